@@ -1,0 +1,48 @@
+//! Numbering a level's checkpoints by where they stand.
+
+use std::collections::BTreeSet;
+
+/// The way a level is played.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// By rising x.
+    LeftToRight,
+    /// By falling x.
+    RightToLeft,
+    /// By falling y, which points down.
+    Upward,
+    /// By rising y.
+    Downward,
+    /// As given.
+    TreeOrder,
+}
+
+/// The order, from 1, of each of `places`. They come in tree order, which breaks ties.
+pub fn orders(places: &[[f32; 2]], direction: Direction) -> Vec<i64> {
+    let along = |index: usize| match (direction, places[index]) {
+        (Direction::LeftToRight, [x, _]) => x,
+        (Direction::RightToLeft, [x, _]) => -x,
+        (Direction::Upward, [_, y]) => -y,
+        (Direction::Downward, [_, y]) => y,
+        (Direction::TreeOrder, _) => 0.0,
+    };
+    let mut sorted: Vec<_> = (0..places.len()).collect();
+    sorted.sort_by(|&a, &b| along(a).total_cmp(&along(b)));
+    let mut orders = vec![0; places.len()];
+    for (order, index) in (1..).zip(sorted) {
+        orders[index] = order;
+    }
+    orders
+}
+
+/// Takes `wanted` as an id, with a number added if it is among `taken`.
+pub fn claim_id(wanted: &str, taken: &mut BTreeSet<String>) -> String {
+    let mut id = wanted.to_owned();
+    for number in 2.. {
+        if taken.insert(id.clone()) {
+            break;
+        }
+        id = format!("{wanted}_{number}");
+    }
+    id
+}

@@ -1,0 +1,78 @@
+//! The settings that the rules depend on.
+
+/// Which touched checkpoints are accepted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Ordering {
+    /// Only one that is further on than all reached so far.
+    #[default]
+    Forward,
+    /// Any but the active one.
+    LastTouched,
+}
+
+/// Which checkpoints are shown lit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LitMode {
+    /// All that were reached.
+    #[default]
+    Reached,
+    /// The active one.
+    ActiveOnly,
+}
+
+/// How the world returns to the checkpoint.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RespawnMethod {
+    /// Tracked nodes are set back in the running level.
+    #[default]
+    InPlace,
+    /// The level is rebuilt first.
+    ReloadScene,
+}
+
+/// Settings for a whole level.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Rules {
+    /// Which touched checkpoints are accepted.
+    pub ordering: Ordering,
+    /// How the world returns to the checkpoint.
+    pub respawn_method: RespawnMethod,
+    /// Whether falls are forgiven and warps allowed.
+    pub debug: bool,
+}
+
+/// Settings for one player.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LifeRules {
+    /// Seconds between a death and the respawn.
+    pub respawn_delay: f64,
+    /// Seconds after a respawn in which hits are ignored.
+    pub grace_time: f64,
+    /// Whether the wait ends by itself.
+    pub auto_respawn: bool,
+}
+
+impl LifeRules {
+    /// The shortest wait. With none, a spawn that kills would do so on every tick.
+    pub const MIN_RESPAWN_DELAY: f64 = 0.05;
+
+    /// The settings that hold unless a game changes them.
+    pub const DEFAULT: Self = Self { respawn_delay: 1.2, grace_time: 1.5, auto_respawn: true };
+
+    /// These settings under a checkpoint's overrides, of which a negative one is unset.
+    #[must_use]
+    pub fn overridden(self, respawn_delay: f64, grace_time: f64) -> Self {
+        let pick = |own: f64, other: f64| if other >= 0.0 { other } else { own };
+        Self {
+            respawn_delay: pick(self.respawn_delay, respawn_delay),
+            grace_time: pick(self.grace_time, grace_time),
+            ..self
+        }
+    }
+}
+
+impl Default for LifeRules {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}

@@ -1,0 +1,68 @@
+//! Why a save was refused. The messages are shown to a game's developer, and name the fix.
+
+use std::io;
+use std::path::PathBuf;
+
+use thiserror::Error;
+
+use super::{MAX_BYTES, VERSION};
+
+/// Why some bytes are not a save, or a save cannot become bytes.
+#[derive(Debug, Error)]
+pub enum FormatError {
+    /// There is nothing but blanks or zeros.
+    #[error("it is empty or filled with zeros")]
+    Empty,
+    /// It is past [`MAX_BYTES`].
+    #[error("it is larger than the limit of {} MiB", MAX_BYTES >> 20)]
+    TooLarge,
+    /// The bytes are not Unicode text.
+    #[error("it is not UTF-8 text")]
+    NotText,
+    /// The text ends early.
+    #[error("it is cut off ({0})")]
+    CutOff(#[source] serde_json::Error),
+    /// The text is not JSON, or does not say what a save says.
+    #[error("it is not a valid save ({0})")]
+    Invalid(#[source] serde_json::Error),
+    /// A later release wrote it.
+    #[error("it has format version {0}, newer than this game's version {VERSION}; update the game")]
+    Newer(i64),
+}
+
+/// Why a slot could not be read or written.
+#[derive(Debug, Error)]
+pub enum SaveError {
+    /// The slot's name is not a file name.
+    #[error(
+        "the slot name {0:?} is not a plain file name; use one such as \"slot_1\", of at most 200 \
+         bytes, with no dot or space at either end and none of / \\ : * ? \" < > |"
+    )]
+    BadSlot(String),
+    /// The operating system refused.
+    #[error("{}: {source}", path.display())]
+    Io {
+        /// The save.
+        path: PathBuf,
+        /// The refusal.
+        source: io::Error,
+    },
+    /// The file, or what was to become it, was refused. The file is as it was.
+    #[error("{}: {source}", path.display())]
+    Refused {
+        /// The save.
+        path: PathBuf,
+        /// What is wrong with it.
+        source: FormatError,
+    },
+    /// The file is damaged, and was moved out of the way.
+    #[error("{}: {source}; it was kept as {}", path.display(), aside.display())]
+    SetAside {
+        /// The save.
+        path: PathBuf,
+        /// Where it is now.
+        aside: PathBuf,
+        /// What is wrong with it.
+        source: FormatError,
+    },
+}

@@ -1,0 +1,157 @@
+//! A [`Snapshot`] in JSON. It can hold a hundred thousand nodes, so it is written without a copy.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::{self, MapAccess, SeqAccess, Visitor};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::format::project_scene;
+use crate::value::Exact;
+use crate::{Extra, Id, NodeState, Snapshot, Spawn, Value};
+
+impl Serialize for Snapshot {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut object = to.serialize_map(None)?;
+        object.serialize_entry("gone", &self.gone)?;
+        object.serialize_entry("nodes", &self.nodes)?;
+        object.end()
+    }
+}
+
+impl Serialize for NodeState {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut object = to.serialize_map(None)?;
+        object.serialize_entry("id", &self.id)?;
+        if let Some(spawn) = self.spawn() {
+            let scene = Some(&*spawn.scene).filter(|scene| super::is_project_scene(scene));
+            object.serialize_entry("scene", scene.unwrap_or_default())?;
+            object.serialize_entry("name", &spawn.name)?;
+        }
+        optional(&mut object, "parent", self.parent())?;
+        optional(&mut object, "pose", self.pose.map(|pose| pose.map(Exact)))?;
+        optional(&mut object, "visible", self.visible)?;
+        optional(&mut object, "motion", self.motion().map(|motion| motion.map(Exact)))?;
+        optional(&mut object, "properties", (!self.names.is_empty()).then_some(Written(self)))?;
+        optional(&mut object, "custom", self.custom())?;
+        object.end()
+    }
+}
+
+fn optional<M: SerializeMap>(
+    object: &mut M,
+    key: &str,
+    value: Option<impl Serialize>,
+) -> Result<(), M::Error> {
+    value.map_or(Ok(()), |value| object.serialize_entry(key, &value))
+}
+
+struct Written<'a>(&'a NodeState);
+
+impl Serialize for Written<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let pairs = self.0.names.iter().zip(&self.0.values);
+        to.collect_map(pairs.filter_map(|(name, value)| Some((name, value.as_ref()?))))
+    }
+}
+
+impl<'de> Deserialize<'de> for Snapshot {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Read {
+            gone: Vec<Id>,
+            #[serde(deserialize_with = "nodes")]
+            nodes: Vec<NodeState>,
+        }
+        Read::deserialize(from).map(|Read { gone, nodes }| Self { nodes, gone })
+    }
+}
+
+fn nodes<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<NodeState>, D::Error> {
+    from.deserialize_seq(Nodes)
+}
+
+struct Nodes;
+
+impl<'de> Visitor<'de> for Nodes {
+    type Value = Vec<NodeState>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a list of nodes")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
+        let mut nodes = Vec::new();
+        let mut names = Arc::<[Id]>::default();
+        while let Some(node) = items.next_element::<ReadNode>()? {
+            let ReadNode { id, scene, name, parent, pose, visible, motion, properties, custom } =
+                node;
+            if *names != *properties.names {
+                names = properties.names.into();
+            }
+            let spawn = scene.map(|ProjectScene(scene)| Spawn { scene, name });
+            let motion = motion.map(|motion| motion.map(|number| number.0));
+            nodes.push(NodeState {
+                id,
+                pose: pose.map(|pose| pose.map(|number| number.0)),
+                visible,
+                names: names.clone(),
+                values: properties.values.into(),
+                extra: Extra { motion, parent, spawn, custom }.boxed(),
+            });
+        }
+        Ok(nodes)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ReadNode {
+    id: Id,
+    scene: Option<ProjectScene>,
+    #[serde(default)]
+    name: Id,
+    parent: Option<Id>,
+    pose: Option<[Exact<f32>; 6]>,
+    visible: Option<bool>,
+    motion: Option<[Exact<f32>; 3]>,
+    #[serde(default)]
+    properties: Properties,
+    custom: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct ProjectScene(#[serde(deserialize_with = "project_scene")] Id);
+
+#[derive(Default)]
+struct Properties {
+    names: Vec<Id>,
+    values: Vec<Option<Value>>,
+}
+
+impl<'de> Deserialize<'de> for Properties {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Properties {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("properties by name")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((name, value)) = map.next_entry::<Id, Value>()? {
+            if name.split(':').any(|part| part == "script") {
+                return Err(de::Error::custom("it names a script, which no save may set"));
+            }
+            self.names.push(name);
+            self.values.push(Some(value));
+        }
+        Ok(self)
+    }
+}

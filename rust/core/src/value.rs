@@ -1,0 +1,182 @@
+//! Plain data: any value of the engine that is not an object.
+
+use strum::{EnumIter, EnumString, IntoStaticStr};
+
+/// How deep arrays and dictionaries may be nested.
+pub const MAX_NESTING: usize = 32;
+
+/// The plain types, under the names that GDScript and the save format give them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, EnumString, IntoStaticStr)]
+#[allow(missing_docs, reason = "each is the engine's type of that name")]
+pub enum Type {
+    #[strum(serialize = "bool")]
+    Bool,
+    #[strum(serialize = "int")]
+    Int,
+    #[strum(serialize = "float")]
+    Float,
+    String,
+    StringName,
+    NodePath,
+    Vector2,
+    Vector2i,
+    Rect2,
+    Rect2i,
+    Vector3,
+    Vector3i,
+    Transform2D,
+    Vector4,
+    Vector4i,
+    Plane,
+    Quaternion,
+    #[strum(serialize = "AABB")]
+    Aabb,
+    Basis,
+    Transform3D,
+    Projection,
+    Color,
+    Dictionary,
+    Array,
+    PackedByteArray,
+    PackedInt32Array,
+    PackedInt64Array,
+    PackedFloat32Array,
+    PackedFloat64Array,
+    PackedStringArray,
+    PackedVector2Array,
+    PackedVector3Array,
+    PackedColorArray,
+    PackedVector4Array,
+}
+
+/// How many numbers a type is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Count {
+    /// This many.
+    Exactly(usize),
+    /// Any number of groups of this many.
+    GroupsOf(usize),
+}
+
+impl Count {
+    /// Whether `len` numbers make a whole value.
+    pub fn allows(self, len: usize) -> bool {
+        match self {
+            Self::Exactly(count) => len == count,
+            Self::GroupsOf(size) => len.is_multiple_of(size),
+        }
+    }
+}
+
+impl Type {
+    /// Its name in GDScript.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// How many numbers it has, if it is held as [`Value::Reals`].
+    pub fn reals(self) -> Option<Count> {
+        Some(match self {
+            Self::Vector2 => Count::Exactly(2),
+            Self::Vector3 => Count::Exactly(3),
+            Self::Rect2 | Self::Vector4 | Self::Plane | Self::Quaternion | Self::Color => {
+                Count::Exactly(4)
+            }
+            Self::Transform2D | Self::Aabb => Count::Exactly(6),
+            Self::Basis => Count::Exactly(9),
+            Self::Transform3D => Count::Exactly(12),
+            Self::Projection => Count::Exactly(16),
+            Self::PackedFloat32Array => Count::GroupsOf(1),
+            Self::PackedVector2Array => Count::GroupsOf(2),
+            Self::PackedVector3Array => Count::GroupsOf(3),
+            Self::PackedColorArray | Self::PackedVector4Array => Count::GroupsOf(4),
+            _ => return None,
+        })
+    }
+
+    /// How many numbers it has, if it is held as [`Value::Ints`].
+    pub fn ints(self) -> Option<Count> {
+        Some(match self {
+            Self::Vector2i => Count::Exactly(2),
+            Self::Vector3i => Count::Exactly(3),
+            Self::Rect2i | Self::Vector4i => Count::Exactly(4),
+            Self::PackedInt32Array => Count::GroupsOf(1),
+            _ => return None,
+        })
+    }
+}
+
+/// A float that equals itself even when it is NaN, so that an unchanged value is seen as such.
+#[derive(Clone, Copy, Debug)]
+pub struct Exact<T>(pub T);
+
+impl<T: Copy + Into<f64>> PartialEq for Exact<T> {
+    fn eq(&self, other: &Self) -> bool {
+        let (a, b): (f64, f64) = (self.0.into(), other.0.into());
+        a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
+    }
+}
+
+/// A plain value. Two are equal only if their types are: 3 is not 3.0.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// `null`.
+    Nil,
+    /// A `bool`.
+    Bool(bool),
+    /// An `int`.
+    Int(i64),
+    /// A `float`.
+    Float(Exact<f64>),
+    /// A `String`, `StringName` or `NodePath`.
+    Text(Type, Box<str>),
+    /// A type that [`Type::reals`] counts.
+    Reals(Type, Box<[Exact<f32>]>),
+    /// A type that [`Type::ints`] counts.
+    Ints(Type, Box<[i32]>),
+    /// A `PackedByteArray`.
+    Bytes(Box<[u8]>),
+    /// A `PackedInt64Array`.
+    Longs(Box<[i64]>),
+    /// A `PackedFloat64Array`.
+    Doubles(Box<[Exact<f64>]>),
+    /// A `PackedStringArray`.
+    Texts(Box<[Box<str>]>),
+    /// An `Array`, with its element type if it is typed.
+    Array(Option<Type>, Box<[Value]>),
+    /// A `Dictionary` in its own order, with its key and value types if it is typed.
+    Dictionary(Option<Type>, Option<Type>, Box<[(Value, Value)]>),
+}
+
+impl Value {
+    /// Its type, or none for `null`.
+    pub fn kind(&self) -> Option<Type> {
+        Some(match self {
+            Self::Nil => return None,
+            Self::Bool(_) => Type::Bool,
+            Self::Int(_) => Type::Int,
+            Self::Float(_) => Type::Float,
+            Self::Text(kind, _) | Self::Reals(kind, _) | Self::Ints(kind, _) => *kind,
+            Self::Bytes(_) => Type::PackedByteArray,
+            Self::Longs(_) => Type::PackedInt64Array,
+            Self::Doubles(_) => Type::PackedFloat64Array,
+            Self::Texts(_) => Type::PackedStringArray,
+            Self::Array(..) => Type::Array,
+            Self::Dictionary(..) => Type::Dictionary,
+        })
+    }
+}
+
+/// An array type as GDScript writes it: `Array` or `Array[int]`.
+pub fn array_name(element: Option<Type>) -> String {
+    element.map_or_else(|| "Array".into(), |element| format!("Array[{}]", element.name()))
+}
+
+/// A dictionary type as GDScript writes it: `Dictionary` or `Dictionary[String, Variant]`.
+pub fn dictionary_name(key: Option<Type>, value: Option<Type>) -> String {
+    let name = |kind: Option<Type>| kind.map_or("Variant", Type::name);
+    match key.or(value) {
+        None => "Dictionary".into(),
+        Some(_) => format!("Dictionary[{}, {}]", name(key), name(value)),
+    }
+}

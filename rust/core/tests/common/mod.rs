@@ -1,0 +1,53 @@
+//! What the core's tests share.
+
+#![allow(dead_code, reason = "each test file uses a part of it")]
+
+use checkpoints_core::{Effect, Pickup, Run, Touch};
+use proptest::test_runner::{Config, RngSeed};
+
+pub const TICK: f64 = 1.0 / 60.0;
+
+/// The same cases on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(2026), failure_persistence: None, ..Config::default() }
+}
+
+/// A run with one player, in seat 0.
+pub fn solo() -> Run {
+    let mut run = Run::default();
+    run.add_life();
+    run
+}
+
+pub fn torch(order: i64) -> Touch {
+    Touch::new(&order.to_string(), order)
+}
+
+pub fn coins(amount: i64) -> Pickup {
+    Pickup { kind: Pickup::DEFAULT_KIND.into(), amount, token: None }
+}
+
+pub fn reach(run: &mut Run, order: i64) -> Vec<Effect> {
+    run.touch(0, torch(order));
+    run.tick(TICK)
+}
+
+pub fn collect(run: &mut Run, amount: i64) {
+    run.collect(0, coins(amount));
+    run.tick(TICK);
+}
+
+/// Kills the player, and returns the effects of the respawn.
+pub fn die(run: &mut Run) -> Vec<Effect> {
+    run.kill(0, "hit".into());
+    run.tick(TICK);
+    run.tick(1.2)
+}
+
+pub fn active(run: &Run) -> Option<&str> {
+    run.progress().route().active().map(|id| &**id)
+}
+
+pub fn counts(run: &Run) -> (i64, i64) {
+    (run.progress().banked(Pickup::DEFAULT_KIND), run.progress().loose(Pickup::DEFAULT_KIND))
+}

@@ -1,0 +1,39 @@
+//! The arithmetic behind the editor's tools.
+
+use std::collections::BTreeSet;
+
+use checkpoints_core::numbering::{Direction, claim_id, orders};
+use checkpoints_core::playtest::{Pace, Playtest};
+
+#[test]
+fn checkpoints_level_with_each_other_keep_their_tree_order() {
+    let places = [[5.0, 0.0], [1.0, 0.0], [5.0, -9.0]];
+    assert_eq!(orders(&places, Direction::RightToLeft), [1, 3, 2]);
+    assert_eq!(orders(&places, Direction::Upward), [1, 2, 3]);
+}
+
+#[test]
+fn an_id_that_is_taken_gets_a_number() {
+    let mut taken = BTreeSet::new();
+    assert_eq!(["a"; 3].map(|id| claim_id(id, &mut taken)), ["a", "a_2", "a_3"]);
+}
+
+#[test]
+fn a_stretchs_time_is_per_clear_with_its_failed_tries() {
+    let mut playtest = Playtest::default();
+    playtest.died("", 20.0, [0.0; 2]);
+    playtest.cleared("", 30.0, "a");
+    playtest.cleared("", 30.0, "a");
+    playtest.cleared("a", 29.0, "b");
+    playtest.died("b", 61.0, [0.0; 2]);
+    playtest.died("c", 5.0, [0.0; 2]);
+    let rows: Vec<_> =
+        playtest.stretches().iter().map(|it| (it.attempts(), it.seconds(), it.pace())).collect();
+    let expected = [
+        (3, 40.0, Pace::Good),
+        (1, 29.0, Pace::Short),
+        (1, 61.0, Pace::Long),
+        (1, 5.0, Pace::Unfinished),
+    ];
+    assert_eq!(rows, expected);
+}

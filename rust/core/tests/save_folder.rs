@@ -1,0 +1,56 @@
+//! Saves on disk.
+
+use std::error::Error;
+use std::fs;
+
+use checkpoints_core::save::{Backup, Folder, Save, Slot, Writer};
+
+type Outcome = Result<(), Box<dyn Error>>;
+
+fn at(saved_at: i64) -> Save {
+    Save { saved_at, ..Save::default() }
+}
+
+#[test]
+fn a_slot_is_a_plain_file_name_everywhere() {
+    for name in ["default", "slot 1", "セーブ.2", "console"] {
+        assert!(Slot::new(name).is_ok(), "{name}");
+    }
+    for name in
+        ["", "..", "../x", "a/b", "a\\b", "c:", "nul", "COM1.x", "x.", "a\0", &"x".repeat(201)]
+    {
+        assert!(Slot::new(name).is_err(), "{name}");
+    }
+}
+
+#[test]
+fn a_damaged_save_and_a_damaged_backup_are_both_kept() -> Outcome {
+    let (scratch, slot) = (tempfile::tempdir()?, Slot::new("a")?);
+    for file in ["a.json", "a.json.bak"] {
+        fs::write(scratch.path().join(file), file)?;
+    }
+    let loaded = Folder::new(scratch.path()).load(&slot)?;
+    assert_eq!((loaded.save, loaded.damaged.len()), (None, 2));
+    assert_eq!(fs::read_to_string(scratch.path().join("a.damaged-2"))?, "a.json.bak");
+    Ok(())
+}
+
+#[test]
+fn queued_writes_end_with_the_newest_and_an_erasure_among_them_holds() -> Outcome {
+    let (scratch, slot) = (tempfile::tempdir()?, Slot::new("a")?);
+    let folder = Folder::new(scratch.path());
+    folder.write(&slot, &at(0), Backup::Keep)?;
+    let mut writer = Writer::start(folder.clone())?;
+    for time in 1..=50 {
+        writer.write(
+            slot.clone(),
+            at(time),
+            if time == 25 { Backup::Discard } else { Backup::Keep },
+        );
+    }
+    drop(writer);
+    assert_eq!(folder.peek(&slot), Some(at(50)));
+    fs::write(folder.path(&slot), "")?;
+    assert!(folder.load(&slot)?.save.is_none_or(|backup| backup.saved_at >= 25));
+    Ok(())
+}

@@ -1,0 +1,171 @@
+//! Saves as bytes.
+
+mod common;
+
+use checkpoints_core::save::{FormatError, MAX_BYTES, Save};
+use checkpoints_core::value::{Count, Exact, MAX_NESTING, Type};
+use checkpoints_core::{Extra, NodeState, Snapshot, Spawn, Value};
+use common::*;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::strategy::Union;
+use strum::IntoEnumIterator;
+
+const VERSION_1: &str = include_str!("../../../tests/saves/version_1.json");
+
+/// A save that holds `value` as a flag, a property and a hook's state.
+fn save_with(value: &Value) -> Save {
+    let mut run = solo();
+    run.set_flag("flag".into(), value.clone(), false);
+    reach(&mut run, 1);
+    let extra = Extra {
+        motion: Some([1.0, f32::INFINITY, 0.1]),
+        parent: Some("Things".into()),
+        spawn: Some(Spawn { scene: "res://bullet.tscn".into(), name: "Bullet".into() }),
+        custom: Some(Value::Array(None, [Value::Nil].into())),
+    };
+    let node = NodeState {
+        id: "<spawn 1>".into(),
+        pose: Some([1.5, -2.0, 0.1, -1.0, 1.0, 0.0]),
+        visible: Some(false),
+        names: ["Label:text".into()].into(),
+        values: [Some(value.clone())].into(),
+        extra: extra.boxed(),
+    };
+    run.captured(Snapshot { nodes: vec![node], gone: vec!["Coin".into()] }, Snapshot::default());
+    let mut save = Save::default();
+    save.put("level".into(), "res://level.tscn", run.progress().clone(), 1_700_000_000);
+    save
+}
+
+fn round_trip(save: &Save) -> Result<Save, FormatError> {
+    Save::decode(save.encode()?.as_bytes())
+}
+
+fn of_type(kind: Type) -> BoxedStrategy<Value> {
+    let len = |count| match count {
+        Count::Exactly(count) => count,
+        Count::GroupsOf(size) => size * 3,
+    };
+    let double = || prop::num::f64::ANY.prop_map(Exact);
+    let text = || any::<String>().prop_map(Box::from);
+    if let Some(count) = kind.reals() {
+        let numbers = vec(prop::num::f32::ANY.prop_map(Exact), len(count));
+        return numbers.prop_map(move |it| Value::Reals(kind, it.into())).boxed();
+    }
+    if let Some(count) = kind.ints() {
+        return vec(any::<i32>(), len(count))
+            .prop_map(move |it| Value::Ints(kind, it.into()))
+            .boxed();
+    }
+    match kind {
+        Type::Bool => any::<bool>().prop_map(Value::Bool).boxed(),
+        Type::Int => prop_oneof![any::<i64>(), -9..9i64].prop_map(Value::Int).boxed(),
+        Type::Float => prop_oneof![double(), Just(Exact(3.0))].prop_map(Value::Float).boxed(),
+        Type::PackedByteArray => any::<Vec<u8>>().prop_map(|it| Value::Bytes(it.into())).boxed(),
+        Type::PackedInt64Array => any::<Vec<i64>>().prop_map(|it| Value::Longs(it.into())).boxed(),
+        Type::PackedFloat64Array => {
+            vec(double(), 0..4).prop_map(|it| Value::Doubles(it.into())).boxed()
+        }
+        Type::PackedStringArray => vec(text(), 0..4).prop_map(|it| Value::Texts(it.into())).boxed(),
+        Type::Array => Just(Value::Array(None, [].into())).boxed(),
+        Type::Dictionary => Just(Value::Dictionary(None, None, [].into())).boxed(),
+        _ => text().prop_map(move |it| Value::Text(kind, it)).boxed(),
+    }
+}
+
+fn values() -> impl Strategy<Value = Value> {
+    let leaves = Union::new(Type::iter().map(of_type).chain([Just(Value::Nil).boxed()]));
+    leaves.prop_recursive(3, 24, 4, |inner| {
+        prop_oneof![
+            vec(inner.clone(), 0..4).prop_map(|it| Value::Array(None, it.into())),
+            inner.clone().prop_map(|it| Value::Array(it.kind(), [it].into())),
+            vec((inner.clone(), inner.clone()), 0..4).prop_map(|it| Value::Dictionary(
+                None,
+                None,
+                it.into()
+            )),
+            (inner.clone(), inner).prop_map(|it| Value::Dictionary(
+                it.0.kind(),
+                it.1.kind(),
+                [it].into()
+            )),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn every_plain_value_returns_with_its_type(value in values()) {
+        let save = save_with(&value);
+        prop_assert_eq!(round_trip(&save)?, save);
+    }
+
+    #[test]
+    fn a_mutated_save_is_refused_or_is_a_whole_save(edits in vec((any::<Index>(), 0..4, any::<u8>()), 1..4)) {
+        let mut bytes = VERSION_1.as_bytes().to_vec();
+        for (place, edit, byte) in edits {
+            let at = place.index(bytes.len());
+            match edit {
+                0 => bytes[at] = byte,
+                1 => bytes.insert(at, b"0123456789-.e[]{},:\""[usize::from(byte) % 20]),
+                2 => bytes[at] ^= 1,
+                _ => bytes.truncate(at + 1),
+            }
+        }
+        if let Ok(save) = Save::decode(&bytes) {
+            // What loads is complete: it can be played, written and read again.
+            let mut run = solo();
+            run.resume(save.last().cloned().unwrap_or_default().progress);
+            die(&mut run);
+            let written = save.encode()?;
+            prop_assert_eq!(Save::decode(written.as_bytes())?.encode()?, written);
+        }
+    }
+}
+
+#[test]
+fn the_version_1_fixture_opens_whole() -> Result<(), FormatError> {
+    let save = Save::decode(VERSION_1.as_bytes())?;
+    let progress = &save.last().unwrap().progress;
+    assert_eq!(progress.route().active().map(|id| &**id), Some("Torch2"));
+    assert_eq!((progress.banked("pickup"), save.deaths()), (1, 1));
+    assert_eq!(progress.flag("lever"), Some(&Value::Ints(Type::Vector2i, [1, 2].into())));
+    assert_eq!(save.encode()?, VERSION_1.trim_end());
+    Ok(())
+}
+
+#[test]
+fn nesting_is_allowed_up_to_the_limit() {
+    let nested = |depth| {
+        (0..depth).fold(Value::Nil, |inner, _| {
+            Value::Dictionary(None, None, [(Value::Nil, inner)].into())
+        })
+    };
+    assert!(round_trip(&save_with(&nested(MAX_NESTING))).is_ok());
+    let refusal = round_trip(&save_with(&nested(MAX_NESTING + 1))).unwrap_err();
+    assert!(refusal.to_string().contains("deeper than the limit"), "{refusal}");
+}
+
+#[test]
+fn a_save_too_large_to_load_is_not_written() {
+    let save = save_with(&Value::Text(Type::String, "x".repeat(MAX_BYTES / 2).into()));
+    assert!(matches!(save.encode(), Err(FormatError::TooLarge)));
+}
+
+#[test]
+fn a_value_that_does_not_fit_its_type_is_refused() {
+    let misfits = [
+        r#"{"Vector2i":[1]}"#,
+        r#"{"Array[int]":["1"]}"#,
+        r#"{"Object":"x"}"#,
+        r#"{"PackedByteArray":[256]}"#,
+    ];
+    for misfit in misfits {
+        let text = VERSION_1.replace(r#""intro""#, misfit);
+        assert!(matches!(Save::decode(text.as_bytes()), Err(FormatError::Invalid(_))), "{misfit}");
+    }
+}
