@@ -1,0 +1,70 @@
+//! Debug mode's keys. A project rebinds one by adding its action to the Input Map.
+
+use godot::classes::{InputEventKey, InputMap};
+use godot::global::Key;
+use godot::prelude::*;
+
+use crate::level::Level;
+
+/// One key.
+pub struct Shortcut {
+    pub action: &'static str,
+    /// F7 to F10 are left alone: the editor uses them to pause, stop and step the running game.
+    default: Key,
+    pub label: &'static str,
+    pub run: fn(&Level),
+}
+
+pub const SHORTCUTS: [Shortcut; 5] = [
+    Shortcut {
+        action: "checkpoints_previous",
+        default: Key::F1,
+        label: "Previous checkpoint",
+        run: |level| _ = level.warp_by(-1),
+    },
+    Shortcut {
+        action: "checkpoints_next",
+        default: Key::F2,
+        label: "Next checkpoint",
+        run: |level| _ = level.warp_by(1),
+    },
+    Shortcut {
+        action: "checkpoints_respawn",
+        default: Key::F3,
+        label: "Respawn",
+        run: |level| level.respawn_all(),
+    },
+    Shortcut {
+        action: "checkpoints_temporary",
+        default: Key::F4,
+        label: "Temporary checkpoint here",
+        run: Level::plant_temporary,
+    },
+    Shortcut {
+        action: "checkpoints_reload",
+        default: Key::F5,
+        label: "Reload level from disk",
+        run: Level::reload_from_disk,
+    },
+];
+
+impl Shortcut {
+    /// Adds the action with its default key, unless the project has it.
+    pub fn register(&self) {
+        let mut map = InputMap::singleton();
+        if !map.has_action(self.action) {
+            let mut key = InputEventKey::new_gd();
+            key.set_keycode(self.default);
+            map.add_action(self.action);
+            map.action_add_event(self.action, &key);
+        }
+    }
+
+    /// The name of what it is bound to.
+    pub fn binding(&self) -> String {
+        self.register();
+        let event = InputMap::singleton().action_get_events(self.action).front();
+        let text = event.map_or_else(|| "-".into(), |event| event.as_text().to_string());
+        text.trim_end_matches(" - Physical").trim_end_matches(" (Physical)").into()
+    }
+}

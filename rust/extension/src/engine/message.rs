@@ -1,0 +1,40 @@
+//! Messages to a game's developer. Each names a node and says what to change.
+
+use std::cell::RefCell;
+use std::fmt::Display;
+
+use godot::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::Held;
+
+thread_local! {
+    static SAID: RefCell<FxHashSet<(InstanceId, String)>> = RefCell::default();
+}
+
+/// Prints a warning that is about no node.
+pub fn warn(text: impl Display) {
+    godot::global::push_warning(&[format!("Checkpoints: {text}").to_variant()]);
+}
+
+/// Prints a warning about `node`.
+pub fn warn_about(node: &Gd<impl Inherits<Node>>, text: impl Display) {
+    warn(format_args!("{}: {text}", name_of(node)));
+}
+
+/// Prints a warning about `node`, unless it was printed before.
+pub fn warn_once(node: &Gd<impl Inherits<Node>>, text: impl Display) {
+    let text = text.to_string();
+    if SAID.with_borrow_mut(|said| said.insert((node.instance_id_unchecked(), text.clone()))) {
+        warn_about(node, text);
+    }
+}
+
+/// The node's path, or its name while it has none.
+pub fn name_of(node: &Gd<impl Inherits<Node>>) -> String {
+    match node.alive().map(Gd::upcast::<Node>) {
+        Some(node) if node.is_inside_tree() => node.get_path().to_string(),
+        Some(node) => node.get_name().to_string(),
+        None => "a freed node".into(),
+    }
+}

@@ -1,0 +1,197 @@
+//! Between the engine's `Variant` and the core's [`Value`]. Both ways make a deep copy.
+
+use checkpoints_core::Value;
+use checkpoints_core::save::MAX_BYTES;
+use checkpoints_core::value::{Exact, MAX_NESTING, Type, array_name, dictionary_name};
+use godot::builtin::{AnyArray, AnyDictionary};
+use godot::prelude::*;
+use thiserror::Error;
+
+use super::numbers::{from_ints, from_reals, ints, packed, reals, unpacked};
+
+/// Why a value is not plain data. The message follows the value's name.
+#[derive(Debug, Error)]
+pub enum NotPlain {
+    /// An object, `Callable`, `Signal` or `RID`, or a container typed to hold them.
+    #[error("holds an object, which cannot be kept; use plain data such as a path or an id")]
+    Object,
+    /// Past [`MAX_NESTING`].
+    #[error("is nested deeper than {MAX_NESTING} or contains itself; flatten it")]
+    TooDeep,
+    /// Past [`MAX_ITEMS`].
+    #[error("has more than {MAX_ITEMS} items; keep less, or use a packed array")]
+    TooLarge,
+}
+
+/// Arrays that share their parts can describe more items than any memory holds.
+const MAX_ITEMS: usize = MAX_BYTES / 16;
+
+/// The plain data in `variant`.
+#[inline]
+pub fn to_value(variant: &Variant) -> Result<Value, NotPlain> {
+    Reader { items: 0 }.read(variant, 0)
+}
+
+/// A new `Variant` with the type and contents of `value`.
+pub fn to_variant(value: &Value) -> Variant {
+    match value {
+        Value::Nil => Variant::nil(),
+        Value::Bool(value) => value.to_variant(),
+        Value::Int(number) => number.to_variant(),
+        Value::Float(number) => number.0.to_variant(),
+        Value::Text(Type::StringName, text) => StringName::from(&**text).to_variant(),
+        Value::Text(Type::NodePath, text) => NodePath::from(&**text).to_variant(),
+        Value::Text(_, text) => (&**text).to_variant(),
+        Value::Reals(kind, numbers) => {
+            from_reals(*kind, &numbers.iter().map(|number| number.0).collect::<Vec<_>>())
+        }
+        Value::Ints(kind, numbers) => from_ints(*kind, numbers),
+        Value::Bytes(bytes) => PackedByteArray::from(&**bytes).to_variant(),
+        Value::Longs(numbers) => PackedInt64Array::from(&**numbers).to_variant(),
+        Value::Doubles(numbers) => packed(numbers.iter().map(|number| number.0)),
+        Value::Texts(texts) => packed(texts.iter().map(|text| GString::from(&**text))),
+        Value::Array(element, items) => {
+            let items = items.iter().map(to_variant).collect::<VarArray>().to_variant();
+            if element.is_some() { typed(&array_name(*element), "[]", items) } else { items }
+        }
+        Value::Dictionary(key, value, pairs) => {
+            let mut entries = VarDictionary::new();
+            for (key, value) in pairs {
+                entries.set(&to_variant(key), &to_variant(value));
+            }
+            if key.or(*value).is_some() && has_typed_dictionaries() {
+                typed(&dictionary_name(*key, *value), "{}", entries.to_variant())
+            } else {
+                entries.to_variant()
+            }
+        }
+    }
+}
+
+/// The bindings make typed containers only for types known when compiling; the engine's parser
+/// makes any. The text comes from [`Type`]'s names alone, never from a save.
+fn typed(name: &str, empty: &str, contents: Variant) -> Variant {
+    let container = godot::global::str_to_var(&format!("{name}({empty})"));
+    if container.get_type() != contents.get_type() {
+        return contents;
+    }
+    container.call("assign", &[contents]);
+    container
+}
+
+fn has_typed_dictionaries() -> bool {
+    godot::init::GdextBuild::since_api("4.4")
+}
+
+struct Reader {
+    items: usize,
+}
+
+impl Reader {
+    #[inline]
+    fn read(&mut self, variant: &Variant, depth: usize) -> Result<Value, NotPlain> {
+        match variant.get_type() {
+            VariantType::NIL => Ok(Value::Nil),
+            VariantType::BOOL => Ok(Value::Bool(variant.to())),
+            VariantType::INT => Ok(Value::Int(variant.to())),
+            VariantType::FLOAT => Ok(Value::Float(Exact(variant.to()))),
+            other => self.read_compound(variant, kind_of(other)?, depth),
+        }
+    }
+
+    fn read_compound(&mut self, v: &Variant, kind: Type, depth: usize) -> Result<Value, NotPlain> {
+        Ok(match kind {
+            Type::String | Type::StringName | Type::NodePath => {
+                Value::Text(kind, v.stringify().to_string().into())
+            }
+            Type::PackedByteArray => Value::Bytes(unpacked(v).into()),
+            Type::PackedInt64Array => Value::Longs(unpacked(v).into()),
+            Type::PackedFloat64Array => {
+                Value::Doubles(unpacked(v).into_iter().map(Exact).collect())
+            }
+            Type::PackedStringArray => {
+                Value::Texts(unpacked::<GString>(v).iter().map(|s| s.to_string().into()).collect())
+            }
+            Type::Array => {
+                let array = v.to::<AnyArray>();
+                self.enter(array.len(), depth)?;
+                let element = parameter(v, "get_typed_builtin")?;
+                let items = array.iter_shared().map(|item| self.read(&item, depth + 1));
+                Value::Array(element, items.collect::<Result<_, _>>()?)
+            }
+            Type::Dictionary => {
+                let entries = v.to::<AnyDictionary>();
+                self.enter(entries.len(), depth)?;
+                let [key, value] = ["get_typed_key_builtin", "get_typed_value_builtin"]
+                    .map(|getter| has_typed_dictionaries().then(|| parameter(v, getter)));
+                let (key, value) = (key.transpose()?.flatten(), value.transpose()?.flatten());
+                let (keys, values) = (entries.keys_array(), entries.values_array());
+                let pairs = keys.iter_shared().zip(values.iter_shared()).map(|(key, value)| {
+                    Ok((self.read(&key, depth + 1)?, self.read(&value, depth + 1)?))
+                });
+                Value::Dictionary(key, value, pairs.collect::<Result<_, _>>()?)
+            }
+            _ if kind.ints().is_some() => Value::Ints(kind, ints(kind, v).into()),
+            _ => Value::Reals(kind, reals(kind, v).into_iter().map(Exact).collect()),
+        })
+    }
+
+    fn enter(&mut self, items: usize, depth: usize) -> Result<(), NotPlain> {
+        self.items += items;
+        if depth >= MAX_NESTING {
+            Err(NotPlain::TooDeep)
+        } else if self.items > MAX_ITEMS {
+            Err(NotPlain::TooLarge)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// The element, key or value type that a container's `getter` reports.
+fn parameter(container: &Variant, getter: &str) -> Result<Option<Type>, NotPlain> {
+    match VariantType::from_ord(container.call(getter, &[]).to()) {
+        VariantType::NIL => Ok(None),
+        other => kind_of(other).map(Some),
+    }
+}
+
+fn kind_of(kind: VariantType) -> Result<Type, NotPlain> {
+    Ok(match kind {
+        VariantType::BOOL => Type::Bool,
+        VariantType::INT => Type::Int,
+        VariantType::FLOAT => Type::Float,
+        VariantType::STRING => Type::String,
+        VariantType::STRING_NAME => Type::StringName,
+        VariantType::NODE_PATH => Type::NodePath,
+        VariantType::VECTOR2 => Type::Vector2,
+        VariantType::VECTOR2I => Type::Vector2i,
+        VariantType::RECT2 => Type::Rect2,
+        VariantType::RECT2I => Type::Rect2i,
+        VariantType::VECTOR3 => Type::Vector3,
+        VariantType::VECTOR3I => Type::Vector3i,
+        VariantType::TRANSFORM2D => Type::Transform2D,
+        VariantType::VECTOR4 => Type::Vector4,
+        VariantType::VECTOR4I => Type::Vector4i,
+        VariantType::PLANE => Type::Plane,
+        VariantType::QUATERNION => Type::Quaternion,
+        VariantType::AABB => Type::Aabb,
+        VariantType::BASIS => Type::Basis,
+        VariantType::TRANSFORM3D => Type::Transform3D,
+        VariantType::PROJECTION => Type::Projection,
+        VariantType::COLOR => Type::Color,
+        VariantType::DICTIONARY => Type::Dictionary,
+        VariantType::ARRAY => Type::Array,
+        VariantType::PACKED_BYTE_ARRAY => Type::PackedByteArray,
+        VariantType::PACKED_INT32_ARRAY => Type::PackedInt32Array,
+        VariantType::PACKED_INT64_ARRAY => Type::PackedInt64Array,
+        VariantType::PACKED_FLOAT32_ARRAY => Type::PackedFloat32Array,
+        VariantType::PACKED_FLOAT64_ARRAY => Type::PackedFloat64Array,
+        VariantType::PACKED_STRING_ARRAY => Type::PackedStringArray,
+        VariantType::PACKED_VECTOR2_ARRAY => Type::PackedVector2Array,
+        VariantType::PACKED_VECTOR3_ARRAY => Type::PackedVector3Array,
+        VariantType::PACKED_COLOR_ARRAY => Type::PackedColorArray,
+        VariantType::PACKED_VECTOR4_ARRAY => Type::PackedVector4Array,
+        _ => return Err(NotPlain::Object),
+    })
+}

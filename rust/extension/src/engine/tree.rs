@@ -1,0 +1,98 @@
+//! Finding one's way in the scene tree.
+
+use std::iter::successors;
+
+use godot::classes::{Engine, ProjectSettings, SceneTree};
+use godot::prelude::*;
+
+use super::{Held, cast, same};
+
+/// The running tree.
+pub fn get() -> Option<Gd<SceneTree>> {
+    Engine::singleton().get_main_loop()?.try_cast().ok()
+}
+
+/// The root of the running tree.
+pub fn root() -> Option<Gd<Node>> {
+    get()?.get_root().in_tree().map(Gd::upcast)
+}
+
+/// The current scene.
+pub fn current_scene() -> Option<Gd<Node>> {
+    get()?.get_current_scene().in_tree()
+}
+
+/// The node, its parent, and so on.
+pub fn lineage(node: &Gd<impl Inherits<Node>>) -> impl Iterator<Item = Gd<Node>> + 'static {
+    successors(node.alive().map(Gd::upcast::<Node>), |node| node.get_parent())
+}
+
+/// Whether `node` is `ancestor` or lies under it.
+pub fn contains(ancestor: &Gd<impl Inherits<Node>>, node: &Gd<impl Inherits<Node>>) -> bool {
+    lineage(node).any(|step| same(&step, ancestor))
+}
+
+/// Whether the node is freed, or will be at the end of the frame with one of its ancestors.
+pub fn is_doomed(node: &Gd<impl Inherits<Node>>) -> bool {
+    !node.is_instance_valid() || lineage(node).any(|step| step.is_queued_for_deletion())
+}
+
+/// Whether the node is out of the tree, or doomed.
+pub fn is_gone(node: &Gd<impl Inherits<Node>>) -> bool {
+    node.in_tree().is_none() || is_doomed(node)
+}
+
+/// The child of the tree's root that `node` lies under: its scene, or its autoload.
+pub fn top(node: &Gd<impl Inherits<Node>>) -> Option<Gd<Node>> {
+    lineage(node).take_while(|step| step.get_parent().is_some()).last()
+}
+
+/// Whether `node` is an autoload or lies under one.
+pub fn in_autoload(node: &Gd<impl Inherits<Node>>) -> bool {
+    let listed = |top: Gd<Node>| {
+        ProjectSettings::singleton().has_setting(&format!("autoload/{}", top.get_name()))
+    };
+    top(node).is_some_and(listed)
+}
+
+/// The node's children. Unlike `get_children()`, it makes no array and checks no child's type.
+pub fn children(node: &Gd<Node>) -> Vec<Gd<Node>> {
+    (0..node.get_child_count()).filter_map(|index| node.get_child(index)).collect()
+}
+
+/// The node and everything under it, parents first, without the engine's internal nodes.
+pub fn family(node: &Gd<impl Inherits<Node>>) -> Vec<Gd<Node>> {
+    family_where(node, |_| true)
+}
+
+/// The same, leaving out each descendant that `enter` refuses, with all under it.
+pub fn family_where(
+    node: &Gd<impl Inherits<Node>>,
+    enter: impl Fn(&Gd<Node>) -> bool,
+) -> Vec<Gd<Node>> {
+    let mut found = Vec::new();
+    let mut waiting: Vec<Gd<Node>> = node.alive().map(Gd::upcast).into_iter().collect();
+    while let Some(node) = waiting.pop() {
+        let first = waiting.len();
+        waiting.extend(children(&node).into_iter().filter(&enter));
+        waiting[first..].reverse();
+        found.push(node);
+    }
+    found
+}
+
+/// Every `T` at or under `node`, in tree order.
+pub fn find_all<T: Inherits<Node>>(node: &Gd<impl Inherits<Node>>) -> Vec<Gd<T>> {
+    let Some(node) = node.alive().map(Gd::upcast::<Node>) else { return Vec::new() };
+    let class = T::class_id().to_gstring();
+    let below = node.find_children_ex("*").type_(&class).owned(false).done();
+    std::iter::once(node).chain(below.iter_shared()).filter_map(|node| cast(&node)).collect()
+}
+
+/// The child index at each depth, by which nodes sort into tree order.
+pub fn position(node: &Gd<impl Inherits<Node>>) -> Vec<i32> {
+    let index = |step: Gd<Node>| step.get_index_ex().include_internal(true).done();
+    let mut indices: Vec<_> = lineage(node).map(index).collect();
+    indices.reverse();
+    indices
+}

@@ -1,0 +1,64 @@
+//! Rebuilding a level from its scene file.
+
+use checkpoints_core::RespawnMethod;
+use godot::global::Error;
+use godot::prelude::*;
+
+use super::Level;
+use super::agenda::Step;
+use crate::engine::message::warn_once;
+use crate::engine::{Held, cast, same, tree};
+use crate::world::{Wiring, load_scene};
+
+impl Level {
+    /// Replaces the level, which closes this instance. If it cannot be, the rules go on in place.
+    pub(super) fn reload(&self) {
+        let file = self.scene_file();
+        let scene = (!file.is_empty()).then(|| load_scene(&file.as_str().into())).flatten();
+        if scene.zip(self.root.in_tree()).is_some_and(|(scene, root)| self.replace(&root, &scene)) {
+            return;
+        }
+        let asked_for = self.settings.borrow().respawn_method == RespawnMethod::ReloadScene
+            || self.ask(|run| run.is_teleporting());
+        if let Some(lead) = self.lead().filter(|_| asked_for) {
+            warn_once(
+                &lead,
+                "The level has no scene file to reload, so it is restored in place. \
+                Save it as a scene, or point Level Root at one.",
+            );
+        }
+        let effects = self.tell(|run| run.reloaded(true));
+        self.preset(&self.checkpoints());
+        self.agenda.push_front(effects.into_iter().map(Step::from).collect());
+    }
+
+    fn replace(&self, old: &Gd<Node>, scene: &Gd<PackedScene>) -> bool {
+        if tree::current_scene().is_some_and(|current| same(&current, old)) {
+            return old.get_tree().change_scene_to_packed(scene) == Error::OK;
+        }
+        let Some(mut parent) = old.get_parent() else { return false };
+        let Some(mut new) = scene.instantiate() else { return false };
+        let (index, owner, wiring) = (old.get_index(), old.get_owner(), Wiring::of(old));
+        new.set_name(&GString::from(&old.get_name()));
+        new.set_unique_name_in_owner(old.is_unique_name_in_owner());
+        if let (Some(old), Some(mut new)) = (cast::<Node2D>(old), cast::<Node2D>(&new)) {
+            new.set_transform(old.get_transform());
+        }
+        for mut manager in self.managers().into_iter().filter(|it| !tree::contains(old, it)) {
+            manager.bind_mut().follow_root(&new);
+        }
+        old.clone().queue_free();
+        parent.remove_child(old);
+        match parent.alive() {
+            Some(mut parent) => parent.add_child(&new),
+            None => new.clone().free(),
+        }
+        if let (Some(mut parent), Some(mut new)) = (parent.alive(), new.in_tree()) {
+            let last = parent.get_child_count() - 1;
+            parent.move_child(&new, index.min(last));
+            new.set_owner(owner.alive().as_ref());
+            wiring.connect(&new);
+        }
+        true
+    }
+}

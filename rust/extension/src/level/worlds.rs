@@ -1,0 +1,198 @@
+//! A level's two tracked worlds: its own nodes, and the autoloads and others around it.
+//!
+//! They are kept apart because a reload rebuilds the first and leaves the second as it is.
+
+use std::sync::Arc;
+
+use checkpoints_core::{Id, Seat, Snapshot, State};
+use godot::prelude::*;
+
+use super::Level;
+use super::agenda::Step;
+use crate::engine::message::warn_once;
+use crate::engine::{same, tree};
+use crate::stage;
+use crate::world::{Audit, Heirlooms, Moment, World};
+
+pub(super) struct Worlds {
+    inside: World,
+    /// None while the level is closed, because its next instance takes it over.
+    outside: Option<World>,
+    /// The snapshot that `outside` has as the level's start.
+    base: Option<Arc<Snapshot>>,
+    played: bool,
+}
+
+/// What the worlds hand to the level's next instance.
+pub(super) struct Legacy {
+    heirlooms: Heirlooms,
+    outside: Option<World>,
+}
+
+impl Worlds {
+    pub fn new(root: &Gd<Node>) -> Self {
+        let own = root.clone();
+        let owns =
+            move |node: &Gd<Node>| stage::level_at(node).is_some_and(|it| same(it.root(), &own));
+        Self { inside: World::new(root.clone(), owns), outside: None, base: None, played: false }
+    }
+
+    fn both(&mut self) -> impl Iterator<Item = &mut World> {
+        std::iter::once(&mut self.inside).chain(&mut self.outside)
+    }
+
+    fn capture_outside(&mut self, moment: Moment) -> Snapshot {
+        self.outside.as_mut().map(|world| world.capture(moment)).unwrap_or_default()
+    }
+}
+
+impl Level {
+    /// Whether a capture or restore has called into the game, and the game is calling back.
+    pub(super) fn worlds_are_busy(&self) -> bool {
+        self.worlds.try_borrow_mut().is_err()
+    }
+
+    fn with_worlds<R>(&self, work: impl FnOnce(&mut Worlds) -> R) -> Option<R> {
+        self.worlds.try_borrow_mut().ok().map(|mut worlds| work(&mut worlds))
+    }
+
+    pub(super) fn open_worlds(&self, legacy: Option<Legacy>) {
+        let (heirlooms, outside) = legacy.map(|it| (it.heirlooms, it.outside)).unwrap_or_default();
+        let new = || Some(World::new(tree::root()?, |node| stage::level_at(node).is_none()));
+        self.with_worlds(|worlds| {
+            worlds.inside.inherit(heirlooms);
+            worlds.outside = outside.or_else(new);
+        });
+        for (seat, chair) in self.chairs().iter().enumerate() {
+            chair.player_node().iter().for_each(|node| self.introduce_player(seat, node));
+        }
+        self.with_worlds(|worlds| worlds.both().for_each(World::open));
+    }
+
+    pub(super) fn finish_opening_worlds(&self) {
+        let autoloads = self.with_worlds(|worlds| {
+            worlds.both().for_each(World::finish_opening);
+            worlds.capture_outside(Moment::LevelStart)
+        });
+        self.tell(|run| run.opened(autoloads.unwrap_or_default()));
+    }
+
+    pub(super) fn mark_worlds_played(&self) {
+        self.with_worlds(|worlds| worlds.played = true);
+    }
+
+    pub(super) fn close_worlds(&self) -> Option<Legacy> {
+        self.with_worlds(|worlds| {
+            worlds.inside.close();
+            worlds.outside.iter_mut().for_each(World::close);
+            worlds.base = None;
+            Legacy { heirlooms: worlds.inside.heirlooms(), outside: worlds.outside.take() }
+        })
+    }
+
+    pub(super) fn introduce_player(&self, seat: Seat, player: &Gd<Node2D>) {
+        self.with_worlds(|worlds| worlds.both().for_each(|world| world.set_player(seat, player)));
+    }
+
+    pub(super) fn sync_worlds(&self) {
+        self.with_worlds(|worlds| worlds.both().for_each(World::sync));
+    }
+
+    /// The kind that a touch of this tracked coin collects.
+    pub(super) fn coin_kind(&self, coin: InstanceId) -> Option<Id> {
+        self.with_worlds(|worlds| worlds.both().find_map(|world| world.pickup_kind(coin)))?
+    }
+
+    pub(super) fn mark_coin(&self, coin: InstanceId, mark: fn(&mut World, InstanceId)) {
+        self.with_worlds(|worlds| worlds.both().for_each(|world| mark(world, coin)));
+    }
+
+    pub(super) fn capture_worlds(&self) {
+        // A tracked `modulate` must not be caught in the dim half of a blink.
+        self.players().for_each(|it| it.set_blinking(None));
+        let completed = self.ask(|run| run.progress().is_completed());
+        let persisted = self.settings.borrow().persisted;
+        let captured = self.with_worlds(|worlds| {
+            if completed {
+                return (
+                    Snapshot::default(),
+                    worlds.capture_outside(Moment::LevelStart),
+                    Vec::new(),
+                );
+            }
+            let inside = worlds.inside.capture(Moment::Checkpoint);
+            let unsavable = if persisted { worlds.inside.unsavable(&inside) } else { Vec::new() };
+            (inside, worlds.capture_outside(Moment::Checkpoint), unsavable)
+        });
+        let Some((inside, outside, unsavable)) = captured else { return };
+        self.tell(|run| run.captured(inside, outside));
+        if let (Some(lead), Some(example)) = (self.lead(), unsavable.first()) {
+            warn_once(
+                &lead,
+                format_args!(
+                    "{example} was spawned with no scene file in the project, \
+                so no save can bring it back. Make it a scene."
+                ),
+            );
+        }
+    }
+
+    pub(super) fn restore_worlds(&self) {
+        let progress = self.ask(|run| run.progress().clone());
+        let place = |seat| {
+            let node = self.chair(seat)?.player_node()?;
+            Some((node.get_global_position(), self.spawn_position(seat)))
+        };
+        let before: Vec<_> = (0..self.chairs().len()).map(place).collect();
+        self.with_worlds(|worlds| {
+            worlds.inside.restore(progress.world().map(Arc::as_ref), worlds.played);
+            let (Some(outside), entry) = (&mut worlds.outside, progress.autoloads_on_entry())
+            else {
+                return;
+            };
+            if let Some(entry) =
+                entry.filter(|it| !worlds.base.iter().any(|base| Arc::ptr_eq(base, it)))
+            {
+                outside.rebase(entry);
+                worlds.base = Some(entry.clone());
+            }
+            outside.restore(progress.autoloads().or(entry).map(Arc::as_ref), true);
+        });
+        stage::catch_up();
+        // The checkpoint may ride a platform that has just been set back, or the player may.
+        for (seat, before) in before.into_iter().enumerate() {
+            if place(seat) != before && self.ask(|run| run.state(seat) != State::Respawning) {
+                self.land(seat);
+            }
+        }
+    }
+
+    pub(super) fn audit_worlds(&self) {
+        let (progress, mut audit) = (self.ask(|run| run.progress().clone()), Audit::default());
+        self.with_worlds(|worlds| {
+            progress.world().iter().for_each(|it| worlds.inside.audit(it, &mut audit));
+            if let (Some(world), Some(it)) =
+                (&worlds.outside, progress.autoloads().or(progress.autoloads_on_entry()))
+            {
+                world.audit(it, &mut audit);
+            }
+        });
+        if let (Some(lead), Some(example)) = (self.lead(), audit.unknown.first()) {
+            warn_once(
+                &lead,
+                format_args!(
+                    "The save holds {example}, which the level no longer \
+                has. The rest was loaded."
+                ),
+            );
+        }
+        if let Some(example) = audit.untracked.first() {
+            let message = format!(
+                "{}: it sets {example}, which no tracker lists; that was \
+                refused and the rest loaded",
+                self.source_of_progress()
+            );
+            self.agenda.push_front(vec![Step::LoadFailed(message)]);
+        }
+    }
+}

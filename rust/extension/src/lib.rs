@@ -1,0 +1,28 @@
+//! The Godot side of Checkpoints: it gathers inputs, asks the core, and carries out the answer.
+//!
+//! Two habits keep a game from ever panicking the extension. No borrow is held across a call that
+//! can run the game's code, and a stored node is used only through [`engine::Held`].
+
+mod debug;
+mod editor;
+mod engine;
+mod level;
+mod nodes;
+mod respawn;
+mod save;
+mod stage;
+mod torch;
+mod world;
+
+use godot::init::{ExtensionLibrary, InitStage, gdextension};
+
+struct Checkpoints;
+
+#[gdextension(entry_symbol = checkpoints_init)]
+unsafe impl ExtensionLibrary for Checkpoints {
+    fn on_stage_deinit(stage: InitStage) {
+        if stage == InitStage::Scene {
+            stage::shut_down();
+        }
+    }
+}

@@ -1,0 +1,446 @@
+//! `CheckpointManager`: its properties, signals and constants. Its methods are beside this file.
+
+mod debug;
+mod followed;
+mod play;
+mod saves;
+
+use checkpoints_core::{LifeRules, LitMode, Ordering, RespawnMethod};
+use followed::Followed;
+use godot::classes::INode;
+use godot::classes::notify::NodeNotification;
+use godot::prelude::*;
+use godot::register::info::PropertyInfo;
+
+use super::vetting::Vetting;
+use super::{Checkpoint, inspector};
+use crate::engine::{Held, in_editor};
+use crate::level::{LevelSettings, PlayerSettings};
+use crate::respawn::FallLimits;
+use crate::stage;
+
+/// Runs a level's checkpoints, deaths, respawns and saves for one player.
+///
+/// Put it under the player, anywhere in the level, or in the project's autoloads under a name of
+/// its own. [Checkpoint]s and [CheckpointTracker]s find it by themselves. Two players have a manager
+/// each, and share the level's progress.
+///
+/// A game reports what happens, and the manager settles it once per physics tick: death first, then
+/// pickups, then checkpoints.
+///
+/// ```gdscript
+/// func _on_lava_body_entered(body: Node2D) -> void:
+///     if body.is_in_group(&"player"):
+///         CheckpointManager.of(body).kill(&"lava")
+/// ```
+#[derive(GodotClass)]
+#[class(init, tool, base = Node)]
+pub struct CheckpointManager {
+    /// The player. If empty: the parent if it is a physics body, else the node in the group `player`
+    /// or `Player`, else the body named `Player`.
+    #[export]
+    #[var(get, set)]
+    player: PhantomVar<Option<Gd<Node2D>>>,
+
+    /// The root of the level. If empty, the current scene. Set it in a game that swaps levels under
+    /// one main scene; a reload then replaces that node only.
+    #[export_group(name = "Level")]
+    #[export]
+    #[var(get, set)]
+    level_root: PhantomVar<Option<Gd<Node>>>,
+
+    /// The level's identity in saves. If empty, its scene file.
+    #[export]
+    level_id: StringName,
+
+    /// Which touched checkpoints are accepted.
+    #[var(set, hint = ENUM, hint_string = "Forward,Last Touched", usage_flags = [DEFAULT])]
+    ordering: i64,
+
+    /// Which checkpoints are shown lit.
+    #[var(set, hint = ENUM, hint_string = "Reached,Active Only", usage_flags = [DEFAULT])]
+    lit_mode: i64,
+
+    /// If `false`, the player stays down until [method respawn_player] or [method restart_level],
+    /// as for a death menu.
+    #[export_group(name = "Respawn")]
+    #[export]
+    #[init(val = true)]
+    auto_respawn: bool,
+
+    /// Game seconds from a death to the respawn. Never below 0.05.
+    #[export(range = (0.05, 10.0, 0.01, or_greater, suffix = "s"))]
+    #[var(set)]
+    #[init(val = LifeRules::DEFAULT.respawn_delay)]
+    respawn_delay: f64,
+
+    /// Whether a respawn sets the tracked nodes back in the running level, or reloads it first.
+    #[var(set, hint = ENUM, hint_string = "In Place,Reload Scene", usage_flags = [DEFAULT])]
+    respawn_method: i64,
+
+    /// If `true`, the game's own reload of the level is a respawn at the checkpoint. If `false`, it
+    /// is [method restart_level].
+    #[export]
+    #[init(val = true)]
+    keep_on_reload: bool,
+
+    /// If `true`, the player's own processing and motion stop while it is down. Its children, such
+    /// as a death animation, go on.
+    #[export]
+    #[init(val = true)]
+    freeze_player: bool,
+
+    /// Game seconds after a respawn in which hits are ignored. Falls and [method kill] are not.
+    #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "s"))]
+    #[var(set)]
+    #[init(val = LifeRules::DEFAULT.grace_time)]
+    grace_time: f64,
+
+    /// If `true`, the player blinks during the grace time.
+    #[export]
+    #[init(val = true)]
+    blink_during_grace: bool,
+
+    /// If `true`, a player below [member fall_limit_y] has fallen.
+    #[export_group(name = "Falls")]
+    #[export]
+    fall_limit_enabled: bool,
+
+    /// The global y below which the player has fallen.
+    #[export(range = (-10000.0, 10000.0, 1.0, or_greater, or_less, hide_slider, suffix = "px"))]
+    #[var(set)]
+    #[init(val = 1000.0)]
+    fall_limit_y: f64,
+
+    /// If above 0, a player this far below the last floor has fallen.
+    #[export(range = (0.0, 2000.0, 1.0, or_greater, suffix = "px"))]
+    #[var(set)]
+    fall_distance: f64,
+
+    /// Whether progress lives in memory only, or is saved to `user://checkpoints/`.
+    #[export_group(name = "Saving")]
+    #[var(set, hint = ENUM, hint_string = "Memory Only,Persisted", usage_flags = [DEFAULT])]
+    persistence: i64,
+
+    /// The save's name. It must be a plain file name.
+    #[export]
+    #[init(val = "default".into())]
+    save_slot: GString,
+
+    /// If `true`, a fall returns the player at once, warps and debug keys work, and nothing is
+    /// saved. An autoload `DebugManager` whose `debug_mode` is `true` turns it on too. Ignored in
+    /// release exports.
+    #[export_group(name = "Debug")]
+    #[export]
+    debug_mode: bool,
+
+    /// In debug mode the level first starts at this checkpoint, and no save is loaded.
+    #[export]
+    #[var(get)]
+    debug_start_at: Option<Gd<Checkpoint>>,
+
+    /// If `false`, debug mode does not show its panel. Its keys still work.
+    #[export]
+    #[init(val = true)]
+    debug_overlay: bool,
+
+    /// Whether a checkpoint is active. Read-only.
+    #[var(get = has_active_checkpoint, no_set)]
+    has_checkpoint: PhantomVar<bool>,
+
+    /// The active checkpoint's global position, or zero if there is none. Read-only.
+    #[var(get, no_set)]
+    current_checkpoint_position: PhantomVar<Vector2>,
+
+    #[init(val = Followed::new(None))]
+    named_player: Followed<Node2D>,
+    #[init(val = Followed::new(None))]
+    named_root: Followed<Node>,
+    vetting: Vetting,
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl CheckpointManager {
+    /// Alive, with no checkpoint yet.
+    #[constant]
+    const STATE_FRESH: i64 = 0;
+
+    /// Alive, with an active checkpoint.
+    #[constant]
+    const STATE_SAVED: i64 = 1;
+
+    /// Down, and waiting for the respawn.
+    #[constant]
+    const STATE_RESPAWNING: i64 = 2;
+
+    /// Accept a checkpoint only if it is further on than all reached so far.
+    #[constant]
+    const ORDERING_FORWARD: i64 = 0;
+
+    /// Accept any checkpoint but the active one.
+    #[constant]
+    const ORDERING_LAST_TOUCHED: i64 = 1;
+
+    /// Every reached checkpoint stays lit.
+    #[constant]
+    const LIT_REACHED: i64 = 0;
+
+    /// Only the active checkpoint is lit.
+    #[constant]
+    const LIT_ACTIVE_ONLY: i64 = 1;
+
+    /// Set the tracked nodes back in the running level.
+    #[constant]
+    const RESPAWN_IN_PLACE: i64 = 0;
+
+    /// Reload the level, then apply its progress.
+    #[constant]
+    const RESPAWN_RELOAD_SCENE: i64 = 1;
+
+    /// Write nothing to the disk. Progress ends with a change to any other scene.
+    #[constant]
+    const PERSISTENCE_MEMORY_ONLY: i64 = 0;
+
+    /// Save at each checkpoint, and load when the level starts.
+    #[constant]
+    const PERSISTENCE_PERSISTED: i64 = 1;
+
+    /// Emitted when a checkpoint becomes the active one. What its handlers change in tracked nodes
+    /// and flags is part of that checkpoint.
+    #[signal]
+    fn checkpoint_reached(checkpoint_position: Vector2);
+
+    /// Emitted once for each death. `cause` is `hit`, `fall`, or what [method kill] was given.
+    #[signal]
+    fn player_died(cause: StringName);
+
+    /// Emitted when the player is back and the world has been restored.
+    #[signal]
+    fn player_respawned(position: Vector2);
+
+    /// Emitted when the grace time runs out.
+    #[signal]
+    fn grace_ended();
+
+    /// Emitted when a count changes, and for each kind after a reload or a load.
+    #[signal]
+    fn pickups_changed(kind: StringName, banked: i64, loose: i64);
+
+    /// Emitted when tracked nodes and flags have been set back, by a respawn, a reload or a load.
+    #[signal]
+    fn world_restored();
+
+    /// Emitted when a teleport checkpoint starts to hold the player.
+    #[signal]
+    fn teleport_started();
+
+    /// Emitted when the teleport is over.
+    #[signal]
+    fn teleport_finished();
+
+    /// Emitted when the newest save is safely on the disk.
+    #[signal]
+    fn saved();
+
+    /// Emitted when a save could not be written. The old one is still there.
+    #[signal]
+    fn save_failed(message: GString);
+
+    /// Emitted when the level has been set up from a save.
+    #[signal]
+    fn loaded();
+
+    /// Emitted when a save was refused. [signal loaded] follows if its backup could be used.
+    #[signal]
+    fn load_failed(message: GString);
+
+    /// Returns whether a checkpoint is active.
+    #[func]
+    fn has_active_checkpoint(&self) -> bool {
+        Self::ask(&self.to_gd(), |level, _| level.active_id().is_some())
+    }
+
+    #[func]
+    fn get_current_checkpoint_position(&self) -> Vector2 {
+        Self::ask(&self.to_gd(), |level, _| {
+            level.active_spot().map(|it| it.position).unwrap_or_default()
+        })
+    }
+
+    #[func]
+    pub fn get_player(&self) -> Option<Gd<Node2D>> {
+        self.named_player.get()
+    }
+
+    #[func]
+    fn set_player(&mut self, player: Option<Gd<Node2D>>) {
+        self.named_player = Followed::new(player);
+    }
+
+    #[func]
+    pub fn get_level_root(&self) -> Option<Gd<Node>> {
+        self.named_root.get()
+    }
+
+    #[func]
+    fn set_level_root(&mut self, root: Option<Gd<Node>>) {
+        self.named_root = Followed::new(root);
+        if self.base().is_inside_tree() && !in_editor() {
+            stage::recast();
+            crate::engine::defer(stage::begin_levels);
+        }
+    }
+
+    #[func]
+    fn set_ordering(&mut self, value: i64) {
+        self.ordering = self.vetting.choice(&self.node(), "ordering", value, self.ordering);
+    }
+
+    #[func]
+    fn set_lit_mode(&mut self, value: i64) {
+        self.lit_mode = self.vetting.choice(&self.node(), "lit_mode", value, self.lit_mode);
+    }
+
+    #[func]
+    fn set_respawn_delay(&mut self, seconds: f64) {
+        let seconds =
+            self.vetting.measure(&self.node(), "respawn_delay", seconds, self.respawn_delay);
+        self.respawn_delay = seconds.max(LifeRules::MIN_RESPAWN_DELAY);
+    }
+
+    #[func]
+    fn set_respawn_method(&mut self, value: i64) {
+        self.respawn_method =
+            self.vetting.choice(&self.node(), "respawn_method", value, self.respawn_method);
+    }
+
+    #[func]
+    fn set_grace_time(&mut self, seconds: f64) {
+        self.grace_time =
+            self.vetting.measure(&self.node(), "grace_time", seconds, self.grace_time);
+    }
+
+    #[func]
+    fn set_fall_limit_y(&mut self, y: f64) {
+        self.fall_limit_y = self.vetting.finite(&self.node(), "fall_limit_y", y, self.fall_limit_y);
+    }
+
+    #[func]
+    fn set_fall_distance(&mut self, pixels: f64) {
+        self.fall_distance =
+            self.vetting.measure(&self.node(), "fall_distance", pixels, self.fall_distance);
+    }
+
+    #[func]
+    fn set_persistence(&mut self, value: i64) {
+        self.persistence =
+            self.vetting.choice(&self.node(), "persistence", value, self.persistence);
+    }
+
+    #[func]
+    pub fn get_debug_start_at(&self) -> Option<Gd<Checkpoint>> {
+        self.debug_start_at.alive()
+    }
+}
+
+#[godot_api]
+impl INode for CheckpointManager {
+    fn on_notification(&mut self, what: NodeNotification) {
+        let react: fn(Gd<Self>) = match what {
+            _ if in_editor() => return,
+            NodeNotification::ENTER_TREE => {
+                self.vetting.speak(&self.node());
+                stage::manager_entered
+            }
+            NodeNotification::READY => |_| stage::catch_up(),
+            NodeNotification::EXIT_TREE => |this| stage::manager_left(&this),
+            _ => return,
+        };
+        let this = self.to_gd();
+        let _reentrant = self.base_mut();
+        react(this);
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        let options = [
+            ("respawn_delay", self.auto_respawn),
+            ("blink_during_grace", self.grace_time > 0.0),
+            ("fall_limit_y", self.fall_limit_enabled),
+            ("save_slot", self.persistence == Self::PERSISTENCE_PERSISTED),
+        ];
+        let switches = ["auto_respawn", "grace_time", "fall_limit_enabled", "persistence"];
+        inspector::fit(property, &switches, &options);
+    }
+
+    #[func(gd_self)]
+    fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
+        crate::editor::warnings(&this.upcast())
+    }
+}
+
+impl CheckpointManager {
+    pub(crate) fn level_settings(&self) -> LevelSettings {
+        LevelSettings {
+            level_id: self.level_id.clone(),
+            ordering: match self.ordering {
+                Self::ORDERING_LAST_TOUCHED => Ordering::LastTouched,
+                _ => Ordering::Forward,
+            },
+            lit_mode: match self.lit_mode {
+                Self::LIT_ACTIVE_ONLY => LitMode::ActiveOnly,
+                _ => LitMode::Reached,
+            },
+            respawn_method: match self.respawn_method {
+                Self::RESPAWN_RELOAD_SCENE => RespawnMethod::ReloadScene,
+                _ => RespawnMethod::InPlace,
+            },
+            keep_on_reload: self.keep_on_reload,
+            persisted: self.persistence == Self::PERSISTENCE_PERSISTED,
+            save_slot: self.save_slot.clone(),
+        }
+    }
+
+    pub(crate) fn player_settings(&self) -> PlayerSettings {
+        let Self { respawn_delay, grace_time, auto_respawn, .. } = *self;
+        PlayerSettings {
+            life: LifeRules { respawn_delay, grace_time, auto_respawn },
+            freeze_player: self.freeze_player,
+            blink_during_grace: self.blink_during_grace,
+            fall_limits: FallLimits {
+                line: self.fall_limit_enabled.then_some(self.fall_limit_y),
+                distance: (self.fall_distance > 0.0).then_some(self.fall_distance),
+            },
+        }
+    }
+
+    pub(crate) fn wants_debug(this: &Gd<Self>) -> bool {
+        let switched_on = this.alive().is_some_and(|this| this.bind().debug_mode);
+        crate::debug::is_active(switched_on)
+    }
+
+    pub(crate) fn shows_overlay(&self) -> bool {
+        self.debug_overlay
+    }
+
+    /// The node that `player` names.
+    pub(crate) fn named_player(&self) -> Option<Gd<Node2D>> {
+        self.named_player.follow()
+    }
+
+    /// If `level_root` is set, the node that it names, which may be away for the moment.
+    pub(crate) fn named_root(&self) -> Option<Option<Gd<Node>>> {
+        self.named_root.is_set().then(|| self.named_root.follow())
+    }
+
+    /// The level is being replaced by `root`.
+    pub(crate) fn follow_root(&mut self, root: &Gd<Node>) {
+        if self.named_root.is_set() {
+            self.set_level_root(Some(root.clone()));
+        }
+    }
+
+    fn node(&self) -> Gd<Node> {
+        self.to_gd().upcast()
+    }
+}

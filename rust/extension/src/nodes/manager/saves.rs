@@ -1,0 +1,94 @@
+//! `CheckpointManager`'s save methods.
+
+use checkpoints_core::save::{Save, SaveError, Slot};
+use godot::global::Error;
+use godot::prelude::*;
+
+use super::CheckpointManager;
+use crate::engine::emit;
+use crate::engine::message::{warn, warn_about};
+use crate::{level, save};
+
+#[godot_api(secondary)]
+impl CheckpointManager {
+    /// Writes the save now, and returns `OK` once it is on the disk. Returns `ERR_UNCONFIGURED` in
+    /// memory-only mode, `ERR_SKIP` after debug play, and `ERR_FILE_CANT_WRITE` if it failed.
+    #[func(gd_self)]
+    fn flush_save(this: Gd<Self>) -> Error {
+        Self::ask(&this, |level, _| Some(level.flush())).unwrap_or(Error::ERR_UNCONFIGURED)
+    }
+
+    /// Returns whether `slot` holds a save that can be loaded.
+    #[func]
+    fn has_save(#[opt(default = "default")] slot: GString) -> bool {
+        save::peek(&slot.to_string()).is_some()
+    }
+
+    /// Returns a dictionary for each save, newest first, with what a load menu shows: `slot`, `level`
+    /// (a scene path), `level_id`, `checkpoint` (an id, or empty), `saved_at` (Unix time), `deaths`
+    /// (in all levels) and `completed`.
+    #[func]
+    fn list_saves() -> Array<VarDictionary> {
+        let mut saves = save::list();
+        saves.sort_by_key(|(_, save)| std::cmp::Reverse(save.saved_at));
+        saves.iter().map(|(slot, save)| summary(slot, save)).collect()
+    }
+
+    /// Deletes a save and its backup, and drops that slot's progress in memory too.
+    #[func]
+    fn delete_save(#[opt(default = "default")] slot: GString) -> Error {
+        match level::delete_slot(&slot.to_string()).inspect_err(|error| warn(error)) {
+            Ok(()) => Error::OK,
+            Err(SaveError::BadSlot(_)) => Error::ERR_INVALID_PARAMETER,
+            Err(_) => Error::ERR_FILE_CANT_WRITE,
+        }
+    }
+
+    /// Returns the scene file of the level that was entered last, or an empty string. Change to
+    /// that scene to continue the game.
+    #[func]
+    fn get_saved_level(#[opt(default = "default")] slot: GString) -> GString {
+        let save = save::peek(&slot.to_string());
+        save.as_ref().and_then(Save::last).map_or("", |level| &level.scene).into()
+    }
+
+    /// Returns the banked progress as text, for a game with a save system of its own. Returns an
+    /// empty string outside a level.
+    #[func(gd_self)]
+    fn export_progress(this: Gd<Self>) -> GString {
+        Self::ask(&this, |level, _| level.export()).unwrap_or_default().as_str().into()
+    }
+
+    /// Continues from text that [method export_progress] returned. Outside a level, it is kept for
+    /// the level's start. A refusal emits [signal load_failed] and changes nothing.
+    #[func(gd_self)]
+    fn import_progress(this: Gd<Self>, text: GString) -> Error {
+        let mut save =
+            Some(Save::decode(text.to_utf8_buffer().as_slice()).map_err(|it| it.to_string()));
+        let imported = Self::ask(&this, |level, _| Some(level.import(save.take()?)));
+        match save {
+            Some(Ok(save)) => level::hold_import(save),
+            Some(Err(cause)) => {
+                let message = format!("the imported text: {cause}");
+                warn_about(&this, format_args!("Could not load: {message}"));
+                emit(&this, "load_failed", vslice![message]);
+                return Error::ERR_PARSE_ERROR;
+            }
+            None => {}
+        }
+        imported.unwrap_or(Error::OK)
+    }
+}
+
+fn summary(slot: &Slot, save: &Save) -> VarDictionary {
+    let level = save.last().cloned().unwrap_or_default();
+    vdict! {
+        "slot" => slot.as_str(),
+        "level" => &*level.scene,
+        "level_id" => &*save.last_level,
+        "checkpoint" => level.progress.route().active().map_or("", |id| id),
+        "saved_at" => save.saved_at,
+        "deaths" => save.deaths(),
+        "completed" => level.progress.is_completed(),
+    }
+}

@@ -1,0 +1,86 @@
+//! `CheckpointPickup`.
+
+use checkpoints_core::Pickup;
+use godot::classes::notify::CanvasItemNotification as Notification;
+use godot::classes::{Area2D, IArea2D};
+use godot::prelude::*;
+
+use super::vetting::Vetting;
+use crate::engine::{Held, emit, in_editor};
+use crate::world::arrivals::{self, Source};
+
+/// A coin, gem or key that counts once.
+///
+/// The player's touch collects it, and it frees itself. It is loose until the next checkpoint banks
+/// it; a death before then takes it from the count and puts it back in the level. It needs no
+/// [CheckpointTracker].
+#[derive(GodotClass)]
+#[class(init, tool, base = Area2D)]
+pub struct CheckpointPickup {
+    /// What it counts as. See [method CheckpointManager.get_banked].
+    #[export]
+    #[init(val = Pickup::DEFAULT_KIND.into())]
+    kind: StringName,
+
+    /// How many it counts as.
+    #[export(range = (0.0, 100.0, 1.0, or_greater))]
+    #[var(set)]
+    #[init(val = 1)]
+    amount: i64,
+
+    collected: bool,
+    vetting: Vetting,
+    base: Base<Area2D>,
+}
+
+#[godot_api]
+impl CheckpointPickup {
+    /// Emitted when it has been counted, just before it is freed.
+    #[signal]
+    fn collected();
+
+    #[func]
+    fn set_amount(&mut self, amount: i64) {
+        self.amount = self.vetting.count(&self.to_gd().upcast(), "amount", amount);
+    }
+
+    /// What a touch collects, unless it was collected.
+    pub(crate) fn offer(&self, token: u64) -> Option<Pickup> {
+        let pickup = || Pickup {
+            kind: self.kind.to_string().into(),
+            amount: self.amount,
+            token: Some(token),
+        };
+        (!self.collected).then(pickup)
+    }
+
+    pub(crate) fn vanish(this: &Gd<Self>) {
+        this.clone().bind_mut().collected = true;
+        emit(this, "collected", &[]);
+        if let Some(mut this) = this.alive() {
+            this.queue_free();
+        }
+    }
+}
+
+#[godot_api]
+impl IArea2D for CheckpointPickup {
+    fn on_notification(&mut self, what: Notification) {
+        match what {
+            Notification::ENTER_TREE if !in_editor() => {
+                let this = self.to_gd();
+                self.vetting.speak(&this.clone().upcast());
+                let _reentrant = self.base_mut();
+                crate::respawn::expose(&this.clone().upcast());
+                arrivals::register(this.instance_id(), Source::Pickup(this));
+            }
+            Notification::EXIT_TREE => arrivals::unregister(self.base().instance_id()),
+            _ => {}
+        }
+    }
+
+    #[func(gd_self)]
+    fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
+        crate::editor::warnings(&this.upcast())
+    }
+}

@@ -1,0 +1,315 @@
+//! `CheckpointTracker`.
+
+use std::rc::Rc;
+
+use godot::classes::notify::NodeNotification;
+use godot::classes::{Area2D, INode};
+use godot::prelude::*;
+
+use super::vetting::Vetting;
+use crate::engine::message::warn_once;
+use crate::engine::{Held, Subscription, cast, defer, in_editor, tree};
+use crate::world::arrivals::{self, Source};
+use crate::world::property::Access;
+use crate::world::{Moment, Rule};
+
+/// Makes part of the level return to how it was at the checkpoint.
+///
+/// Add it as a child of an enemy, a door or a whole folder of coins. On a respawn, nodes that
+/// changed are set back, those that were freed are made again, and those spawned since are freed.
+/// Existence, transform, visibility and velocity are always tracked; list the rest in
+/// [member properties]. Of the player, only the listed properties are.
+///
+/// A tracked node may keep more with two methods of its own:
+///
+/// ```gdscript
+/// func _checkpoint_save() -> Variant:
+///     return $Timer.time_left
+///
+/// func _checkpoint_load(state: Variant) -> void:
+///     $Timer.start(state)
+/// ```
+#[derive(GodotClass)]
+#[class(init, tool, base = Node)]
+pub struct CheckpointTracker {
+    /// The node to track. An autoload is named as `/root/Score`, or just `Score`.
+    #[export]
+    #[var(set)]
+    #[init(val = "..".into())]
+    target: NodePath,
+
+    /// Whether the target itself is tracked, or each of its children.
+    #[var(set, hint = ENUM, hint_string = "Target,Children", usage_flags = [DEFAULT])]
+    scope: i64,
+
+    /// More to track: `hp` for a property, `Label:text` for one of a child, `modulate:a` for a part
+    /// of one. Values must be plain data, not objects.
+    #[export]
+    #[var(set)]
+    properties: PackedStringArray,
+
+    /// If `true`, every script variable that holds plain data is tracked.
+    #[export]
+    #[var(set)]
+    all_script_variables: bool,
+
+    /// What a respawn returns to: the checkpoint, or always the level's start.
+    #[export_group(name = "Restoring")]
+    #[var(set, hint = ENUM, hint_string = "Checkpoint,Level Start", usage_flags = [DEFAULT])]
+    restore_to: i64,
+
+    /// If `true`, each respawn replaces the node with a fresh instance first. Use it for nodes that
+    /// may have an animation, a tween or an `await` in flight.
+    #[export]
+    #[var(set)]
+    rebuild: bool,
+
+    /// For a game's own coins. The player's touch of a tracked [Area2D] collects one of this kind,
+    /// and the coin counts as gone from then on, however late it frees itself.
+    #[export_group(name = "Pickups")]
+    #[export]
+    #[var(set)]
+    pickup_kind: StringName,
+
+    /// The rule that its nodes were last given, and whether the settings still say so.
+    issued: Option<(Rc<Rule>, bool)>,
+    children: Option<Subscription>,
+    vetting: Vetting,
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl CheckpointTracker {
+    /// Track the target itself.
+    #[constant]
+    const SCOPE_TARGET: i64 = 0;
+
+    /// Track each child of the target, scene tiles and later spawns too.
+    #[constant]
+    const SCOPE_CHILDREN: i64 = 1;
+
+    /// Return to how it was at the checkpoint, or at the level's start before any.
+    #[constant]
+    const RESTORE_CHECKPOINT: i64 = 0;
+
+    /// Always return to the level's start: refill health, reset enemies.
+    #[constant]
+    const RESTORE_LEVEL_START: i64 = 1;
+
+    #[func]
+    fn set_target(&mut self, target: NodePath) {
+        self.change(|it| it.target = target);
+    }
+
+    #[func]
+    fn set_scope(&mut self, scope: i64) {
+        let scope = self.vetting.choice(&self.to_gd().upcast(), "scope", scope, self.scope);
+        self.change(|it| it.scope = scope);
+    }
+
+    #[func]
+    fn set_properties(&mut self, properties: PackedStringArray) {
+        self.change(|it| it.properties = properties);
+    }
+
+    #[func]
+    fn set_all_script_variables(&mut self, all: bool) {
+        self.change(|it| it.all_script_variables = all);
+    }
+
+    #[func]
+    fn set_restore_to(&mut self, moment: i64) {
+        let moment =
+            self.vetting.choice(&self.to_gd().upcast(), "restore_to", moment, self.restore_to);
+        self.change(|it| it.restore_to = moment);
+    }
+
+    #[func]
+    fn set_rebuild(&mut self, rebuild: bool) {
+        self.change(|it| it.rebuild = rebuild);
+    }
+
+    #[func]
+    fn set_pickup_kind(&mut self, kind: StringName) {
+        self.change(|it| it.pickup_kind = kind);
+    }
+}
+
+#[godot_api]
+impl INode for CheckpointTracker {
+    fn on_notification(&mut self, what: NodeNotification) {
+        match what {
+            NodeNotification::ENTER_TREE if !in_editor() => {
+                let this = self.to_gd();
+                self.vetting.speak(&this.clone().upcast());
+                let _reentrant = self.base_mut();
+                Self::watch_after_own_children(&this);
+                arrivals::register(this.instance_id(), Source::Tracker(this));
+            }
+            NodeNotification::READY if !in_editor() => {
+                let this = self.to_gd();
+                let _reentrant = self.base_mut();
+                Self::watch_children(&this);
+                if Self::find_target(&this).is_none() {
+                    // The level's own `_ready` may yet add it.
+                    defer(move || Self::look_again(&this));
+                }
+            }
+            NodeNotification::EXIT_TREE => {
+                self.children = None;
+                arrivals::unregister(self.base().instance_id());
+            }
+            _ => {}
+        }
+    }
+
+    #[func(gd_self)]
+    fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
+        crate::editor::warnings(&this.upcast())
+    }
+}
+
+impl CheckpointTracker {
+    pub(crate) fn covers_children(&self) -> bool {
+        self.scope == Self::SCOPE_CHILDREN
+    }
+
+    pub(crate) fn target_path(&self) -> String {
+        self.target.to_string()
+    }
+
+    pub(crate) fn find_target(this: &Gd<Self>) -> Option<Gd<Node>> {
+        let path = this.bind().target.clone();
+        let autoload = || tree::root()?.get_node_or_null(&path).filter(tree::in_autoload);
+        this.get_node_or_null(&path).or_else(autoload)
+    }
+
+    /// The nodes that it tracks now.
+    pub(crate) fn covered(this: &Gd<Self>) -> Vec<Gd<Node>> {
+        match Self::find_target(this).in_tree() {
+            Some(target) if this.bind().covers_children() => {
+                arrivals::trackable(tree::children(&target))
+            }
+            target => target.into_iter().collect(),
+        }
+    }
+
+    /// Its rule, and the one that this replaces. A new rule is checked against `nodes`.
+    pub(crate) fn issue_rule(this: &Gd<Self>, nodes: &[Gd<Node>]) -> (Rc<Rule>, Option<Rc<Rule>>) {
+        let old = match this.bind().issued.clone() {
+            Some((rule, true)) => return (rule, None),
+            old => old.map(|(rule, _)| rule),
+        };
+        let rule = Rc::new(this.bind().rule());
+        this.clone().bind_mut().issued = Some((rule.clone(), !nodes.is_empty()));
+        Self::problems(this, nodes).into_iter().for_each(|problem| warn_once(this, problem));
+        (rule, old)
+    }
+
+    /// What is wrong with its settings for `nodes`. They may be of several kinds, so a setting
+    /// has to fit only one.
+    pub(crate) fn problems(this: &Gd<Self>, nodes: &[Gd<Node>]) -> Vec<String> {
+        let (rule, Some(first)) = (this.bind().rule(), nodes.first().and_then(Held::alive)) else {
+            return Vec::new();
+        };
+        let whom = match rule.of_children {
+            true => "any child of the target".into(),
+            false => format!("\"{}\"", first.get_name()),
+        };
+        let missing =
+            |path: &&String| !nodes.iter().any(|it| Access::parse(path, it).exists_on(it));
+        let advice =
+            |path| format!("\"{path}\" does not exist on {whom}. Correct it in Properties.");
+        let mut problems: Vec<_> = rule.properties.iter().filter(missing).map(advice).collect();
+        if rule.pickup_kind.is_some() && !nodes.iter().any(|node| cast::<Area2D>(node).is_some()) {
+            problems.push(format!(
+                "Pickup Kind needs an Area2D and does not find one in {whom}. \
+                Track the coin's Area2D, or clear it."
+            ));
+        }
+        problems
+    }
+
+    /// What a game is told when the target is not there.
+    pub(crate) fn missing_target(&self) -> String {
+        format!(
+            "The target \"{}\" does not exist. Set Target to a node or an autoload.",
+            self.target
+        )
+    }
+
+    /// Follows a target whose children it tracks, if that was rebuilt.
+    pub(crate) fn follow_target(this: &Gd<Self>) {
+        if this.bind().covers_children() && Self::watch_children(this) {
+            arrivals::announce(Source::Tracker(this.clone()));
+        }
+    }
+
+    fn look_again(this: &Gd<Self>) {
+        let Some(this) = this.in_tree() else { return };
+        if Self::find_target(&this).is_some() {
+            Self::watch_children(&this);
+            arrivals::announce(Source::Tracker(this));
+        } else {
+            let message = this.bind().missing_target();
+            warn_once(&this, message);
+        }
+    }
+
+    /// The children that a target enters with are announced all at once. To hear each of them enter
+    /// as well would slow a level's load, so the watch begins with the last.
+    fn watch_after_own_children(this: &Gd<Self>) {
+        let target = Self::find_target(this).filter(|it| it.get_child_count() > 0);
+        let last = target.and_then(|it| it.get_child(-1)).filter(|it| !it.is_inside_tree());
+        let Some(last) = last.filter(|_| this.bind().covers_children()) else {
+            Self::watch_children(this);
+            return;
+        };
+        let tracker = this.clone();
+        let begin = move |_: &[&Variant]| _ = tracker.in_tree().as_ref().map(Self::watch_children);
+        this.clone().bind_mut().children = Some(Subscription::new(&last, "tree_entered", begin));
+    }
+
+    /// Tells whether it has begun to watch another node.
+    fn watch_children(this: &Gd<Self>) -> bool {
+        let target = this.bind().covers_children().then(|| Self::find_target(this)).flatten();
+        let watching = |it: &Subscription| target.as_ref().is_some_and(|target| it.is_on(target));
+        if this.bind().children.as_ref().is_some_and(watching) {
+            return false;
+        }
+        let tracker = this.clone();
+        let on_child = move |child| arrivals::child_entered(&tracker, child);
+        let children =
+            target.map(|it| Subscription::with_node(&it, "child_entered_tree", on_child));
+        let watches = children.is_some();
+        this.clone().bind_mut().children = children;
+        watches
+    }
+
+    fn rule(&self) -> Rule {
+        let paths =
+            self.properties.as_slice().iter().map(|path| path.to_string().trim().to_owned());
+        let from_start = self.restore_to == Self::RESTORE_LEVEL_START;
+        Rule {
+            of_children: self.covers_children(),
+            properties: paths.filter(|path| !path.is_empty()).collect(),
+            all_script_variables: self.all_script_variables,
+            moment: if from_start { Moment::LevelStart } else { Moment::Checkpoint },
+            rebuild: self.rebuild,
+            pickup_kind: (!self.pickup_kind.is_empty())
+                .then(|| self.pickup_kind.to_string().into()),
+        }
+    }
+
+    fn change(&mut self, change: impl FnOnce(&mut Self)) {
+        change(self);
+        if let Some((_, current)) = &mut self.issued {
+            *current = false;
+        }
+        if !in_editor() && self.base().is_inside_tree() {
+            let this = self.to_gd();
+            let _reentrant = self.base_mut();
+            Self::look_again(&this);
+        }
+    }
+}

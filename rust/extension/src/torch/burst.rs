@@ -1,0 +1,48 @@
+//! The one-shot effect of `activation_particles_scene`.
+
+use godot::classes::{AnimatedSprite2D, AnimationPlayer, AudioStream, Timer};
+use godot::prelude::*;
+
+use super::{is_particles, is_sound};
+use crate::engine::{Held, cast, tree};
+
+/// The metadata that tells a burst from the checkpoint's own parts.
+pub const MARK: &str = "_checkpoint_burst";
+
+/// Seconds for an effect whose length cannot be told, such as one that a script draws.
+const UNKNOWN_LENGTH: f64 = 3.0;
+
+/// Plays `scene` under `parent`, and frees it when its longest part has ended.
+pub fn play(scene: &Gd<PackedScene>, parent: &Gd<Node>) {
+    let Some(mut burst) = scene.instantiate() else { return };
+    burst.set_meta(MARK, &true.to_variant());
+    match parent.in_tree() {
+        Some(mut parent) => parent.add_child(&burst),
+        None => return burst.free(),
+    }
+    let length = tree::family(&burst).into_iter().filter_map(start).reduce(f64::max);
+    let Some(mut burst) = burst.in_tree() else { return };
+    let mut timer = Timer::new_alloc();
+    timer.set_wait_time(length.filter(|it| it.is_finite()).unwrap_or(UNKNOWN_LENGTH).max(0.05));
+    timer.set_autostart(true);
+    timer.connect("timeout", &burst.callable("queue_free"));
+    burst.add_child(&timer);
+}
+
+/// Starts a part if it is particles, and returns the seconds that it will take.
+fn start(mut part: Gd<Node>) -> Option<f64> {
+    if is_particles(&part) {
+        part.set("one_shot", &true.to_variant());
+        part.set("emitting", &true.to_variant());
+        let number = |name: &str| part.get(name).try_to::<f64>().ok();
+        Some(number("lifetime")? * (2.0 - number("explosiveness")?) / number("speed_scale")?)
+    } else if is_sound(&part) {
+        Some(part.get("stream").try_to::<Gd<AudioStream>>().ok()?.get_length())
+    } else if let Some(player) = cast::<AnimationPlayer>(&part) {
+        player.is_playing().then(|| player.get_current_animation_length())
+    } else {
+        let sprite = cast::<AnimatedSprite2D>(&part).filter(|sprite| sprite.is_playing())?;
+        let (frames, name) = (sprite.get_sprite_frames()?, sprite.get_animation());
+        Some(f64::from(frames.get_frame_count(&name)) / frames.get_animation_speed(&name))
+    }
+}

@@ -1,0 +1,125 @@
+//! Names for nodes that are the same in every run of a level.
+//!
+//! An id is the path from the level's root, except where the engine's name would differ between
+//! runs: a scene tile is `(x, y)`, an unnamed node is `#index`, a spawn is `<spawn n>`.
+
+use checkpoints_core::Id;
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::World;
+use super::tile::Tile;
+use crate::engine::{Held, direct, same, tree};
+
+const ROOT: &str = ".";
+const SPAWN: &str = "<spawn ";
+
+/// The path of `node` under `root`, in stable names.
+pub fn stable_path(root: &Gd<Node>, node: &Gd<Node>) -> String {
+    let steps = tree::lineage(node).take_while(|step| !same(step, root));
+    let mut segments: Vec<_> = steps.map(|step| segment(&step, Tile::of(&step).as_ref())).collect();
+    segments.reverse();
+    if segments.is_empty() { ROOT.into() } else { segments.join("/") }
+}
+
+pub(super) fn of_player(seat: usize) -> Id {
+    format!("<player {}>", seat + 1).into()
+}
+
+pub(super) fn of_spawn(serial: u64) -> Id {
+    format!("{SPAWN}{serial}>").into()
+}
+
+/// Whether `id` is of a spawn or of a part of one.
+pub(super) fn is_transient(id: &str) -> bool {
+    id.starts_with(SPAWN)
+}
+
+/// Whether the engine made this name up.
+pub(super) fn is_unnamed(name: &str) -> bool {
+    name.starts_with('@')
+}
+
+pub(super) fn segment(node: &Gd<Node>, tile: Option<&Tile>) -> String {
+    let name = direct::name(node).map(|name| String::from(&GString::from(&name)));
+    match (tile, name.unwrap_or_default()) {
+        (Some(tile), _) => tile.cell.to_string(),
+        (None, name) if is_unnamed(&name) => {
+            format!("#{}", node.get_index_ex().include_internal(true).done())
+        }
+        (None, name) => name,
+    }
+}
+
+pub(super) fn join(parent: &str, segment: &str) -> Id {
+    if parent == ROOT { segment.into() } else { [parent, "/", segment].concat().into() }
+}
+
+/// The ids of nodes that are not tracked themselves, such as the parents of those that are. They
+/// are kept because an index changes when a sibling goes.
+#[derive(Default)]
+pub(super) struct Places {
+    ids: FxHashMap<InstanceId, Id>,
+    nodes: FxHashMap<Id, Gd<Node>>,
+}
+
+impl Places {
+    pub fn name(&mut self, node: &Gd<Node>, id: Id) {
+        self.ids.insert(node.instance_id_unchecked(), id.clone());
+        self.nodes.insert(id, node.clone());
+    }
+
+    pub fn id(&self, node: &Gd<Node>) -> Option<&Id> {
+        self.ids.get(&node.instance_id_unchecked())
+    }
+
+    pub fn forget_freed(&mut self) {
+        self.ids.retain(|instance, _| instance.lookup_validity());
+        self.nodes.retain(|_, node| node.is_instance_valid());
+    }
+}
+
+impl World {
+    /// The id of any node, tracked or not. Outside the root it begins with a slash.
+    pub(super) fn id_of(&mut self, node: &Gd<Node>) -> Id {
+        if same(node, &self.root) {
+            return ROOT.into();
+        }
+        if let Some(slot) = self.lookout.slot(node.instance_id_unchecked()) {
+            return self.entries[slot].id.clone();
+        }
+        if let Some(id) = self.places.id(node) {
+            return id.clone();
+        }
+        let parent = node.get_parent().map(|parent| self.id_of(&parent)).unwrap_or_default();
+        let id = join(&parent, &segment(node, Tile::of(node).as_ref()));
+        self.places.name(node, id.clone());
+        id
+    }
+
+    /// The node that has this id now, if it is in the tree to stay.
+    pub(super) fn find(&self, id: &str) -> Option<Gd<Node>> {
+        let usable = |node: &Gd<Node>| node.is_inside_tree() && !tree::is_doomed(node);
+        let mut segments = Vec::new();
+        let mut rest = id;
+        let known = loop {
+            if let Some(&slot) = self.by_id.get(rest) {
+                break self.entries[slot].node();
+            }
+            let place = self.places.nodes.get(rest).and_then(Held::alive).filter(usable);
+            if rest == ROOT || place.is_some() {
+                break place.or_else(|| self.root.alive());
+            }
+            let (parent, segment) = rest.rsplit_once('/').unwrap_or((ROOT, rest));
+            segments.push(segment);
+            rest = parent;
+        };
+        segments.into_iter().rev().try_fold(known?, child).filter(usable)
+    }
+}
+
+/// Only a child is ever found, so an id from a save cannot lead out of the level.
+fn child(parent: Gd<Node>, wanted: &str) -> Option<Gd<Node>> {
+    let children = parent.get_children();
+    children.iter_shared().find(|child| segment(child, Tile::of(child).as_ref()) == wanted)
+}

@@ -1,0 +1,140 @@
+//! The tracked part of a level: capturing it, and returning it to a capture.
+//!
+//! Nothing here runs per node per frame. Nodes announce themselves when they arrive ([`arrivals`])
+//! and when they leave (`lookout`), and only a capture or a restore visits them all.
+
+mod adopt;
+pub mod arrivals;
+mod capture;
+mod entry;
+pub mod identity;
+mod lookout;
+mod plan;
+pub mod property;
+mod recipe;
+mod restore;
+mod rule;
+mod structure;
+mod subject;
+mod tile;
+mod wanted;
+
+use checkpoints_core::Id;
+use entry::Entry;
+use godot::prelude::*;
+use identity::Places;
+use lookout::Lookout;
+use plan::Plans;
+pub use recipe::{Wiring, forget_cached, load_scene};
+pub use restore::Audit;
+pub use rule::{Moment, Rule};
+use rustc_hash::{FxHashMap, FxHashSet};
+use slab::Slab;
+
+/// Whether a node is one world's, and not that of a level nested in it.
+type Owns = dyn Fn(&Gd<Node>) -> bool;
+
+/// The tracked nodes under one root.
+pub struct World {
+    root: Gd<Node>,
+    owns: Box<Owns>,
+    entries: Slab<Entry>,
+    by_id: FxHashMap<Id, usize>,
+    places: Places,
+    plans: Plans,
+    lookout: Lookout,
+    players: Vec<InstanceId>,
+    /// Entries that have come, gone or moved since a restore last looked.
+    stirred: FxHashSet<usize>,
+    /// While the level is still setting itself up, what arrives is part of it and no spawn.
+    opening: bool,
+    restoring: bool,
+    spawns: u64,
+    /// The spawns of the level's previous instance, until a restore has used them.
+    inherited: Heirlooms,
+}
+
+/// How to make again the spawns that a checkpoint holds, after their level was reloaded.
+#[derive(Default)]
+pub struct Heirlooms(FxHashMap<Id, Entry>);
+
+impl World {
+    /// An empty world. [`World::open`] fills it.
+    pub fn new(root: Gd<Node>, owns: impl Fn(&Gd<Node>) -> bool + 'static) -> Self {
+        Self {
+            root,
+            owns: Box::new(owns),
+            entries: Slab::new(),
+            by_id: FxHashMap::default(),
+            places: Places::default(),
+            plans: Plans::default(),
+            lookout: Lookout::default(),
+            players: Vec::new(),
+            stirred: FxHashSet::default(),
+            opening: true,
+            restoring: false,
+            spawns: 0,
+            inherited: Heirlooms::default(),
+        }
+    }
+
+    /// Takes in every tracked node, and notes how it stands as the level's start.
+    pub fn open(&mut self) {
+        self.lookout.start();
+        let sightings = arrivals::survey(&self.owns);
+        self.adopt_all(sightings);
+    }
+
+    /// Ends the level's set-up. From now on a new node is a spawn.
+    pub fn finish_opening(&mut self) {
+        self.sync();
+        self.opening = false;
+    }
+
+    /// Stops watching, because the level is leaving the tree with all its nodes.
+    pub fn close(&mut self) {
+        self.lookout.stop();
+    }
+
+    /// Says which nodes are players, by seat. Their place and existence belong to the respawn.
+    pub fn set_player(&mut self, seat: usize, player: &Gd<Node2D>) {
+        let instance = player.instance_id_unchecked();
+        self.players.retain(|player| player.lookup_validity());
+        self.players.push(instance);
+        match self.lookout.slot(instance) {
+            Some(slot) => self.entries[slot].become_player(),
+            None => self.places.name(&player.clone().upcast(), identity::of_player(seat)),
+        }
+    }
+
+    /// The kind that a touch of this node collects, if it is a tracked coin not yet collected.
+    pub fn pickup_kind(&self, node: InstanceId) -> Option<Id> {
+        let entry = &self.entries[self.lookout.slot(node)?];
+        entry.plan.pickup_kind.clone().filter(|_| !entry.taken)
+    }
+
+    /// Notes that a coin was touched. Counted or not, it may now be on its way out.
+    pub fn touch(&mut self, node: InstanceId) {
+        if let Some(slot) = self.lookout.slot(node) {
+            self.entries[slot].touched = true;
+        }
+    }
+
+    /// Notes that a coin was counted. It is gone, however long it stays in the tree.
+    pub fn take(&mut self, node: InstanceId) {
+        if let Some(slot) = self.lookout.slot(node) {
+            self.entries[slot].taken = true;
+        }
+    }
+
+    /// What the next instance of this level needs to bring the checkpoint's spawns back.
+    pub fn heirlooms(&self) -> Heirlooms {
+        let kept = self.entries.iter().filter(|(_, entry)| entry.pinned && entry.transient);
+        Heirlooms(kept.map(|(_, entry)| (entry.id.clone(), entry.heirloom())).collect())
+    }
+
+    /// Takes over the previous instance's [`World::heirlooms`].
+    pub fn inherit(&mut self, heirlooms: Heirlooms) {
+        self.inherited = heirlooms;
+    }
+}

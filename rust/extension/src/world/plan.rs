@@ -1,0 +1,197 @@
+//! What to read and write on a tracked node, worked out once for all nodes of its kind.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use checkpoints_core::Id;
+use godot::classes::{Area2D, Script};
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::property::{Access, is_derived, script_variables};
+use super::rule::{Moment, Rule};
+use super::subject::{Subject, Wrap};
+use crate::engine::message::warn_once;
+use crate::engine::{cast, direct, field};
+use crate::nodes::CheckpointPickup;
+
+pub const SAVE_HOOK: &str = "_checkpoint_save";
+pub const LOAD_HOOK: &str = "_checkpoint_load";
+
+/// The rules that cover a node, merged and fitted to its class and script.
+pub struct Plan {
+    pub rules: Vec<Rc<Rule>>,
+    pub wrap: Wrap,
+    /// Those that return to the checkpoint come first.
+    pub fields: Vec<Field>,
+    /// The names of all fields.
+    pub names: Arc<[Id]>,
+    /// The names of the fields that return to the checkpoint.
+    pub checkpoint_names: Arc<[Id]>,
+    /// What its existence, transform, visibility, motion and hooks return to.
+    pub moment: Moment,
+    pub hooks: bool,
+    pub rebuild: bool,
+    pub pickup_kind: Option<Id>,
+    /// Script variables that are not tracked. A rebuilt node gets them as the level set them.
+    pub other_variables: Vec<StringName>,
+    /// The signals that a level is likely to connect for one shot, or a node to disconnect.
+    pub own_signals: Vec<StringName>,
+}
+
+pub struct Field {
+    pub name: Id,
+    pub access: Access,
+    pub moment: Moment,
+    /// Whether a tracker names it, and so deserves a message if it is not plain data.
+    pub listed: bool,
+}
+
+impl Plan {
+    /// For a spawn that is known only from a snapshot.
+    pub fn empty() -> Self {
+        Self {
+            rules: Vec::new(),
+            wrap: |node| Subject::wrapper(&node)(node),
+            fields: Vec::new(),
+            names: Arc::default(),
+            checkpoint_names: Arc::default(),
+            moment: Moment::Checkpoint,
+            hooks: false,
+            rebuild: false,
+            pickup_kind: None,
+            other_variables: Vec::new(),
+            own_signals: Vec::new(),
+        }
+    }
+
+    fn new(rules: Vec<Rc<Rule>>, sample: &Gd<Node>) -> Self {
+        let mut variables = script_variables(sample);
+        variables.retain(|name| !is_derived(sample, name));
+        let fields = fields(&rules, &variables, sample);
+        let names = |keep: fn(&&Field) -> bool| {
+            fields.iter().filter(keep).map(|field| field.name.clone()).collect()
+        };
+        let is_area = cast::<Area2D>(sample).is_some();
+        let counts_itself = cast::<CheckpointPickup>(sample).is_some();
+        let pickup_kind = rules.iter().find_map(|rule| rule.pickup_kind.clone());
+        let pickup_kind = pickup_kind.filter(|_| is_area && !counts_itself);
+        let strongest = rules.iter().min_by_key(|rule| (rule.of_children, rule.moment));
+        // A banked coin that came back with the level's start would be counted twice.
+        let strongest = strongest.filter(|_| pickup_kind.is_none());
+        let untracked = |name: &StringName| fields.iter().all(|field| *name != &*field.name);
+        Self {
+            wrap: Subject::wrapper(sample),
+            names: names(|_| true),
+            checkpoint_names: names(|field| field.moment == Moment::Checkpoint),
+            moment: strongest.map_or(Moment::Checkpoint, |rule| rule.moment),
+            hooks: has_hooks(sample),
+            rebuild: rules.iter().any(|rule| rule.rebuild),
+            pickup_kind,
+            other_variables: variables.into_iter().filter(untracked).collect(),
+            own_signals: own_signals(sample, is_area, counts_itself),
+            fields,
+            rules,
+        }
+    }
+
+    /// The names of the fields that a capture at `moment` reads.
+    pub fn names_at(&self, moment: Moment) -> &Arc<[Id]> {
+        match moment {
+            Moment::Checkpoint => &self.checkpoint_names,
+            Moment::LevelStart => &self.names,
+        }
+    }
+}
+
+fn fields(rules: &[Rc<Rule>], variables: &[StringName], sample: &Gd<Node>) -> Vec<Field> {
+    let mut fields: Vec<Field> = Vec::new();
+    let mut add = |name: &str, access, moment, listed| {
+        if fields.iter().all(|field| &*field.name != name) {
+            fields.push(Field { name: name.into(), access, moment, listed });
+        }
+    };
+    let mut rules: Vec<_> = rules.iter().collect();
+    rules.sort_by_key(|rule| rule.of_children);
+    for rule in &rules {
+        for path in &rule.properties {
+            match Access::parse(path, sample) {
+                // One tracker may cover children of several kinds.
+                own @ Access::Own(_) if !own.exists_on(sample) => {}
+                access => add(path, access, rule.moment, true),
+            }
+        }
+    }
+    for rule in rules.iter().filter(|rule| rule.all_script_variables) {
+        for name in variables {
+            add(&name.to_string(), Access::Own(name.clone()), rule.moment, false);
+        }
+    }
+    fields.sort_by_key(|field| field.moment);
+    fields
+}
+
+fn has_hooks(sample: &Gd<Node>) -> bool {
+    let [save, load] = [SAVE_HOOK, LOAD_HOOK].map(|hook| sample.has_method(hook));
+    if save != load {
+        warn_once(sample, format_args!("Define both {SAVE_HOOK}() and {LOAD_HOOK}(state)."));
+    }
+    save && load
+}
+
+fn own_signals(sample: &Gd<Node>, is_area: bool, is_pickup: bool) -> Vec<StringName> {
+    let declared = sample.get_script().map(|script| script.get_script_signal_list());
+    let declared = declared.unwrap_or_default();
+    let touches = match (is_pickup, is_area) {
+        (true, _) => &["collected"][..],
+        (_, true) => &["body_entered", "area_entered"],
+        _ => &[],
+    };
+    let names = declared.iter_shared().filter_map(|info| field(&info, "name"));
+    names.chain(touches.iter().copied().map(StringName::from)).collect()
+}
+
+/// The plans made so far.
+#[derive(Default)]
+pub struct Plans {
+    known: FxHashMap<(GString, Option<InstanceId>), Vec<Rc<Plan>>>,
+    /// Keeps the scripts loaded, so that their ids go on meaning them.
+    scripts: Vec<Gd<Script>>,
+    /// Siblings are mostly of one kind, and comparing is cheaper than a lookup.
+    last: Option<(GString, Variant, Rc<Plan>)>,
+    script_property: Option<StringName>,
+}
+
+impl Plans {
+    /// The plan for `node` under `rules`.
+    pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>) -> Rc<Plan> {
+        let property = self.script_property.get_or_insert_with(|| "script".into());
+        let (class, script) = (
+            direct::class(node).unwrap_or_default(),
+            direct::get(node, property).unwrap_or_default(),
+        );
+        match &self.last {
+            Some(last) if last.0 == class && last.1 == script && last.2.rules == rules => {
+                last.2.clone()
+            }
+            _ => {
+                let plan = self.look_up(rules, node);
+                self.last = Some((class, script, plan.clone()));
+                plan
+            }
+        }
+    }
+
+    fn look_up(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>) -> Rc<Plan> {
+        let script = node.get_script();
+        let kind = (node.get_class(), script.as_ref().map(Gd::instance_id_unchecked));
+        let plans = self.known.entry(kind).or_default();
+        if let Some(plan) = plans.iter().find(|plan| plan.rules == rules) {
+            return plan.clone();
+        }
+        self.scripts.extend(script);
+        let plan = Rc::new(Plan::new(rules.to_vec(), node));
+        plans.push(plan.clone());
+        plan
+    }
+}

@@ -1,0 +1,122 @@
+//! A tracker's property paths: `hp`, `position:x`, `Label:text`, `Body/Sprite:modulate:a`.
+
+use godot::prelude::*;
+use godot::register::info::PropertyUsageFlags;
+
+use crate::engine::{Held, direct, field};
+
+/// The way from a tracked node to one value.
+#[derive(Clone)]
+pub enum Access {
+    /// A property of the node itself.
+    Own(StringName),
+    /// A part of a property, or a property of another node.
+    Far {
+        /// From the tracked node.
+        node: NodePath,
+        /// From that node.
+        property: NodePath,
+    },
+}
+
+impl Access {
+    /// Reads `path`. What stands before the first colon is a node, unless `sample` has no such
+    /// child and does have such a property.
+    pub fn parse(path: &str, sample: &Gd<Node>) -> Self {
+        let far = |node: &str, property: &str| Self::Far {
+            node: if node.is_empty() { "." } else { node }.into(),
+            property: property.into(),
+        };
+        let parts: Vec<_> = path.split(':').map(str::trim).collect();
+        match parts[..] {
+            [name] | ["" | ".", name] => Self::Own(name.into()),
+            [head, ..] if !has_child(sample, head) && has_property(sample, &head.into()) => {
+                far(".", &parts.join(":"))
+            }
+            _ => far(parts[0], &parts[1..].join(":")),
+        }
+    }
+
+    /// The value, or none if the node is gone or the path leads nowhere.
+    #[inline]
+    pub fn get(&self, tracked: &Gd<Node>) -> Option<Variant> {
+        match self {
+            Self::Own(name) => direct::get(tracked, name),
+            Self::Far { node, property } => {
+                let holder = tracked.alive()?.get_node_or_null(node)?;
+                let value = holder.get_indexed(property);
+                let whole = || property.get_name_count() == 1 && property.get_subname_count() == 0;
+                let name = || StringName::from(&GString::from(property));
+                (!value.is_nil() || (whole() && has_property(&holder, &name()))).then_some(value)
+            }
+        }
+    }
+
+    /// Sets the value.
+    pub fn set(&self, tracked: &Gd<Node>, value: &Variant) {
+        let Some(mut tracked) = tracked.alive() else { return };
+        match self {
+            Self::Own(name) => tracked.set(name, value),
+            Self::Far { node, property } => {
+                if let Some(mut holder) = tracked.get_node_or_null(node) {
+                    holder.set_indexed(property, value);
+                }
+            }
+        }
+    }
+
+    /// Whether the path leads to a value on `tracked`.
+    pub fn exists_on(&self, tracked: &Gd<Node>) -> bool {
+        match self {
+            Self::Own(name) => has_property(tracked, name),
+            Self::Far { .. } => self.get(tracked).is_some(),
+        }
+    }
+}
+
+/// The variables that the node's script and its base scripts declare.
+pub fn script_variables(node: &Gd<Node>) -> Vec<StringName> {
+    let declared = node.get_script().map(|script| script.get_script_property_list());
+    named_with(&declared.unwrap_or_default(), PropertyUsageFlags::SCRIPT_VARIABLE)
+}
+
+/// Whether a script variable is only worked out from others, by a getter with no setter.
+pub fn is_derived(node: &Gd<Node>, variable: &StringName) -> bool {
+    has_accessor(node, variable, "getter") && !has_accessor(node, variable, "setter")
+}
+
+/// The script variables that can be read before `_ready`. A getter may need an `@onready` node,
+/// unless it is of an exported variable, which the engine reads that early too.
+pub fn early_variables(node: &Gd<Node>) -> Vec<StringName> {
+    let declared = node.get_script().map(|script| script.get_script_property_list());
+    let exported = named_with(&declared.unwrap_or_default(), PropertyUsageFlags::STORAGE);
+    let mut variables = script_variables(node);
+    variables.retain(|name| exported.contains(name) || !has_accessor(node, name, "getter"));
+    variables
+}
+
+/// GDScript compiles a variable's `get:` block into a method named `@variable_getter`.
+fn has_accessor(node: &Gd<Node>, variable: &StringName, kind: &str) -> bool {
+    node.has_method(&format!("@{variable}_{kind}"))
+}
+
+/// The names of those entries of a property list that have `usage`.
+pub fn named_with(list: &Array<VarDictionary>, usage: PropertyUsageFlags) -> Vec<StringName> {
+    let used = |info: &VarDictionary| field::<i64>(info, "usage").unwrap_or(0).cast_unsigned();
+    let matching = list.iter_shared().filter(|info| used(info) & usage.ord() != 0);
+    matching.filter_map(|info| field(&info, "name")).collect()
+}
+
+fn has_child(node: &Gd<Node>, path: &str) -> bool {
+    !path.is_empty() && node.alive().is_some_and(|node| node.has_node(path))
+}
+
+/// The script is asked as well, since in the editor a node shows only its exported variables.
+fn has_property(node: &Gd<Node>, name: &StringName) -> bool {
+    let listed = |info: VarDictionary| field::<StringName>(&info, "name").as_ref() == Some(name);
+    node.alive().is_some_and(|node| {
+        !matches!(node.get(name).get_type(), VariantType::NIL | VariantType::CALLABLE)
+            || script_variables(&node).contains(name)
+            || node.get_property_list().iter_shared().any(listed)
+    })
+}

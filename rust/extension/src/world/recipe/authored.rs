@@ -1,0 +1,200 @@
+//! The blueprint of one node, read out of the scene files that describe it.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::iter::successors;
+use std::rc::Rc;
+
+use godot::classes::{ResourceLoader, SceneState};
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::blueprint::{Blueprint, Make, Owner, Part, ROOT, join};
+use super::kept::{Kept, Link};
+use super::wiring::Wire;
+use crate::engine::plain;
+
+thread_local! {
+    /// By file: the scene's bases, oldest first, then the scene itself.
+    static SCENES: RefCell<FxHashMap<GString, Rc<[Index]>>> = RefCell::default();
+}
+
+pub fn forget_cached() {
+    drop(SCENES.take());
+}
+
+/// Whether a scene file seems to describe `node`. Whether it does is known only once it is read.
+pub fn is_authored(node: &Gd<Node>) -> bool {
+    node.get_owner().is_some_and(|owner| !owner.get_scene_file_path().is_empty())
+}
+
+/// A scene file, and the path in it of some node.
+pub struct Layer {
+    scene: GString,
+    path: String,
+}
+
+/// The scene files that may describe a child of `parent`: its owner's, which makes it, and those
+/// further out, which may override it.
+pub fn layers(parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Vec<Layer> {
+    let layer = |owner: Gd<Node>| Layer {
+        scene: owner.get_scene_file_path(),
+        path: owner.get_path_to(parent).to_string(),
+    };
+    let owners = successors(owner, |owner| owner.get_owner());
+    owners.map(layer).take_while(|layer| !layer.scene.is_empty()).collect()
+}
+
+/// The blueprint of the child `name` of the node that `layers` lead to.
+pub fn read(layers: &[Layer], name: &str) -> Option<Blueprint> {
+    let mut blueprint = Blueprint::default();
+    for layer in layers {
+        for index in indices(&layer.scene).iter() {
+            index.add_to(&mut blueprint, &join(&layer.path, name));
+        }
+    }
+    let root = blueprint.parts.first()?;
+    (root.path == ROOT && !matches!(root.make, Make::Nothing)).then_some(blueprint)
+}
+
+/// The blueprint of a plain instance of `path`, which a save has named.
+pub fn whole_scene(path: &str) -> Option<Blueprint> {
+    let scene = checkpoints_core::save::is_project_scene(path).then(|| load(&path.into()))??;
+    let root = Part {
+        path: ROOT.into(),
+        index: None,
+        make: Make::Scene(scene),
+        owner: Owner::Outer,
+        properties: Vec::new(),
+        groups: Vec::new(),
+    };
+    Some(Blueprint { parts: vec![root], ..Blueprint::default() })
+}
+
+/// The paths of all nodes in an instance of `scene`.
+pub fn paths_in(scene: &Gd<PackedScene>) -> Vec<String> {
+    let Some(state) = scene.get_state() else { return Vec::new() };
+    let row = |row| {
+        let path = clean(&state.get_node_path(row));
+        let inner = state.get_node_instance(row).as_ref().map(paths_in).unwrap_or_default();
+        inner.iter().map(|inner| join(&path, inner)).chain([path.clone()]).collect::<Vec<_>>()
+    };
+    (0..state.get_node_count()).flat_map(row).collect()
+}
+
+/// The scene at `path`, without an engine error if there is none.
+pub fn load(path: &GString) -> Option<Gd<PackedScene>> {
+    let mut loader = ResourceLoader::singleton();
+    loader.exists(path).then(|| loader.load(path))??.try_cast().ok()
+}
+
+fn indices(path: &GString) -> Rc<[Index]> {
+    SCENES.with_borrow(|scenes| scenes.get(path).cloned()).unwrap_or_else(|| {
+        let base = |scene: &Gd<PackedScene>| {
+            scene.get_state().filter(|state| state.get_node_count() > 0)?.get_node_instance(0)
+        };
+        let mut indices: Vec<_> = successors(load(path), base).filter_map(Index::new).collect();
+        indices.reverse();
+        let indices = Rc::<[Index]>::from(indices);
+        SCENES.with_borrow_mut(|scenes| scenes.insert(path.clone(), indices.clone()));
+        indices
+    })
+}
+
+/// A scene's rows by path, so that one node is found without reading them all.
+struct Index {
+    /// Held so that the engine keeps it loaded, for reloads too.
+    _scene: Gd<PackedScene>,
+    state: Gd<SceneState>,
+    nodes: BTreeMap<String, Vec<i32>>,
+    /// Under the paths of both ends.
+    connections: BTreeMap<String, Vec<i32>>,
+}
+
+impl Index {
+    fn new(scene: Gd<PackedScene>) -> Option<Self> {
+        let state = scene.get_state()?;
+        let (mut nodes, mut connections) = <(BTreeMap<_, Vec<_>>, BTreeMap<_, Vec<_>>)>::default();
+        for row in 0..state.get_node_count() {
+            nodes.entry(clean(&state.get_node_path(row))).or_default().push(row);
+        }
+        for row in 0..state.get_connection_count() {
+            for end in [state.get_connection_source(row), state.get_connection_target(row)] {
+                connections.entry(clean(&end)).or_default().push(row);
+            }
+        }
+        Some(Self { _scene: scene, state, nodes, connections })
+    }
+
+    fn add_to(&self, blueprint: &mut Blueprint, root: &str) {
+        blueprint
+            .parts
+            .extend(under(&self.nodes, root).into_iter().map(|row| self.part(row, root)));
+        let wires = under(&self.connections, root).into_iter().map(|row| self.wire(row, root));
+        blueprint.wires.extend(wires);
+    }
+
+    fn part(&self, row: i32, root: &str) -> Part {
+        let state = &self.state;
+        let make = match (state.get_node_instance(row), state.get_node_type(row)) {
+            (Some(scene), _) => Make::Scene(scene),
+            (None, class) if class.is_empty() => Make::Nothing,
+            (None, class) => Make::Class(class),
+        };
+        let property = |number| {
+            let value = state.get_node_property_value(row, number);
+            (state.get_node_property_name(row, number), stored(value))
+        };
+        Part {
+            path: relative(&state.get_node_path(row), root),
+            index: None,
+            make,
+            owner: Owner::Outer,
+            properties: (0..state.get_node_property_count(row)).map(property).collect(),
+            groups: state.get_node_groups(row).as_slice().iter().map(StringName::from).collect(),
+        }
+    }
+
+    fn wire(&self, row: i32, root: &str) -> Wire {
+        let state = &self.state;
+        Wire::of_method(
+            Link::Near(relative(&state.get_connection_source(row), root)),
+            state.get_connection_signal(row),
+            Link::Near(relative(&state.get_connection_target(row), root)),
+            state.get_connection_method(row),
+            state.get_connection_binds(row).iter_shared().map(stored).collect(),
+            state.get_connection_unbinds(row).max(0) as usize,
+            state.get_connection_flags(row).cast_unsigned().into(),
+        )
+    }
+}
+
+fn stored(value: Variant) -> Kept {
+    plain::to_value(&value).map_or_else(|_| Kept::Shared(Box::new(value)), Kept::Plain)
+}
+
+/// The rows at or under `root`, in the scene's order.
+fn under(rows: &BTreeMap<String, Vec<i32>>, root: &str) -> Vec<i32> {
+    let prefix = format!("{root}/");
+    let below = rows.range(prefix.clone()..).take_while(|(path, _)| path.starts_with(&prefix));
+    let all = rows.get(root).into_iter().chain(below.map(|(_, rows)| rows));
+    let mut found: Vec<_> = all.flatten().copied().collect();
+    found.sort_unstable();
+    found.dedup();
+    found
+}
+
+fn clean(path: &NodePath) -> String {
+    let path = path.to_string();
+    path.strip_prefix("./").unwrap_or(&path).into()
+}
+
+/// `path`, which starts at a scene's root, as a path from the node at `root`.
+fn relative(path: &NodePath, root: &str) -> String {
+    let path = clean(path);
+    match path.strip_prefix(root) {
+        Some("") => ROOT.into(),
+        Some(inside) if inside.starts_with('/') => inside[1..].into(),
+        _ => "../".repeat(root.split('/').count()) + &path,
+    }
+}

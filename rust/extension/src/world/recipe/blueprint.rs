@@ -1,0 +1,235 @@
+//! A node and its children, described closely enough to build them.
+
+use godot::builtin::AnyArray;
+use godot::classes::ClassDb;
+use godot::prelude::*;
+
+use super::kept::{Built, Kept, emptied};
+use super::wiring::Wire;
+use super::{authored, copy};
+use crate::engine::{Held, same};
+use crate::world::identity::is_unnamed;
+
+/// The path of a blueprint's root.
+pub const ROOT: &str = ".";
+
+#[derive(Clone, Default)]
+pub struct Blueprint {
+    /// Parents come first. A later part may add to an earlier one at the same path.
+    pub(super) parts: Vec<Part>,
+    pub(super) wires: Vec<Wire>,
+    /// It is a copy, so a property that it does not list is at its class's default.
+    pub(super) copied: bool,
+    /// It was copied after `_ready`, so it may hold children that `_ready` makes again.
+    pub(super) late: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Part {
+    pub path: String,
+    /// Its index under its parent, by which an unnamed child that `_init` makes is recognised.
+    pub index: Option<i32>,
+    pub make: Make,
+    pub owner: Owner,
+    pub properties: Vec<(StringName, Kept)>,
+    pub groups: Vec<StringName>,
+}
+
+#[derive(Clone)]
+pub(super) enum Make {
+    Class(StringName),
+    Scene(Gd<PackedScene>),
+    /// It comes with a scene, and is only changed.
+    Nothing,
+}
+
+#[derive(Clone)]
+pub(super) enum Owner {
+    Nobody,
+    /// The owner of the blueprint's root.
+    Outer,
+    Part(String),
+}
+
+/// A blueprint's nodes, not yet in the tree.
+pub struct Assembly {
+    pub(super) built: Built,
+    /// The parts that were made here, with their index in the blueprint.
+    made: Vec<(usize, Gd<Node>)>,
+    /// Properties that refer to nodes, as part and property index.
+    unlinked: Vec<(usize, usize)>,
+    /// How many children the root had before its `_ready`.
+    children: i32,
+}
+
+/// A path with the numbers taken out of the engine's made-up names, which no two nodes share.
+pub fn part_path(path: &str) -> String {
+    let plain = |name| match is_unnamed(name) {
+        true => name.trim_end_matches(|c: char| c.is_ascii_digit()),
+        false => name,
+    };
+    path.split('/').map(plain).collect::<Vec<_>>().join("/")
+}
+
+pub(super) fn join(parent: &str, name: &str) -> String {
+    match (parent, name) {
+        (ROOT, path) | (path, ROOT) => path.into(),
+        _ => format!("{parent}/{name}"),
+    }
+}
+
+impl Blueprint {
+    pub(super) fn has_part(&self, path: &str) -> bool {
+        self.parts.iter().any(|part| match &part.make {
+            _ if part_path(&part.path) == path => true,
+            Make::Scene(scene) => {
+                authored::paths_in(scene).iter().any(|inner| join(&part.path, inner) == path)
+            }
+            _ => false,
+        })
+    }
+
+    pub(super) fn assemble(&self) -> Option<Assembly> {
+        let root = self.parts.first().filter(|part| part.path == ROOT)?.make.instantiate()?;
+        let built = Built::new(root);
+        let mut assembly = Assembly { built, made: Vec::new(), unlinked: Vec::new(), children: 0 };
+        for (index, part) in self.parts.iter().enumerate() {
+            let Some(mut node) = assembly.find_or_make(index, part) else { continue };
+            for (number, (name, kept)) in part.properties.iter().enumerate() {
+                let value = kept.value(&assembly.built);
+                if kept.has_links() || names_nodes(&node, name, &value) {
+                    assembly.unlinked.push((index, number));
+                } else if !self.copied || copy::needs_setting(&node, name, &value) {
+                    node.set(name, &value);
+                }
+            }
+            if self.copied && !part.is_plain_class() {
+                copy::reset_unlisted(&mut node, &part.properties);
+            }
+            for group in &part.groups {
+                node.add_to_group_ex(group).persistent(!self.copied).done();
+            }
+        }
+        assembly.children = assembly.built.root.get_child_count();
+        Some(assembly)
+    }
+
+    /// Sets owners, node references and connections, as the root enters the tree.
+    pub(super) fn link(&self, assembly: &Assembly, outer: Option<&Gd<Node>>) {
+        let built = &assembly.built;
+        for (index, node) in &assembly.made {
+            let owner = match &self.parts[*index].owner {
+                Owner::Nobody => None,
+                Owner::Outer => outer.cloned(),
+                Owner::Part(path) => built.at(path),
+            };
+            if let (Some(mut node), Some(owner)) = (node.alive(), owner) {
+                node.set_owner(&owner);
+            }
+        }
+        for &(index, number) in &assembly.unlinked {
+            let part = &self.parts[index];
+            let (name, kept) = &part.properties[number];
+            let Some(mut node) = built.at(&part.path) else { continue };
+            let value = kept.value(built);
+            let value = if kept.has_links() { value } else { named_nodes(&node, name, &value) };
+            node.set(name, &value);
+        }
+        self.wires.iter().for_each(|wire| wire.connect(built));
+    }
+
+    /// Frees each copied child that the node's own `_ready` has just made again.
+    pub(super) fn drop_doubles(&self, assembly: &Assembly) {
+        let Some(mut root) = assembly.built.root.alive().filter(|_| self.late) else { return };
+        let again: Vec<_> =
+            root.get_children().iter_shared().skip(assembly.children as usize).collect();
+        let mut copies: Vec<_> =
+            assembly.made.iter().filter_map(|(_, node)| node.alive()).collect();
+        copies.retain(|copy| copy.get_parent().is_some_and(|parent| same(&parent, &root)));
+        for mut child in again.into_iter().rev() {
+            let twin = |copy: &Gd<Node>| {
+                copy.get_class() == child.get_class() && copy.get_script() == child.get_script()
+            };
+            if let Some(mut copy) = copies.iter().rposition(twin).map(|index| copies.remove(index))
+            {
+                root.remove_child(&copy);
+                copy.queue_free();
+                let name = copy.get_name().to_string();
+                if !is_unnamed(&name) {
+                    child.set_name(&name);
+                }
+            }
+        }
+    }
+}
+
+impl Part {
+    /// Whether it starts out at its class's defaults.
+    fn is_plain_class(&self) -> bool {
+        matches!((&self.make, &self.owner), (Make::Class(_), Owner::Nobody | Owner::Outer))
+    }
+}
+
+impl Assembly {
+    fn find_or_make(&mut self, index: usize, part: &Part) -> Option<Gd<Node>> {
+        if part.path == ROOT {
+            return self.built.root.alive();
+        }
+        let (parent, name) = part.path.rsplit_once('/').unwrap_or((ROOT, &part.path));
+        let mut parent = self.built.at(parent)?;
+        let existing = if is_unnamed(name) {
+            part.index
+                .filter(|&at| at < parent.get_child_count())
+                .and_then(|at| parent.get_child(at))
+        } else {
+            parent.get_node_or_null(name)
+        };
+        let node = existing.or_else(|| {
+            let mut node = part.make.instantiate()?;
+            if !is_unnamed(name) {
+                node.set_name(name);
+            }
+            parent.add_child(&node);
+            self.made.push((index, node.clone()));
+            Some(node)
+        })?;
+        self.built.parts.insert(part.path.clone(), node.clone());
+        Some(node)
+    }
+}
+
+impl Make {
+    fn instantiate(&self) -> Option<Gd<Node>> {
+        match self {
+            Self::Class(class) => ClassDb::singleton().instantiate(class).try_to().ok(),
+            Self::Scene(scene) => scene.instantiate(),
+            Self::Nothing => None,
+        }
+    }
+}
+
+/// A scene file stores an exported node, or an array of them, as paths.
+fn names_nodes(node: &Gd<Node>, name: &StringName, stored: &Variant) -> bool {
+    match stored.get_type() {
+        VariantType::NODE_PATH => node.get(name).get_type() != VariantType::NODE_PATH,
+        VariantType::ARRAY => {
+            let is_path = |item: Variant| item.get_type() == VariantType::NODE_PATH;
+            let of_objects = |it: AnyArray| it.element_type().variant_type() == VariantType::OBJECT;
+            stored.to::<AnyArray>().iter_shared().any(is_path)
+                && node.get(name).try_to().is_ok_and(of_objects)
+        }
+        _ => false,
+    }
+}
+
+fn named_nodes(node: &Gd<Node>, name: &StringName, stored: &Variant) -> Variant {
+    let find = |path: &Variant| {
+        path.try_to::<NodePath>().ok().and_then(|path| node.get_node_or_null(&path)).to_variant()
+    };
+    let (Ok(paths), Ok(current)) = (stored.try_to::<AnyArray>(), node.get(name).try_to()) else {
+        return find(stored);
+    };
+    let nodes = emptied(&current);
+    paths.iter_shared().for_each(|path| drop(nodes.call("append", &[find(&path)])));
+    nodes
+}

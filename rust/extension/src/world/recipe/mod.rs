@@ -1,0 +1,224 @@
+//! Making a freed node again, as the level made it.
+//!
+//! A node from a scene file is read out of that file when it is first needed (`authored`), so it
+//! costs nothing until then. Any other is copied as it enters the tree (`copy`). What the level did
+//! to it afterwards in code is noted separately (`setup`, `wiring`).
+
+mod authored;
+mod blueprint;
+mod copy;
+mod kept;
+mod setup;
+mod wiring;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use authored::Layer;
+pub use authored::{is_authored, load as load_scene};
+pub use blueprint::{Blueprint, part_path};
+use checkpoints_core::{Id, Pose, Spawn};
+use godot::prelude::*;
+use kept::{Anchor, Built};
+use setup::Setup;
+use wiring::Wire;
+
+use super::identity::is_unnamed;
+use super::plan::Plan;
+use super::subject;
+use crate::engine::{Held, Subscription, tree};
+
+/// Lets go of the scene files and class lists that were read, so that an edit to them is seen.
+pub fn forget_cached() {
+    authored::forget_cached();
+    copy::forget_cached();
+    wiring::forget_cached();
+}
+
+/// Where the level put a node. Siblings share one.
+pub struct Home {
+    pub parent: Id,
+    owner: Option<Anchor>,
+    /// The scene files that describe the parent's children, innermost first.
+    layers: Vec<Layer>,
+}
+
+impl Home {
+    pub fn new(id: Id, parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Self {
+        let layers = authored::layers(parent, owner.clone());
+        Self { parent: id, owner: owner.as_ref().map(Anchor::of), layers }
+    }
+}
+
+/// The connections between one node and the scene around it, for when a whole level is replaced.
+pub struct Wiring(Vec<Wire>);
+
+impl Wiring {
+    /// Reads them off `node`.
+    pub fn of(node: &Gd<Node>) -> Self {
+        Self(wiring::of_root(node))
+    }
+
+    /// Makes them for the node that replaces it.
+    pub fn connect(&self, node: &Gd<Node>) {
+        let built = Built::new(node.clone());
+        self.0.iter().for_each(|wire| wire.connect(&built));
+    }
+}
+
+/// What is read off a node as it leaves the tree.
+pub struct Remains {
+    wires: Vec<Wire>,
+    spare: Option<Blueprint>,
+}
+
+impl Remains {
+    pub fn of(node: &Gd<Node>, spare: Option<Blueprint>) -> Self {
+        Self { wires: wiring::crossing(node), spare }
+    }
+}
+
+/// All that is needed to make one node again.
+#[derive(Clone)]
+pub struct Recipe {
+    name: StringName,
+    home: Rc<Home>,
+    /// Unset until the scene file is read, and none if there is no way to make the node.
+    blueprint: OnceCell<Option<Rc<Blueprint>>>,
+    /// Unset until it is noted, and none if the level did nothing to the node.
+    setup: OnceCell<Option<Rc<Setup>>>,
+    remains: Option<Rc<Remains>>,
+    /// Where a spawn from a save is made, since no blueprint says.
+    pose: Option<Rc<Pose>>,
+}
+
+impl Recipe {
+    /// The recipe of a live node. It has a blueprint only if `buildable`.
+    pub fn new(
+        node: &Gd<Node>,
+        name: StringName,
+        home: Rc<Home>,
+        buildable: bool,
+        copy: Option<Blueprint>,
+    ) -> Self {
+        let blueprint = if !buildable {
+            OnceCell::from(None)
+        } else if copy.is_none() && !home.layers.is_empty() {
+            OnceCell::new()
+        } else {
+            OnceCell::from(Some(Rc::new(copy.unwrap_or_else(|| Blueprint::copy(node)))))
+        };
+        Self { name, home, blueprint, setup: OnceCell::new(), remains: None, pose: None }
+    }
+
+    /// The recipe of a spawn that a save names.
+    pub fn of_spawn(spawn: &Spawn, parent: Id, pose: Option<Pose>) -> Self {
+        Self {
+            name: (&*spawn.name).into(),
+            home: Rc::new(Home { parent, owner: None, layers: Vec::new() }),
+            blueprint: OnceCell::from(authored::whole_scene(&spawn.scene).map(Rc::new)),
+            setup: OnceCell::new(),
+            remains: None,
+            pose: pose.map(Rc::new),
+        }
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// The node's name for a message.
+    pub fn describe(&self, id: &str) -> String {
+        if self.name.is_empty() { id.into() } else { format!("\"{}\"", self.name) }
+    }
+
+    /// Whether it is still unknown if the scene file describes the node.
+    pub fn wants_spare(&self) -> bool {
+        self.blueprint.get().is_none()
+    }
+
+    pub fn note_setup(&mut self, node: &Gd<Node>, plan: &Plan, all_wires: bool) {
+        self.setup.get_or_init(|| Setup::of(node, plan, all_wires).map(Rc::new));
+    }
+
+    pub fn keep(&mut self, remains: Remains) {
+        self.remains = Some(Rc::new(remains));
+    }
+
+    /// Whether the node was made with a child at `path`, as [`part_path`] gives it.
+    pub fn has_part(&self, path: &str) -> bool {
+        self.blueprint().is_some_and(|blueprint| blueprint.has_part(path))
+    }
+
+    fn blueprint(&self) -> Option<Rc<Blueprint>> {
+        let read = || {
+            let spare = || self.remains.as_ref()?.spare.clone();
+            authored::read(&self.home.layers, &self.name.to_string()).or_else(spare).map(Rc::new)
+        };
+        // With no answer yet, a spare may still come when the node leaves.
+        if self.wants_spare() {
+            let _ = self.blueprint.set(Some(read()?));
+        }
+        self.blueprint.get()?.clone()
+    }
+
+    /// Makes the node under `parent`.
+    pub fn build(&self, parent: &Gd<Node>) -> Option<Gd<Node>> {
+        let blueprint = self.blueprint()?;
+        let assembly = Rc::new(blueprint.assemble()?);
+        let node = assembly.built.root.clone();
+        let Some(mut parent) = parent.alive() else {
+            node.free();
+            return None;
+        };
+        self.give_name(&node);
+        if let Some(pose) = &self.pose {
+            subject::set_pose(&node, **pose);
+        }
+        // The owner and outside links need the tree, and `_ready` needs them: `%Name` fails without.
+        let finish = Subscription::new(&node, "tree_entered", {
+            let (blueprint, assembly, home) =
+                (blueprint.clone(), assembly.clone(), self.home.clone());
+            move |_| blueprint.link(&assembly, give_owner(&assembly.built.root, &home).as_ref())
+        });
+        parent.add_child(&node);
+        drop(finish);
+        blueprint.drop_doubles(&assembly);
+        self.finish(&assembly.built);
+        node.alive()
+    }
+
+    /// Finishes a node that its tile map has made, or that came back as a part of its parent.
+    pub fn finish_part(&self, node: &Gd<Node>) {
+        self.finish(&Built::new(node.clone()));
+    }
+
+    /// Puts the node itself, which has no parent, under `parent`.
+    pub fn reattach(&self, node: &Gd<Node>, mut parent: Gd<Node>) {
+        self.give_name(node);
+        parent.add_child(node);
+        if node.alive().is_some_and(|node| node.get_owner().is_none()) {
+            give_owner(node, &self.home);
+        }
+    }
+
+    fn give_name(&self, node: &Gd<Node>) {
+        let name = self.name.to_string();
+        if !name.is_empty() && !is_unnamed(&name) {
+            node.clone().set_name(&name);
+        }
+    }
+
+    fn finish(&self, built: &Built) {
+        if let Some(Some(setup)) = self.setup.get() {
+            setup.apply(built);
+        }
+        self.remains.iter().flat_map(|it| &it.wires).for_each(|wire| wire.connect(built));
+    }
+}
+
+fn give_owner(node: &Gd<Node>, home: &Home) -> Option<Gd<Node>> {
+    let owner = home.owner.as_ref()?.find().filter(|owner| tree::contains(owner, node))?;
+    node.alive()?.set_owner(&owner);
+    Some(owner)
+}

@@ -1,0 +1,68 @@
+//! What a level does to a node in code once the node is ready: `$Enemy.target = $Player`.
+
+use godot::classes::Tween;
+use godot::prelude::*;
+
+use super::kept::{Built, Kept};
+use super::wiring::{self, Wire};
+use crate::engine::{Held, direct};
+use crate::world::plan::Plan;
+
+pub struct Setup {
+    variables: Box<[(StringName, Kept)]>,
+    groups: Box<[StringName]>,
+    /// Noted now as well as at the exit, by when a one-shot connection is gone.
+    wires: Box<[Wire]>,
+}
+
+impl Setup {
+    /// Reading every signal is slow, so unless `all_wires` only the plan's own are read.
+    pub fn of(node: &Gd<Node>, plan: &Plan, all_wires: bool) -> Option<Self> {
+        let variable = |name: &StringName| {
+            let kept = Kept::of(&direct::get(node, name)?, node);
+            // `_ready` finds the node's own children again.
+            (!kept.points_inside()).then(|| (name.clone(), kept))
+        };
+        let setup = Self {
+            groups: groups(node).into(),
+            wires: match all_wires {
+                true => wiring::crossing(node).into(),
+                false => wiring::leaving(node, &plan.own_signals).into(),
+            },
+            variables: plan.other_variables.iter().filter_map(variable).collect(),
+        };
+        let empty = setup.variables.is_empty() && setup.groups.is_empty() && setup.wires.is_empty();
+        (!empty).then_some(setup)
+    }
+
+    pub fn apply(&self, built: &Built) {
+        for (name, kept) in &self.variables {
+            let Some(mut node) = built.root.alive() else { return };
+            let (value, current) = (kept.value(built), node.get(name));
+            if current != value && may_replace(kept, &value, &current) {
+                node.set(name, &value);
+            }
+        }
+        let Some(mut node) = built.root.alive() else { return };
+        self.groups.iter().for_each(|group| node.add_to_group(group));
+        self.wires.iter().for_each(|wire| wire.connect(built));
+    }
+}
+
+/// What `_ready` has just made for the new node is better than what it made for the old one.
+fn may_replace(kept: &Kept, value: &Variant, current: &Variant) -> bool {
+    match kept {
+        Kept::Plain(_) => current.get_type() != VariantType::OBJECT,
+        Kept::Node(_) => !value.is_nil(),
+        Kept::List(_) => !current.booleanize(),
+        Kept::Shared(_) => {
+            let file = value.try_to::<Gd<Resource>>().is_ok_and(|it| !it.get_path().is_empty());
+            file || (!current.booleanize() && value.try_to::<Gd<Tween>>().is_err())
+        }
+    }
+}
+
+/// The node's groups, without the engine's own.
+pub fn groups(node: &Gd<Node>) -> Vec<StringName> {
+    node.get_groups().iter_shared().filter(|group| !group.begins_with("_")).collect()
+}

@@ -1,0 +1,238 @@
+//! The first half of a restore: the right nodes exist, each under the right parent.
+
+use std::cmp::Reverse;
+
+use godot::classes::Engine;
+use godot::prelude::*;
+
+use super::entry::{Entry, Origin};
+use super::tile::Tile;
+use super::wanted::{Want, Wanted};
+use super::{World, arrivals, identity};
+use crate::engine::message::warn_once;
+use crate::engine::{Held, direct, tree};
+
+/// Each round is set off by what the one before it built or freed. A game whose nodes answer every
+/// removal with a new spawn would never let them end.
+const MAX_ROUNDS: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Task {
+    Move,
+    Remove,
+    Replace,
+    Build,
+}
+
+impl World {
+    /// `played` is false in a level that has only just been made, where nothing needs renewing.
+    pub(super) fn restore_structure(&mut self, wanted: &Wanted, played: bool) {
+        let mut tasks = Vec::new();
+        for slot in 0..self.entries.capacity() {
+            if self.entries.contains(slot) {
+                tasks.extend(self.task(slot, wanted, played).map(|task| (slot, task)));
+            }
+        }
+        let mut returned = Vec::new();
+        for _ in 0..MAX_ROUNDS {
+            self.stirred.clear();
+            tasks.sort_by_key(|&(slot, _)| (self.entries[slot].id.matches('/').count(), slot));
+            self.clear_away(&tasks);
+            self.bring_in(&tasks, wanted, &mut returned);
+            self.sync();
+            if self.stirred.is_empty() {
+                break;
+            }
+            self.stirred.extend(tasks.drain(..).map(|(slot, _)| slot));
+            for slot in std::mem::take(&mut self.stirred) {
+                tasks.extend(self.task(slot, wanted, false).map(|task| (slot, task)));
+            }
+        }
+        // What was taken out to be moved, and whose new parent never came, goes home or goes.
+        for (slot, _) in tasks.into_iter().filter(|(_, task)| *task == Task::Move) {
+            let entry = &self.entries[slot];
+            match (entry.node().filter(|node| node.get_parent().is_none()), self.home_of(entry)) {
+                (Some(node), Some(home)) => entry.recipe.reattach(&node, home),
+                (Some(node), None) => discard(&node),
+                (None, _) => {}
+            }
+        }
+        self.restore_order(returned);
+    }
+
+    #[inline]
+    fn task(&mut self, slot: usize, wanted: &Wanted, renew: bool) -> Option<Task> {
+        let entry = &self.entries[slot];
+        let want = wanted.of(slot, entry);
+        if !entry.is_replaceable() {
+            return None;
+        }
+        let staying = entry.body.as_ref().filter(|body| direct::is_staying(&body.node));
+        let Some(body) = staying.or_else(|| entry.body()) else {
+            return want.exists(entry).then_some(Task::Build);
+        };
+        let task = if !want.exists(entry) {
+            Task::Remove
+        } else if entry.taken
+            || entry.touched
+            || staying.is_none()
+            || (renew && (entry.plan.rebuild || entry.is_maimed()))
+        {
+            Task::Replace
+        } else {
+            let plainly_home = !entry.moved && want.state().is_none_or(|it| it.parent().is_none());
+            return (!plainly_home && !self.is_under_right_parent(slot, want))
+                .then_some(Task::Move);
+        };
+        (!self.shelters_player(&body.node)).then_some(task)
+    }
+
+    fn is_under_right_parent(&mut self, slot: usize, want: Want) -> bool {
+        let parent = self.entries[slot].node().and_then(|node| node.get_parent());
+        parent.is_some_and(|parent| self.id_of(&parent) == *want.parent(&self.entries[slot]))
+    }
+
+    /// A player who rides a node as its child would be freed with it.
+    fn shelters_player(&self, node: &Gd<Node>) -> bool {
+        let players =
+            self.players.iter().filter_map(|&id| Gd::<Node>::try_from_instance_id(id).ok());
+        players.into_iter().any(|player| tree::contains(node, &player))
+    }
+
+    /// What is to be moved comes out first, or it would be freed with a parent that is to go.
+    fn clear_away(&mut self, tasks: &[(usize, Task)]) {
+        let doing = |wanted: &'static [Task]| {
+            tasks.iter().filter(move |(_, task)| wanted.contains(task)).map(|&(slot, _)| slot)
+        };
+        for slot in doing(&[Task::Move]) {
+            self.entries[slot].node().iter().for_each(detach);
+        }
+        for slot in doing(&[Task::Remove, Task::Replace]) {
+            let entry = &self.entries[slot];
+            let Some(node) = entry.node() else { continue };
+            discard(&node);
+            if let (Origin::Tile(tile), Some(layer)) = (&entry.origin, self.home_of(entry)) {
+                tile.erase(&layer);
+            }
+        }
+        self.note_exits();
+        for slot in doing(&[Task::Remove, Task::Replace]) {
+            self.unbind(slot);
+            self.stir(slot);
+        }
+    }
+
+    fn bring_in(&mut self, tasks: &[(usize, Task)], wanted: &Wanted, returned: &mut Vec<usize>) {
+        for &(slot, task) in tasks.iter().filter(|(_, task)| *task != Task::Remove) {
+            let entry = &self.entries[slot];
+            let parent = self.find(wanted.of(slot, entry).parent(entry));
+            match (entry.node(), parent) {
+                (Some(node), Some(parent)) if task == Task::Move && node.get_parent().is_none() => {
+                    entry.recipe.reattach(&node, parent);
+                }
+                (None, Some(parent)) => self.build(slot, parent),
+                // Its parent is not back yet, or it came back as a part of its parent.
+                _ => continue,
+            }
+            self.stir(slot);
+            returned.push(slot);
+        }
+        if !returned.is_empty() {
+            arrivals::follow_rebuilt_targets();
+        }
+    }
+
+    fn home_of(&self, entry: &Entry) -> Option<Gd<Node>> {
+        self.find(&entry.recipe.home().parent)
+    }
+
+    /// Makes an entry's node anew.
+    fn build(&mut self, slot: usize, wanted_parent: Gd<Node>) {
+        let entry = &self.entries[slot];
+        // It is made where the level made it, so that its relative paths hold during `_ready`.
+        let parent = self.home_of(entry);
+        let at_home = parent.is_some();
+        let parent = parent.unwrap_or(wanted_parent);
+        let built = arrivals::rebuilding(|| match &entry.origin {
+            Origin::Tile(tile) => {
+                tile.repaint(&parent).inspect(|node| entry.recipe.finish_part(node))
+            }
+            _ => entry.recipe.build(&parent),
+        });
+        let Some(node) = built.alive() else {
+            let name = entry.recipe.describe(&entry.id);
+            warn_once(
+                &parent,
+                format_args!(
+                    "{name} could not be made again and stays away. \
+                To come back from a save, a node needs a scene file in the project."
+                ),
+            );
+            self.entries[slot].origin = Origin::Fixture;
+            return;
+        };
+        let now = Engine::singleton().get_physics_frames();
+        self.bind(slot, &node, now);
+        self.entries[slot].moved = !at_home;
+        self.bind_parts(&node, &self.entries[slot].id.clone(), now);
+    }
+
+    /// Gives the tracked nodes under a rebuilt one back to their entries.
+    fn bind_parts(&mut self, parent: &Gd<Node>, parent_id: &str, now: u64) {
+        for child in tree::children(parent).iter().filter_map(Held::alive) {
+            let id =
+                identity::join(parent_id, &identity::segment(&child, Tile::of(&child).as_ref()));
+            if let Some(&slot) = self.by_id.get(&id) {
+                if self.entries[slot].body().is_some() {
+                    // The original lives on elsewhere.
+                    discard(&child);
+                    continue;
+                }
+                self.entries[slot].recipe.finish_part(&child);
+                self.bind(slot, &child, now);
+            }
+            if child.is_instance_valid() {
+                self.bind_parts(&child, &id, now);
+            }
+        }
+    }
+
+    /// Undoes the departures in reverse, which gives each node its old index and so its draw order.
+    fn restore_order(&mut self, returned: Vec<usize>) {
+        let departure = |slot| {
+            let entry: &mut Entry = &mut self.entries[slot];
+            Some((entry.mishaps.as_mut()?.left.take()?, entry.node()?))
+        };
+        let mut departures: Vec<_> = returned.into_iter().filter_map(departure).collect();
+        departures.sort_by_key(|(left, _)| Reverse(*left));
+        for ((_, index), node) in departures {
+            if let Some(mut parent) = node.in_tree().and_then(|node| node.get_parent()) {
+                let internal = node.get_index_ex().include_internal(true).done() - node.get_index();
+                let last = parent.get_child_count() - 1;
+                parent.move_child(&node, (index - internal).min(last).max(0));
+            }
+        }
+    }
+}
+
+impl Entry {
+    /// Whether it was whole at the capture and has lost one of its own children since.
+    fn is_maimed(&self) -> bool {
+        let (Some(mishaps), Some(node)) = (&self.mishaps, self.node()) else { return false };
+        let missing = |path: &String| !node.has_node(path) && self.recipe.has_part(path);
+        mishaps.lost.iter().any(missing) && !mishaps.lost_earlier.iter().any(missing)
+    }
+}
+
+fn detach(node: &Gd<Node>) {
+    if let Some(mut parent) = node.get_parent() {
+        parent.remove_child(node);
+    }
+}
+
+/// Takes a node out at once, so that its name is free and it touches nothing. It is freed later,
+/// because its own code may be running.
+fn discard(node: &Gd<Node>) {
+    node.clone().queue_free();
+    detach(node);
+}

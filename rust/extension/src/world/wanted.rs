@@ -1,0 +1,101 @@
+//! A snapshot matched to the entries.
+
+use std::rc::Rc;
+
+use checkpoints_core::{Id, NodeState, Snapshot};
+use rustc_hash::FxHashMap;
+
+use super::World;
+use super::entry::{Entry, Origin};
+use super::plan::Plan;
+use super::recipe::Recipe;
+use super::rule::Moment;
+
+/// What a snapshot says of one entry.
+#[derive(Clone, Copy, Default)]
+pub enum Want<'a> {
+    /// Nothing: there is no checkpoint, or the node is newer than it.
+    #[default]
+    Unlisted,
+    Gone,
+    As(&'a NodeState),
+}
+
+impl<'a> Want<'a> {
+    pub fn state(self) -> Option<&'a NodeState> {
+        if let Self::As(state) = self { Some(state) } else { None }
+    }
+
+    /// Whether the entry's node should exist.
+    pub fn exists(self, entry: &Entry) -> bool {
+        match (entry.plan.moment, self) {
+            (Moment::LevelStart, _) => !entry.is_spawn(),
+            (_, Self::Unlisted) => !entry.transient,
+            (_, Self::Gone) => false,
+            (_, Self::As(_)) => true,
+        }
+    }
+
+    /// The id of the parent that it should have.
+    pub fn parent<'b>(self, entry: &'b Entry) -> &'b Id
+    where
+        'a: 'b,
+    {
+        self.state().and_then(NodeState::parent).unwrap_or(&entry.recipe.home().parent)
+    }
+}
+
+#[derive(Default)]
+pub struct Wanted<'a> {
+    by_slot: Vec<Want<'a>>,
+    /// What has no entry yet: the parts of a spawn that is still to be made.
+    by_id: FxHashMap<&'a str, Want<'a>>,
+}
+
+impl<'a> Wanted<'a> {
+    #[inline]
+    pub fn of(&self, slot: usize, entry: &Entry) -> Want<'a> {
+        match self.by_slot.get(slot) {
+            Some(&want @ (Want::Gone | Want::As(_))) => want,
+            _ => self.by_id.get(&*entry.id).copied().unwrap_or_default(),
+        }
+    }
+}
+
+impl World {
+    /// Matches `snapshot` to the entries, and adds one for each spawn that only it knows.
+    pub(super) fn wanted<'a>(&mut self, snapshot: Option<&'a Snapshot>) -> Wanted<'a> {
+        let mut wanted = Wanted::default();
+        let Some(snapshot) = snapshot else { return wanted };
+        wanted.by_slot.resize(self.entries.capacity(), Want::Unlisted);
+        let states = snapshot.nodes.iter().map(|state| (&state.id, Want::As(state)));
+        let mut next = 0;
+        for (id, want) in states.chain(snapshot.gone.iter().map(|id| (id, Want::Gone))) {
+            // A snapshot lists most nodes in the order of their entries, which spares a lookup.
+            let in_order = self
+                .entries
+                .get(next)
+                .is_some_and(|entry| Id::ptr_eq(&entry.id, id) || entry.id == *id);
+            let known = if in_order { Some(next) } else { self.by_id.get(id).copied() };
+            match known.or_else(|| self.expect_spawn(id, want)) {
+                Some(slot) => {
+                    wanted.by_slot.resize(wanted.by_slot.len().max(slot + 1), Want::Unlisted);
+                    wanted.by_slot[slot] = want;
+                    next = slot + 1;
+                }
+                None => drop(wanted.by_id.insert(id, want)),
+            }
+        }
+        wanted
+    }
+
+    fn expect_spawn(&mut self, id: &Id, want: Want) -> Option<usize> {
+        let entry = self.inherited.0.remove(id).or_else(|| {
+            let state = want.state()?;
+            let (spawn, parent) = (state.spawn()?, state.parent()?);
+            let recipe = Recipe::of_spawn(spawn, parent.clone(), state.pose);
+            Some(Entry::new(id.clone(), Rc::new(Plan::empty()), recipe, Origin::Spawn))
+        })?;
+        Some(self.insert(entry))
+    }
+}
