@@ -1,0 +1,31 @@
+extends Node2D
+
+@onready var _continue: Button = %Continue
+@onready var _new_game: Button = %NewGame
+@onready var _note: Label = %Note
+
+
+func _ready() -> void:
+	_continue.disabled = not CheckpointManager.has_save(Game.slot)
+	(_new_game if _continue.disabled else _continue).grab_focus()
+	for save: Dictionary in CheckpointManager.list_saves():
+		if save.slot == Game.slot:
+			_note.text = _describe(save)
+
+
+func _describe(save: Dictionary) -> String:
+	var level: String = save.level.get_file().get_basename().capitalize()
+	var place: String = save.checkpoint.capitalize() if save.checkpoint else "Start"
+	if save.completed:
+		place = "Finished!"
+	return "%s, %s      Deaths: %d" % [level, place, save.deaths]
+
+
+func _on_continue_pressed() -> void:
+	get_tree().change_scene_to_file(CheckpointManager.get_saved_level(Game.slot))
+
+
+func _on_new_game_pressed() -> void:
+	CheckpointManager.delete_save(Game.slot)
+	Game.score = 0
+	get_tree().change_scene_to_file(Game.FIRST_LEVEL)
