@@ -1,0 +1,79 @@
+//! Where things are, and copying them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use walkdir::WalkDir;
+
+/// A path in the checkout. Cargo says where that is at run time, so a moved checkout still works.
+pub fn checkout(path: &str) -> PathBuf {
+    let manifest = std::env::var_os("CARGO_MANIFEST_DIR");
+    let xtask = manifest.map_or_else(|| env!("CARGO_MANIFEST_DIR").into(), PathBuf::from);
+    xtask.ancestors().nth(2).unwrap_or(&xtask).join(path)
+}
+
+/// A path in Cargo's output folder.
+pub fn target(path: &str) -> PathBuf {
+    let named = std::env::var_os("CARGO_TARGET_DIR").and_then(|it| std::path::absolute(it).ok());
+    named.unwrap_or_else(|| checkout("target")).join(path)
+}
+
+/// The files under `folder`, as sorted paths from it, without the folders named in `skipped`.
+pub fn list(folder: &Path, skipped: &[&str]) -> Result<Vec<PathBuf>> {
+    let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
+    let mut files = Vec::new();
+    for entry in walk
+        .filter_entry(|it| it.depth() == 0 || !skipped.iter().any(|name| it.file_name() == *name))
+    {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            files.push(entry.path().strip_prefix(folder)?.into());
+        }
+    }
+    Ok(files)
+}
+
+/// Copies the files that [`list`] finds.
+pub fn copy_tree(from: &Path, to: &Path, skipped: &[&str]) -> Result<()> {
+    list(from, skipped)?.iter().try_for_each(|file| copy(&from.join(file), &to.join(file)))
+}
+
+/// Copies a file. The old one is removed first: an editor that has it loaded would crash if it
+/// were overwritten.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    make_room(to)?;
+    fs::copy(from, to)
+        .map(drop)
+        .with_context(|| format!("could not copy {} to {}", from.display(), to.display()))
+}
+
+/// Writes a file.
+pub fn write(to: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    make_room(to)?;
+    fs::write(to, contents).with_context(|| format!("could not write {}", to.display()))
+}
+
+/// Reads a text file.
+pub fn read(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).with_context(|| format!("could not read {}", path.display()))?;
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
+
+/// Makes `folder` exist and be empty.
+pub fn empty(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)
+            .with_context(|| format!("could not empty {}", folder.display()))?;
+    }
+    Ok(fs::create_dir_all(folder)?)
+}
+
+fn make_room(file: &Path) -> Result<()> {
+    file.parent().map(fs::create_dir_all).transpose()?;
+    if file.exists() {
+        fs::remove_file(file)
+            .with_context(|| format!("could not replace {}; close Godot", file.display()))?;
+    }
+    Ok(())
+}

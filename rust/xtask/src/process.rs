@@ -1,0 +1,63 @@
+//! Running other programs.
+
+use std::fs::File;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use wait_timeout::ChildExt;
+
+use crate::files;
+
+/// A program that has ended.
+pub struct Finished {
+    /// Both its outputs, in the order in which they were written.
+    pub log: String,
+    /// None if it ran out of time and was killed.
+    pub status: Option<ExitStatus>,
+}
+
+/// Cargo, in the checkout.
+pub fn cargo(arguments: &[&str]) -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.current_dir(files::checkout("")).args(arguments);
+    // `cargo run` sets these for xtask itself. Build scripts that saw them change would run again.
+    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_")) {
+        cargo.env_remove(name);
+    }
+    cargo
+}
+
+/// Runs a program in this terminal, and fails if it does.
+pub fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| could_not_start(command))?;
+    ensure!(status.success(), "{} ended with {status}", command.get_program().display());
+    Ok(())
+}
+
+/// Runs a program and returns what it prints, and fails if it does.
+pub fn output(command: &mut Command) -> Result<String> {
+    let output = command.stdin(Stdio::null()).output().with_context(|| could_not_start(command))?;
+    let (program, errors) =
+        (command.get_program().display(), String::from_utf8_lossy(&output.stderr));
+    ensure!(output.status.success(), "{program} ended with {}\n{errors}", output.status);
+    Ok(String::from_utf8_lossy(&output.stdout).into())
+}
+
+/// Runs a program for at most `seconds`.
+pub fn capture(command: &mut Command, seconds: u64) -> Result<Finished> {
+    let log = tempfile::NamedTempFile::new()?;
+    let file = File::options().append(true).open(log.path())?;
+    command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file);
+    let mut child = command.spawn().with_context(|| could_not_start(command))?;
+    let status = child.wait_timeout(Duration::from_secs(seconds))?;
+    if status.is_none() {
+        child.kill()?;
+        child.wait()?;
+    }
+    Ok(Finished { log: files::read(log.path())?, status })
+}
+
+fn could_not_start(command: &Command) -> String {
+    format!("could not start {}", command.get_program().display())
+}

@@ -1,0 +1,89 @@
+//! The suites in `tests/engine/` and `tests/editor/`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::{Session, verdict};
+use crate::project::Project;
+use crate::{files, process};
+
+/// Each file of `tests/engine/faults/`, and what its run must be failed for.
+const FAULTS: [(&str, &str); 6] = [
+    ("assertion", "expected 2, got 1"),
+    ("no_assertion", "it asserts nothing"),
+    ("script_error", "SCRIPT ERROR"),
+    ("leak", "leaked"),
+    ("hang", "it hung"),
+    ("early_exit", "without its closing line"),
+];
+
+/// Each suite has a process of its own, so that a crash or a leak is laid at the right door.
+pub fn suites(session: &mut Session, filter: &str) -> Result<()> {
+    let (suite, test) = filter.split_once('/').unwrap_or((filter, ""));
+    let project = prepare(session)?;
+    for file in files::list(&files::checkout("tests/engine/suites"), &[])? {
+        let name = file.file_stem().unwrap_or_default().to_string_lossy();
+        if name.contains(suite) {
+            session.judge(
+                &name,
+                project.game().args(["--", &format!("suites/{name}"), test]),
+                900,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// Runs suites that are broken on purpose, to show that the runs above can fail.
+pub fn guards(session: &mut Session, _filter: &str) -> Result<()> {
+    let project = prepare(session)?;
+    for (fault, reason) in FAULTS {
+        let seconds = if fault == "hang" { 5 } else { 120 };
+        let finished =
+            process::capture(project.game().args(["--", &format!("faults/{fault}")]), seconds)?;
+        let verdicts = verdict::judge(fault, &finished);
+        let caught = verdicts.iter().flat_map(|it| &it.faults).any(|it| it.contains(reason));
+        session
+            .check(&format!("guards: a run fails on {fault}"), caught, || format!("{verdicts:?}"));
+    }
+    Ok(())
+}
+
+pub fn editor(session: &mut Session, filter: &str) -> Result<()> {
+    let project = session.project("tests/editor", "editor")?;
+    add_checks(&project)?;
+    project.import()?;
+    session.judge("editor", project.editor().args(["--editor", "--", "--test", filter]), 600)
+}
+
+/// Adds the assertions that all test projects share.
+pub fn add_checks(project: &Project) -> Result<()> {
+    files::copy(&files::checkout("tests/checks.gd"), &project.folder.join("checks.gd"))
+}
+
+fn prepare(session: &Session) -> Result<Project> {
+    let project = session.project("tests/engine", "engine")?;
+    add_checks(&project)?;
+    files::copy_tree(&files::checkout("tests/saves"), &project.folder.join("saves"), &[])?;
+    add_manual_scripts(&project.folder.join("manual"))?;
+    project.import()?;
+    Ok(project)
+}
+
+/// Writes out each GDScript sample of the manual, under the name in its first line.
+fn add_manual_scripts(folder: &Path) -> Result<()> {
+    let docs = files::checkout("docs");
+    let pages = files::list(&docs, &["images"])?.into_iter().map(|page| docs.join(page));
+    for page in pages.chain([files::checkout("README.md")]) {
+        for rest in files::read(&page)?.split("```gdscript\n").skip(1) {
+            let script = rest.split("```").next().unwrap_or_default();
+            let name = script.lines().next().and_then(|line| line.strip_prefix("# "));
+            let name = name.filter(|name| name.ends_with(".gd")).with_context(|| {
+                format!("a GDScript sample in {} does not begin with `# name.gd`", page.display())
+            })?;
+            files::write(&folder.join(name), script)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,66 @@
+extends RefCounted
+## The levels that are measured, each saved as a scene file and kept loaded.
+
+const THING: GDScript = preload("res://thing.gd")
+
+static var _files: int = 0
+
+
+## `count` nodes with a transform, visibility and two script variables, under `Things`.
+static func things(count: int, tracked: bool, checkpoints: int = 2) -> PackedScene:
+	var root: Node2D = _level(checkpoints)
+	var folder: Node = _add(root, Node2D.new(), "Things")
+	if tracked:
+		var tracker: CheckpointTracker = _add(root, CheckpointTracker.new(), "Tracker")
+		tracker.target = ^"../Things"
+		tracker.scope = CheckpointTracker.SCOPE_CHILDREN
+		tracker.properties = ["hp", "charge"]
+	for index: int in count:
+		_add(folder, THING.new(), "Thing%d" % index).position = Vector2(index, 100)
+	return _save(root)
+
+
+## `count` pickups under `Things`, of which the first hundredth lie in a row at y = 300.
+static func pickups(count: int) -> PackedScene:
+	var root: Node2D = _level(2)
+	var folder: Node = _add(root, Node2D.new(), "Things")
+	var circle: CircleShape2D = CircleShape2D.new()
+	for index: int in count:
+		var pickup: CheckpointPickup = _add(folder, CheckpointPickup.new(), "Coin%d" % index)
+		pickup.position = Vector2(index % 300 * 40, 1000 + index / 300 * 40)
+		if index < count / 100:
+			pickup.position = Vector2(index * 40, 300)
+		_add(pickup, CollisionShape2D.new(), "Shape").shape = circle
+	return _save(root)
+
+
+static func _level(checkpoints: int) -> Node2D:
+	var root: Node2D = Node2D.new()
+	root.name = "Level"
+	var circle: CircleShape2D = CircleShape2D.new()
+	_add(_add(root, CharacterBody2D.new(), "Player"), CollisionShape2D.new(), "Shape").shape = circle
+	var manager: CheckpointManager = _add(root, CheckpointManager.new(), "Manager")
+	manager.ordering = CheckpointManager.ORDERING_LAST_TOUCHED
+	manager.respawn_delay = 0.05
+	for index: int in checkpoints:
+		var checkpoint: Checkpoint = _add(root, Checkpoint.new(), "Torch%d" % index)
+		checkpoint.position = Vector2(100 + index * 100, 0)
+		_add(checkpoint, CollisionShape2D.new(), "Shape").shape = circle
+	return root
+
+
+static func _add(parent: Node, node: Node, name: String) -> Node:
+	node.name = name
+	parent.add_child(node)
+	node.owner = parent.owner if parent.owner else parent
+	return node
+
+
+static func _save(root: Node) -> PackedScene:
+	_files += 1
+	var path: String = "user://level_%d.scn" % _files
+	var scene: PackedScene = PackedScene.new()
+	scene.pack(root)
+	root.free()
+	ResourceSaver.save(scene, path)
+	return load(path)

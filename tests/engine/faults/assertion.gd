@@ -1,0 +1,5 @@
+extends "res://support/suite.gd"
+
+
+func test_assertion():
+	eq(1, 2)

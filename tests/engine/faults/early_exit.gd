@@ -1,0 +1,6 @@
+extends "res://support/suite.gd"
+
+
+func test_early_exit():
+	eq(1, 1)
+	tree.quit()

@@ -1,0 +1,108 @@
+extends "res://support/save_suite.gd"
+## Runs the manual's GDScript, which xtask has written to `res://manual/`.
+
+
+func test_every_sample_has_a_test():
+	var files = Array(DirAccess.get_files_at("res://manual")).filter(
+		func(it): return it.ends_with(".gd")
+	)
+	check(not files.is_empty(), "there are no samples")
+	for sample in files:
+		check(has_method("test_" + sample.get_basename()), sample + " is not tested")
+
+
+func test_lava():
+	await _play_with("lava", {"position": Vector2(0, 300), "collision_mask": 2}, shaped)
+	await visit(node("Sample"))
+	eq(heard("player_died"), [[&"lava"]])
+
+
+func test_timed_trap():
+	var add_timer = func(trap):
+		put(trap, Timer.new(), "Timer", {"one_shot": true, "process_callback": 0})
+		track(trap)
+	await _play_with("timed_trap", {}, add_timer)
+	node("Sample/Timer").start(5.0)
+	torch(1).activate()
+	await seconds(6)
+	await die()
+	near(node("Sample/Timer").time_left, 5.0, 0.15)
+
+
+func test_boss_bar():
+	var add_boss = func(bar): track(thing(bar.get_parent(), "enemy", "Boss", 900))
+	await _play_with("boss_bar", {"boss_path": ^"../Boss"}, add_boss)
+	node("Boss").free()
+	await ticks(2)
+	eq(node("Sample").value, 0.0)
+	await die()
+	eq(node("Sample").value, 3.0)
+
+
+func test_title_menu():
+	var path = saved_level("default")
+	await play_to_torch_2(path)
+	var menu = put(tree.root, _sample("title_menu"), "Menu", {"first_level": path})
+	for step in [[menu.continue_game, 400.0], [menu.new_game, 0.0]]:
+		step[0].call()
+		await ticks(4)
+		eq(p.position.x, step[1])
+		await open(TITLE)
+
+
+func test_death_menu():
+	await _play_with("death_menu", {"process_mode": Node.PROCESS_MODE_ALWAYS})
+	m.auto_respawn = false
+	await reach(1)
+	for step in [["retry", 200.0], ["restart", 0.0]]:
+		m.kill()
+		await seconds(2)
+		eq([node("Sample").visible, tree.paused], [true, true])
+		node("Sample").call(step[0])
+		await ticks(4)
+		eq([p.position.x, tree.paused, node("Sample").visible], [step[1], false, false])
+
+
+func test_hero():
+	var root = level()
+	root.get_node("Player").set_script(load("res://manual/hero.gd"))
+	track(root.get_node("Player"), {"properties": ["health"], "restore_to": 1})
+	await play(root)
+	p.take_damage(3)
+	await m.player_respawned
+	p.take_damage(1)
+	eq([p.health, m.get_death_count()], [3, 1])
+
+
+func test_coin_label():
+	await _play_with("coin_label")
+	m.collect(2, &"coin")
+	await reach(1)
+	await reload()
+	eq(node("Sample").text, "2")
+
+
+func test_kill_zone():
+	await _play_with("kill_zone", {"position": Vector2(0, 300), "collision_mask": 2}, shaped)
+	await reach(2)
+	p.position = Vector2(0, 300)
+	await ticks(8)
+	eq([p.position, count("player_respawned")], [Vector2(400, 0), 1])
+
+
+func test_drop_in():
+	await _play_with("drop_in")
+	await reach(2)
+	node("Sample").join(load(save_scene(add_player(null, "Player2"))))
+	await visit(torch(3), node("Player2"))
+	eq([m.get_active_checkpoint(), CheckpointManager.of(node("Player2")) != m], [torch(3), true])
+
+
+func _sample(name):
+	return load("res://manual/%s.gd" % name).new()
+
+
+func _play_with(name, properties = {}, finish_it = func(_sample_node): pass):
+	var root = level()
+	finish_it.call(put(root, _sample(name), "Sample", properties))
+	await play(root)

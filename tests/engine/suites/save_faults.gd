@@ -1,0 +1,246 @@
+extends "res://support/save_suite.gd"
+
+const LIMIT = 64 << 20
+
+
+func test_s4_a_kill_at_any_moment_leaves_a_whole_save():
+	var path = saved_level("s4")
+	var random = RandomNumberGenerator.new()
+	random.seed = 4
+	for _kill in 200:
+		var child = OS.execute_with_pipe(OS.get_executable_path(), launch_line("s4_loop", [path]))
+		var confirmed = _next_confirmation(child.stdio)
+		OS.delay_usec(random.randi_range(0, 12000))
+		OS.kill(child.pid)
+		var later = _next_confirmation(child.stdio)
+		while later > 0:
+			confirmed = later
+			later = _next_confirmation(child.stdio)
+		await open(path)
+		check(
+			confirmed > 0 and m.get_banked() >= confirmed, "%d < %d" % [m.get_banked(), confirmed]
+		)
+		eq(
+			[Score.points, m.get_flag("round"), count("load_failed")],
+			[m.get_banked(), m.get_banked(), 0]
+		)
+		m.flush_save()
+		await open(TITLE)
+	eq(DirAccess.get_directories_at(FOLDER), PackedStringArray(), "litter:")
+
+
+func test_s5_an_unwritable_folder_is_signalled_and_play_goes_on():
+	var path = saved_level("s5")
+	await play_to_torch_2(path)
+	await open(path)
+	m.flush_save()
+	# Permissions do not stop root, but a file in the place of the scratch folder stops anyone.
+	write(file("tmp"), "")
+	expect("Could not save")
+	torch(3).activate()
+	await written(func(): return count("save_failed") > 0)
+	check("s5.json" in heard("save_failed")[0][0], "it names no file")
+	eq(m.flush_save(), ERR_FILE_CANT_WRITE)
+	await die()
+	eq(p.position.x, 600.0)
+	DirAccess.remove_absolute(file("tmp"))
+	await relaunch("starts_at", [path, "2"])
+	eq(m.flush_save(), OK)
+	await relaunch("starts_at", [path, "3"])
+
+
+func test_s5_a_write_past_the_file_size_limit_leaves_the_old_save():
+	var path = saved_level("s5")
+	await play_to_torch_2(path)
+	_relaunch_limited("trap '' XFSZ; ulimit -f 200", "s5_overflow", [path])
+	await relaunch("starts_at", [path, "2"])
+
+
+func test_s6_a_damaged_file_is_set_aside_and_the_backup_is_used():
+	var zeros = PackedByteArray()
+	zeros.resize(4096)
+	var damages = [
+		["empty", PackedByteArray()],
+		["zeros", zeros],
+		["cut off", '{"version": 1, "saved_at": 17'.to_utf8_buffer()],
+		["not a valid save", '{"volume": 0.5}'.to_utf8_buffer()],
+		["not UTF-8", PackedByteArray([0x89, 0x50, 0x4E, 0x47, 0xFF])],
+	]
+	var path = saved_level("s6")
+	for index in damages.size():
+		CheckpointManager.delete_save(slot)
+		await play_to_torch_2(path)
+		write(file(), damages[index][1])
+		eq(CheckpointManager.list_saves()[0].checkpoint, "Torch1")
+		await relaunch("starts_at", [path, "1", damages[index][0]])
+		eq(read(file("damaged-%d" % (index + 1))), damages[index][1])
+
+
+func test_s7_a_newer_version_is_refused_and_left_untouched():
+	var path = saved_level("s7")
+	var newer = '{"version": 2, "worlds": []}'
+	write(file(), newer)
+	await relaunch("s7_play", [path])
+	eq([read(file()).get_string_from_utf8(), DirAccess.get_files_at(FOLDER).size()], [newer, 1])
+
+
+func test_s9_a_save_cannot_name_a_script_or_an_outside_scene():
+	var path = saved_level("s9")
+	var edits = [
+		['"open":', '"script":', "names a script"],
+		[
+			'{"id":"Things/Door"',
+			'{"id":"x","parent":"Things","scene":"user://x.tscn"',
+			"inside res://"
+		],
+		[
+			'{"id":"Things/Door"',
+			'{"id":"x","parent":"Things","scene":"res://checks.gd"',
+			"inside res://"
+		],
+		['"scene": "res://', '"scene": "res://../', "inside res://"],
+	]
+	for edit in edits:
+		CheckpointManager.delete_save(slot)
+		await play_to_torch_2(path)
+		_edit(edit[0], edit[1])
+		await relaunch("starts_at", [path, "1", edit[2]])
+
+
+func test_s9_an_untracked_property_is_refused():
+	var path = saved_level("s9")
+	await play_to_torch_2(path)
+	_edit('"hp":3', '"hp":3,"dying":true')
+	await relaunch("s9_untracked", [path])
+
+
+func test_s9_a_slot_is_never_a_path():
+	var path = saved_level("path", func(root): root.get_node("Manager").save_slot = "../x")
+	expect('Could not load: the slot name "../x" is not a plain file name')
+	expect('Could not save: the slot name "../x" is not a plain file name')
+	await open(path)
+	await reach(1)
+	expect('the slot name "../x"')
+	eq(
+		[CheckpointManager.delete_save("../x"), m.flush_save()],
+		[ERR_INVALID_PARAMETER, ERR_FILE_CANT_WRITE]
+	)
+	eq(
+		[FileAccess.file_exists("user://x.json"), DirAccess.dir_exists_absolute(FOLDER)],
+		[false, false]
+	)
+
+
+func test_s11_values_past_the_limits_are_refused_at_capture():
+	var path = saved_level("s11")
+	await open(path)
+	var loop = {}
+	loop["self"] = loop
+	node("Things/Door").value = loop
+	var shared = [0]
+	for _depth in 30:
+		shared = [shared, shared]
+	for pair in [["loop", loop], ["deep", _nested(33)], ["shared", shared], ["node", [p]]]:
+		expect('The flag "%s"' % pair[0])
+		m.set_flag(pair[0], pair[1])
+		eq(m.get_flag(pair[0]), null)
+	m.set_flag("fits", _nested(32))
+	expect('Things/Door: The tracked property "value" is nested deeper than 32 or contains itself')
+	await saved_after(torch(1).activate)
+	loop.clear()
+	await relaunch("starts_at", [path, "1"])
+
+
+func test_s11_a_file_nested_too_deep_is_refused():
+	var path = saved_level("s11")
+	await play_to_torch_2(path)
+	_edit('"hp":3', '"hp":' + "[".repeat(100000) + "]".repeat(100000))
+	await relaunch("starts_at", [path, "1", "deeper than the limit of 32"])
+
+
+func test_a_save_of_64_mib_loads_and_a_larger_one_is_refused_under_a_cap():
+	var path = saved_level("big")
+	await play_to_torch_2(path)
+	var text = read(file()).get_string_from_utf8()
+	var row = '\n\t\t\t\t\t{"id":"Nowhere","visible":true,"properties":{"hp":3,"name":"x"}},'
+	var at = text.rfind('"nodes": [') + 10
+	text = text.insert(at, row.repeat((LIMIT - text.length()) / row.length())).rpad(LIMIT)
+	var cap = "ulimit -d 1000000; ulimit -t 120"
+	write(file(), text + " ")
+	_relaunch_limited(cap, "starts_at", [path, "1", "larger than the limit of 64 MiB"])
+	write(file(), text)
+	_relaunch_limited(cap, "starts_at", [path, "2"])
+
+
+func test_a_spawn_that_no_save_can_hold_says_so():
+	await open(saved_level("code"))
+	put(node("Things"), Sprite2D.new(), "InCode")
+	expect("Things/InCode was spawned with no scene file")
+	await reach(1)
+
+
+func s4_loop(path):
+	await open(path)
+	m.ordering = CheckpointManager.ORDERING_LAST_TOUCHED
+	m.saved.connect(func(): print("SAVED ", m.get_banked()))
+	for _round in 2000:
+		m.collect()
+		Score.points += 1
+		m.set_flag("round", Score.points)
+		await saved_after(torch(2 if m.get_active_checkpoint() == torch(1) else 1).activate)
+
+
+func s5_overflow(path):
+	await open(path)
+	m.set_flag("huge", "x".repeat(1 << 20))
+	expect("File too large")
+	torch(3).activate()
+	await written(func(): return count("save_failed") > 0)
+	eq(m.get_active_checkpoint(), torch(3))
+
+
+func s7_play(path):
+	await starts_at(path, "0", "format version 2")
+	expect("Could not save")
+	await reach(1)
+	eq(
+		[count("save_failed") > 1, count("saved"), CheckpointManager.has_save("s7")],
+		[true, 0, false]
+	)
+
+
+func s9_untracked(path):
+	await starts_at(path, "2", "Enemy:dying, which no tracker lists")
+	eq(node("Things/Enemy").dying, false)
+
+
+## The number in the child's next SAVED line, or 0 once it has no more to say.
+func _next_confirmation(pipe):
+	while pipe.is_open() and pipe.get_error() == OK:
+		var line = pipe.get_line()
+		if line.begins_with("SAVED "):
+			return line.to_int()
+	return 0
+
+
+## Windows has no such limits to set, so there the run is not limited, and s5's write cannot fail.
+func _relaunch_limited(limits, method, arguments):
+	if OS.get_name() == "Windows":
+		if method == "starts_at":
+			relaunch(method, arguments)
+		return
+	var words = [OS.get_executable_path()] + launch_line(method, arguments)
+	write("user://limited.sh", "%s\nexec '%s'\n" % [limits, "' '".join(words)])
+	var output = []
+	eq(OS.execute("bash", [ProjectSettings.globalize_path("user://limited.sh")], output, true), 0)
+	print(output[0].strip_edges())
+
+
+func _edit(old, new):
+	var text = read(file()).get_string_from_utf8()
+	check(old in text, "the save has no " + old)
+	write(file(), text.replace(old, new))
+
+
+func _nested(depth):
+	return {"in": _nested(depth - 1)} if depth > 0 else 1

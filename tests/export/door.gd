@@ -1,0 +1,5 @@
+extends Node2D
+
+@export var price = 1
+
+var open = false

@@ -1,0 +1,3 @@
+extends Node
+
+var debug_mode = false
