@@ -22,6 +22,8 @@ pub struct NodeState {
     pub id: Id,
     /// Its local transform, if it has one that is tracked.
     pub pose: Option<Pose>,
+    /// Whether that is the pose in which the level started it, which an edit may since have changed.
+    pub unmoved: bool,
     /// Its visibility, if it has one that is tracked.
     pub visible: Option<bool>,
     /// The tracked properties. Nodes of one kind share the list.

@@ -28,6 +28,7 @@ fn save_with(value: &Value) -> Save {
     let node = NodeState {
         id: "<spawn 1>".into(),
         pose: Some([1.5, -2.0, 0.1, -1.0, 1.0, 0.0]),
+        unmoved: true,
         visible: Some(false),
         names: ["Label:text".into()].into(),
         values: [Some(value.clone())].into(),

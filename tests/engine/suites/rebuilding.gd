@@ -238,3 +238,49 @@ func test_a_setter_may_free_other_tracked_nodes_and_call_the_manager():
 	Score.changed.connect(meddle, CONNECT_ONE_SHOT)
 	await die()
 	eq([Score.points, names(), count("player_respawned")], [0, ["Box"], 2])
+
+
+func test_nodes_that_are_rebuilt_together_find_each_other_in_ready(method):
+	var root = tracked_level(method, {"rebuild": true})
+	var script = load("res://fixtures/neighbour.gd")
+	var pair = ["Key", "Door"].map(func(it): return put(root.get_node("Things"), script.new(), it))
+	for index in 2:
+		var other = pair[1 - index]
+		put(null, pair[index], "", {"other": other, "other_name": str(other.name)})
+		pair[index].unique_name_in_owner = true
+	await play(root)
+	for _time in 2:
+		node("Things/Door").queue_free()
+		await die()
+		pair = [node("Things/Key"), node("Things/Door")]
+		for index in 2:
+			var it = pair[index]
+			var found = [it.by_path, it.by_unique_name, it.exported_in_time, it.other]
+			eq(found.count(pair[1 - index]), 4)
+			eq([it.other_was_ready, it.get_index()], [index == 1, index + 1])
+
+
+func test_hundreds_of_nodes_are_rebuilt_in_their_order():
+	var root = tracked_level(0, {"rebuild": true})
+	for number in 400:
+		thing(root.get_node("Things"), "box", "Box%d" % number)
+	await play(root)
+	var listed = func(): return node("Things").get_children().map(func(it): return it.name)
+	var before = [listed.call(), node("Things/Box0").get_instance_id()]
+	await die()
+	eq([listed.call(), is_instance_id_valid(before[1])], [before[0], false])
+
+
+func test_a_property_needs_to_exist_on_only_one_kind_of_scene_tile():
+	var root = level()
+	var source = TileSetScenesCollectionSource.new()
+	var layer = put(root, TileMapLayer.new(), "Things", {"tile_set": TileSet.new()})
+	layer.tile_set.add_source(source, 0)
+	for scene in ["box", "enemy"]:
+		var tile = source.create_scene_tile(load("res://fixtures/%s.tscn" % scene))
+		layer.set_cell(Vector2i(tile, 6), 0, Vector2i.ZERO, tile)
+	track(layer, {"scope": 1, "properties": ["hp"]})
+	await play(root)
+	node("Things/Enemy").hp = 1
+	await die()
+	eq(node("Things/Enemy").hp, 3)

@@ -237,6 +237,31 @@ func test_a_hazard_that_is_not_monitoring_is_harmless():
 	eq(m.get_death_count(), 1)
 
 
+func test_a_platform_does_not_carry_a_player_on_after_a_respawn_in_a_callback():
+	var root = level()
+	add_floor(root, Vector2(0, 300), 4000).constant_linear_velocity = Vector2(500, 0)
+	add_floor(root, Vector2.ZERO, 40)
+	shaped(put(root, Area2D.new(), "Pit", {"position": Vector2(300, 300), "collision_mask": 2}))
+	root.get_node("Player").gravity = 980.0
+	await play(root)
+	node("Pit").body_entered.connect(func(_body): m.respawn_player())
+	p.position = Vector2(0, 290)
+	await seconds(1.5)
+	near(p.position, Vector2.ZERO)
+
+
+func test_an_animatable_body_respawns():
+	var root = level()
+	root.get_node("Player").free()
+	shaped(put(root, AnimatableBody2D.new(), "Player")).add_to_group("player", true)
+	await play(root)
+	torch(2).activate()
+	p.position = AWAY
+	await ticks(3)
+	await die()
+	eq(p.position, Vector2(400, 0))
+
+
 func _play_with_pit(settings, on_entry):
 	var root = level(settings)
 	shaped(put(root, Area2D.new(), "Pit", {"position": PIT, "collision_mask": 2}))

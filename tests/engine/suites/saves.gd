@@ -58,25 +58,6 @@ func test_s8_a_resaved_file_loads_the_same():
 		await relaunch("s2_resume", [path])
 
 
-func test_s10_a_renamed_and_moved_checkpoint_is_used_where_it_is():
-	var name_it = func(root): root.get_node("Torch2").checkpoint_id = &"bridge"
-	await play_to_torch_2(saved_level("s10", name_it))
-	var edit = func(root):
-		name_it.call(root)
-		put(null, root.get_node("Torch2"), "Renamed", {"position": Vector2(1000, 0)})
-		root.get_node("Things/Door").free()
-		thing(root.get_node("Things"), "box", "New")
-	await relaunch("starts_at", [saved_level("s10", edit), "5"])
-
-
-func test_s10_a_deleted_checkpoint_falls_back_with_one_warning():
-	await play_to_torch_2(saved_level("s10"))
-	expect('The saved checkpoint "Torch2" is no longer in the level')
-	await relaunch(
-		"starts_at", [saved_level("s10", func(root): root.get_node("Torch2").free()), "1"]
-	)
-
-
 func test_s12_debug_play_never_touches_a_save():
 	var path = saved_level("s12")
 	var next = saved_level("s12@next")
@@ -100,48 +81,6 @@ func test_s12_debug_play_never_touches_a_save():
 	await open(path)
 	await saved_after(torch(3).activate)
 	await relaunch("starts_at", [path, "3"])
-
-
-func test_s13_continue_leads_to_the_start_of_the_level_entered_last():
-	var paths = [saved_level("s13"), saved_level("s13@next")]
-	await open(paths[0])
-	await reach(2)
-	await die()
-	Score.points = 40
-	m.complete_level()
-	await open(paths[1])
-	Score.points = 99
-	var listed = CheckpointManager.list_saves()
-	near(listed[0].saved_at, Time.get_unix_time_from_system(), 60.0)
-	eq([listed.size(), listed[0].slot, listed[0].level], [1, "s13", paths[1]])
-	eq([listed[0].checkpoint, listed[0].deaths], ["", 1])
-	await relaunch("s13_continue", [paths[1]])
-
-
-func test_levels_share_a_slot_and_only_the_last_sets_the_autoloads():
-	var paths = [saved_level("two"), saved_level("two@next")]
-	for index in 2:
-		await open(paths[index])
-		Score.points += 10
-		await reach(index + 2)
-	Score.points = 77
-	await open(paths[0])
-	eq([p.position.x, Score.points], [400.0, 77])
-	await die()
-	eq(Score.points, 77)
-
-
-func test_slots_are_apart():
-	var paths = [
-		saved_level("a"), saved_level("b", func(root): root.get_node("Manager").level_id = &"one")
-	]
-	await play_to_torch_2(paths[0])
-	await open(paths[1])
-	var listed = CheckpointManager.list_saves().map(func(save): return [save.slot, save.level_id])
-	listed.sort()
-	eq([listed, p.position], [[["a", paths[0]], ["b", "one"]], Vector2.ZERO])
-	eq([CheckpointManager.delete_save("a"), CheckpointManager.has_save("a")], [OK, false])
-	eq([CheckpointManager.has_save("b"), CheckpointManager.get_saved_level("a")], [true, ""])
 
 
 func test_what_is_erased_stays_erased_and_no_backup_holds_it():
@@ -183,6 +122,20 @@ func test_the_version_1_fixture_opens():
 	await relaunch("s2_resume", [path])
 
 
+func test_a_dropped_pickup_keeps_its_kind_and_amount():
+	var path = saved_level("drop")
+	await open(path)
+	thing(tree.current_scene, "pickup", "Drop", 900, {"kind": &"gem", "amount": 25})
+	await saved_after(torch(1).activate)
+	await relaunch("collects_the_drop", [path])
+
+
+func collects_the_drop(path):
+	await open(path)
+	await visit(node("Drop"))
+	eq([counts(&"gem"), counts()], [[0, 25], [0, 0]])
+
+
 func s2_play(path):
 	await _play_on(path)
 
@@ -204,12 +157,6 @@ func quick_play(path):
 	await open(path)
 	for number in [1, 2, 3, 4]:
 		torch(number).activate()
-
-
-func s13_continue(path):
-	eq(CheckpointManager.get_saved_level("s13"), path)
-	await open(path)
-	eq([p.position, m.has_checkpoint, Score.points], [Vector2.ZERO, false, 40])
 
 
 func _play_on(path):

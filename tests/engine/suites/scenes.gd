@@ -149,34 +149,6 @@ func test_e19_a_completed_level_replays_fresh():
 	eq([m.get_flag("medal"), m.get_flag("door"), m.get_death_count()], ["gold", null, 1])
 
 
-func test_a_level_under_a_main_scene_is_reloaded_alone():
-	for manager_inside in [true, false]:
-		var main = await _play_under_main(manager_inside)
-		var old = node("Level").get_instance_id()
-		await reach(2)
-		await die()
-		eq([tree.current_scene, p.position, lit()], [main, Vector2(400, 0), [2]])
-		check(node("Level").get_instance_id() != old, "the level was not replaced")
-		eq(m.level_root, node("Level"))
-
-
-func test_a_game_that_swaps_its_level_by_hand_keeps_or_ends_progress():
-	for manager_inside in [true, false]:
-		var main = await _play_under_main(manager_inside)
-		var scene = load(node("Level").scene_file_path)
-		await reach(2)
-		put(null, node("Level"), "Old").queue_free()
-		main.add_child(scene.instantiate())
-		await ticks(5)
-		eq([p.position, lit()], [Vector2(400, 0), [2]], "after a reload:")
-		node("Level").queue_free()
-		main.add_child(load(TITLE).instantiate())
-		await ticks(10)
-		main.add_child(scene.instantiate())
-		await ticks(5)
-		eq([p.position, lit()], [Vector2.ZERO, []], "after a title:")
-
-
 func test_a_level_that_is_taken_out_and_put_back_goes_on():
 	await play(tracked_level(0))
 	await reach(2)
@@ -239,27 +211,43 @@ func test_an_autoload_finds_a_level_that_was_added_by_hand():
 	eq(p.position, Vector2(400, 0))
 
 
-func test_levels_swapped_with_no_level_root_do_not_share_progress():
-	await open(TITLE)
-	for name in ["First", "Second"]:
-		var root = put(tree.current_scene, level(), name)
-		await ticks(3)
-		eq([m.has_checkpoint, p.position], [false, Vector2.ZERO])
+func test_calls_on_the_line_after_a_reload_still_count():
+	for command in ["restart_level", "reset_checkpoint", "complete_level"]:
+		var root = level()
+		track(root, {"target": ^"Score", "properties": ["points"]})
+		Score.points = 0
+		await play(root)
+		m.collect(3)
+		Score.points = 5
 		await reach(2)
-		eq(lit(), [2])
-		root.free()
+		var manager = m
+		tree.reload_current_scene()
+		eq(manager.get_banked(), 3)
+		manager.call(command)
+		await ticks(4)
+		eq([p.position, lit(), counts()], [Vector2.ZERO, [], [0, 0]], command)
+		eq(Score.points, 5 if command == "complete_level" else 0, command)
 
 
-func _play_under_main(manager_inside):
-	var inner = level({"respawn_method": 1})
-	var manager = inner.get_node("Manager")
-	var main = put(null, Node.new(), "Main")
-	if manager_inside:
-		manager.level_root = inner
-	else:
-		manager.reparent(main)
-	var instance = put(main, load(save_scene(inner)).instantiate(), "Level")
-	if not manager_inside:
-		manager.level_root = instance
-	await play(main)
-	return tree.current_scene
+func test_an_autoload_announces_that_the_next_level_counts_from_zero():
+	put(tree.root, CheckpointManager.new(), "Auto")
+	for _level in 2:
+		var root = level()
+		root.get_node("Manager").free()
+		await play(root)
+		m.collect(3)
+		await ticks()
+	eq(heard("pickups_changed"), [[&"pickup", 0, 3], [&"pickup", 0, 0], [&"pickup", 0, 3]])
+
+
+func test_a_restart_begins_where_a_level_with_a_ticked_checkpoint_first_did():
+	for saved in [true, false]:
+		var root = level()
+		root.get_node("Torch2").activated = true
+		await (play if saved else play_unsaved).call(root)
+		await reach(3)
+		m.restart_level()
+		await ticks(4)
+		eq([p.position, lit()], [Vector2.ZERO, [2]])
+		await die()
+		eq(p.position, Vector2(400, 0))

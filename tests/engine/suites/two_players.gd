@@ -102,6 +102,41 @@ func test_a_second_manager_with_no_player_is_told_so():
 	eq(count("player_died"), 1)
 
 
+func test_an_autoload_keeps_its_player_when_a_second_one_joins():
+	var autoload = put(tree.root, CheckpointManager.new(), "Auto")
+	var root = level()
+	root.get_node("Manager").free()
+	await play(root)
+	var own = put(add_player(tree.current_scene, "Player2"), CheckpointManager.new(), "Manager2")
+	await reach(1)
+	await die()
+	eq([m, m2, lit(), m.get_death_count(), m2.get_death_count()], [autoload, own, [1], 1, 0])
+
+
+func test_a_teleport_that_reloads_announces_the_return_of_a_partner_who_was_down():
+	await _play({"auto_respawn": false})
+	torch(1).exit = torch(4)
+	torch(1).exit_reloads_level = true
+	m2.kill()
+	await ticks()
+	torch(1).activate(p)
+	await seconds(3)
+	var returns = events.filter(func(event): return event[1] == "player_respawned")
+	eq([returns.map(func(it): return it[0]), m2.is_protected()], [["Manager2"], true])
+
+
+func test_a_respawn_in_a_physics_callback_is_not_pushed_off_by_the_partner():
+	await _play({})
+	torch(1).activate()
+	p2.position = Vector2(201, 0)
+	var pit = shaped(put(tree.current_scene, Area2D.new(), "Pit", {"collision_mask": 2}))
+	pit.position = AWAY
+	pit.body_entered.connect(func(_body): m.respawn_player())
+	p.position = AWAY
+	await ticks(10)
+	eq([p.position, p2.position], [Vector2(200, 0), Vector2(201, 0)])
+
+
 func _play(settings):
 	var root = level(settings)
 	root.get_node("Player").collision_mask = 3

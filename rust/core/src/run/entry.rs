@@ -44,6 +44,7 @@ impl Run {
             None => (interrupted && !self.progress.completed).then_some(Reason::Respawn),
             asked => asked,
         };
+        let down: Vec<_> = self.present().filter(|&seat| self.lives[seat].is_down()).collect();
         self.revive();
         let mut effects = self.arrive();
         match reason {
@@ -51,7 +52,12 @@ impl Run {
                 self.lives.iter_mut().for_each(Life::come_back);
                 effects.extend(self.present().map(Effect::Respawned));
             }
-            Some(Reason::Teleport) => effects.push(Effect::TeleportFinished),
+            Some(Reason::Teleport) => {
+                // The rebuilt level has no body and no death menu for a partner who was down.
+                down.iter().for_each(|&seat| self.lives[seat].come_back());
+                effects.push(Effect::TeleportFinished);
+                effects.extend(down.into_iter().map(Effect::Respawned));
+            }
             Some(Reason::Restart | Reason::Edit) | None => {}
         }
         effects

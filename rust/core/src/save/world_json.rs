@@ -30,7 +30,8 @@ impl Serialize for NodeState {
             object.serialize_entry("name", &spawn.name)?;
         }
         optional(&mut object, "parent", self.parent())?;
-        optional(&mut object, "pose", self.pose.map(|pose| pose.map(Exact)))?;
+        let pose = if self.unmoved { "start" } else { "pose" };
+        optional(&mut object, pose, self.pose.map(|pose| pose.map(Exact)))?;
         optional(&mut object, "visible", self.visible)?;
         optional(&mut object, "motion", self.motion().map(|motion| motion.map(Exact)))?;
         optional(&mut object, "properties", (!self.names.is_empty()).then_some(Written(self)))?;
@@ -86,7 +87,7 @@ impl<'de> Visitor<'de> for Nodes {
         let mut nodes = Vec::new();
         let mut names = Arc::<[Id]>::default();
         while let Some(node) = items.next_element::<ReadNode>()? {
-            let ReadNode { id, scene, name, parent, pose, visible, motion, properties, custom } =
+            let ReadNode { id, scene, name, parent, visible, motion, properties, custom, .. } =
                 node;
             if *names != *properties.names {
                 names = properties.names.into();
@@ -95,7 +96,8 @@ impl<'de> Visitor<'de> for Nodes {
             let motion = motion.map(|motion| motion.map(|number| number.0));
             nodes.push(NodeState {
                 id,
-                pose: pose.map(|pose| pose.map(|number| number.0)),
+                pose: node.pose.or(node.start).map(|pose| pose.map(|number| number.0)),
+                unmoved: node.pose.is_none() && node.start.is_some(),
                 visible,
                 names: names.clone(),
                 values: properties.values.into(),
@@ -115,6 +117,7 @@ struct ReadNode {
     name: Id,
     parent: Option<Id>,
     pose: Option<[Exact<f32>; 6]>,
+    start: Option<[Exact<f32>; 6]>,
     visible: Option<bool>,
     motion: Option<[Exact<f32>; 3]>,
     #[serde(default)]

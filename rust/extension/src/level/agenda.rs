@@ -51,8 +51,17 @@ impl Agenda {
         steps.into_iter().rev().for_each(|step| queue.push_front(step));
     }
 
-    pub fn take(&self) -> VecDeque<Step> {
-        self.steps.take()
+    /// Removes the writes that wait, and returns the one that stands for them all.
+    pub fn take_saves(&self) -> Option<Backup> {
+        let backup = |step: &Step| match step {
+            Step::Effect(Effect::Save) => Some(Backup::Keep),
+            Step::Effect(Effect::Erase) => Some(Backup::Discard),
+            _ => None,
+        };
+        let mut steps = self.steps.borrow_mut();
+        let strongest = steps.iter().filter_map(backup).max();
+        steps.retain(|step| backup(step).is_none());
+        strongest
     }
 
     /// Removes a capture that waits for nothing but announcements, and tells whether there was one.

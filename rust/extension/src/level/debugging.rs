@@ -89,7 +89,7 @@ impl Level {
 
     /// Makes the place where the first player stands the active checkpoint.
     pub fn plant_temporary(&self) {
-        let Some(node) = self.chair(0).and_then(|chair| chair.player_node()) else { return };
+        let Some(node) = self.player_node(0) else { return };
         let modifiers = self.active_spot().map(|spot| spot.modifiers).unwrap_or_default();
         let effects = self.tell(|run| run.plant(0, TEMPORARY));
         if !effects.is_empty() {
@@ -118,6 +118,7 @@ impl Level {
                 .detour
                 .set(chair.player_node().filter(|_| alive).map(|it| it.get_global_position()));
         }
+        self.fittings.take();
         crate::world::forget_cached();
         debug::read_again(&self.scene_file());
         self.command(|_| effects);

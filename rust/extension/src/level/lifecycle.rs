@@ -1,18 +1,17 @@
-//! A level from its entry into the tree to its exit.
+//! A level's phases, and its entry into the tree. Its exit is in `handover`.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use checkpoints_core::{Effect, Id, Progress, Run};
+use checkpoints_core::{Effect, Id};
 use godot::classes::node::InternalMode;
 use godot::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::agenda::Step;
-use super::worlds::Legacy;
-use super::{INTERNAL, Level, Spot};
+use super::{INTERNAL, Level};
 use crate::engine::{Held, Subscription, defer, same, tree};
 use crate::stage;
-use crate::stage::parking::{self, Neighbours};
+use crate::stage::parking;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -35,22 +34,6 @@ pub struct Identity {
     pub level: Id,
     /// Its slot, if it is persisted.
     pub slot: Option<String>,
-}
-
-/// What a level hands to its next instance.
-pub struct Carried {
-    run: Run,
-    keep_on_reload: bool,
-    stored: Option<Progress>,
-    spots: FxHashMap<Id, Spot>,
-    players: Vec<CarriedPlayer>,
-    legacy: Option<Legacy>,
-}
-
-struct CarriedPlayer {
-    instance: Option<InstanceId>,
-    start: Option<Vector2>,
-    detour: Option<Vector2>,
 }
 
 /// How the level starts. It is decided early, so that `_ready` gets true answers, and shown later.
@@ -159,29 +142,23 @@ impl Level {
         self.phase.set(Phase::Opening);
         self.post_sentinel();
         self.open_worlds(legacy);
-        self.preset(&self.checkpoints());
-        if !self.arrival.borrow().reloaded {
+        if self.arrival.borrow().reloaded {
+            self.preset_again();
+        } else {
+            self.preset(&self.checkpoints());
             self.start_in_debug();
         }
         let arrives = |step: &Step| matches!(step, Step::Effect(Effect::Place(_)));
         if self.arrival.borrow().steps.iter().any(arrives) {
             (0..self.chairs().len()).for_each(|seat| self.put(seat));
         }
-        defer(self.callback(|level| level.finish_opening()));
+        defer(self.callback(|level| {
+            level.note_fittings();
+            level.follow_entrances();
+            level.finish_opening();
+        }));
         self.agenda.push_front(vec![Effect::Relight.into()]);
         self.work(false);
-    }
-
-    fn take_over(&self, carried: Carried) -> Option<Legacy> {
-        self.stored.replace(carried.stored);
-        for (chair, before) in self.chairs().iter().zip(carried.players) {
-            chair.detour.set(before.detour);
-            // A player who lives outside the level was not rebuilt, and does not stand at its start.
-            if chair.player().is_some_and(|player| Some(player.id()) == before.instance) {
-                chair.start.set(before.start);
-            }
-        }
-        carried.legacy
     }
 
     /// Children leave the tree last to first, and before their parent. So this node, which is last,
@@ -211,7 +188,8 @@ impl Level {
         self.prepare();
         self.phase.set(Phase::Running);
         self.finish_opening_worlds();
-        let arrival = self.arrival.take();
+        let mut arrival = self.arrival.take();
+        arrival.steps.extend(self.outdated_kinds().map(|kind| Effect::PickupsChanged(kind).into()));
         if arrival.loaded {
             self.follow_edits();
         }
@@ -220,72 +198,13 @@ impl Level {
         self.mark_worlds_played();
     }
 
-    /// Ends this instance of the level, and parks its progress in case another one follows.
-    pub fn close(&self) {
-        if self.is_closed() {
-            return;
-        }
-        let was = self.phase.get();
-        if was == Phase::Running {
-            self.finish_saving();
-        }
-        self.phase.set(Phase::Leaving);
-        stage::recast();
-        self.dress_players(!stage::in_callback());
-        let legacy = self.close_worlds();
-        let identity = self.identity.borrow().clone().filter(|it| !it.level.is_empty());
-        if let Some(identity) = identity.filter(|_| was != Phase::Entering && !self.is_succeeded())
-        {
-            let carried = Carried {
-                run: self.ask(Run::clone),
-                keep_on_reload: self.keeps_on_reload(),
-                stored: self.stored.borrow().clone(),
-                spots: self.torches.borrow().spots.clone(),
-                players: self
-                    .chairs()
-                    .iter()
-                    .map(|chair| CarriedPlayer {
-                        instance: chair.player().map(|player| player.id()),
-                        start: chair.start.get(),
-                        detour: chair.detour.get(),
-                    })
-                    .collect(),
-                legacy,
-            };
-            parking::park(identity, carried, self.neighbours.borrow().clone());
-        }
-    }
-
-    fn keeps_on_reload(&self) -> bool {
-        let current = self.lead().map(|lead| lead.bind().level_settings());
-        current.unwrap_or_else(|| self.settings.borrow().clone()).keep_on_reload
-    }
-
-    fn is_sibling_of(&self, other: &Self) -> bool {
-        let parent = |level: &Self| level.root.alive()?.get_parent();
-        parent(self) == parent(other)
-    }
-
-    /// Whether another level has already begun in this one's place.
-    fn is_succeeded(&self) -> bool {
-        stage::levels().iter().any(|other| other.has_begun() && self.is_sibling_of(other))
-    }
-
-    /// The same nodes are back in the tree, as they were. So is their progress.
-    pub fn reopen(self: &Rc<Self>) {
-        let Some(identity) = self.identity.borrow().clone() else {
-            defer(stage::begin_levels);
-            return self.phase.set(Phase::Entering);
-        };
-        self.neighbours.replace(Rc::new(Neighbours::of(&self.root)));
-        self.phase.set(Phase::Opening);
-        let legacy = parking::take(&identity).and_then(|carried| carried.legacy);
-        defer(self.callback({
-            let legacy = std::cell::Cell::new(legacy);
-            move |level| {
-                level.open_worlds(legacy.take());
-                level.finish_opening();
-            }
-        }));
+    /// The kinds that a manager counted in its last level, and that this one does not announce.
+    fn outdated_kinds(&self) -> impl Iterator<Item = Id> + use<> {
+        let mut kinds: BTreeSet<Id> =
+            self.managers().iter().flat_map(|it| it.bind().shown_kinds.take()).collect();
+        self.ask(|run| run.progress().counts())
+            .iter()
+            .for_each(|(kind, ..)| _ = kinds.remove(kind));
+        kinds.into_iter()
     }
 }

@@ -7,6 +7,7 @@
 mod agenda;
 mod commands;
 mod debugging;
+mod handover;
 mod lifecycle;
 mod persistence;
 mod reload;
@@ -23,8 +24,9 @@ use agenda::Agenda;
 use checkpoints_core::Run;
 pub use debugging::Status;
 use godot::prelude::*;
+pub use handover::Carried;
+pub use lifecycle::Identity;
 use lifecycle::{Arrival, Phase};
-pub use lifecycle::{Carried, Identity};
 pub use persistence::{announce_writes, delete_slot, hold_import};
 use seats::Chair;
 pub use sensing::listen_to_coin;
@@ -36,6 +38,7 @@ use worlds::Worlds;
 use crate::debug::Stopwatch;
 use crate::engine::{Subscription, defer};
 use crate::stage::parking::Neighbours;
+use crate::world::Fittings;
 
 /// The metadata that marks a node which this extension has added to a level.
 pub const INTERNAL: &str = "_checkpoints_internal";
@@ -55,6 +58,7 @@ pub struct Level {
     chairs: RefCell<Vec<Rc<Chair>>>,
     torches: RefCell<Torches>,
     worlds: RefCell<Worlds>,
+    fittings: Cell<Option<Fittings>>,
     agenda: Agenda,
     /// The progress as it was last handed to the save.
     stored: RefCell<Option<checkpoints_core::Progress>>,
@@ -79,6 +83,7 @@ impl Level {
             chairs: RefCell::default(),
             torches: RefCell::default(),
             worlds: RefCell::new(Worlds::new(root)),
+            fittings: Cell::default(),
             agenda: Agenda::default(),
             stored: RefCell::default(),
             stopwatch: RefCell::default(),

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use checkpoints_core::save::{Backup, Save, SaveError};
-use checkpoints_core::{Effect, Progress, Run};
+use checkpoints_core::{Progress, Run};
 use godot::global::Error;
 
 use super::agenda::Step;
@@ -177,15 +177,10 @@ impl Level {
     /// Does the saving that is still on the agenda of a level that is closing.
     pub(super) fn finish_saving(&self) {
         self.capture_if_due();
-        let asked = self.agenda.take().into_iter().filter_map(|step| match step {
-            Step::Effect(Effect::Save) => Some(Backup::Keep),
-            Step::Effect(Effect::Erase) => Some(Backup::Discard),
-            _ => None,
-        });
         // A respawn keeps deaths and permanent flags, so quitting keeps them too.
         let behind = |stored: &Progress| self.ask(|run| !run.progress().has_same_record(stored));
         let unsaved = self.stored.borrow().as_ref().is_some_and(behind).then_some(Backup::Keep);
-        if let Some(backup) = asked.chain(unsaved).max() {
+        if let Some(backup) = self.agenda.take_saves().max(unsaved) {
             let _ = self.save(backup);
         }
         if let Some(slot) = self.slot().filter(|_| self.ask(Run::is_debug_touched)) {

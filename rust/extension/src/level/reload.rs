@@ -8,7 +8,7 @@ use super::Level;
 use super::agenda::Step;
 use crate::engine::message::warn_once;
 use crate::engine::{Held, cast, same, tree};
-use crate::world::{Wiring, load_scene};
+use crate::world::{Fittings, Recipe, add_all, load_scene};
 
 impl Level {
     /// Replaces the level, which closes this instance. If it cannot be, the rules go on in place.
@@ -28,7 +28,7 @@ impl Level {
             );
         }
         let effects = self.tell(|run| run.reloaded(true));
-        self.preset(&self.checkpoints());
+        self.preset_again();
         self.agenda.push_front(effects.into_iter().map(Step::from).collect());
     }
 
@@ -37,28 +37,30 @@ impl Level {
             return old.get_tree().change_scene_to_packed(scene) == Error::OK;
         }
         let Some(mut parent) = old.get_parent() else { return false };
-        let Some(mut new) = scene.instantiate() else { return false };
-        let (index, owner, wiring) = (old.get_index(), old.get_owner(), Wiring::of(old));
-        new.set_name(&GString::from(&old.get_name()));
-        new.set_unique_name_in_owner(old.is_unique_name_in_owner());
-        if let (Some(old), Some(mut new)) = (cast::<Node2D>(old), cast::<Node2D>(&new)) {
+        let recipe = Recipe::of_level(old, &parent, scene, self.fittings.take());
+        let Some(made) = recipe.make(parent.clone()) else { return false };
+        let (new, index) = (made.node(), old.get_index());
+        if let (Some(old), Some(mut new)) = (cast::<Node2D>(old), cast::<Node2D>(new)) {
             new.set_transform(old.get_transform());
         }
         for mut manager in self.managers().into_iter().filter(|it| !tree::contains(old, it)) {
-            manager.bind_mut().follow_root(&new);
+            manager.bind_mut().follow_root(new);
         }
         old.clone().queue_free();
         parent.remove_child(old);
-        match parent.alive() {
-            Some(mut parent) => parent.add_child(&new),
-            None => new.clone().free(),
-        }
-        if let (Some(mut parent), Some(mut new)) = (parent.alive(), new.in_tree()) {
+        add_all(vec![made.clone()], Vec::new());
+        if let (Some(mut parent), Some(new)) = (parent.alive(), new.in_tree()) {
             let last = parent.get_child_count() - 1;
             parent.move_child(&new, index.min(last));
-            new.set_owner(owner.alive().as_ref());
-            wiring.connect(&new);
+            recipe.finish(&made);
         }
         true
+    }
+
+    /// Notes what a main scene has set on this level, which its own scene file does not hold.
+    pub(super) fn note_fittings(&self) {
+        let placed =
+            self.root.in_tree().filter(|root| Some(root) != tree::current_scene().as_ref());
+        self.fittings.set(placed.as_ref().map(Fittings::of));
     }
 }

@@ -14,6 +14,9 @@ use crate::respawn::{Player, find};
 
 type Manager = Gd<CheckpointManager>;
 
+/// Pixels that a player may move by itself in the frame in which its level begins.
+const STRIDE: f32 = 32.0;
+
 /// The nodes of one [`Seat`].
 #[derive(Default)]
 pub(super) struct Chair {
@@ -72,6 +75,11 @@ impl Level {
 
     pub(super) fn chair(&self, seat: Seat) -> Option<Rc<Chair>> {
         self.chairs.borrow().get(seat).cloned()
+    }
+
+    /// The player in this seat, if it is in the tree.
+    pub fn player_node(&self, seat: Seat) -> Option<Gd<Node2D>> {
+        self.chair(seat)?.player_node()
     }
 
     pub(super) fn players(&self) -> impl Iterator<Item = Rc<Player>> + use<> {
@@ -146,7 +154,8 @@ impl Level {
         )
     }
 
-    fn appointed_player(manager: &Manager) -> Option<Gd<Node2D>> {
+    /// The player that `manager` names or is a child of.
+    pub fn appointed_player(manager: &Manager) -> Option<Gd<Node2D>> {
         let named = manager.bind().named_player();
         named.or_else(|| find::parent_body(&manager.clone().upcast()))
     }
@@ -191,10 +200,23 @@ impl Level {
             match chair.manager().in_tree().filter(|_| gone && !down) {
                 Some(manager) if chairs.iter().any(|other| other.is_taken()) => warn_once(
                     &manager,
-                    "This manager has no player of its own. Set its Player, or remove it.",
+                    "This manager has no player of its own: each one has another manager already. \
+                    Set its Player, or remove it.",
                 ),
                 Some(manager) => warn_once(&manager, find::ADVICE),
                 None => {}
+            }
+        }
+    }
+
+    /// A game often adds a level, then moves the player to an entrance. That is the level's start.
+    pub(super) fn follow_entrances(&self) {
+        for chair in self.chairs() {
+            let now = chair.player_node().map(|node| node.get_global_position());
+            let left_at = chair.put_at.get().or(chair.start.get());
+            if now.zip(left_at).is_some_and(|(now, left_at)| now.distance_to(left_at) > STRIDE) {
+                chair.start.set(now);
+                chair.put_at.take();
             }
         }
     }
@@ -217,7 +239,7 @@ impl Level {
             chair.put_at.set(Some(place));
             chair.touching.take();
             chair.settling.set(3);
-            player.put(place);
+            player.put(place, &self.other_players(seat));
         }
     }
 
@@ -234,8 +256,12 @@ impl Level {
         }
         chair.put_at.take();
         chair.detour.take();
-        let others = self.chairs().into_iter().filter(|other| !Rc::ptr_eq(other, &chair));
-        player.land(place, &others.filter_map(|other| other.player_node()).collect::<Vec<_>>());
+        player.land(place, self.other_players(seat).is_empty());
+    }
+
+    fn other_players(&self, seat: Seat) -> Vec<Gd<Node2D>> {
+        let others = (0..self.chairs().len()).filter(|&other| other != seat);
+        others.filter_map(|other| self.player_node(other)).collect()
     }
 
     /// Holds, releases and blinks the players as their lives stand.

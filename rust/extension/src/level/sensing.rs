@@ -132,7 +132,7 @@ pub fn listen_to_coin(coin: &Gd<Node>) {
 fn on_coin_touched(coin: &Gd<Node>, visitor: &Gd<Node>, signal: &str) {
     for level in stage::levels() {
         let Some(seat) = level.seat_of_player(visitor) else { continue };
-        let Some(player) = level.chair(seat).and_then(|chair| chair.player_node()) else {
+        let Some(player) = level.player_node(seat) else {
             continue;
         };
         // A part of the player, such as its sword, collects only a coin that answers to it.

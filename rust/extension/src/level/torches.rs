@@ -150,6 +150,15 @@ impl Level {
         self.tell(|run| run.preset(touches));
     }
 
+    /// The same after a reload. If that was a restart, the players begin where they first did.
+    pub(super) fn preset_again(&self) {
+        let restarted = self.active_id().is_none();
+        self.preset(&self.checkpoints());
+        if restarted && self.active_id().is_some() {
+            self.chairs().iter().for_each(|chair| chair.detour.set(chair.start.get()));
+        }
+    }
+
     pub(super) fn relight(&self) {
         let mode = self.settings.borrow().lit_mode;
         let lit: FxHashSet<Id> = self

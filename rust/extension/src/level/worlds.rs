@@ -10,8 +10,8 @@ use godot::prelude::*;
 use super::Level;
 use super::agenda::Step;
 use crate::engine::message::warn_once;
-use crate::engine::{same, tree};
-use crate::stage;
+use crate::engine::{defer, same, tree};
+use crate::stage::{self, Beat};
 use crate::world::{Audit, Heirlooms, Moment, World};
 
 pub(super) struct Worlds {
@@ -21,6 +21,8 @@ pub(super) struct Worlds {
     /// The snapshot that `outside` has as the level's start.
     base: Option<Arc<Snapshot>>,
     played: bool,
+    /// The beats that the level's first frame still waits for, until that is over.
+    first_frame: Option<Vec<Beat>>,
 }
 
 /// What the worlds hand to the level's next instance.
@@ -29,12 +31,28 @@ pub(super) struct Legacy {
     outside: Option<World>,
 }
 
+impl Legacy {
+    /// The autoloads as they stand, as the start of a replay.
+    pub fn capture_outside(&mut self) -> Snapshot {
+        self.outside.as_mut().map(|world| world.capture(Moment::LevelStart)).unwrap_or_default()
+    }
+}
+
 impl Worlds {
     pub fn new(root: &Gd<Node>) -> Self {
         let own = root.clone();
         let owns =
             move |node: &Gd<Node>| stage::level_at(node).is_some_and(|it| same(it.root(), &own));
-        Self { inside: World::new(root.clone(), owns), outside: None, base: None, played: false }
+        let inside = World::new(root.clone(), owns);
+        let first_frame = Some(vec![Beat::Physics, Beat::Process]);
+        Self { inside, outside: None, base: None, played: false, first_frame }
+    }
+
+    /// A checkpoint or a respawn shows that play has begun, however soon it comes.
+    fn note_play(&mut self) {
+        if self.played {
+            self.inside.grow_up();
+        }
     }
 
     fn both(&mut self) -> impl Iterator<Item = &mut World> {
@@ -72,6 +90,7 @@ impl Level {
     pub(super) fn finish_opening_worlds(&self) {
         let autoloads = self.with_worlds(|worlds| {
             worlds.both().for_each(World::finish_opening);
+            worlds.outside.iter_mut().for_each(World::grow_up);
             worlds.capture_outside(Moment::LevelStart)
         });
         self.tell(|run| run.opened(autoloads.unwrap_or_default()));
@@ -95,7 +114,37 @@ impl Level {
     }
 
     pub(super) fn sync_worlds(&self) {
-        self.with_worlds(|worlds| worlds.both().for_each(World::sync));
+        let forgotten = self.ask(|run| run.progress().world().is_none());
+        self.with_worlds(|worlds| {
+            worlds.both().for_each(World::sync);
+            worlds.outside.iter_mut().for_each(World::await_nothing);
+            if forgotten {
+                worlds.inside.await_nothing();
+            }
+            worlds.inside.restore_latecomers();
+        });
+    }
+
+    /// Counts off the level's first frame: one whole physics tick and one whole drawn frame.
+    pub fn beat(&self, beat: Beat) {
+        let young = self.has_begun()
+            && self.with_worlds(|worlds| {
+                let Some(awaited) = &mut worlds.first_frame else { return false };
+                if awaited.is_empty() {
+                    worlds.first_frame = None;
+                    worlds.inside.grow_up();
+                } else {
+                    awaited.retain(|&other| other != beat);
+                }
+                true
+            }) == Some(true);
+        if young {
+            defer(self.callback(|level| {
+                if level.has_begun() {
+                    level.sync_worlds();
+                }
+            }));
+        }
     }
 
     /// The kind that a touch of this tracked coin collects.
@@ -120,6 +169,7 @@ impl Level {
                     Vec::new(),
                 );
             }
+            worlds.note_play();
             let inside = worlds.inside.capture(Moment::Checkpoint);
             let unsavable = if persisted { worlds.inside.unsavable(&inside) } else { Vec::new() };
             (inside, worlds.capture_outside(Moment::Checkpoint), unsavable)
@@ -140,11 +190,12 @@ impl Level {
     pub(super) fn restore_worlds(&self) {
         let progress = self.ask(|run| run.progress().clone());
         let place = |seat| {
-            let node = self.chair(seat)?.player_node()?;
+            let node = self.player_node(seat)?;
             Some((node.get_global_position(), self.spawn_position(seat)))
         };
         let before: Vec<_> = (0..self.chairs().len()).map(place).collect();
         self.with_worlds(|worlds| {
+            worlds.note_play();
             worlds.inside.restore(progress.world().map(Arc::as_ref), worlds.played);
             let (Some(outside), entry) = (&mut worlds.outside, progress.autoloads_on_entry())
             else {
@@ -182,7 +233,7 @@ impl Level {
                 &lead,
                 format_args!(
                     "The save holds {example}, which the level no longer \
-                has. The rest was loaded."
+                has, or has with another type. The rest was loaded."
                 ),
             );
         }

@@ -202,7 +202,11 @@ impl CheckpointTracker {
         };
         let rule = Rc::new(this.bind().rule());
         this.clone().bind_mut().issued = Some((rule.clone(), !nodes.is_empty()));
-        Self::problems(this, nodes).into_iter().for_each(|problem| warn_once(this, problem));
+        // Scene tiles arrive one by one, and the first need not have what another has.
+        let all = (nodes.len() == 1).then(|| Self::covered(this));
+        Self::problems(this, all.as_deref().unwrap_or(nodes))
+            .into_iter()
+            .for_each(|problem| warn_once(this, problem));
         (rule, old)
     }
 

@@ -3,7 +3,8 @@
 use godot::classes::character_body_2d::PlatformOnLeave;
 use godot::classes::physics_server_2d::{BodyMode, BodyState};
 use godot::classes::{
-    CharacterBody2D, Engine, PhysicsBody2D, PhysicsServer2D, RemoteTransform2D, RigidBody2D,
+    AnimatableBody2D, CharacterBody2D, Engine, PhysicsBody2D, PhysicsServer2D, RemoteTransform2D,
+    RigidBody2D,
 };
 use godot::prelude::*;
 
@@ -12,11 +13,20 @@ use crate::engine::{Held, cast, tree};
 /// Sets the node's position and zeroes its motion.
 pub fn put(node: &Gd<Node2D>, place: Vector2) {
     stop(node);
-    node.clone().set_global_position(place);
+    unsynced(node, || node.clone().set_global_position(place));
     if let Some(body) = cast::<RigidBody2D>(node) {
         // The server owns a rigid body's transform, and would write the old one back.
         tell_server(&body.upcast());
     }
+}
+
+/// While it syncs to physics, an `AnimatableBody2D` takes back any move until the server has made it.
+pub fn unsynced(node: &Gd<Node2D>, work: impl FnOnce()) {
+    let synced = cast::<AnimatableBody2D>(node).filter(|it| it.is_sync_to_physics_enabled());
+    let sync = |on| synced.alive().map(|mut body| body.set_sync_to_physics(on));
+    sync(false);
+    work();
+    sync(true);
 }
 
 /// Zeroes the node's motion.
@@ -32,13 +42,12 @@ pub fn stop(node: &Gd<Node2D>) {
 
 /// Makes a player's arrival final. Not allowed inside a physics callback.
 pub fn land(node: &Gd<Node2D>) {
-    if let Some(body) = cast::<CharacterBody2D>(node) {
-        if !Engine::singleton().is_in_physics_frame() {
-            drop_unreported_overlaps(&body);
-        }
-        step_off_platform(body);
+    if let Some(body) = cast::<CharacterBody2D>(node)
+        && !Engine::singleton().is_in_physics_frame()
+    {
+        drop_unreported_overlaps(&body);
     }
-    arrive(node);
+    unsynced(node, || arrive(node));
 }
 
 /// Tells physics and rendering that `node`, with all under it, was moved at a stroke.
@@ -91,7 +100,8 @@ fn drop_unreported_overlaps(body: &Gd<CharacterBody2D>) {
 
 /// A character remembers the platform that it stood on, and its next move would add that
 /// platform's velocity. Only a move makes it forget.
-fn step_off_platform(mut body: Gd<CharacterBody2D>) {
+pub fn step_off_platform(node: &Gd<Node2D>) {
+    let Some(mut body) = cast::<CharacterBody2D>(node) else { return };
     let in_space = PhysicsServer2D::singleton().body_get_space(body.get_rid()).is_valid();
     if !in_space || body.get_platform_velocity() == Vector2::ZERO {
         return;

@@ -85,7 +85,7 @@ impl Player {
     }
 
     /// Moves the node and stops it. This much is allowed inside a physics callback.
-    pub fn put(&self, place: Vector2) {
+    pub fn put(&self, place: Vector2, others: &[Gd<Node2D>]) {
         self.sensor.borrow_mut().forget();
         self.footing.take();
         let engine = Engine::singleton();
@@ -94,19 +94,21 @@ impl Player {
         if let Some(node) = self.node() {
             body::put(&node, place);
             change(&self.hold, |hold| hold.pin_at(place));
+            // The player's own next move may come before the landing.
+            change(&self.spacing, |spacing| spacing.excuse(&node, others));
+            body::step_off_platform(&node);
         }
     }
 
     /// Finishes a [`Player::put`] at a safe moment: physics and cameras arrive with the node.
-    pub fn land(&self, place: Vector2, others: &[Gd<Node2D>]) {
+    pub fn land(&self, place: Vector2, alone: bool) {
         let Some(node) = self.node() else { return };
         // Since the `put`, the physics server may have written a rigid body's old place back.
         if cast::<RigidBody2D>(&node).is_some() {
             body::put(&node, place);
         }
         body::land(&node);
-        change(&self.spacing, |spacing| spacing.excuse(&node, others));
-        self.cut.set(Cut::start(&node, others.is_empty()));
+        self.cut.set(Cut::start(&node, alone));
     }
 
     /// Whether a report made during this physics callback is about where the player was before.

@@ -32,6 +32,17 @@ pub fn seat_of(manager: &Manager) -> Option<(Rc<Level>, Seat)> {
     Some((level, seat))
 }
 
+/// The level that `manager` has just served, on the lines after a change of scene.
+pub fn last_seat_of(manager: &Manager) -> Option<(Rc<Level>, Seat)> {
+    let levels = STAGE.with_borrow(|stage| stage.levels.clone());
+    let stands_in = !levels.is_empty() && manager.is_inside_tree() && roams(manager);
+    let seat = |level: Rc<Level>| {
+        let seat = level.seat_of(manager).or(stands_in.then_some(0))?;
+        level.is_parked().then_some((level, seat))
+    };
+    levels.into_iter().rev().find_map(seat)
+}
+
 /// The manager of the player that `node` is or belongs to, or else of its level.
 pub fn manager_of(node: &Gd<Node>) -> Option<Manager> {
     seat_managers(true);
@@ -113,6 +124,14 @@ fn own_manager() -> Option<Manager> {
     managers().into_iter().find(|manager| !roams(manager) && !tree::is_doomed(manager))
 }
 
+/// Whether the scene's managers have all come with other players than the one that `autoload` has.
+fn is_joined(autoload: &Manager) -> bool {
+    let player = seated(autoload).and_then(|(level, seat)| level.player_node(seat));
+    let Some(player) = player.filter(|player| !tree::is_doomed(player)) else { return false };
+    let has_another = |own: &Manager| Level::appointed_player(own).is_some_and(|it| it != player);
+    managers().iter().filter(|manager| !roams(manager)).all(has_another)
+}
+
 fn root_for(manager: &Manager, current: Option<&Gd<Node>>, thorough: bool) -> Option<Gd<Node>> {
     // A level that is leaving the tree has closed already, and must not be opened again.
     let usable = |root: &Gd<Node>| {
@@ -124,7 +143,7 @@ fn root_for(manager: &Manager, current: Option<&Gd<Node>>, thorough: bool) -> Op
     if !roams(manager) {
         return named.unwrap_or_else(|| tree::top(manager)).filter(usable);
     }
-    if own_manager().is_some() {
+    if own_manager().is_some() && !is_joined(manager) {
         return None;
     }
     if let Some(root) = current.filter(|_| named.is_none()) {

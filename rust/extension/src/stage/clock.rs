@@ -16,6 +16,15 @@ use crate::engine::{Held, Subscription, defer, same, tree};
 /// A search for a player by name walks the scene, so it is made only once in this many ticks.
 const SEARCH_INTERVAL: u64 = 15;
 
+/// The start of one of the engine's two kinds of frame.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Beat {
+    /// `physics_frame`.
+    Physics,
+    /// `process_frame`.
+    Process,
+}
+
 thread_local! {
     static HOOKS: RefCell<Vec<Subscription>> = RefCell::default();
     static SCENE_READY: RefCell<Option<Subscription>> = RefCell::default();
@@ -53,6 +62,7 @@ fn frame_offset(tree: &Gd<SceneTree>) -> i64 {
 
 fn on_physics_frame() {
     FRAME_OFFSET.set(tree::get().as_ref().map(frame_offset));
+    levels().iter().for_each(|level| level.beat(Beat::Physics));
     // Once gets past the game's `_physics_process`, and twice past the calls that those defer.
     defer(|| defer(tick));
 }
@@ -72,6 +82,7 @@ fn tick() {
 }
 
 fn on_process_frame() {
+    levels().iter().for_each(|level| level.beat(Beat::Process));
     crate::level::announce_writes();
     defer(|| levels().iter().for_each(|level| level.before_draw()));
 }

@@ -12,8 +12,8 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-pub use casting::{manager_of, seat_of};
-pub use clock::in_callback;
+pub use casting::{last_seat_of, manager_of, seat_of};
+pub use clock::{Beat, in_callback};
 use godot::prelude::*;
 
 use crate::engine::{Held, same, tree};

@@ -65,6 +65,16 @@ pub fn peek<R>(identity: &Identity, look: impl FnOnce(&Carried) -> R) -> Option<
         .with_borrow(|it| it.iter().find(|it| it.identity == *identity).map(|it| look(&it.carried)))
 }
 
+/// Changes what waits for this level. `change` may run the game's code.
+pub fn amend(identity: &Identity, change: impl FnOnce(&mut Carried)) {
+    let found =
+        PARKED.with_borrow_mut(|it| it.extract_if(.., |it| it.identity == *identity).last());
+    if let Some(mut parked) = found {
+        change(&mut parked.carried);
+        PARKED.with_borrow_mut(|it| it.push(parked));
+    }
+}
+
 /// Takes what waits for this level, and ends all else that waits.
 pub fn take(identity: &Identity) -> Option<Carried> {
     PARKED.take().into_iter().find(|parked| parked.identity == *identity).map(|it| it.carried)

@@ -8,6 +8,7 @@ use godot::prelude::*;
 
 use super::arrivals::{self, Sighting};
 use super::entry::{Body, Entry, Origin};
+use super::latecomers::Age;
 use super::lookout::{Exit, Interest};
 use super::recipe::{Home, Recipe};
 use super::rule::Rule;
@@ -64,13 +65,19 @@ impl World {
         }
         let family = self.family_of(&node, family)?;
         let tile = family.layer.as_ref().and_then(|layer| Tile::on(layer, &node));
+        let is_player = self.players.contains(&node.instance_id_unchecked());
+        let is_spawn = alone && self.age != Age::Opening && !is_player && tile.is_none();
+        let parent = &family.home.parent;
+        let is_early = is_spawn
+            && self.age == Age::Young
+            && !self.restoring
+            && !identity::is_transient(parent);
         let mut id = match self.places.id(&node) {
+            _ if is_early => self.latecomers.next_id(parent, &node),
             Some(id) => id.clone(),
             None if same(&node, &self.root) => self.id_of(&node),
-            None => identity::join(&family.home.parent, &identity::segment(&node, tile.as_ref())),
+            None => identity::join(parent, &identity::segment(&node, &name, tile.as_ref())),
         };
-        let is_player = self.players.contains(&node.instance_id_unchecked());
-        let is_spawn = alone && !self.opening && !is_player && tile.is_none();
 
         let known = self.by_id.get(&id).copied();
         let vacant = known.filter(|&slot| !self.entries[slot].is_standing());
@@ -86,16 +93,22 @@ impl World {
             Origin::Player
         } else if same(&node, &self.root) || (family.under_tree_root && tree::in_autoload(&node)) {
             Origin::Fixture
+        } else if is_early && known.is_none() {
+            Origin::Early
         } else if is_spawn || known.is_some() {
             id = self.next_spawn_id();
             Origin::Spawn
         } else {
             tile.map_or(Origin::Level, |tile| Origin::Tile(Box::new(tile)))
         };
-        let by_recipe = matches!(origin, Origin::Level | Origin::Spawn);
+        let by_recipe = matches!(origin, Origin::Level | Origin::Early | Origin::Spawn);
         let recipe =
             Recipe::new(&node, name, family.home.clone(), by_recipe, arrivals::take_copy(&node));
-        let plan = self.plans.get(&[rule], &node);
+        let transient = identity::is_transient(&id);
+        if !transient {
+            self.latecomers.note_arrival();
+        }
+        let plan = self.plans.get(&[rule], &node, transient);
         let slot = self.insert(Entry::new(id, plan, recipe, origin));
         self.bind(slot, &node, now);
         Some(slot)
@@ -128,7 +141,7 @@ impl World {
         rules.retain(|old| Some(old) != replaces.as_ref());
         rules.push(rule);
         let listened = entry.plan.pickup_kind.is_some();
-        entry.plan = self.plans.get(&rules, node);
+        entry.plan = self.plans.get(&rules, node, entry.transient);
         if entry.plan.pickup_kind.is_some() && !listened {
             crate::level::listen_to_coin(node);
         }

@@ -41,6 +41,7 @@ impl World {
         for (slot, housed) in unusual {
             self.capture_unusual(slot, housed, moment, &mut snapshot);
         }
+        self.latecomers.carry_into(&mut snapshot);
         snapshot
     }
 
@@ -72,9 +73,10 @@ impl World {
         let parent = parent.map(|parent| self.id_of(&parent));
         let entry = &self.entries[slot];
         let Some(mut state) = state else { return };
-        let parent = parent.filter(|it| entry.is_spawn() || *it != entry.recipe.home().parent);
+        let homeless = entry.is_spawn() || entry.is_early();
+        let parent = parent.filter(|it| homeless || *it != entry.recipe.home().parent);
         // A part that has left its spawn may outlive it, so a save must be able to make it alone.
-        let on_its_own = parent.is_some() && entry.transient;
+        let on_its_own = parent.is_some() && (entry.transient || homeless);
         let spawn = entry.node().filter(|_| on_its_own).map(|node| spawn_of(&node));
         state.extra = Extra { parent, spawn, ..*state.extra.unwrap_or_default() }.boxed();
         into.nodes.push(state);
@@ -83,7 +85,8 @@ impl World {
     /// The spawns in `snapshot` that no scene file of the project describes, by path.
     pub fn unsavable(&self, snapshot: &Snapshot) -> Vec<String> {
         let in_code = |state: &&NodeState| {
-            state.spawn().is_some_and(|it| !checkpoints_core::save::is_project_scene(&it.scene))
+            let unfiled = |it: &Spawn| !checkpoints_core::save::is_project_scene(&it.scene);
+            state.spawn().is_some_and(unfiled) && identity::is_transient(&state.id)
         };
         let spawns = snapshot.nodes.iter().rev().filter(in_code);
         spawns.filter_map(|state| self.find(&state.id)).map(|node| name_of(&node)).collect()
@@ -136,7 +139,9 @@ impl Entry {
         let custom = if governed && plan.hooks { call_save_hook(node) } else { None };
         let extra = (motion.is_some() || custom.is_some())
             .then(|| Box::new(Extra { motion, custom, ..Extra::default() }));
-        Some(NodeState { id: self.id.clone(), pose, visible, names: names.clone(), values, extra })
+        let unmoved = pose.is_some() && self.start.as_ref().is_some_and(|it| it.pose == pose);
+        let (id, names) = (self.id.clone(), names.clone());
+        Some(NodeState { id, pose, unmoved, visible, names, values, extra })
     }
 }
 

@@ -49,6 +49,8 @@ pub enum Origin {
     Level,
     /// A tile map makes it.
     Tile(Box<Tile>),
+    /// It appeared in the level's first frame, so the level most likely makes it.
+    Early,
     /// It appeared during play.
     Spawn,
     /// The root or an autoload, which is never freed or rebuilt.
@@ -107,6 +109,10 @@ impl Entry {
 
     pub fn is_spawn(&self) -> bool {
         matches!(self.origin, Origin::Spawn)
+    }
+
+    pub fn is_early(&self) -> bool {
+        matches!(self.origin, Origin::Early)
     }
 
     pub fn is_player(&self) -> bool {

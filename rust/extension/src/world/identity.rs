@@ -1,7 +1,8 @@
 //! Names for nodes that are the same in every run of a level.
 //!
 //! An id is the path from the level's root, except where the engine's name would differ between
-//! runs: a scene tile is `(x, y)`, an unnamed node is `#index`, a spawn is `<spawn n>`.
+//! runs: a scene tile is `(x, y)`, an unnamed node is `#index`, one that came in the first frame is
+//! `+kind n`, and a spawn is `<spawn n>`.
 
 use checkpoints_core::Id;
 use godot::prelude::*;
@@ -9,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::World;
 use super::tile::Tile;
-use crate::engine::{Held, direct, same, tree};
+use crate::engine::{Held, same, tree};
 
 const ROOT: &str = ".";
 const SPAWN: &str = "<spawn ";
@@ -17,7 +18,7 @@ const SPAWN: &str = "<spawn ";
 /// The path of `node` under `root`, in stable names.
 pub fn stable_path(root: &Gd<Node>, node: &Gd<Node>) -> String {
     let steps = tree::lineage(node).take_while(|step| !same(step, root));
-    let mut segments: Vec<_> = steps.map(|step| segment(&step, Tile::of(&step).as_ref())).collect();
+    let mut segments: Vec<_> = steps.map(|step| segment_of(&step)).collect();
     segments.reverse();
     if segments.is_empty() { ROOT.into() } else { segments.join("/") }
 }
@@ -40,15 +41,35 @@ pub(super) fn is_unnamed(name: &str) -> bool {
     name.starts_with('@')
 }
 
-pub(super) fn segment(node: &Gd<Node>, tile: Option<&Tile>) -> String {
-    let name = direct::name(node).map(|name| String::from(&GString::from(&name)));
-    match (tile, name.unwrap_or_default()) {
+/// The last part of the node's id.
+pub(super) fn segment_of(node: &Gd<Node>) -> String {
+    segment(node, &node.get_name(), Tile::of(node).as_ref())
+}
+
+/// The same, where its name and cell are known.
+pub(super) fn segment(node: &Gd<Node>, name: &StringName, tile: Option<&Tile>) -> String {
+    match (tile, String::from(&GString::from(name))) {
         (Some(tile), _) => tile.cell.to_string(),
         (None, name) if is_unnamed(&name) => {
-            format!("#{}", node.get_index_ex().include_internal(true).done())
+            let authored = node.get_parent().as_ref().map_or(0, count_authored);
+            format!("#{}", node.get_index_ex().include_internal(true).done() - authored)
         }
         (None, name) => name,
     }
+}
+
+/// How many children come from the scene file. They precede those that code adds, whose ids must
+/// not shift when the level is edited.
+fn count_authored(parent: &Gd<Node>) -> i32 {
+    let (mut low, mut high) = (0, parent.get_child_count());
+    while low < high {
+        let middle = low.midpoint(high);
+        match parent.get_child(middle).and_then(|child| child.get_owner()) {
+            Some(_) => low = middle + 1,
+            None => high = middle,
+        }
+    }
+    low
 }
 
 pub(super) fn join(parent: &str, segment: &str) -> Id {
@@ -92,7 +113,7 @@ impl World {
             return id.clone();
         }
         let parent = node.get_parent().map(|parent| self.id_of(&parent)).unwrap_or_default();
-        let id = join(&parent, &segment(node, Tile::of(node).as_ref()));
+        let id = join(&parent, &segment_of(node));
         self.places.name(node, id.clone());
         id
     }
@@ -121,5 +142,5 @@ impl World {
 /// Only a child is ever found, so an id from a save cannot lead out of the level.
 fn child(parent: Gd<Node>, wanted: &str) -> Option<Gd<Node>> {
     let children = parent.get_children();
-    children.iter_shared().find(|child| segment(child, Tile::of(child).as_ref()) == wanted)
+    children.iter_shared().find(|child| segment_of(child) == wanted)
 }

@@ -5,12 +5,15 @@
 
 mod adopt;
 pub mod arrivals;
+mod audit;
 mod capture;
 mod entry;
 pub mod identity;
+mod latecomers;
 mod lookout;
 mod plan;
 pub mod property;
+mod rebuild;
 mod recipe;
 mod restore;
 mod rule;
@@ -19,14 +22,15 @@ mod subject;
 mod tile;
 mod wanted;
 
+pub use audit::Audit;
 use checkpoints_core::Id;
 use entry::Entry;
 use godot::prelude::*;
 use identity::Places;
+use latecomers::{Age, Latecomers};
 use lookout::Lookout;
 use plan::Plans;
-pub use recipe::{Wiring, forget_cached, load_scene};
-pub use restore::Audit;
+pub use recipe::{Fittings, Recipe, add_all, forget_cached, load_scene};
 pub use rule::{Moment, Rule};
 use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
@@ -46,8 +50,8 @@ pub struct World {
     players: Vec<InstanceId>,
     /// Entries that have come, gone or moved since a restore last looked.
     stirred: FxHashSet<usize>,
-    /// While the level is still setting itself up, what arrives is part of it and no spawn.
-    opening: bool,
+    age: Age,
+    latecomers: Latecomers,
     restoring: bool,
     spawns: u64,
     /// The spawns of the level's previous instance, until a restore has used them.
@@ -71,7 +75,8 @@ impl World {
             lookout: Lookout::default(),
             players: Vec::new(),
             stirred: FxHashSet::default(),
-            opening: true,
+            age: Age::Opening,
+            latecomers: Latecomers::default(),
             restoring: false,
             spawns: 0,
             inherited: Heirlooms::default(),
@@ -85,10 +90,12 @@ impl World {
         self.adopt_all(sightings);
     }
 
-    /// Ends the level's set-up. From now on a new node is a spawn.
+    /// Ends the level's set-up. Its first frame lasts until [`World::grow_up`].
     pub fn finish_opening(&mut self) {
         self.sync();
-        self.opening = false;
+        if self.age == Age::Opening {
+            self.age = Age::Young;
+        }
     }
 
     /// Stops watching, because the level is leaving the tree with all its nodes.
@@ -129,7 +136,8 @@ impl World {
 
     /// What the next instance of this level needs to bring the checkpoint's spawns back.
     pub fn heirlooms(&self) -> Heirlooms {
-        let kept = self.entries.iter().filter(|(_, entry)| entry.pinned && entry.transient);
+        let kept =
+            self.entries.iter().filter(|(_, it)| it.is_early() || (it.pinned && it.transient));
         Heirlooms(kept.map(|(_, entry)| (entry.id.clone(), entry.heirloom())).collect())
     }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use checkpoints_core::Id;
-use godot::classes::{Area2D, Script};
+use godot::classes::{Area2D, PathFollow2D, Script};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -21,6 +21,8 @@ pub const LOAD_HOOK: &str = "_checkpoint_load";
 /// The rules that cover a node, merged and fitted to its class and script.
 pub struct Plan {
     pub rules: Vec<Rc<Rule>>,
+    /// Whether it is for spawns.
+    transient: bool,
     pub wrap: Wrap,
     /// Those that return to the checkpoint come first.
     pub fields: Vec<Field>,
@@ -52,6 +54,7 @@ impl Plan {
     pub fn empty() -> Self {
         Self {
             rules: Vec::new(),
+            transient: true,
             wrap: |node| Subject::wrapper(&node)(node),
             fields: Vec::new(),
             names: Arc::default(),
@@ -65,13 +68,9 @@ impl Plan {
         }
     }
 
-    fn new(rules: Vec<Rc<Rule>>, sample: &Gd<Node>) -> Self {
+    fn new(rules: Vec<Rc<Rule>>, sample: &Gd<Node>, transient: bool) -> Self {
         let mut variables = script_variables(sample);
         variables.retain(|name| !is_derived(sample, name));
-        let fields = fields(&rules, &variables, sample);
-        let names = |keep: fn(&&Field) -> bool| {
-            fields.iter().filter(keep).map(|field| field.name.clone()).collect()
-        };
         let is_area = cast::<Area2D>(sample).is_some();
         let counts_itself = cast::<CheckpointPickup>(sample).is_some();
         let pickup_kind = rules.iter().find_map(|rule| rule.pickup_kind.clone());
@@ -79,12 +78,19 @@ impl Plan {
         let strongest = rules.iter().min_by_key(|rule| (rule.of_children, rule.moment));
         // A banked coin that came back with the level's start would be counted twice.
         let strongest = strongest.filter(|_| pickup_kind.is_none());
+        let moment = strongest.map_or(Moment::Checkpoint, |rule| rule.moment);
+        let essentials = essentials(sample, transient).iter().map(|&name| (name, moment));
+        let fields = fields(&rules, &variables, essentials, sample);
+        let names = |keep: fn(&&Field) -> bool| {
+            fields.iter().filter(keep).map(|field| field.name.clone()).collect()
+        };
         let untracked = |name: &StringName| fields.iter().all(|field| *name != &*field.name);
         Self {
             wrap: Subject::wrapper(sample),
             names: names(|_| true),
             checkpoint_names: names(|field| field.moment == Moment::Checkpoint),
-            moment: strongest.map_or(Moment::Checkpoint, |rule| rule.moment),
+            moment,
+            transient,
             hooks: has_hooks(sample),
             rebuild: rules.iter().any(|rule| rule.rebuild),
             pickup_kind,
@@ -93,6 +99,10 @@ impl Plan {
             fields,
             rules,
         }
+    }
+
+    fn is_for(&self, rules: &[Rc<Rule>], transient: bool) -> bool {
+        self.rules == rules && self.transient == transient
     }
 
     /// The names of the fields that a capture at `moment` reads.
@@ -104,7 +114,25 @@ impl Plan {
     }
 }
 
-fn fields(rules: &[Rc<Rule>], variables: &[StringName], sample: &Gd<Node>) -> Vec<Field> {
+/// The properties that are tracked without being listed, because the node is wrong without them.
+fn essentials(sample: &Gd<Node>, transient: bool) -> &'static [&'static str] {
+    if cast::<PathFollow2D>(sample).is_some() {
+        // Its transform is only worked out from this.
+        &["progress"]
+    } else if transient && cast::<CheckpointPickup>(sample).is_some() {
+        // A save knows only the scene of a spawn, and not what its maker set.
+        &["kind", "amount"]
+    } else {
+        &[]
+    }
+}
+
+fn fields(
+    rules: &[Rc<Rule>],
+    variables: &[StringName],
+    essentials: impl Iterator<Item = (&'static str, Moment)>,
+    sample: &Gd<Node>,
+) -> Vec<Field> {
     let mut fields: Vec<Field> = Vec::new();
     let mut add = |name: &str, access, moment, listed| {
         if fields.iter().all(|field| &*field.name != name) {
@@ -127,6 +155,7 @@ fn fields(rules: &[Rc<Rule>], variables: &[StringName], sample: &Gd<Node>) -> Ve
             add(&name.to_string(), Access::Own(name.clone()), rule.moment, false);
         }
     }
+    essentials.for_each(|(name, moment)| add(name, Access::Own(name.into()), moment, false));
     fields.sort_by_key(|field| field.moment);
     fields
 }
@@ -163,34 +192,36 @@ pub struct Plans {
 }
 
 impl Plans {
-    /// The plan for `node` under `rules`.
-    pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>) -> Rc<Plan> {
+    /// The plan for `node` under `rules`. It is `transient` if it is a spawn or a part of one.
+    pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, transient: bool) -> Rc<Plan> {
         let property = self.script_property.get_or_insert_with(|| "script".into());
         let (class, script) = (
             direct::class(node).unwrap_or_default(),
             direct::get(node, property).unwrap_or_default(),
         );
         match &self.last {
-            Some(last) if last.0 == class && last.1 == script && last.2.rules == rules => {
+            Some(last)
+                if last.0 == class && last.1 == script && last.2.is_for(rules, transient) =>
+            {
                 last.2.clone()
             }
             _ => {
-                let plan = self.look_up(rules, node);
+                let plan = self.look_up(rules, node, transient);
                 self.last = Some((class, script, plan.clone()));
                 plan
             }
         }
     }
 
-    fn look_up(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>) -> Rc<Plan> {
+    fn look_up(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, transient: bool) -> Rc<Plan> {
         let script = node.get_script();
         let kind = (node.get_class(), script.as_ref().map(Gd::instance_id_unchecked));
         let plans = self.known.entry(kind).or_default();
-        if let Some(plan) = plans.iter().find(|plan| plan.rules == rules) {
+        if let Some(plan) = plans.iter().find(|plan| plan.is_for(rules, transient)) {
             return plan.clone();
         }
         self.scripts.extend(script);
-        let plan = Rc::new(Plan::new(rules.to_vec(), node));
+        let plan = Rc::new(Plan::new(rules.to_vec(), node, transient));
         plans.push(plan.clone());
         plan
     }

@@ -80,6 +80,12 @@ pub fn script_variables(node: &Gd<Node>) -> Vec<StringName> {
     named_with(&declared.unwrap_or_default(), PropertyUsageFlags::SCRIPT_VARIABLE)
 }
 
+/// Those of them that a scene file stores.
+pub fn exported_variables(node: &Gd<Node>) -> Vec<StringName> {
+    let declared = node.get_script().map(|script| script.get_script_property_list());
+    named_with(&declared.unwrap_or_default(), PropertyUsageFlags::STORAGE)
+}
+
 /// Whether a script variable is only worked out from others, by a getter with no setter.
 pub fn is_derived(node: &Gd<Node>, variable: &StringName) -> bool {
     has_accessor(node, variable, "getter") && !has_accessor(node, variable, "setter")
@@ -88,8 +94,7 @@ pub fn is_derived(node: &Gd<Node>, variable: &StringName) -> bool {
 /// The script variables that can be read before `_ready`. A getter may need an `@onready` node,
 /// unless it is of an exported variable, which the engine reads that early too.
 pub fn early_variables(node: &Gd<Node>) -> Vec<StringName> {
-    let declared = node.get_script().map(|script| script.get_script_property_list());
-    let exported = named_with(&declared.unwrap_or_default(), PropertyUsageFlags::STORAGE);
+    let exported = exported_variables(node);
     let mut variables = script_variables(node);
     variables.retain(|name| exported.contains(name) || !has_accessor(node, name, "getter"));
     variables

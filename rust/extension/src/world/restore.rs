@@ -2,26 +2,17 @@
 
 use std::sync::Arc;
 
-use checkpoints_core::{NodeState, Snapshot};
+use checkpoints_core::{NodeState, Pose, Snapshot};
 use godot::prelude::*;
 
 use super::entry::{Body, Entry};
+use super::latecomers::Age;
 use super::plan::{Field, LOAD_HOOK};
-use super::property::Access;
 use super::rule::Moment;
-use super::wanted::Want;
+use super::wanted::{Want, Wanted};
 use super::{World, subject};
-use crate::engine::message::{name_of, warn_once};
+use crate::engine::message::warn_once;
 use crate::engine::{Held, plain};
-
-/// The properties in a loaded snapshot that were not set, each as its node's path and its name.
-#[derive(Default)]
-pub struct Audit {
-    /// The node has it, and no tracker asks for it.
-    pub untracked: Vec<String>,
-    /// The node has it no more.
-    pub unknown: Vec<String>,
-}
 
 impl World {
     /// Returns the world to `snapshot`, or to the level's start if there is none.
@@ -29,20 +20,37 @@ impl World {
     /// `played` is false in a level that has only just been made.
     pub fn restore(&mut self, snapshot: Option<&Snapshot>, played: bool) {
         self.sync();
-        self.restoring = true;
         let wanted = self.wanted(snapshot);
-        self.restore_structure(&wanted, played);
+        self.restore_to(&wanted, played);
+    }
+
+    /// Returns the nodes that `snapshot` lists to it, and no others.
+    pub(super) fn restore_listed(&mut self, snapshot: &Snapshot) {
+        let mut wanted = self.wanted(Some(snapshot));
+        wanted.partial = true;
+        self.restore_to(&wanted, false);
+    }
+
+    fn restore_to(&mut self, wanted: &Wanted, played: bool) {
+        self.restoring = true;
+        self.restore_structure(wanted, played);
         // Values come last, because freeing and building run code that may change them.
         let mut transient = Vec::new();
         for (slot, entry) in &self.entries {
             let want = wanted.of(slot, entry);
+            if wanted.skips(want) {
+                continue;
+            }
             entry.write(want.state());
             if entry.transient {
                 transient.push((slot, want));
             }
         }
         self.restoring = false;
-        self.inherited = Default::default();
+        self.await_rest(wanted);
+        if self.age == Age::Grown {
+            self.inherited = Default::default();
+        }
         for (slot, want) in transient {
             let entry = &mut self.entries[slot];
             entry.pinned = !matches!(want, Want::Unlisted) || entry.body().is_some();
@@ -60,26 +68,6 @@ impl World {
             }
         }
     }
-
-    /// Adds to `audit` what a restore of `snapshot` leaves unset. One node stands for its kind.
-    pub fn audit(&self, snapshot: &Snapshot, audit: &mut Audit) {
-        let mut checked = None;
-        for state in snapshot.nodes.iter().filter(|state| !state.names.is_empty()) {
-            let Some(entry) = self.by_id.get(&state.id).map(|&slot| &self.entries[slot]) else {
-                continue;
-            };
-            let kind = Some((Arc::as_ptr(&state.names), std::ptr::from_ref(&*entry.plan)));
-            if std::mem::replace(&mut checked, kind) == kind {
-                continue;
-            }
-            let Some(node) = entry.node() else { continue };
-            for name in state.names.iter().filter(|name| !entry.plan.names.contains(name)) {
-                let exists = Access::parse(name, &node).exists_on(&node);
-                let list = if exists { &mut audit.untracked } else { &mut audit.unknown };
-                list.push(format!("{}:{name}", name_of(&node)));
-            }
-        }
-    }
 }
 
 impl Entry {
@@ -90,17 +78,21 @@ impl Entry {
         let at = |moment| checkpoint.filter(|_| moment == Moment::Checkpoint);
         let whole = at(self.plan.moment).or(self.start.as_ref());
         if let Some(state) = whole.filter(|_| !self.is_player()) {
-            body.write(state);
+            body.write(state, self.pose_in(state));
         }
-        for (index, field) in self.plan.fields.iter().enumerate() {
+        let write = |(index, field): &(usize, &Field)| {
             // A value that could not be read at the checkpoint is left as it is.
             let listed = |state: &&NodeState| {
                 Arc::ptr_eq(&state.names, &self.plan.checkpoint_names)
                     || state.names.contains(&field.name)
             };
-            if let Some(state) = at(field.moment).filter(listed).or(self.start.as_ref()) {
-                field.write(&body.node, state, index);
-            }
+            let state = at(field.moment).filter(listed).or(self.start.as_ref());
+            state.is_some_and(|state| field.write(&body.node, state, *index))
+        };
+        let fields = self.plan.fields.iter().enumerate();
+        // A setter may depend on a later value, as `hp` does that is clamped to `max_hp`.
+        if let Some((last, _)) = fields.clone().filter(write).reduce(|_, later| later) {
+            fields.take(last).for_each(|field| _ = write(&field));
         }
         if self.plan.hooks
             && let Some(custom) = whole.and_then(NodeState::custom)
@@ -116,13 +108,27 @@ impl Entry {
             );
         }
     }
+
+    /// A node that had not moved stands where the level has it now, if that was edited since.
+    #[inline]
+    fn pose_in(&self, state: &NodeState) -> Option<Pose> {
+        let mut pose = state.pose?;
+        if let Some([x, y, ..]) =
+            self.start.as_ref().filter(|_| state.unmoved).and_then(|it| it.pose)
+            && pose[..2] != [x, y]
+            && self.recipe.is_authored_at(Vector2::new(x, y))
+        {
+            (pose[0], pose[1]) = (x, y);
+        }
+        Some(pose)
+    }
 }
 
 impl Body {
     #[inline]
-    fn write(&self, state: &NodeState) {
+    fn write(&self, state: &NodeState, pose: Option<Pose>) {
         let now = self.subject.bearing();
-        if let Some(pose) = change(now.pose, state.pose) {
+        if let Some(pose) = change(now.pose, pose) {
             subject::set_pose(&self.node, pose);
         }
         if let Some(motion) = change(now.motion, state.motion()) {
@@ -142,12 +148,15 @@ fn change<T: PartialEq>(now: Option<T>, wanted: Option<T>) -> Option<T> {
 }
 
 impl Field {
+    /// Tells whether it had to be set.
     #[inline]
-    fn write(&self, node: &Gd<Node>, state: &NodeState, index: usize) {
-        let Some(value) = state.value(&self.name, index) else { return };
-        let Some(current) = self.access.get(node) else { return };
-        if !plain::to_value(&current).is_ok_and(|current| current == *value) {
+    fn write(&self, node: &Gd<Node>, state: &NodeState, index: usize) -> bool {
+        let Some(value) = state.value(&self.name, index) else { return false };
+        let Some(current) = self.access.get(node) else { return false };
+        let differs = !plain::to_value(&current).is_ok_and(|current| current == *value);
+        if differs {
             self.access.set(node, &plain::to_variant(value));
         }
+        differs
     }
 }

@@ -2,14 +2,11 @@
 
 use std::cmp::Reverse;
 
-use godot::classes::Engine;
 use godot::prelude::*;
 
 use super::entry::{Entry, Origin};
-use super::tile::Tile;
 use super::wanted::{Want, Wanted};
-use super::{World, arrivals, identity};
-use crate::engine::message::warn_once;
+use super::{World, arrivals};
 use crate::engine::{Held, direct, tree};
 
 /// Each round is set off by what the one before it built or freed. A game whose nodes answer every
@@ -64,7 +61,7 @@ impl World {
     fn task(&mut self, slot: usize, wanted: &Wanted, renew: bool) -> Option<Task> {
         let entry = &self.entries[slot];
         let want = wanted.of(slot, entry);
-        if !entry.is_replaceable() {
+        if !entry.is_replaceable() || wanted.skips(want) {
             return None;
         }
         let staying = entry.body.as_ref().filter(|body| direct::is_staying(&body.node));
@@ -101,13 +98,10 @@ impl World {
 
     /// What is to be moved comes out first, or it would be freed with a parent that is to go.
     fn clear_away(&mut self, tasks: &[(usize, Task)]) {
-        let doing = |wanted: &'static [Task]| {
-            tasks.iter().filter(move |(_, task)| wanted.contains(task)).map(|&(slot, _)| slot)
-        };
-        for slot in doing(&[Task::Move]) {
+        for slot in doing(tasks, &[Task::Move]) {
             self.entries[slot].node().iter().for_each(detach);
         }
-        for slot in doing(&[Task::Remove, Task::Replace]) {
+        for slot in doing(tasks, &[Task::Remove, Task::Replace]) {
             let entry = &self.entries[slot];
             let Some(node) = entry.node() else { continue };
             discard(&node);
@@ -116,85 +110,44 @@ impl World {
             }
         }
         self.note_exits();
-        for slot in doing(&[Task::Remove, Task::Replace]) {
+        for slot in doing(tasks, &[Task::Remove, Task::Replace]) {
             self.unbind(slot);
             self.stir(slot);
         }
     }
 
     fn bring_in(&mut self, tasks: &[(usize, Task)], wanted: &Wanted, returned: &mut Vec<usize>) {
-        for &(slot, task) in tasks.iter().filter(|(_, task)| *task != Task::Remove) {
-            let entry = &self.entries[slot];
-            let parent = self.find(wanted.of(slot, entry).parent(entry));
-            match (entry.node(), parent) {
-                (Some(node), Some(parent)) if task == Task::Move && node.get_parent().is_none() => {
-                    entry.recipe.reattach(&node, parent);
-                }
-                (None, Some(parent)) => self.build(slot, parent),
-                // Its parent is not back yet, or it came back as a part of its parent.
-                _ => continue,
-            }
-            self.stir(slot);
-            returned.push(slot);
-        }
+        // What only moves comes first, so that a `_ready` finds it, and again under new parents.
+        self.reattach(doing(tasks, &[Task::Move]), wanted, returned);
+        self.build_all(
+            doing(tasks, &[Task::Move, Task::Replace, Task::Build]).collect(),
+            wanted,
+            returned,
+        );
+        self.reattach(doing(tasks, &[Task::Move]), wanted, returned);
         if !returned.is_empty() {
             arrivals::follow_rebuilt_targets();
         }
     }
 
-    fn home_of(&self, entry: &Entry) -> Option<Gd<Node>> {
-        self.find(&entry.recipe.home().parent)
-    }
-
-    /// Makes an entry's node anew.
-    fn build(&mut self, slot: usize, wanted_parent: Gd<Node>) {
-        let entry = &self.entries[slot];
-        // It is made where the level made it, so that its relative paths hold during `_ready`.
-        let parent = self.home_of(entry);
-        let at_home = parent.is_some();
-        let parent = parent.unwrap_or(wanted_parent);
-        let built = arrivals::rebuilding(|| match &entry.origin {
-            Origin::Tile(tile) => {
-                tile.repaint(&parent).inspect(|node| entry.recipe.finish_part(node))
-            }
-            _ => entry.recipe.build(&parent),
-        });
-        let Some(node) = built.alive() else {
-            let name = entry.recipe.describe(&entry.id);
-            warn_once(
-                &parent,
-                format_args!(
-                    "{name} could not be made again and stays away. \
-                To come back from a save, a node needs a scene file in the project."
-                ),
-            );
-            self.entries[slot].origin = Origin::Fixture;
-            return;
-        };
-        let now = Engine::singleton().get_physics_frames();
-        self.bind(slot, &node, now);
-        self.entries[slot].moved = !at_home;
-        self.bind_parts(&node, &self.entries[slot].id.clone(), now);
-    }
-
-    /// Gives the tracked nodes under a rebuilt one back to their entries.
-    fn bind_parts(&mut self, parent: &Gd<Node>, parent_id: &str, now: u64) {
-        for child in tree::children(parent).iter().filter_map(Held::alive) {
-            let id =
-                identity::join(parent_id, &identity::segment(&child, Tile::of(&child).as_ref()));
-            if let Some(&slot) = self.by_id.get(&id) {
-                if self.entries[slot].body().is_some() {
-                    // The original lives on elsewhere.
-                    discard(&child);
-                    continue;
-                }
-                self.entries[slot].recipe.finish_part(&child);
-                self.bind(slot, &child, now);
-            }
-            if child.is_instance_valid() {
-                self.bind_parts(&child, &id, now);
-            }
+    fn reattach(
+        &mut self,
+        slots: impl Iterator<Item = usize>,
+        wanted: &Wanted,
+        returned: &mut Vec<usize>,
+    ) {
+        for slot in slots {
+            let entry = &self.entries[slot];
+            let Some(node) = entry.node().filter(|it| it.get_parent().is_none()) else { continue };
+            let Some(parent) = self.find(wanted.of(slot, entry).parent(entry)) else { continue };
+            entry.recipe.reattach(&node, parent);
+            self.stir(slot);
+            returned.push(slot);
         }
+    }
+
+    pub(super) fn home_of(&self, entry: &Entry) -> Option<Gd<Node>> {
+        self.find(&entry.recipe.home().parent)
     }
 
     /// Undoes the departures in reverse, which gives each node its old index and so its draw order.
@@ -224,6 +177,11 @@ impl Entry {
     }
 }
 
+/// The slots of the tasks of these kinds.
+fn doing(tasks: &[(usize, Task)], kinds: &[Task]) -> impl Iterator<Item = usize> {
+    tasks.iter().filter(|(_, task)| kinds.contains(task)).map(|&(slot, _)| slot)
+}
+
 fn detach(node: &Gd<Node>) {
     if let Some(mut parent) = node.get_parent() {
         parent.remove_child(node);
@@ -232,7 +190,7 @@ fn detach(node: &Gd<Node>) {
 
 /// Takes a node out at once, so that its name is free and it touches nothing. It is freed later,
 /// because its own code may be running.
-fn discard(node: &Gd<Node>) {
+pub(super) fn discard(node: &Gd<Node>) {
     node.clone().queue_free();
     detach(node);
 }

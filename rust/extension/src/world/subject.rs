@@ -2,7 +2,9 @@
 //! of `get()` by name.
 
 use checkpoints_core::{Motion, Pose};
-use godot::classes::{AnimatableBody2D, CanvasItem, CanvasLayer, CharacterBody2D, RigidBody2D};
+use godot::builtin::Side;
+use godot::classes::control::GrowDirection;
+use godot::classes::{CanvasLayer, CharacterBody2D, Container, Control, RigidBody2D};
 use godot::prelude::*;
 
 use crate::engine::{Held, cast, direct};
@@ -12,8 +14,7 @@ use crate::respawn::body;
 pub enum Subject {
     Bare,
     Layer(Gd<CanvasLayer>),
-    /// A `Control`. Its layout owns its place, which is therefore not tracked.
-    Item(Gd<CanvasItem>),
+    Control(Gd<Control>),
     Placed(Gd<Node2D>),
     Character(Gd<Node2D>, Box<Gd<CharacterBody2D>>),
     Rigid(Gd<Node2D>, Box<Gd<RigidBody2D>>),
@@ -47,8 +48,8 @@ impl Subject {
             }
         } else if cast::<Node2D>(sample).is_some() {
             |node| node.try_cast().map_or(Self::Bare, Self::Placed)
-        } else if cast::<CanvasItem>(sample).is_some() {
-            |node| node.try_cast().map_or(Self::Bare, Self::Item)
+        } else if cast::<Control>(sample).is_some() {
+            |node| node.try_cast().map_or(Self::Bare, Self::Control)
         } else {
             |node| node.try_cast().map_or(Self::Bare, Self::Layer)
         }
@@ -61,7 +62,11 @@ impl Subject {
         let node = match self {
             Self::Bare => return Bearing::default(),
             Self::Layer(layer) => return shown(layer.alive().map(|it| it.is_visible())),
-            Self::Item(item) => return shown(item.alive().map(|it| it.is_visible())),
+            Self::Control(control) => {
+                let control = control.alive();
+                let pose = control.as_ref().and_then(pose_of_control);
+                return Bearing { pose, ..shown(control.map(|it| it.is_visible())) };
+            }
             Self::Placed(node) | Self::Character(node, _) | Self::Rigid(node, _) => node,
         };
         let Some((Transform2D { a, b, origin }, visible)) = direct::placement(node) else {
@@ -83,6 +88,16 @@ impl Subject {
     }
 }
 
+/// None if a container, an anchor or its own size has a say in where the control is.
+fn pose_of_control(control: &Gd<Control>) -> Option<Pose> {
+    let free = control.get_parent().is_some_and(|parent| cast::<Container>(&parent).is_none())
+        && [Side::LEFT, Side::TOP].into_iter().all(|side| control.get_anchor(side) == 0.0)
+        && [control.get_h_grow_direction(), control.get_v_grow_direction()]
+            == [GrowDirection::END; 2];
+    let (place, scale) = (control.get_position(), control.get_scale());
+    free.then(|| [place.x, place.y, control.get_rotation(), scale.x, scale.y, 0.0])
+}
+
 /// Sets a body's velocities.
 pub fn set_motion(node: &Gd<Node>, [x, y, angular]: Motion) {
     if let Some(mut body) = cast::<CharacterBody2D>(node) {
@@ -95,20 +110,22 @@ pub fn set_motion(node: &Gd<Node>, [x, y, angular]: Motion) {
 
 /// Moves a node at a stroke.
 pub fn set_pose(node: &Gd<Node>, [x, y, rotation, scale_x, scale_y, skew]: Pose) {
+    if let Some(mut control) = cast::<Control>(node) {
+        control.set_rotation(rotation);
+        control.set_scale(Vector2::new(scale_x, scale_y));
+        control.set_position(Vector2::new(x, y));
+    }
     let Some(node) = cast::<Node2D>(node) else { return };
-    // While it syncs to physics, a platform takes back any move until the server has made it.
-    let synced = cast::<AnimatableBody2D>(&node).filter(|it| it.is_sync_to_physics_enabled());
-    let sync = |on| synced.alive().map(|mut platform| platform.set_sync_to_physics(on));
-    sync(false);
     let changes: [&dyn Fn(&mut Node2D); 4] = [
         &|node| node.set_rotation(rotation),
         &|node| node.set_scale(Vector2::new(scale_x, scale_y)),
         &|node| node.set_skew(skew),
         &|node| node.set_position(Vector2::new(x, y)),
     ];
-    for change in changes {
-        node.alive().iter_mut().for_each(|node| change(node));
-    }
-    body::arrive(&node);
-    sync(true);
+    body::unsynced(&node, || {
+        for change in changes {
+            node.alive().iter_mut().for_each(|node| change(node));
+        }
+        body::arrive(&node);
+    });
 }

@@ -5,7 +5,9 @@ mod followed;
 mod play;
 mod saves;
 
-use checkpoints_core::{LifeRules, LitMode, Ordering, RespawnMethod};
+use std::cell::Cell;
+
+use checkpoints_core::{Id, LifeRules, LitMode, Ordering, RespawnMethod};
 use followed::Followed;
 use godot::classes::INode;
 use godot::classes::notify::NodeNotification;
@@ -156,6 +158,8 @@ pub struct CheckpointManager {
     named_player: Followed<Node2D>,
     #[init(val = Followed::new(None))]
     named_root: Followed<Node>,
+    /// The kinds that it counted in its last level, which a HUD that outlives levels still shows.
+    pub(crate) shown_kinds: Cell<Vec<Id>>,
     vetting: Vetting,
     base: Base<Node>,
 }

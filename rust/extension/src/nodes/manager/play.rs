@@ -179,7 +179,8 @@ impl CheckpointManager {
 impl CheckpointManager {
     /// Asks its level. With none, the answer is that of a level in which nothing has happened.
     pub(super) fn ask<R: Default>(this: &Gd<Self>, question: impl FnOnce(&Level, Seat) -> R) -> R {
-        let seat = (!in_editor()).then(|| stage::seat_of(this)).flatten();
+        let seat = || stage::seat_of(this).or_else(|| stage::last_seat_of(this));
+        let seat = (!in_editor()).then(seat).flatten();
         seat.map(|(level, seat)| question(&level, seat)).unwrap_or_default()
     }
 
@@ -188,6 +189,10 @@ impl CheckpointManager {
         if !this.is_node_ready() && !this.is_inside_tree() {
             warn_once(this, "The manager was called before it entered the tree. Add it first.");
         }
-        Self::ask(this, order)
+        Self::ask(this, |level, seat| {
+            let result = order(level, seat);
+            level.amend_parked();
+            result
+        })
     }
 }

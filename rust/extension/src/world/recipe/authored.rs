@@ -60,15 +60,7 @@ pub fn read(layers: &[Layer], name: &str) -> Option<Blueprint> {
 /// The blueprint of a plain instance of `path`, which a save has named.
 pub fn whole_scene(path: &str) -> Option<Blueprint> {
     let scene = checkpoints_core::save::is_project_scene(path).then(|| load(&path.into()))??;
-    let root = Part {
-        path: ROOT.into(),
-        index: None,
-        make: Make::Scene(scene),
-        owner: Owner::Outer,
-        properties: Vec::new(),
-        groups: Vec::new(),
-    };
-    Some(Blueprint { parts: vec![root], ..Blueprint::default() })
+    Some(Blueprint::of(&scene))
 }
 
 /// The paths of all nodes in an instance of `scene`.

@@ -1,5 +1,7 @@
 //! A node and its children, described closely enough to build them.
 
+use std::cell::RefCell;
+
 use godot::builtin::AnyArray;
 use godot::classes::ClassDb;
 use godot::prelude::*;
@@ -7,7 +9,7 @@ use godot::prelude::*;
 use super::kept::{Built, Kept, emptied};
 use super::wiring::Wire;
 use super::{authored, copy};
-use crate::engine::{Held, same};
+use crate::engine::{Held, plain, same};
 use crate::world::identity::is_unnamed;
 
 /// The path of a blueprint's root.
@@ -56,8 +58,8 @@ pub struct Assembly {
     pub(super) built: Built,
     /// The parts that were made here, with their index in the blueprint.
     made: Vec<(usize, Gd<Node>)>,
-    /// Properties that refer to nodes, as part and property index.
-    unlinked: Vec<(usize, usize)>,
+    /// Properties that refer to nodes not yet found, as part and property index.
+    unlinked: RefCell<Vec<(usize, usize)>>,
     /// How many children the root had before its `_ready`.
     children: i32,
 }
@@ -79,6 +81,20 @@ pub(super) fn join(parent: &str, name: &str) -> String {
 }
 
 impl Blueprint {
+    /// A plain instance of `scene`.
+    pub(super) fn of(scene: &Gd<PackedScene>) -> Self {
+        Self { parts: vec![Part::root(Make::Scene(scene.clone()))], ..Self::default() }
+    }
+
+    /// The position that it gives its root.
+    pub(super) fn position(&self) -> Vector2 {
+        let roots = self.parts.iter().filter(|part| part.path == ROOT);
+        match roots.flat_map(|part| &part.properties).rfind(|(name, _)| *name == "position") {
+            Some((_, Kept::Plain(value))) => plain::to_variant(value).try_to().unwrap_or_default(),
+            _ => Vector2::ZERO,
+        }
+    }
+
     pub(super) fn has_part(&self, path: &str) -> bool {
         self.parts.iter().any(|part| match &part.make {
             _ if part_path(&part.path) == path => true,
@@ -92,13 +108,14 @@ impl Blueprint {
     pub(super) fn assemble(&self) -> Option<Assembly> {
         let root = self.parts.first().filter(|part| part.path == ROOT)?.make.instantiate()?;
         let built = Built::new(root);
-        let mut assembly = Assembly { built, made: Vec::new(), unlinked: Vec::new(), children: 0 };
+        let mut assembly =
+            Assembly { built, made: Vec::new(), unlinked: RefCell::default(), children: 0 };
         for (index, part) in self.parts.iter().enumerate() {
             let Some(mut node) = assembly.find_or_make(index, part) else { continue };
             for (number, (name, kept)) in part.properties.iter().enumerate() {
                 let value = kept.value(&assembly.built);
                 if kept.has_links() || names_nodes(&node, name, &value) {
-                    assembly.unlinked.push((index, number));
+                    assembly.unlinked.get_mut().push((index, number));
                 } else if !self.copied || copy::needs_setting(&node, name, &value) {
                     node.set(name, &value);
                 }
@@ -114,8 +131,8 @@ impl Blueprint {
         Some(assembly)
     }
 
-    /// Sets owners, node references and connections, as the root enters the tree.
-    pub(super) fn link(&self, assembly: &Assembly, outer: Option<&Gd<Node>>) {
+    /// Gives the parts their owners, as the root enters the tree.
+    pub(super) fn own(&self, assembly: &Assembly, outer: Option<&Gd<Node>>) {
         let built = &assembly.built;
         for (index, node) in &assembly.made {
             let owner = match &self.parts[*index].owner {
@@ -127,15 +144,30 @@ impl Blueprint {
                 node.set_owner(&owner);
             }
         }
-        for &(index, number) in &assembly.unlinked {
+    }
+
+    /// Sets node references and makes connections, which need the tree.
+    pub(super) fn link(&self, assembly: &Assembly) {
+        self.link_again(assembly);
+        self.wires.iter().for_each(|wire| wire.connect(&assembly.built));
+    }
+
+    /// Sets the references to nodes that were missing at the last try.
+    pub(super) fn link_again(&self, assembly: &Assembly) {
+        let (built, mut unlinked) = (&assembly.built, assembly.unlinked.take());
+        unlinked.retain(|&(index, number)| {
             let part = &self.parts[index];
             let (name, kept) = &part.properties[number];
-            let Some(mut node) = built.at(&part.path) else { continue };
+            let Some(mut node) = built.at(&part.path) else { return false };
             let value = kept.value(built);
             let value = if kept.has_links() { value } else { named_nodes(&node, name, &value) };
-            node.set(name, &value);
-        }
-        self.wires.iter().for_each(|wire| wire.connect(built));
+            if node.get(name) != value {
+                node.set(name, &value);
+            }
+            let has_gap = |nodes: AnyArray| nodes.iter_shared().any(|node| node.is_nil());
+            value.is_nil() || value.try_to().is_ok_and(has_gap)
+        });
+        assembly.unlinked.replace(unlinked);
     }
 
     /// Frees each copied child that the node's own `_ready` has just made again.
@@ -164,6 +196,11 @@ impl Blueprint {
 }
 
 impl Part {
+    pub fn root(make: Make) -> Self {
+        let (properties, groups) = Default::default();
+        Self { path: ROOT.into(), index: None, make, owner: Owner::Outer, properties, groups }
+    }
+
     /// Whether it starts out at its class's defaults.
     fn is_plain_class(&self) -> bool {
         matches!((&self.make, &self.owner), (Make::Class(_), Owner::Nobody | Owner::Outer))

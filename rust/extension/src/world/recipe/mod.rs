@@ -7,7 +7,9 @@
 mod authored;
 mod blueprint;
 mod copy;
+mod entrance;
 mod kept;
+mod level;
 mod setup;
 mod wiring;
 
@@ -18,15 +20,17 @@ use authored::Layer;
 pub use authored::{is_authored, load as load_scene};
 pub use blueprint::{Blueprint, part_path};
 use checkpoints_core::{Id, Pose, Spawn};
+pub use entrance::{Made, add_all};
 use godot::prelude::*;
 use kept::{Anchor, Built};
+pub use level::Fittings;
 use setup::Setup;
 use wiring::Wire;
 
 use super::identity::is_unnamed;
 use super::plan::Plan;
 use super::subject;
-use crate::engine::{Held, Subscription, tree};
+use crate::engine::{Held, tree};
 
 /// Lets go of the scene files and class lists that were read, so that an edit to them is seen.
 pub fn forget_cached() {
@@ -48,21 +52,12 @@ impl Home {
         let layers = authored::layers(parent, owner.clone());
         Self { parent: id, owner: owner.as_ref().map(Anchor::of), layers }
     }
-}
 
-/// The connections between one node and the scene around it, for when a whole level is replaced.
-pub struct Wiring(Vec<Wire>);
-
-impl Wiring {
-    /// Reads them off `node`.
-    pub fn of(node: &Gd<Node>) -> Self {
-        Self(wiring::of_root(node))
-    }
-
-    /// Makes them for the node that replaces it.
-    pub fn connect(&self, node: &Gd<Node>) {
-        let built = Built::new(node.clone());
-        self.0.iter().for_each(|wire| wire.connect(&built));
+    /// Gives `node` the owner that the original had, and returns it.
+    fn own(&self, node: &Gd<Node>) -> Option<Gd<Node>> {
+        let owner = self.owner.as_ref()?.find().filter(|owner| tree::contains(owner, node))?;
+        node.alive()?.set_owner(&owner);
+        Some(owner)
     }
 }
 
@@ -150,6 +145,11 @@ impl Recipe {
         self.blueprint().is_some_and(|blueprint| blueprint.has_part(path))
     }
 
+    /// Whether a scene file puts the node at `position`.
+    pub fn is_authored_at(&self, position: Vector2) -> bool {
+        self.blueprint().is_some_and(|it| !it.copied && it.position() == position)
+    }
+
     fn blueprint(&self) -> Option<Rc<Blueprint>> {
         let read = || {
             let spare = || self.remains.as_ref()?.spare.clone();
@@ -162,35 +162,28 @@ impl Recipe {
         self.blueprint.get()?.clone()
     }
 
-    /// Makes the node under `parent`.
-    pub fn build(&self, parent: &Gd<Node>) -> Option<Gd<Node>> {
+    /// Makes the node for `parent`. [`add_all`] and [`Recipe::finish`] follow.
+    pub fn make(&self, parent: Gd<Node>) -> Option<Rc<Made>> {
         let blueprint = self.blueprint()?;
-        let assembly = Rc::new(blueprint.assemble()?);
-        let node = assembly.built.root.clone();
-        let Some(mut parent) = parent.alive() else {
-            node.free();
-            return None;
-        };
-        self.give_name(&node);
+        let assembly = blueprint.assemble()?;
+        let made = Made { blueprint, assembly, home: self.home.clone(), parent };
+        self.give_name(made.node());
         if let Some(pose) = &self.pose {
-            subject::set_pose(&node, **pose);
+            subject::set_pose(made.node(), **pose);
         }
-        // The owner and outside links need the tree, and `_ready` needs them: `%Name` fails without.
-        let finish = Subscription::new(&node, "tree_entered", {
-            let (blueprint, assembly, home) =
-                (blueprint.clone(), assembly.clone(), self.home.clone());
-            move |_| blueprint.link(&assembly, give_owner(&assembly.built.root, &home).as_ref())
-        });
-        parent.add_child(&node);
-        drop(finish);
-        blueprint.drop_doubles(&assembly);
-        self.finish(&assembly.built);
-        node.alive()
+        Some(Rc::new(made))
+    }
+
+    /// Does to a node that is ready what the level did to the original.
+    pub fn finish(&self, made: &Made) {
+        made.blueprint.drop_doubles(&made.assembly);
+        made.blueprint.link_again(&made.assembly);
+        self.set_up(&made.assembly.built);
     }
 
     /// Finishes a node that its tile map has made, or that came back as a part of its parent.
     pub fn finish_part(&self, node: &Gd<Node>) {
-        self.finish(&Built::new(node.clone()));
+        self.set_up(&Built::new(node.clone()));
     }
 
     /// Puts the node itself, which has no parent, under `parent`.
@@ -198,7 +191,7 @@ impl Recipe {
         self.give_name(node);
         parent.add_child(node);
         if node.alive().is_some_and(|node| node.get_owner().is_none()) {
-            give_owner(node, &self.home);
+            self.home.own(node);
         }
     }
 
@@ -209,16 +202,10 @@ impl Recipe {
         }
     }
 
-    fn finish(&self, built: &Built) {
+    fn set_up(&self, built: &Built) {
         if let Some(Some(setup)) = self.setup.get() {
             setup.apply(built);
         }
         self.remains.iter().flat_map(|it| &it.wires).for_each(|wire| wire.connect(built));
     }
-}
-
-fn give_owner(node: &Gd<Node>, home: &Home) -> Option<Gd<Node>> {
-    let owner = home.owner.as_ref()?.find().filter(|owner| tree::contains(owner, node))?;
-    node.alive()?.set_owner(&owner);
-    Some(owner)
 }
