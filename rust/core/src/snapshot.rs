@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use crate::{Id, Value};
 
 /// The tracked nodes at one moment.
@@ -28,8 +30,9 @@ pub struct NodeState {
     pub visible: Option<bool>,
     /// The tracked properties. Nodes of one kind share the list.
     pub names: Arc<[Id]>,
-    /// A value for each name, or none where it could not be read.
-    pub values: Box<[Option<Value>]>,
+    /// A value for each name, or none where it could not be read. Most nodes have so few that an
+    /// allocation would be a fifth of their capture.
+    pub values: SmallVec<[Option<Value>; 2]>,
     /// What few nodes have, boxed to keep the others small.
     pub extra: Option<Box<Extra>>,
 }

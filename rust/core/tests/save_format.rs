@@ -31,7 +31,7 @@ fn save_with(value: &Value) -> Save {
         unmoved: true,
         visible: Some(false),
         names: ["Label:text".into()].into(),
-        values: [Some(value.clone())].into(),
+        values: vec![Some(value.clone())].into(),
         extra: extra.boxed(),
     };
     run.captured(Snapshot { nodes: vec![node], gone: vec!["Coin".into()] }, Snapshot::default());

@@ -42,3 +42,23 @@ func test_a_control_is_put_back_unless_a_layout_places_it(method):
 	node("Row/First").custom_minimum_size.x = 0
 	await die()
 	eq([node("Things/Free").position, node("Row/Second").position.x], [Vector2(5, 6), 4.0])
+
+
+func test_a_pickup_that_was_moved_or_hidden_is_set_back(method):
+	var root = level({"respawn_method": method})
+	var folder = put(root, Node2D.new(), "Things")
+	for name in ["Early", "Late", "Hidden", "Outside"]:
+		thing(folder, "pickup", name)
+	await play(root)
+	node("Things/Early").position.x = 70
+	await reach(1)
+	for _time in 2:
+		node("Things/Early").position.x = 0
+		node("Things/Late").global_rotation = 1
+		node("Things/Hidden").hide()
+		var outside = node("Things/Outside")
+		node("Things").remove_child(outside)
+		node("Things").add_child(put(null, outside, "", {"position": AWAY * 2}))
+		await die()
+		eq([node("Things/Early").position.x, node("Things/Late").rotation], [70.0, 0.0])
+		eq([node("Things/Hidden").visible, node("Things/Outside").position.y], [true, 100.0])

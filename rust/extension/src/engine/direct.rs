@@ -25,8 +25,12 @@ static GET_TRANSFORM: LazyLock<Method> =
     LazyLock::new(|| Method::find("CanvasItem", "get_transform", 3_814_499_831));
 static GET_CLASS: LazyLock<Method> =
     LazyLock::new(|| Method::find("Object", "get_class", 201_670_096));
+static GET_SCRIPT: LazyLock<Method> =
+    LazyLock::new(|| Method::find("Object", "get_script", 1_214_101_251));
 static GET_NAME: LazyLock<Method> =
     LazyLock::new(|| Method::find("Node", "get_name", 2_002_593_661));
+static GET_GROUPS: LazyLock<Method> =
+    LazyLock::new(|| Method::find("Node", "get_groups", 3_995_934_104));
 static GET_PARENT: LazyLock<Method> =
     LazyLock::new(|| Method::find("Node", "get_parent", 3_160_264_692));
 static GET_OWNER: LazyLock<Method> =
@@ -39,11 +43,25 @@ pub fn class(node: &Gd<Node>) -> Option<GString> {
     node.is_instance_valid().then(|| unsafe { GET_CLASS.call(node.obj_sys(), &[]) })
 }
 
+/// The node's script or null, or none if the node is freed.
+#[inline]
+pub fn script(node: &Gd<Node>) -> Option<Variant> {
+    // SAFETY: the node is alive, and the method takes nothing and returns a `Variant`.
+    node.is_instance_valid().then(|| unsafe { GET_SCRIPT.call(node.obj_sys(), &[]) })
+}
+
 /// The node's name, or none if it is freed.
 #[inline]
 pub fn name(node: &Gd<Node>) -> Option<StringName> {
     // SAFETY: the node is alive, and the method takes nothing and returns a `StringName`.
     node.is_instance_valid().then(|| unsafe { GET_NAME.call(node.obj_sys(), &[]) })
+}
+
+/// The node's groups, or none if it is freed.
+#[inline]
+pub fn groups(node: &Gd<Node>) -> Option<Array<StringName>> {
+    // SAFETY: the node is alive, and the method takes nothing and returns an array of this type.
+    node.is_instance_valid().then(|| unsafe { GET_GROUPS.call(node.obj_sys(), &[]) })
 }
 
 /// The addresses of the node's parent and owner, to tell if they are those of the node before it.

@@ -7,6 +7,7 @@ use godot::prelude::*;
 
 use super::vetting::Vetting;
 use crate::engine::{Held, emit, in_editor};
+use crate::world::Stillness;
 use crate::world::arrivals::{self, Source};
 
 /// A coin, gem or key that counts once.
@@ -29,6 +30,7 @@ pub struct CheckpointPickup {
     amount: i64,
 
     collected: bool,
+    stillness: Option<Stillness>,
     vetting: Vetting,
     base: Base<Area2D>,
 }
@@ -54,6 +56,21 @@ impl CheckpointPickup {
         (!self.collected).then(pickup)
     }
 
+    /// Begins to watch it for any move, so that a restore need not ask each of thousands. A script
+    /// may have its own use for the notification, and is left alone.
+    pub(crate) fn watch_stillness(mut this: Gd<Self>) -> Option<Stillness> {
+        let stillness = this.get_script().is_none().then(Stillness::default)?;
+        this.set_notify_local_transform(true);
+        this.bind_mut().stillness.replace(stillness.clone()).inspect(Stillness::end);
+        Some(stillness)
+    }
+
+    fn end_stillness(&mut self) {
+        if self.stillness.take().inspect(Stillness::end).is_some() {
+            self.base_mut().set_notify_local_transform(false);
+        }
+    }
+
     pub(crate) fn vanish(this: &Gd<Self>) {
         this.clone().bind_mut().collected = true;
         emit(this, "collected", &[]);
@@ -74,7 +91,13 @@ impl IArea2D for CheckpointPickup {
                 crate::respawn::expose(&this.clone().upcast());
                 arrivals::register(this.instance_id(), Source::Pickup(this));
             }
-            Notification::EXIT_TREE => arrivals::unregister(self.base().instance_id()),
+            Notification::EXIT_TREE => {
+                self.end_stillness();
+                arrivals::unregister(self.base().instance_id());
+            }
+            Notification::LOCAL_TRANSFORM_CHANGED | Notification::VISIBILITY_CHANGED => {
+                self.end_stillness();
+            }
             _ => {}
         }
     }

@@ -41,9 +41,10 @@ pub fn search(
     let fits =
         |node: &Gd<Node2D>| tree::contains(scope, node) && !tree::is_doomed(node) && free(node);
     let named = || {
-        let found = scope.find_children_ex("Player").owned(false).done();
-        let bodies = found.iter_shared().filter_map(|node| cast::<CollisionObject2D>(&node));
-        bodies.map(Gd::upcast).find(fits)
+        let body = |node: Gd<Node>| cast::<CollisionObject2D>(&node).map(Gd::upcast).filter(fits);
+        let deeper =
+            || scope.find_children_ex("Player").owned(false).done().iter_shared().find_map(body);
+        scope.get_node_or_null("Player").and_then(body).or_else(deeper)
     };
     let parent_area = || cast::<Area2D>(&manager.get_parent()?).map(Gd::upcast).filter(fits);
     in_groups().into_iter().find(fits).or_else(|| thorough.then(named)?).or_else(parent_area)

@@ -44,10 +44,10 @@ impl World {
         self.entries.reserve(sightings.len());
         self.by_id.reserve(sightings.len());
         let (mut family, now) = (None, Engine::singleton().get_physics_frames());
-        let slots: Vec<_> =
-            sightings.into_iter().filter_map(|it| self.adopt(it, &mut family, now)).collect();
-        for slot in slots {
-            self.entries[slot].note_start();
+        for sighting in sightings {
+            if let Some(slot) = self.adopt(sighting, &mut family, now) {
+                self.entries[slot].note_start();
+            }
         }
     }
 
@@ -169,7 +169,7 @@ impl World {
         self.unbind(slot);
         let entry = &mut self.entries[slot];
         let subject = (entry.plan.wrap)(node.clone());
-        entry.body = Some(Body { node: node.clone(), subject, born: now });
+        entry.body = Some(Body { node: node.clone(), subject, born: now, stillness: None });
         (entry.moved, entry.taken, entry.touched) = (false, false, false);
         if let Some(mishaps) = &mut entry.mishaps {
             mishaps.lost.clear();

@@ -11,7 +11,7 @@ use super::Owns;
 use super::recipe::{Blueprint, is_authored};
 use super::rule::Rule;
 use super::tile::Tile;
-use crate::engine::{Held, direct, tree};
+use crate::engine::{Held, direct};
 use crate::nodes::{CheckpointManager, CheckpointPickup, CheckpointTracker};
 
 /// A node that a rule covers.
@@ -54,6 +54,8 @@ enum Entrance {
 struct Arrivals {
     /// Ids rise with creation, so this is the order in which a scene lists them.
     sources: BTreeMap<InstanceId, Source>,
+    /// The trackers among them.
+    trackers: BTreeMap<InstanceId, Gd<CheckpointTracker>>,
     waiting: Vec<Arrival>,
     copies: FxHashMap<InstanceId, Blueprint>,
     /// How many copies there may be before those of freed nodes are dropped.
@@ -72,15 +74,10 @@ pub fn announce(source: Source) {
     let whole = source.covers_children();
     let new = !whole && !anchor.is_node_ready();
     if whole {
-        let mut authored = None;
-        for child in tree::children(&anchor) {
-            // Siblings with one owner are authored alike.
-            let kin = direct::kin(&child);
-            if kin.is_some() && kin != authored {
-                authored = kin.filter(|_| is_authored(&child));
-                copy(&child);
-            }
-        }
+        // Those that code has added come after those of the scene file.
+        let children = (0..anchor.get_child_count()).rev().filter_map(|at| anchor.get_child(at));
+        let added: Vec<_> = children.take_while(|child| !is_authored(child)).collect();
+        added.iter().filter_map(Held::alive).for_each(|child| copy(&child));
     } else {
         copy(&anchor);
     }
@@ -102,13 +99,18 @@ pub fn child_entered(tracker: &Gd<CheckpointTracker>, child: Gd<Node>) {
 
 /// A source has entered the tree.
 pub fn register(instance: InstanceId, source: Source) {
-    ARRIVALS.with_borrow_mut(|it| it.sources.insert(instance, source.clone()));
+    ARRIVALS.with_borrow_mut(|it| {
+        it.sources.insert(instance, source.clone());
+        if let Source::Tracker(tracker) = &source {
+            it.trackers.insert(instance, tracker.clone());
+        }
+    });
     announce(source);
 }
 
 /// A source has left the tree.
 pub fn unregister(instance: InstanceId) {
-    ARRIVALS.with_borrow_mut(|it| it.sources.remove(&instance));
+    ARRIVALS.with_borrow_mut(|it| (it.sources.remove(&instance), it.trackers.remove(&instance)));
 }
 
 /// Drops the arrivals that no level has taken. A level that opens later surveys all sources.
@@ -157,13 +159,8 @@ pub(super) fn take(owns: &Owns) -> Vec<Sighting> {
 
 /// Points each tracker whose target was rebuilt without it at the new node.
 pub(super) fn follow_rebuilt_targets() {
-    let tracker = |source: &Source| match source {
-        Source::Tracker(tracker) => tracker.alive(),
-        Source::Pickup(_) => None,
-    };
-    let trackers: Vec<_> =
-        ARRIVALS.with_borrow(|it| it.sources.values().filter_map(tracker).collect());
-    trackers.iter().for_each(CheckpointTracker::follow_target);
+    let trackers: Vec<_> = ARRIVALS.with_borrow(|it| it.trackers.values().cloned().collect());
+    trackers.iter().filter_map(Held::alive).for_each(|it| CheckpointTracker::follow_target(&it));
 }
 
 fn claim(owns: &Owns) -> Vec<Arrival> {

@@ -9,7 +9,8 @@ use super::rule::Moment;
 use super::subject::Bearing;
 use super::{World, identity};
 use crate::engine::message::{name_of, warn_once};
-use crate::engine::{Held, plain, tree};
+use crate::engine::{Held, cast, plain, tree};
+use crate::nodes::CheckpointPickup;
 
 impl World {
     /// The world as it stands, with all that returns to `moment`.
@@ -109,6 +110,8 @@ impl Entry {
                 *value = old.value(name, index).cloned().or(value.take());
             }
             start = NodeState { names: start.names, values: start.values, ..old };
+        } else if let Some(body) = self.body.as_mut().filter(|_| self.plan.counts_itself) {
+            body.stillness = cast(&body.node).and_then(CheckpointPickup::watch_stillness);
         }
         self.start = Some(start);
         if !self.transient {
@@ -127,14 +130,14 @@ impl Entry {
     /// All that returns to `moment` or an earlier one, or none if nothing does.
     #[inline]
     fn read(&self, moment: Moment) -> Option<NodeState> {
-        let (Body { node, subject, .. }, plan) = (self.body.as_ref()?, &*self.plan);
+        let (Body { node, .. }, plan) = (self.body.as_ref()?, &*self.plan);
         let names = plan.names_at(moment);
         let governed = plan.moment <= moment;
         if !governed && names.is_empty() {
             return None;
         }
         let Bearing { pose, visible, motion } =
-            if governed && !self.is_player() { subject.bearing() } else { Bearing::default() };
+            if governed && !self.is_player() { self.bearing() } else { Bearing::default() };
         let values = plan.fields[..names.len()].iter().map(|field| field.read(node)).collect();
         let custom = if governed && plan.hooks { call_save_hook(node) } else { None };
         let extra = (motion.is_some() || custom.is_some())

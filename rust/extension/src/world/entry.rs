@@ -9,7 +9,7 @@ use godot::prelude::*;
 use super::identity;
 use super::plan::Plan;
 use super::recipe::Recipe;
-use super::subject::Subject;
+use super::subject::{Bearing, Stillness, Subject};
 use super::tile::Tile;
 use crate::engine::{Held, direct, tree};
 
@@ -41,6 +41,8 @@ pub struct Body {
     pub subject: Subject,
     /// The physics frame on which it arrived.
     pub born: u64,
+    /// While this holds, the node stands as at the entry's start.
+    pub stillness: Option<Stillness>,
 }
 
 #[derive(Clone)]
@@ -105,6 +107,17 @@ impl Entry {
             direct::is_staying(node)
                 && (!self.moved || (node.is_inside_tree() && !tree::is_doomed(node)))
         })
+    }
+
+    /// Its node's transform, visibility and motion now.
+    #[inline]
+    pub fn bearing(&self) -> Bearing {
+        match (&self.body, &self.start) {
+            (Some(Body { stillness: Some(stillness), .. }), Some(start)) if stillness.holds() => {
+                Bearing { pose: start.pose, visible: start.visible, motion: None }
+            }
+            (body, _) => body.as_ref().map(|it| it.subject.bearing()).unwrap_or_default(),
+        }
     }
 
     pub fn is_spawn(&self) -> bool {

@@ -48,7 +48,7 @@ pub(super) fn segment_of(node: &Gd<Node>) -> String {
 
 /// The same, where its name and cell are known.
 pub(super) fn segment(node: &Gd<Node>, name: &StringName, tile: Option<&Tile>) -> String {
-    match (tile, String::from(&GString::from(name))) {
+    match (tile, String::from_iter(GString::from(name).chars())) {
         (Some(tile), _) => tile.cell.to_string(),
         (None, name) if is_unnamed(&name) => {
             let authored = node.get_parent().as_ref().map_or(0, count_authored);

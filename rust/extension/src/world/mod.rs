@@ -34,6 +34,7 @@ pub use recipe::{Fittings, Recipe, add_all, forget_cached, load_scene};
 pub use rule::{Moment, Rule};
 use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
+pub use subject::Stillness;
 
 /// Whether a node is one world's, and not that of a level nested in it.
 type Owns = dyn Fn(&Gd<Node>) -> bool;

@@ -35,6 +35,8 @@ pub struct Plan {
     pub hooks: bool,
     pub rebuild: bool,
     pub pickup_kind: Option<Id>,
+    /// It is a `CheckpointPickup`.
+    pub counts_itself: bool,
     /// Script variables that are not tracked. A rebuilt node gets them as the level set them.
     pub other_variables: Vec<StringName>,
     /// The signals that a level is likely to connect for one shot, or a node to disconnect.
@@ -63,6 +65,7 @@ impl Plan {
             hooks: false,
             rebuild: false,
             pickup_kind: None,
+            counts_itself: false,
             other_variables: Vec::new(),
             own_signals: Vec::new(),
         }
@@ -94,6 +97,7 @@ impl Plan {
             hooks: has_hooks(sample),
             rebuild: rules.iter().any(|rule| rule.rebuild),
             pickup_kind,
+            counts_itself,
             other_variables: variables.into_iter().filter(untracked).collect(),
             own_signals: own_signals(sample, is_area, counts_itself),
             fields,
@@ -188,17 +192,13 @@ pub struct Plans {
     scripts: Vec<Gd<Script>>,
     /// Siblings are mostly of one kind, and comparing is cheaper than a lookup.
     last: Option<(GString, Variant, Rc<Plan>)>,
-    script_property: Option<StringName>,
 }
 
 impl Plans {
     /// The plan for `node` under `rules`. It is `transient` if it is a spawn or a part of one.
     pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, transient: bool) -> Rc<Plan> {
-        let property = self.script_property.get_or_insert_with(|| "script".into());
-        let (class, script) = (
-            direct::class(node).unwrap_or_default(),
-            direct::get(node, property).unwrap_or_default(),
-        );
+        let class = direct::class(node).unwrap_or_default();
+        let script = direct::script(node).unwrap_or_default();
         match &self.last {
             Some(last)
                 if last.0 == class && last.1 == script && last.2.is_for(rules, transient) =>

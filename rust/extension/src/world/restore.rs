@@ -9,6 +9,7 @@ use super::entry::{Body, Entry};
 use super::latecomers::Age;
 use super::plan::{Field, LOAD_HOOK};
 use super::rule::Moment;
+use super::subject::Bearing;
 use super::wanted::{Want, Wanted};
 use super::{World, subject};
 use crate::engine::message::warn_once;
@@ -64,7 +65,9 @@ impl World {
     pub fn rebase(&mut self, snapshot: &Snapshot) {
         for state in &snapshot.nodes {
             if let Some(&slot) = self.by_id.get(&state.id) {
-                self.entries[slot].start = Some(state.clone());
+                let entry = &mut self.entries[slot];
+                entry.start = Some(state.clone());
+                entry.body.iter_mut().for_each(|body| body.stillness = None);
             }
         }
     }
@@ -78,7 +81,7 @@ impl Entry {
         let at = |moment| checkpoint.filter(|_| moment == Moment::Checkpoint);
         let whole = at(self.plan.moment).or(self.start.as_ref());
         if let Some(state) = whole.filter(|_| !self.is_player()) {
-            body.write(state, self.pose_in(state));
+            body.write(self.bearing(), state, self.pose_in(state));
         }
         let write = |(index, field): &(usize, &Field)| {
             // A value that could not be read at the checkpoint is left as it is.
@@ -126,8 +129,7 @@ impl Entry {
 
 impl Body {
     #[inline]
-    fn write(&self, state: &NodeState, pose: Option<Pose>) {
-        let now = self.subject.bearing();
+    fn write(&self, now: Bearing, state: &NodeState, pose: Option<Pose>) {
         if let Some(pose) = change(now.pose, pose) {
             subject::set_pose(&self.node, pose);
         }

@@ -1,6 +1,10 @@
 //! A tracked node's transform, visibility and motion, through typed calls, which cost a fraction
 //! of `get()` by name.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use checkpoints_core::{Motion, Pose};
 use godot::builtin::Side;
 use godot::classes::control::GrowDirection;
@@ -26,6 +30,23 @@ pub struct Bearing {
     pub pose: Option<Pose>,
     pub visible: Option<bool>,
     pub motion: Option<Motion>,
+}
+
+/// A node's word that it has not moved, or been shown or hidden. It can be read without the engine.
+#[derive(Clone, Default)]
+pub struct Stillness(Arc<AtomicBool>);
+
+impl Stillness {
+    /// The node has changed.
+    pub fn end(&self) {
+        self.0.store(true, Relaxed);
+    }
+
+    /// Whether it is still as it was.
+    #[inline]
+    pub fn holds(&self) -> bool {
+        !self.0.load(Relaxed)
+    }
 }
 
 /// Makes the [`Subject`] of a node of one class, without trying each type in turn.

@@ -45,6 +45,11 @@ pub fn layers(parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Vec<Layer> {
     owners.map(layer).take_while(|layer| !layer.scene.is_empty()).collect()
 }
 
+/// Whether these files have been read through already, which makes a [`read`] quick.
+pub fn are_indexed(layers: &[Layer]) -> bool {
+    SCENES.with_borrow(|scenes| layers.iter().all(|layer| scenes.contains_key(&layer.scene)))
+}
+
 /// The blueprint of the child `name` of the node that `layers` lead to.
 pub fn read(layers: &[Layer], name: &str) -> Option<Blueprint> {
     let mut blueprint = Blueprint::default();
@@ -177,7 +182,7 @@ fn under(rows: &BTreeMap<String, Vec<i32>>, root: &str) -> Vec<i32> {
 }
 
 fn clean(path: &NodePath) -> String {
-    let path = path.to_string();
+    let path = String::from(&GString::from(path));
     path.strip_prefix("./").unwrap_or(&path).into()
 }
 

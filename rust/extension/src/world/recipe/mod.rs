@@ -138,6 +138,10 @@ impl Recipe {
 
     pub fn keep(&mut self, remains: Remains) {
         self.remains = Some(Rc::new(remains));
+        // Work that is done as each node goes does not pile up in the frame of the respawn.
+        if self.wants_spare() && authored::are_indexed(&self.home.layers) {
+            self.blueprint();
+        }
     }
 
     /// Whether the node was made with a child at `path`, as [`part_path`] gives it.

@@ -64,5 +64,6 @@ fn may_replace(kept: &Kept, value: &Variant, current: &Variant) -> bool {
 
 /// The node's groups, without the engine's own.
 pub fn groups(node: &Gd<Node>) -> Vec<StringName> {
-    node.get_groups().iter_shared().filter(|group| !group.begins_with("_")).collect()
+    let groups = direct::groups(node);
+    groups.iter().flat_map(Array::iter_shared).filter(|group| !group.begins_with("_")).collect()
 }
