@@ -171,7 +171,8 @@ impl World {
 impl Entry {
     /// Whether it was whole at the capture and has lost one of its own children since.
     fn is_maimed(&self) -> bool {
-        let (Some(mishaps), Some(node)) = (&self.mishaps, self.node()) else { return false };
+        let Some(mishaps) = &self.mishaps else { return false };
+        let Some(node) = self.node() else { return false };
         let missing = |path: &String| !node.has_node(path) && self.recipe.has_part(path);
         mishaps.lost.iter().any(missing) && !mishaps.lost_earlier.iter().any(missing)
     }
