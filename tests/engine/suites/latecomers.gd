@@ -38,6 +38,7 @@ func test_a_spawn_of_the_first_frame_that_does_not_come_again_is_made_again():
 	await play(tracked_level(1))
 	m.kill()
 	await _next_respawn()
+	await tree.process_frame
 	thing(node("Things"), "box", "Box", 70)
 	await reach(1)
 	for _time in 2:
@@ -73,6 +74,47 @@ func test_a_section_that_is_loaded_late_gets_the_state_of_the_checkpoint():
 	tree.current_scene.add_child(scene.instantiate())
 	await ticks(2)
 	eq([node("Section/Coin"), node("Section/Door").open, counts()], [null, true, [1, 0]])
+
+
+func test_what_a_respawn_handler_drops_is_a_spawn():
+	await play(tracked_level(1))
+	for number in [1, 2, 3]:
+		m.kill()
+		await _next_respawn()
+		thing.call_deferred(node("Things"), "pickup", "Drop", 50 * number)
+		await ticks(5)
+		await visit(node("Things/Drop"))
+		await reach(number)
+	eq(counts(), [3, 0])
+
+
+func test_a_spawn_does_not_take_the_name_of_a_coin_that_is_still_to_come():
+	var root = _sown(level({"respawn_method": 1}), "process_frame")
+	root.get_node("Sower").first_name = "Coin"
+	await play(root)
+	await _take(0)
+	thing(node("Sower"), "pickup", "Coin", 900)
+	await reach(1)
+	await die()
+	eq(node("Sower").places(), [50, 100, 900])
+
+
+func test_a_section_that_is_unloaded_at_the_checkpoint_keeps_its_coins(method):
+	var section = put(null, Node2D.new(), "Section")
+	thing(section, "pickup", "Taken")
+	thing(section, "pickup", "Left", 100)
+	var scene = load(save_scene(section))
+	await play(level({"respawn_method": method}))
+	tree.current_scene.add_child(scene.instantiate())
+	await visit(node("Section/Taken"))
+	node("Section").queue_free()
+	await reach(1)
+	tree.current_scene.add_child(scene.instantiate())
+	await die()
+	if method == CheckpointManager.RESPAWN_RELOAD_SCENE:
+		tree.current_scene.add_child(scene.instantiate())
+		await ticks(2)
+	eq(names("Section"), ["Left"])
 
 
 func finds_two_coins(path):

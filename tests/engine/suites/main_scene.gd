@@ -50,15 +50,18 @@ func test_a_level_under_a_main_scene_keeps_what_the_main_scene_set():
 	var inner = level({"respawn_method": 1})
 	inner.set_script(load("res://fixtures/sower.gd"))
 	inner.get_node("Manager").level_root = inner
-	var settings = {"when": "process", "process_mode": Node.PROCESS_MODE_PAUSABLE}
+	var settings = {"when": "process", "modulate": Color.TRANSPARENT}
 	var scene = load(save_scene(inner))
 	await open(TITLE)
-	put(tree.current_scene, scene.instantiate(), "Level", settings).add_to_group("rooms")
+	var room = scene.instantiate()
+	room.add_to_group("rooms")
+	put(tree.current_scene, room, "Level", settings)
 	await ticks(4)
 	for _time in 2:
 		await die()
 		var again = node("Level")
-		eq([again.when, again.process_mode, again.is_in_group("rooms")], ["process", 1, true])
+		eq([again.when, again.entries, again.is_in_group("rooms")], ["process", 1, true])
+		eq(again.modulate, Color.WHITE, "the start of a fade:")
 
 
 func test_where_the_game_puts_the_player_on_entry_is_the_start():

@@ -248,6 +248,7 @@ func test_nodes_that_are_rebuilt_together_find_each_other_in_ready(method):
 		var other = pair[1 - index]
 		put(null, pair[index], "", {"other": other, "other_name": str(other.name)})
 		pair[index].unique_name_in_owner = true
+		put(pair[index], Timer.new(), "Part")
 	await play(root)
 	for _time in 2:
 		node("Things/Door").queue_free()
@@ -257,7 +258,8 @@ func test_nodes_that_are_rebuilt_together_find_each_other_in_ready(method):
 			var it = pair[index]
 			var found = [it.by_path, it.by_unique_name, it.exported_in_time, it.other]
 			eq(found.count(pair[1 - index]), 4)
-			eq([it.other_was_ready, it.get_index()], [index == 1, index + 1])
+			eq([it.other_was_ready, it.other_is_whole], [index == 1, true])
+			eq([it.index, it.get_index()], [index + 1, index + 1])
 
 
 func test_hundreds_of_nodes_are_rebuilt_in_their_order():

@@ -21,11 +21,12 @@ func test_a_value_that_is_clamped_to_a_later_one_returns(method):
 	var root = tracked_level(method, {"all_script_variables": true})
 	put(root.get_node("Things"), load("res://fixtures/fighter.gd").new(), "Fighter")
 	await play(root)
-	put(null, node("Things/Fighter"), "", {"max_hp": 6, "hp": 6})
+	put(null, node("Things/Fighter"), "", {"max_hp": 6, "hp": 6, "state": "idle"})
 	await reach(1)
 	put(null, node("Things/Fighter"), "", {"max_hp": 2, "hp": 1})
 	await die()
 	eq([node("Things/Fighter").hp, node("Things/Fighter").max_hp], [6, 6])
+	eq(node("Things/Fighter").state, "idle")
 
 
 func test_a_control_is_put_back_unless_a_layout_places_it(method):

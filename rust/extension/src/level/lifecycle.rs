@@ -12,6 +12,7 @@ use super::{INTERNAL, Level};
 use crate::engine::{Held, Subscription, defer, same, tree};
 use crate::stage;
 use crate::stage::parking;
+use crate::world::Fittings;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -140,6 +141,7 @@ impl Level {
         let legacy =
             carried.filter(|_| self.arrival.borrow().reloaded).and_then(|it| self.take_over(it));
         self.phase.set(Phase::Opening);
+        self.fittings.set(self.fittings.take().or(Fittings::take(&self.root)));
         self.post_sentinel();
         self.open_worlds(legacy);
         if self.arrival.borrow().reloaded {
@@ -153,7 +155,6 @@ impl Level {
             (0..self.chairs().len()).for_each(|seat| self.put(seat));
         }
         defer(self.callback(|level| {
-            level.note_fittings();
             level.follow_entrances();
             level.finish_opening();
         }));

@@ -83,7 +83,7 @@ impl Level {
             chairs: RefCell::default(),
             torches: RefCell::default(),
             worlds: RefCell::new(Worlds::new(root)),
-            fittings: Cell::default(),
+            fittings: Cell::new(Fittings::take(root)),
             agenda: Agenda::default(),
             stored: RefCell::default(),
             stopwatch: RefCell::default(),

@@ -8,7 +8,7 @@ use super::Level;
 use super::agenda::Step;
 use crate::engine::message::warn_once;
 use crate::engine::{Held, cast, same, tree};
-use crate::world::{Fittings, Recipe, add_all, load_scene};
+use crate::world::{Recipe, add_all, load_scene};
 
 impl Level {
     /// Replaces the level, which closes this instance. If it cannot be, the rules go on in place.
@@ -48,19 +48,12 @@ impl Level {
         }
         old.clone().queue_free();
         parent.remove_child(old);
-        add_all(vec![made.clone()], Vec::new());
+        add_all(vec![made.clone()], Vec::new(), || ());
         if let (Some(mut parent), Some(new)) = (parent.alive(), new.in_tree()) {
             let last = parent.get_child_count() - 1;
             parent.move_child(&new, index.min(last));
             recipe.finish(&made);
         }
         true
-    }
-
-    /// Notes what a main scene has set on this level, which its own scene file does not hold.
-    pub(super) fn note_fittings(&self) {
-        let placed =
-            self.root.in_tree().filter(|root| Some(root) != tree::current_scene().as_ref());
-        self.fittings.set(placed.as_ref().map(Fittings::of));
     }
 }

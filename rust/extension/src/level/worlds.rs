@@ -9,10 +9,11 @@ use godot::prelude::*;
 
 use super::Level;
 use super::agenda::Step;
+use super::lifecycle::Phase;
 use crate::engine::message::warn_once;
 use crate::engine::{defer, same, tree};
 use crate::stage::{self, Beat};
-use crate::world::{Audit, Heirlooms, Moment, World};
+use crate::world::{Age, Audit, Heirlooms, Moment, World};
 
 pub(super) struct Worlds {
     inside: World,
@@ -48,10 +49,10 @@ impl Worlds {
         Self { inside, outside: None, base: None, played: false, first_frame }
     }
 
-    /// A checkpoint or a respawn shows that play has begun, however soon it comes.
+    /// What follows a checkpoint or a respawn is play, however soon that comes.
     fn note_play(&mut self) {
         if self.played {
-            self.inside.grow_up();
+            self.inside.come_of(Age::Between);
         }
     }
 
@@ -89,8 +90,8 @@ impl Level {
 
     pub(super) fn finish_opening_worlds(&self) {
         let autoloads = self.with_worlds(|worlds| {
-            worlds.both().for_each(World::finish_opening);
-            worlds.outside.iter_mut().for_each(World::grow_up);
+            worlds.inside.come_of(Age::Between);
+            worlds.outside.iter_mut().for_each(|world| world.come_of(Age::Grown));
             worlds.capture_outside(Moment::LevelStart)
         });
         self.tell(|run| run.opened(autoloads.unwrap_or_default()));
@@ -127,18 +128,21 @@ impl Level {
 
     /// Counts off the level's first frame: one whole physics tick and one whole drawn frame.
     pub fn beat(&self, beat: Beat) {
-        let young = self.has_begun()
-            && self.with_worlds(|worlds| {
-                let Some(awaited) = &mut worlds.first_frame else { return false };
-                if awaited.is_empty() {
-                    worlds.first_frame = None;
-                    worlds.inside.grow_up();
-                } else {
-                    awaited.retain(|&other| other != beat);
+        let count_off = |worlds: &mut Worlds| {
+            let awaited = worlds.first_frame.as_mut()?;
+            let age = match awaited.iter().position(|&other| other == beat) {
+                Some(index) => {
+                    awaited.remove(index);
+                    Age::Young
                 }
-                true
-            }) == Some(true);
-        if young {
+                None if awaited.is_empty() => Age::Grown,
+                None => Age::Between,
+            };
+            worlds.first_frame.take_if(|_| age == Age::Grown);
+            worlds.inside.come_of(age);
+            Some(())
+        };
+        if self.phase.get() == Phase::Running && self.with_worlds(count_off).flatten().is_some() {
             defer(self.callback(|level| {
                 if level.has_begun() {
                     level.sync_worlds();

@@ -251,6 +251,7 @@ impl IArea2D for Checkpoint {
                 |this, _| {
                     crate::respawn::expose(&this.clone().upcast());
                     stage::checkpoint_entered(this.clone());
+                    crate::world::Fittings::note_around(&this.clone().upcast());
                 }
             }
             Notification::READY => |this, ticked| {

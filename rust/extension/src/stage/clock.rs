@@ -78,6 +78,7 @@ fn tick() {
     }
     unmanaged::tick(delta);
     crate::world::arrivals::drop_unclaimed();
+    crate::world::Fittings::drop_unclaimed();
     retain_levels(|level| level.root().is_instance_valid());
 }
 

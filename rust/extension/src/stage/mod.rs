@@ -19,6 +19,7 @@ use godot::prelude::*;
 use crate::engine::{Held, same, tree};
 use crate::level::Level;
 use crate::nodes::{Checkpoint, CheckpointManager};
+use crate::world::Fittings;
 
 #[derive(Default)]
 struct Stage {
@@ -41,7 +42,8 @@ thread_local! {
 /// A manager has entered the tree.
 pub fn manager_entered(manager: Gd<CheckpointManager>) {
     clock::start();
-    STAGE.with_borrow_mut(|stage| stage.managers.push(manager));
+    STAGE.with_borrow_mut(|stage| stage.managers.push(manager.clone()));
+    Fittings::note_around(&manager.upcast());
     recast();
 }
 
@@ -110,6 +112,7 @@ pub fn shut_down() {
     drop(STAGE.take());
     parking::clear();
     unmanaged::clear();
+    Fittings::drop_unclaimed();
     crate::world::arrivals::clear();
     crate::world::forget_cached();
     crate::save::finish();

@@ -1,4 +1,4 @@
-//! Keeping the entries in step with the nodes that come and go.
+//! Giving an entry to each tracked node that enters the tree.
 
 use std::rc::Rc;
 
@@ -9,15 +9,12 @@ use godot::prelude::*;
 use super::arrivals::{self, Sighting};
 use super::entry::{Body, Entry, Origin};
 use super::latecomers::Age;
-use super::lookout::{Exit, Interest};
+use super::lookout::Interest;
 use super::recipe::{Home, Recipe};
 use super::rule::Rule;
 use super::tile::Tile;
 use super::{World, identity};
 use crate::engine::{cast, direct, same, tree};
-
-/// A node may drop a helper of its own, such as an editor-only label, in its first ticks.
-const SETTLING_FRAMES: u64 = 2;
 
 /// What siblings have in common, so that it is found once for all of them.
 struct Family {
@@ -25,6 +22,7 @@ struct Family {
     layer: Option<Gd<TileMapLayer>>,
     home: Rc<Home>,
     under_tree_root: bool,
+    unowned: bool,
 }
 
 impl World {
@@ -73,11 +71,14 @@ impl World {
             && !self.restoring
             && !identity::is_transient(parent);
         let mut id = match self.places.id(&node) {
-            _ if is_early => self.latecomers.next_id(parent, &node),
+            _ if is_early => self.early_id(parent, &name.to_string()),
             Some(id) => id.clone(),
             None if same(&node, &self.root) => self.id_of(&node),
             None => identity::join(parent, &identity::segment(&node, &name, tile.as_ref())),
         };
+        if self.age == Age::Opening && family.unowned {
+            self.latecomers.count(parent);
+        }
 
         let known = self.by_id.get(&id).copied();
         let vacant = known.filter(|&slot| !self.entries[slot].is_standing());
@@ -93,7 +94,7 @@ impl World {
             Origin::Player
         } else if same(&node, &self.root) || (family.under_tree_root && tree::in_autoload(&node)) {
             Origin::Fixture
-        } else if is_early && known.is_none() {
+        } else if is_early {
             Origin::Early
         } else if is_spawn || known.is_some() {
             id = self.next_spawn_id();
@@ -108,7 +109,7 @@ impl World {
         if !transient {
             self.latecomers.note_arrival();
         }
-        let plan = self.plans.get(&[rule], &node, transient);
+        let plan = self.plans.get(&[rule], &node, transient || is_early);
         let slot = self.insert(Entry::new(id, plan, recipe, origin));
         self.bind(slot, &node, now);
         Some(slot)
@@ -123,6 +124,7 @@ impl World {
         if last.as_ref().is_none_or(|family| family.kin != kin) {
             let (parent, owner) = (node.get_parent()?, node.get_owner());
             *last = Some(Family {
+                unowned: owner.is_none(),
                 home: Rc::new(Home::new(self.id_of(&parent), &parent, owner)),
                 layer: cast(&parent),
                 under_tree_root: parent.get_parent().is_none(),
@@ -141,7 +143,7 @@ impl World {
         rules.retain(|old| Some(old) != replaces.as_ref());
         rules.push(rule);
         let listened = entry.plan.pickup_kind.is_some();
-        entry.plan = self.plans.get(&rules, node, entry.transient);
+        entry.plan = self.plans.get(&rules, node, entry.transient || entry.is_early());
         if entry.plan.pickup_kind.is_some() && !listened {
             crate::level::listen_to_coin(node);
         }
@@ -172,6 +174,7 @@ impl World {
         entry.body = Some(Body { node: node.clone(), subject, born: now, stillness: None });
         (entry.moved, entry.taken, entry.touched) = (false, false, false);
         if let Some(mishaps) = &mut entry.mishaps {
+            mishaps.unloaded = false;
             mishaps.lost.clear();
             mishaps.lost_earlier.clear();
         }
@@ -215,43 +218,6 @@ impl World {
         if !entry.pinned && entry.transient && entry.body().is_none() {
             self.unbind(slot);
             self.by_id.remove(&self.entries.remove(slot).id);
-        }
-    }
-
-    pub(super) fn note_exits(&mut self) {
-        // Backwards, so that a node is met before the parts that merely left along with it.
-        let mut last_node = None;
-        for exit in self.lookout.take_exits().into_iter().rev() {
-            match exit {
-                Exit::Node { instance, left, remains } => {
-                    last_node = Some(instance);
-                    let Some(slot) = self.lookout.slot(instance) else { continue };
-                    let entry = &mut self.entries[slot];
-                    entry.moved = true;
-                    if let Some(remains) = remains {
-                        entry.recipe.keep(remains);
-                    }
-                    if let Some(left) = left {
-                        let first = &mut entry.mishaps().left;
-                        *first = Some(first.map_or(left, |first| first.min(left)));
-                    }
-                    if entry.body.as_ref().is_none_or(|body| tree::is_doomed(&body.node)) {
-                        self.unbind(slot);
-                    }
-                    self.stir(slot);
-                    if !self.restoring {
-                        self.drop_if_spent(slot);
-                    }
-                }
-                Exit::Part { of, .. } if last_node == Some(of) => {}
-                Exit::Part { of, path, frame } => {
-                    let Some(slot) = self.lookout.slot(of) else { continue };
-                    let entry = &mut self.entries[slot];
-                    if entry.body.as_ref().is_some_and(|body| frame > body.born + SETTLING_FRAMES) {
-                        entry.mishaps().lost.insert(path);
-                    }
-                }
-            }
         }
     }
 }

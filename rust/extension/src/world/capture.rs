@@ -59,7 +59,8 @@ impl World {
             let home = entry.recipe.home().parent.clone();
             let missed = !entry.is_spawn() && (!entry.transient || self.find(&home).is_some());
             let entry = &mut self.entries[slot];
-            into.gone.extend((governed && missed).then(|| entry.id.clone()));
+            let unloaded = entry.mishaps.as_ref().is_some_and(|it| it.unloaded) && !entry.taken;
+            into.gone.extend((governed && missed && !unloaded).then(|| entry.id.clone()));
             entry.pinned = missed;
             return self.drop_if_spent(slot);
         }

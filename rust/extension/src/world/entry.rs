@@ -65,6 +65,8 @@ pub enum Origin {
 pub struct Mishaps {
     /// When it first left its parent since the capture, and its index there.
     pub left: Option<(u64, i32)>,
+    /// It left with an untracked section, so whether it is gone is for that section to say.
+    pub unloaded: bool,
     /// Paths of the untracked children that it has lost since the capture.
     pub lost: BTreeSet<String>,
     /// The same, before the capture.

@@ -1,8 +1,7 @@
 //! Names for nodes that are the same in every run of a level.
 //!
 //! An id is the path from the level's root, except where the engine's name would differ between
-//! runs: a scene tile is `(x, y)`, an unnamed node is `#index`, one that came in the first frame is
-//! `+kind n`, and a spawn is `<spawn n>`.
+//! runs: a scene tile is `(x, y)`, an unnamed node is `#index`, a spawn is `<spawn n>`.
 
 use checkpoints_core::Id;
 use godot::prelude::*;

@@ -4,7 +4,6 @@
 //! level. Taken for spawns, they would be doubled by a reload and lost at an early death.
 
 use checkpoints_core::{Id, Snapshot};
-use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::World;
@@ -16,8 +15,11 @@ use super::wanted::{Want, Wanted};
 pub enum Age {
     /// It is setting itself up, and all that arrives is part of it.
     Opening,
-    /// Its first frame. What arrives is taken as part of it, and is saved as a spawn is, too.
+    /// Its first physics tick or drawn frame. What arrives is taken as part of it, and is saved as
+    /// a spawn is, too.
     Young,
+    /// One of those is still to come, but what arrives now answers to play and is a spawn.
+    Between,
     /// What arrives by itself is a spawn.
     Grown,
 }
@@ -28,20 +30,16 @@ pub struct Latecomers {
     awaited: Snapshot,
     /// Whether one of them may be there now.
     due: bool,
-    /// How many of each kind have arrived under each parent in the first frame.
+    /// How many of the level's nodes its code has added under each parent.
     counts: FxHashMap<Id, usize>,
 }
 
 impl Latecomers {
-    /// The id of a node that arrives in the first frame. Its name and index would depend on what a
-    /// restore has done to its siblings.
-    pub fn next_id(&mut self, parent: &str, node: &Gd<Node>) -> Id {
-        let file = node.get_scene_file_path().get_file().get_basename();
-        let kind = if file.is_empty() { node.get_class() } else { file };
-        let stem = identity::join(parent, &format!("+{kind}"));
-        let count = self.counts.entry(stem.clone()).or_default();
-        *count += 1;
-        format!("{stem} {count}").into()
+    /// Counts a node that the level's code has added, and returns its number under `parent`. That is
+    /// what its index would be if no restore had come between.
+    pub fn count(&mut self, parent: &Id) -> usize {
+        let count = self.counts.entry(parent.clone()).or_default();
+        std::mem::replace(count, *count + 1)
     }
 
     /// A node of the level has arrived.
@@ -70,14 +68,29 @@ impl World {
         (self.latecomers.awaited, self.latecomers.due) = Default::default();
     }
 
-    /// Ends the first frame. What is awaited from it and has not come is then made as a spawn is.
-    pub fn grow_up(&mut self) {
-        if self.age == Age::Young {
+    /// Moves on to `age`. What is still awaited from the first frame when that ends is made as a
+    /// spawn is.
+    pub fn come_of(&mut self, age: Age) {
+        if self.age != Age::Grown {
             self.sync();
-            self.age = Age::Grown;
-            self.latecomers.counts = FxHashMap::default();
-            self.latecomers.note_arrival();
+            self.age = age;
+            if age == Age::Grown {
+                self.latecomers.counts = FxHashMap::default();
+                self.latecomers.note_arrival();
+            }
         }
+    }
+
+    /// The id of a node of the first frame: the one that it would have had in the level's `_ready`.
+    pub(super) fn early_id(&mut self, parent: &Id, name: &str) -> Id {
+        let mut number = self.latecomers.count(parent);
+        let mut id = identity::join(parent, name);
+        let mut usable = !identity::is_unnamed(name);
+        while !usable || self.by_id.contains_key(&id) {
+            (id, usable) = (identity::join(parent, &format!("#{number}")), true);
+            number += 1;
+        }
+        id
     }
 
     /// Notes what `wanted` lists and no entry stands for.

@@ -8,6 +8,7 @@ pub mod arrivals;
 mod audit;
 mod capture;
 mod entry;
+mod exits;
 pub mod identity;
 mod latecomers;
 mod lookout;
@@ -27,7 +28,8 @@ use checkpoints_core::Id;
 use entry::Entry;
 use godot::prelude::*;
 use identity::Places;
-use latecomers::{Age, Latecomers};
+pub use latecomers::Age;
+use latecomers::Latecomers;
 use lookout::Lookout;
 use plan::Plans;
 pub use recipe::{Fittings, Recipe, add_all, forget_cached, load_scene};
@@ -89,14 +91,6 @@ impl World {
         self.lookout.start();
         let sightings = arrivals::survey(&self.owns);
         self.adopt_all(sightings);
-    }
-
-    /// Ends the level's set-up. Its first frame lasts until [`World::grow_up`].
-    pub fn finish_opening(&mut self) {
-        self.sync();
-        if self.age == Age::Opening {
-            self.age = Age::Young;
-        }
     }
 
     /// Stops watching, because the level is leaving the tree with all its nodes.

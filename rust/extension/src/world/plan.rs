@@ -195,7 +195,7 @@ pub struct Plans {
 }
 
 impl Plans {
-    /// The plan for `node` under `rules`. It is `transient` if it is a spawn or a part of one.
+    /// The plan for `node` under `rules`. It is `transient` if a save may have to make it.
     pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, transient: bool) -> Rc<Plan> {
         let class = direct::class(node).unwrap_or_default();
         let script = direct::script(node).unwrap_or_default();

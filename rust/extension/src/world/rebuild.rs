@@ -7,7 +7,7 @@ use godot::prelude::*;
 
 use super::entry::Origin;
 use super::recipe::{Made, add_all};
-use super::structure::discard;
+use super::structure::{discard, undo_departures};
 use super::wanted::Wanted;
 use super::{World, arrivals, identity};
 use crate::engine::message::warn_once;
@@ -42,14 +42,14 @@ impl World {
             if sites.is_empty() && (!at_home || slots.is_empty()) {
                 return;
             }
-            self.build(&sites, at_home);
+            self.build(&sites, at_home, wanted);
             returned.extend(sites.iter().map(|(slot, _)| slot));
             at_home = !sites.is_empty();
         }
     }
 
-    fn build(&mut self, sites: &[Site], at_home: bool) {
-        let nodes = arrivals::rebuilding(|| self.make_all(sites));
+    fn build(&mut self, sites: &[Site], at_home: bool, wanted: &Wanted) {
+        let nodes = arrivals::rebuilding(|| self.make_all(sites, wanted));
         let now = Engine::singleton().get_physics_frames();
         for ((slot, parent), node) in sites.iter().zip(&nodes) {
             match node.alive() {
@@ -68,18 +68,25 @@ impl World {
     }
 
     /// The new node for each of `sites`, in the tree and ready.
-    fn make_all(&self, sites: &[Site]) -> Vec<Option<Gd<Node>>> {
+    fn make_all(&self, sites: &[Site], wanted: &Wanted) -> Vec<Option<Gd<Node>>> {
         let (mut singly, mut together) = (Vec::new(), Vec::new());
         let mut make = |(slot, parent): &Site| {
             let entry = &self.entries[*slot];
             let made = entry.recipe.make(parent.clone())?;
-            // Entering together reverses their order, which is mended where an old index is known.
-            let has_index = entry.mishaps.as_ref().is_some_and(|it| it.left.is_some());
-            if has_index { &mut together } else { &mut singly }.push(made.clone());
+            if entry.is_spawn() {
+                leave_name_free(made.node(), &entry.recipe.home().parent, wanted);
+            }
+            // Entering together reverses their order, which takes an old index to mend.
+            match entry.mishaps.as_ref().and_then(|it| it.left) {
+                Some(left) => together.push((left, made.clone())),
+                None => singly.push(made.clone()),
+            }
             Some(made)
         };
         let made: Vec<Option<Rc<Made>>> = sites.iter().map(&mut make).collect();
-        add_all(singly, together);
+        let departures = together.iter().map(|(left, made)| (*left, made.node().clone())).collect();
+        let together = together.into_iter().map(|(_, made)| made).collect();
+        add_all(singly, together, move || undo_departures(departures));
         let finish = |((slot, parent), made): (&Site, Option<Rc<Made>>)| {
             let entry = &self.entries[*slot];
             if let Origin::Tile(tile) = &entry.origin {
@@ -120,5 +127,13 @@ impl World {
                 self.bind_parts(&child, &id, now);
             }
         }
+    }
+}
+
+/// A spawn may have taken over the name of a node that the level has yet to make, and to be known by.
+fn leave_name_free(spawn: &Gd<Node>, parent: &str, wanted: &Wanted) {
+    let name = spawn.get_name().to_string();
+    if wanted.awaits(&identity::join(parent, &name)) {
+        spawn.clone().set_name(&format!("{name}_"));
     }
 }

@@ -94,8 +94,8 @@ impl Entry {
         };
         let fields = self.plan.fields.iter().enumerate();
         // A setter may depend on a later value, as `hp` does that is clamped to `max_hp`.
-        if let Some((last, _)) = fields.clone().filter(write).reduce(|_, later| later) {
-            fields.take(last).for_each(|field| _ = write(&field));
+        if fields.clone().filter(write).fold(false, |_, (index, _)| index > 0) {
+            fields.for_each(|field| _ = write(&field));
         }
         if self.plan.hooks
             && let Some(custom) = whole.and_then(NodeState::custom)

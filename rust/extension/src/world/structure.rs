@@ -150,20 +150,28 @@ impl World {
         self.find(&entry.recipe.home().parent)
     }
 
-    /// Undoes the departures in reverse, which gives each node its old index and so its draw order.
     fn restore_order(&mut self, returned: Vec<usize>) {
         let departure = |slot| {
             let entry: &mut Entry = &mut self.entries[slot];
             Some((entry.mishaps.as_mut()?.left.take()?, entry.node()?))
         };
-        let mut departures: Vec<_> = returned.into_iter().filter_map(departure).collect();
-        departures.sort_by_key(|(left, _)| Reverse(*left));
-        for ((_, index), node) in departures {
-            if let Some(mut parent) = node.in_tree().and_then(|node| node.get_parent()) {
-                let internal = node.get_index_ex().include_internal(true).done() - node.get_index();
-                let last = parent.get_child_count() - 1;
-                parent.move_child(&node, (index - internal).min(last).max(0));
-            }
+        undo_departures(returned.into_iter().filter_map(departure).collect());
+    }
+}
+
+/// Undoes them in reverse, which gives each node its old index and so its draw order.
+pub(super) fn undo_departures(mut departures: Vec<((u64, i32), Gd<Node>)>) {
+    departures.sort_by_key(|(left, _)| Reverse(*left));
+    let housed = |node: &Gd<Node>| node.in_tree()?.get_parent();
+    // An index counts none of the nodes that left before.
+    for (_, node) in &departures {
+        housed(node).iter_mut().for_each(|parent| parent.move_child(node, -1));
+    }
+    for ((_, index), node) in &departures {
+        if let Some(mut parent) = housed(node) {
+            let internal = node.get_index_ex().include_internal(true).done() - node.get_index();
+            let last = parent.get_child_count() - 1;
+            parent.move_child(node, (index - internal).min(last).max(0));
         }
     }
 }

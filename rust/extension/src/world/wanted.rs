@@ -69,6 +69,11 @@ impl<'a> Wanted<'a> {
         self.partial && matches!(want, Want::Unlisted)
     }
 
+    /// Whether it lists `id`, which had no entry.
+    pub fn awaits(&self, id: &str) -> bool {
+        self.by_id.contains_key(id)
+    }
+
     /// What had no entry when the snapshot was matched.
     pub fn unmatched(&self) -> impl Iterator<Item = (&'a str, Want<'a>)> {
         self.by_id.iter().map(|(&id, &want)| (id, want))

@@ -14,8 +14,8 @@ use rustc_hash::FxHashMap;
 use super::blueprint::{Blueprint, Make, Owner, Part, ROOT, join};
 use super::kept::{Kept, own_copy};
 use super::{authored, setup, wiring};
-use crate::engine::{Held, cast, direct, tree};
-use crate::world::property::{early_variables, exported_variables, named_with};
+use crate::engine::{Held, cast, tree};
+use crate::world::property::{early_variables, named_with};
 
 /// A class's stored properties, each with its default.
 type Defaults = Rc<[(StringName, Variant)]>;
@@ -101,15 +101,6 @@ fn properties(node: &Gd<Node>, root: &Gd<Node>, late: bool) -> Vec<(StringName, 
         }
     }
     properties
-}
-
-/// What the inspector shows of `node`, other than its script.
-pub fn settings(node: &Gd<Node>) -> Vec<(StringName, Kept)> {
-    let mut settings = properties(node, node, true);
-    settings.retain(|(name, _)| *name != "script");
-    let keep = |name: StringName| Some((name.clone(), Kept::of(&direct::get(node, &name)?, node)));
-    settings.extend(exported_variables(node).into_iter().filter_map(keep));
-    settings
 }
 
 /// An object that a variable's initialiser makes, such as a state machine. A new node has its own.

@@ -5,6 +5,7 @@
 //! the one after it, which lets all enter, and then become ready from first to last.
 
 use std::cell::Cell;
+use std::iter::successors;
 use std::rc::Rc;
 
 use godot::prelude::*;
@@ -27,26 +28,32 @@ pub struct Made {
 struct Batch {
     singly: Vec<Rc<Made>>,
     together: Vec<Rc<Made>>,
+    sort: Box<dyn FnOnce()>,
 }
 
-/// Adds each node to its parent. Those in `together` end up in reverse order among their siblings.
-pub fn add_all(mut singly: Vec<Rc<Made>>, mut together: Vec<Rc<Made>>) {
+/// Adds each node to its parent. Those in `together` enter in reverse order, which `sort` can mend
+/// before any is ready.
+pub fn add_all(
+    mut singly: Vec<Rc<Made>>,
+    mut together: Vec<Rc<Made>>,
+    sort: impl FnOnce() + 'static,
+) {
     singly.extend(together.drain(..together.len().saturating_sub(MAX_TOGETHER)));
     let count = together.len();
-    Rc::new(Batch { singly, together }).add_first(count);
+    Batch { singly, together, sort: Box::new(sort) }.add_first(count);
 }
 
 impl Batch {
-    fn add_first(self: Rc<Self>, count: usize) {
-        match count.checked_sub(1) {
-            Some(last) => self.together[last].clone().add(move || self.add_first(last)),
-            None => {
-                self.together.iter().for_each(|made| made.link());
-                for made in &self.singly {
-                    let entering = made.clone();
-                    made.clone().add(move || entering.link());
-                }
-            }
+    fn add_first(self, count: usize) {
+        if let Some(last) = count.checked_sub(1) {
+            let made = self.together[last].clone();
+            let part = made.last_part();
+            return made.add(part, move || self.add_first(last));
+        }
+        (self.sort)();
+        self.together.iter().for_each(|made| made.link());
+        for made in self.singly {
+            made.clone().add(None, move || made.link());
         }
     }
 }
@@ -57,24 +64,32 @@ impl Made {
         &self.assembly.built.root
     }
 
-    /// Calls `before_ready` once the node is in the tree and has its owner, without which `%Name`
-    /// fails, or else once it is plain that it will not get there.
-    fn add(self: Rc<Self>, before_ready: impl FnOnce() + 'static) {
+    /// The part that enters the tree last, unless that is the root.
+    fn last_part(&self) -> Option<Gd<Node>> {
+        let last = |node: &Gd<Node>| (node.get_child_count() > 0).then(|| node.get_child(-1))?;
+        successors(self.node().alive(), last).skip(1).last()
+    }
+
+    /// Gives the node its owner as it enters, without which `%Name` fails. Calls `before_ready` once
+    /// `part`, or else the root, is in the tree, or once it is plain that it will not get there.
+    fn add(self: Rc<Self>, part: Option<Gd<Node>>, before_ready: impl FnOnce() + 'static) {
         let pending = Rc::new(Cell::new(Some(before_ready)));
+        let go_on = move || pending.take().into_iter().for_each(|before_ready| before_ready());
         if let Some(node) = self.node().alive() {
-            let (made, pending) = (self.clone(), pending.clone());
+            let (made, whole, then) = (self.clone(), part.is_none(), go_on.clone());
             let _entered = Subscription::new(&node, "tree_entered", move |_| {
-                if let Some(before_ready) = pending.take() {
-                    made.blueprint.own(&made.assembly, made.home.own(made.node()).as_ref());
-                    before_ready();
-                }
+                made.blueprint.own(&made.assembly, made.home.own(made.node()).as_ref());
+                whole.then(&then);
             });
+            let then = go_on.clone();
+            let _all_entered =
+                part.map(|it| Subscription::new(&it, "tree_entered", move |_| then()));
             match self.parent.alive() {
                 Some(mut parent) => parent.add_child(&node),
                 None => node.free(),
             }
         }
-        pending.take().into_iter().for_each(|before_ready| before_ready());
+        go_on();
     }
 
     fn link(&self) {

@@ -1,20 +1,56 @@
 //! The recipe of a whole level that stands under a main scene, which may have adapted it.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::iter::successors;
 use std::rc::Rc;
 
 use godot::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::blueprint::{Blueprint, Make, Part};
-use super::{Home, Recipe, Remains, authored, copy, setup, wiring};
+use super::kept::Kept;
+use super::{Home, Recipe, Remains, authored, setup, wiring};
+use crate::engine::{Held, direct};
+use crate::world::property::exported_variables;
 
-/// The settings and groups of a level's root as it began, some of which a game sets in code.
+thread_local! {
+    static NOTED: RefCell<FxHashMap<InstanceId, Fittings>> = RefCell::default();
+}
+
+/// The exported variables and groups that a game gave a level before adding it.
+///
+/// Built-in properties are left out, or a level that is faded in would come back invisible.
 pub struct Fittings(Part);
 
 impl Fittings {
-    /// Reads them off `root`.
-    pub fn of(root: &Gd<Node>) -> Self {
-        let (properties, groups) = (copy::settings(root), setup::groups(root));
+    /// Notes those of each scene that `node` enters with, before its `_ready` changes them. Which of
+    /// them is a level is not known yet.
+    pub fn note_around(node: &Gd<Node>) {
+        let scenes: Vec<_> = successors(node.get_owner(), |scene| scene.get_owner()).collect();
+        for scene in scenes.iter().filter_map(Held::alive).filter(|it| !it.is_node_ready()) {
+            let instance = scene.instance_id();
+            if !NOTED.with_borrow(|noted| noted.contains_key(&instance)) {
+                let fittings = Self::of(&scene);
+                NOTED.with_borrow_mut(|noted| noted.insert(instance, fittings));
+            }
+        }
+    }
+
+    /// What was noted for `root`.
+    pub fn take(root: &Gd<Node>) -> Option<Self> {
+        NOTED.with_borrow_mut(|noted| noted.remove(&root.instance_id_unchecked()))
+    }
+
+    /// Drops those that no level has taken.
+    pub fn drop_unclaimed() {
+        drop(NOTED.take());
+    }
+
+    fn of(root: &Gd<Node>) -> Self {
+        let keep =
+            |name: StringName| Some((name.clone(), Kept::of(&direct::get(root, &name)?, root)));
+        let groups = setup::groups(root);
+        let properties = exported_variables(root).into_iter().filter_map(keep).collect();
         Self(Part { properties, groups, ..Part::root(Make::Nothing) })
     }
 }
