@@ -114,9 +114,7 @@ impl Level {
         }
         for (seat, chair) in self.chairs().iter().enumerate() {
             let alive = self.ask(|run| run.state(seat) != State::Respawning);
-            chair
-                .detour
-                .set(chair.player_node().filter(|_| alive).map(|it| it.get_global_position()));
+            chair.detour.set(chair.player_position().filter(|_| alive));
         }
         self.fittings.take();
         crate::world::forget_cached();

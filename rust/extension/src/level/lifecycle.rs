@@ -135,7 +135,7 @@ impl Level {
         }
         self.prepare();
         for chair in self.chairs().iter().filter(|chair| chair.put_at.get().is_none()) {
-            chair.start.set(chair.player_node().map(|node| node.get_global_position()));
+            chair.start.set(chair.player_position());
         }
         let carried = parking::take(&self.current_identity());
         let legacy =

@@ -50,6 +50,10 @@ impl Chair {
         self.player()?.node()
     }
 
+    pub fn player_position(&self) -> Option<Vector2> {
+        self.player_node().map(|node| node.get_global_position())
+    }
+
     pub fn is_taken(&self) -> bool {
         self.manager().in_tree().is_some() && self.player_node().is_some()
     }
@@ -212,7 +216,7 @@ impl Level {
     /// A game often adds a level, then moves the player to an entrance. That is the level's start.
     pub(super) fn follow_entrances(&self) {
         for chair in self.chairs() {
-            let now = chair.player_node().map(|node| node.get_global_position());
+            let now = chair.player_position();
             let left_at = chair.put_at.get().or(chair.start.get());
             if now.zip(left_at).is_some_and(|(now, left_at)| now.distance_to(left_at) > STRIDE) {
                 chair.start.set(now);

@@ -35,7 +35,7 @@ pub(super) struct Legacy {
 impl Legacy {
     /// The autoloads as they stand, as the start of a replay.
     pub fn capture_outside(&mut self) -> Snapshot {
-        self.outside.as_mut().map(|world| world.capture(Moment::LevelStart)).unwrap_or_default()
+        capture(&mut self.outside, Moment::LevelStart)
     }
 }
 
@@ -59,10 +59,10 @@ impl Worlds {
     fn both(&mut self) -> impl Iterator<Item = &mut World> {
         std::iter::once(&mut self.inside).chain(&mut self.outside)
     }
+}
 
-    fn capture_outside(&mut self, moment: Moment) -> Snapshot {
-        self.outside.as_mut().map(|world| world.capture(moment)).unwrap_or_default()
-    }
+fn capture(world: &mut Option<World>, moment: Moment) -> Snapshot {
+    world.as_mut().map(|world| world.capture(moment)).unwrap_or_default()
 }
 
 impl Level {
@@ -92,7 +92,7 @@ impl Level {
         let autoloads = self.with_worlds(|worlds| {
             worlds.inside.come_of(Age::Between);
             worlds.outside.iter_mut().for_each(|world| world.come_of(Age::Grown));
-            worlds.capture_outside(Moment::LevelStart)
+            capture(&mut worlds.outside, Moment::LevelStart)
         });
         self.tell(|run| run.opened(autoloads.unwrap_or_default()));
     }
@@ -169,14 +169,14 @@ impl Level {
             if completed {
                 return (
                     Snapshot::default(),
-                    worlds.capture_outside(Moment::LevelStart),
+                    capture(&mut worlds.outside, Moment::LevelStart),
                     Vec::new(),
                 );
             }
             worlds.note_play();
             let inside = worlds.inside.capture(Moment::Checkpoint);
             let unsavable = if persisted { worlds.inside.unsavable(&inside) } else { Vec::new() };
-            (inside, worlds.capture_outside(Moment::Checkpoint), unsavable)
+            (inside, capture(&mut worlds.outside, Moment::Checkpoint), unsavable)
         });
         let Some((inside, outside, unsavable)) = captured else { return };
         self.tell(|run| run.captured(inside, outside));

@@ -35,6 +35,7 @@ pub fn seat_of(manager: &Manager) -> Option<(Rc<Level>, Seat)> {
 /// The level that `manager` has just served, on the lines after a change of scene.
 pub fn last_seat_of(manager: &Manager) -> Option<(Rc<Level>, Seat)> {
     let levels = STAGE.with_borrow(|stage| stage.levels.clone());
+    // Another thread has no levels, and must not ask the tree.
     let stands_in = !levels.is_empty() && manager.is_inside_tree() && roams(manager);
     let seat = |level: Rc<Level>| {
         let seat = level.seat_of(manager).or(stands_in.then_some(0))?;

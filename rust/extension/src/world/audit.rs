@@ -7,7 +7,6 @@ use godot::prelude::*;
 
 use super::World;
 use super::property::Access;
-use super::rule::Moment;
 use crate::engine::message::name_of;
 use crate::engine::plain;
 
@@ -38,10 +37,11 @@ impl World {
                 let list = if exists { &mut audit.untracked } else { &mut audit.unknown };
                 list.push(format!("{}:{name}", name_of(&node)));
             }
-            for (index, field) in entry.plan.fields.iter().enumerate() {
+            // Those that return to the checkpoint come first.
+            let fields = entry.plan.fields.iter().take(entry.plan.checkpoint_names.len());
+            for (index, field) in fields.enumerate() {
                 let saved = state.value(&field.name, index).map(plain::to_variant);
                 if saved.zip(field.access.get(&node)).is_some_and(|(it, now)| is_retyped(&it, &now))
-                    && field.moment == Moment::Checkpoint
                 {
                     audit.unknown.push(format!("{}:{}", name_of(&node), field.name));
                 }

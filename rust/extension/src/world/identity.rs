@@ -140,6 +140,11 @@ impl World {
 
 /// Only a child is ever found, so an id from a save cannot lead out of the level.
 fn child(parent: Gd<Node>, wanted: &str) -> Option<Gd<Node>> {
+    // Each node of a section that was unloaded asks for it, so a miss must not walk the children.
+    let is_name = !wanted.starts_with(['#', '(']);
+    if is_name && !parent.has_node(wanted) {
+        return None;
+    }
     let children = parent.get_children();
     children.iter_shared().find(|child| segment_of(child) == wanted)
 }

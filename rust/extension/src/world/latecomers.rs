@@ -83,14 +83,10 @@ impl World {
 
     /// The id of a node of the first frame: the one that it would have had in the level's `_ready`.
     pub(super) fn early_id(&mut self, parent: &Id, name: &str) -> Id {
-        let mut number = self.latecomers.count(parent);
-        let mut id = identity::join(parent, name);
-        let mut usable = !identity::is_unnamed(name);
-        while !usable || self.by_id.contains_key(&id) {
-            (id, usable) = (identity::join(parent, &format!("#{number}")), true);
-            number += 1;
-        }
-        id
+        let numbered = (self.latecomers.count(parent)..).map(|number| format!("#{number}"));
+        let named = (!identity::is_unnamed(name)).then(|| name.to_owned());
+        let mut ids = named.into_iter().chain(numbered).map(|it| identity::join(parent, &it));
+        ids.find(|id| !self.by_id.contains_key(id)).unwrap_or_default()
     }
 
     /// Notes what `wanted` lists and no entry stands for.

@@ -93,8 +93,9 @@ impl Entry {
             state.is_some_and(|state| field.write(&body.node, state, *index))
         };
         let fields = self.plan.fields.iter().enumerate();
+        let last_written = fields.clone().filter(write).map(|(index, _)| index).max();
         // A setter may depend on a later value, as `hp` does that is clamped to `max_hp`.
-        if fields.clone().filter(write).fold(false, |_, (index, _)| index > 0) {
+        if last_written > Some(0) {
             fields.for_each(|field| _ = write(&field));
         }
         if self.plan.hooks

@@ -49,7 +49,7 @@ impl<'a> Want<'a> {
 #[derive(Default)]
 pub struct Wanted<'a> {
     by_slot: Vec<Want<'a>>,
-    /// What has no entry yet: the parts of a spawn that is still to be made.
+    /// What has no entry yet: a latecomer, or a part of a spawn that is still to be made.
     by_id: FxHashMap<&'a str, Want<'a>>,
     /// Whether what the snapshot does not list is left as it is.
     pub partial: bool,

@@ -65,7 +65,10 @@ impl Recipe {
     ) -> Self {
         let home = Home::new(Default::default(), parent, root.get_owner());
         // The main scene's file may have another level in this place.
-        let is_this_level = |it: &Blueprint| matches!(&it.parts[0].make, Make::Scene(it) if it.get_path() == scene.get_path());
+        let is_this_level = |blueprint: &Blueprint| match &blueprint.parts[0].make {
+            Make::Scene(placed) => placed.get_path() == scene.get_path(),
+            Make::Class(_) | Make::Nothing => false,
+        };
         let placed = authored::read(&home.layers, &root.get_name().to_string());
         let mut blueprint = placed.filter(is_this_level).unwrap_or_else(|| Blueprint::of(scene));
         blueprint.parts.extend(fittings.map(|it| it.0));
