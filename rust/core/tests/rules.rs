@@ -6,7 +6,7 @@ use checkpoints_core::{Effect, LifeRules, RespawnMethod, Rules, Run, State, Tele
 use common::*;
 
 #[test]
-fn r1_a_touched_checkpoint_becomes_active() {
+fn a_touched_checkpoint_becomes_active() {
     let mut run = solo();
     assert_eq!(run.state(0), State::Fresh);
     let effects = reach(&mut run, 2);
@@ -15,7 +15,7 @@ fn r1_a_touched_checkpoint_becomes_active() {
 }
 
 #[test]
-fn r2_a_fall_is_one_respawn_after_the_delay() {
+fn a_fall_is_one_respawn_after_the_delay() {
     let mut run = solo();
     reach(&mut run, 2);
     run.report_fall(0);
@@ -26,7 +26,7 @@ fn r2_a_fall_is_one_respawn_after_the_delay() {
 }
 
 #[test]
-fn r3_with_no_checkpoint_a_death_returns_to_the_start() {
+fn with_no_checkpoint_a_death_returns_to_the_start() {
     let mut run = solo();
     let effects = die(&mut run);
     assert_eq!(
@@ -37,7 +37,7 @@ fn r3_with_no_checkpoint_a_death_returns_to_the_start() {
 }
 
 #[test]
-fn r4_an_earlier_checkpoint_is_refused() {
+fn an_earlier_checkpoint_is_refused() {
     let mut run = solo();
     reach(&mut run, 3);
     collect(&mut run, 1);
@@ -46,7 +46,7 @@ fn r4_an_earlier_checkpoint_is_refused() {
 }
 
 #[test]
-fn r5_the_active_checkpoint_banks_nothing() {
+fn the_active_checkpoint_banks_nothing() {
     let mut run = solo();
     collect(&mut run, 2);
     reach(&mut run, 1);
@@ -55,7 +55,7 @@ fn r5_the_active_checkpoint_banks_nothing() {
 }
 
 #[test]
-fn r6_a_new_checkpoint_banks_its_reward_and_that_ticks_pickups() {
+fn a_new_checkpoint_banks_its_reward_and_that_ticks_pickups() {
     for (reward, extra) in [(1, 0), (0, 1)] {
         let mut run = solo();
         collect(&mut run, 4);
@@ -66,7 +66,7 @@ fn r6_a_new_checkpoint_banks_its_reward_and_that_ticks_pickups() {
 }
 
 #[test]
-fn r7_a_respawn_drops_loose_pickups() {
+fn a_respawn_drops_loose_pickups() {
     let mut run = solo();
     collect(&mut run, 4);
     reach(&mut run, 1);
@@ -76,7 +76,7 @@ fn r7_a_respawn_drops_loose_pickups() {
 }
 
 #[test]
-fn r8_nothing_counts_while_down() {
+fn nothing_counts_while_down() {
     let mut run = solo();
     reach(&mut run, 1);
     collect(&mut run, 1);
@@ -87,7 +87,7 @@ fn r8_nothing_counts_while_down() {
 }
 
 #[test]
-fn r9_grace_ignores_hits_until_it_ends() {
+fn grace_ignores_hits_until_it_ends() {
     let mut run = solo();
     die(&mut run);
     for _ in 0..60 {
@@ -100,7 +100,7 @@ fn r9_grace_ignores_hits_until_it_ends() {
 }
 
 #[test]
-fn r10_grace_does_not_stop_a_fall() {
+fn grace_does_not_stop_a_fall() {
     let mut run = solo();
     die(&mut run);
     run.report_fall(0);
@@ -108,7 +108,7 @@ fn r10_grace_does_not_stop_a_fall() {
 }
 
 #[test]
-fn r11_death_comes_first_in_any_order() {
+fn death_comes_first_in_any_order() {
     let reports: [fn(&mut Run); 3] = [
         |run| assert!(run.report_hit(0)),
         |run| run.touch(0, torch(2)),
@@ -123,7 +123,7 @@ fn r11_death_comes_first_in_any_order() {
 }
 
 #[test]
-fn r12_one_death_however_many_reports() {
+fn one_death_however_many_reports() {
     let mut run = solo();
     for _ in 0..10 {
         run.report_hit(0);
@@ -134,7 +134,7 @@ fn r12_one_death_however_many_reports() {
 }
 
 #[test]
-fn r13_with_no_grace_a_hit_kills_at_once() {
+fn with_no_grace_a_hit_kills_at_once() {
     let mut run = solo();
     run.set_life_rules(0, Some(LifeRules { grace_time: 0.0, ..LifeRules::DEFAULT }));
     die(&mut run);
@@ -144,7 +144,7 @@ fn r13_with_no_grace_a_hit_kills_at_once() {
 }
 
 #[test]
-fn r14_the_wait_ends_on_the_tick_that_uses_it_up() {
+fn the_wait_ends_on_the_tick_that_uses_it_up() {
     let mut run = solo();
     run.report_hit(0);
     run.tick(0.5);

@@ -126,7 +126,7 @@ func test_a_checkpoint_added_late_registers_itself():
 	eq([m.get_active_checkpoint(), late.is_in_group("checkpoint")], [late, true])
 
 
-func test_e5_a_thin_checkpoint_is_not_tunnelled():
+func test_a_thin_checkpoint_is_not_tunnelled():
 	var root = level({}, 0)
 	shaped(put(root, Checkpoint.new(), "Torch1", {"position": Vector2(1000, 0)}), Vector2(4, 64))
 	await play(root)
@@ -154,7 +154,7 @@ func test_a_player_with_no_velocity_is_swept_too():
 	eq(lit(), [1, 2])
 
 
-func test_e6_a_hazard_on_a_checkpoint_wins():
+func test_a_hazard_on_a_checkpoint_wins():
 	for own in [false, true]:
 		var root = level()
 		var hazard = Area2D.new() if own else CheckpointHazard.new()
@@ -168,7 +168,7 @@ func test_e6_a_hazard_on_a_checkpoint_wins():
 		eq([m.get_state(), m.has_checkpoint], [RESPAWNING, false])
 
 
-func test_e7_only_the_player_triggers_it_on_any_layer():
+func test_only_the_player_triggers_it_on_any_layer():
 	var root = level()
 	var place = {"position": Vector2(200, 0)}
 	shaped(put(root, CharacterBody2D.new(), "Enemy", place))
@@ -185,7 +185,7 @@ func test_e7_only_the_player_triggers_it_on_any_layer():
 	eq(lit(), [1, 2])
 
 
-func test_e14_duplicates_light_one_by_one():
+func test_duplicates_light_one_by_one():
 	await play(level({}, 0))
 	var original = load("res://addons/checkpoints/checkpoint.tscn").instantiate()
 	original.get_node("Sound").free()

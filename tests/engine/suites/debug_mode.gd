@@ -3,7 +3,7 @@ extends "res://support/suite.gd"
 const DEBUG = {"debug_mode": true}
 
 
-func test_e15_a_fall_returns_at_once_and_a_hit_stays_down(method):
+func test_a_fall_returns_at_once_and_a_hit_stays_down(method):
 	await play(level(DEBUG.merged({"auto_respawn": false, "respawn_method": method})))
 	await reach(1)
 	var player = p

@@ -2,7 +2,7 @@ extends "res://support/save_suite.gd"
 ## Saves that are older than their level.
 
 
-func test_s10_a_renamed_and_moved_checkpoint_is_used_where_it_is():
+func test_a_renamed_and_moved_checkpoint_is_used_where_it_is():
 	var name_it = func(root): root.get_node("Torch2").checkpoint_id = &"bridge"
 	await play_to_torch_2(saved_level("s10", name_it))
 	var edit = func(root):
@@ -13,7 +13,7 @@ func test_s10_a_renamed_and_moved_checkpoint_is_used_where_it_is():
 	await relaunch("starts_at", [saved_level("s10", edit), "5"])
 
 
-func test_s10_a_deleted_checkpoint_falls_back_with_one_warning():
+func test_a_deleted_checkpoint_falls_back_with_one_warning():
 	await play_to_torch_2(saved_level("s10"))
 	expect('The saved checkpoint "Torch2" is no longer in the level')
 	await relaunch(

@@ -19,7 +19,7 @@ const SIGNALS = {
 }
 
 
-func test_e8_scripts_may_extend_both_classes():
+func test_scripts_may_extend_both_classes():
 	var root = level()
 	root.get_node("Manager").set_script(load("res://fixtures/own_manager.gd"))
 	root.get_node("Torch2").set_script(load("res://fixtures/own_checkpoint.gd"))
@@ -29,7 +29,7 @@ func test_e8_scripts_may_extend_both_classes():
 	eq([p.position, lit(), m.calls.size(), torch(2).calls.size()], [Vector2(400, 0), [2], 4, 4])
 
 
-func test_e9_getters_show_the_new_state_inside_handlers():
+func test_getters_show_the_new_state_inside_handlers():
 	await play(level())
 	var seen = []
 	var look = func(): seen.append([m.get_state(), counts(), torch(1).activated, p.position.x])
@@ -50,7 +50,7 @@ func test_e9_getters_show_the_new_state_inside_handlers():
 	)
 
 
-func test_e9_any_handler_may_do_anything(method):
+func test_any_handler_may_do_anything(method):
 	var deeds = [
 		func(manager): manager.respawn_player(),
 		func(manager): manager.restart_level(),
@@ -94,7 +94,7 @@ func test_a_handler_that_never_stops_respawning_does_not_hang():
 	check(count("player_respawned") > 3, "it did not go on")
 
 
-func test_e17_no_player_is_one_message():
+func test_no_player_is_one_message():
 	var root = level()
 	root.get_node("Player").free()
 	expect("/root/Level/Manager: No player found. Set Player")
@@ -105,7 +105,7 @@ func test_e17_no_player_is_one_message():
 	eq(node("Manager").get_state(), FRESH)
 
 
-func test_e17_a_freed_player_is_one_message_and_a_new_one_is_found():
+func test_a_freed_player_is_one_message_and_a_new_one_is_found():
 	await play(level())
 	await reach(1)
 	p.free()
@@ -116,7 +116,7 @@ func test_e17_a_freed_player_is_one_message_and_a_new_one_is_found():
 	eq(p.position, Vector2(200, 0))
 
 
-func test_e17_a_freed_active_checkpoint_still_gives_its_place():
+func test_a_freed_active_checkpoint_still_gives_its_place():
 	await play(level())
 	await reach(2)
 	torch(2).free()
@@ -126,7 +126,7 @@ func test_e17_a_freed_active_checkpoint_still_gives_its_place():
 	eq([p.position, m.get_active_checkpoint()], [Vector2(400, 0), null])
 
 
-func test_e17_bad_settings_are_one_message_each():
+func test_bad_settings_are_one_message_each():
 	await play(level())
 	var bad = [
 		[m, "respawn_delay", NAN, 1.2],

@@ -5,7 +5,7 @@ const PIT = Vector2(0, 600)
 var _entered = []
 
 
-func test_e1_nothing_at_the_old_place_fires_again():
+func test_nothing_at_the_old_place_fires_again():
 	for frozen in [true, false]:
 		await _play_with_pit({"freeze_player": frozen}, func(): m.report_fall())
 		p.position = PIT
@@ -13,7 +13,7 @@ func test_e1_nothing_at_the_old_place_fires_again():
 		eq([_entered.size(), m.get_death_count(), p.position], [1, 1, Vector2.ZERO])
 
 
-func test_e1_also_for_a_player_whose_collision_was_off():
+func test_also_for_a_player_whose_collision_was_off():
 	await _play_with_pit({}, func(): m.report_fall())
 	m.player_died.connect(func(_cause): p.get_node("Shape").disabled = true)
 	m.player_respawned.connect(func(_place): p.get_node("Shape").disabled = false)
@@ -32,7 +32,7 @@ func test_an_overlap_that_is_found_but_not_yet_signalled_is_dropped():
 	eq([_entered.size(), m.get_death_count()], [0, 0])
 
 
-func test_e2_a_falling_player_arrives_at_rest():
+func test_a_falling_player_arrives_at_rest():
 	var root = level({"fall_limit_enabled": true, "freeze_player": false})
 	add_floor(root, Vector2(200, 0), 40)
 	await play(root)
@@ -44,7 +44,7 @@ func test_e2_a_falling_player_arrives_at_rest():
 	near(p.position, Vector2(200, 0))
 
 
-func test_e3_a_rigid_body_stays_where_it_is_put():
+func test_a_rigid_body_stays_where_it_is_put():
 	for state in [{"angular_velocity": 20.0}, {"sleeping": true}, {"freeze": true}]:
 		for commanded in [false, true]:
 			await play(
@@ -76,7 +76,7 @@ func test_an_area_or_a_plain_node_can_be_the_player():
 		eq(p.position, Vector2(400, 0))
 
 
-func test_e4_the_camera_cuts():
+func test_the_camera_cuts():
 	for follower in ["child", "remote", "script", "easing"]:
 		var root = level()
 		var holder = root.get_node("Player") if follower == "child" else root
@@ -113,7 +113,7 @@ func test_a_fixed_camera_is_left_alone():
 	eq(node("Camera").position, Vector2(4000, 0))
 
 
-func test_e10_the_wait_stands_still_in_a_pause():
+func test_the_wait_stands_still_in_a_pause():
 	await play(level({"process_mode": Node.PROCESS_MODE_ALWAYS}))
 	m.kill()
 	await ticks(31)
@@ -123,7 +123,7 @@ func test_e10_the_wait_stands_still_in_a_pause():
 	eq(await until(func(): return m.get_state() == FRESH), 42)
 
 
-func test_e18_respawn_player_works_inside_a_physics_callback(method):
+func test_respawn_player_works_inside_a_physics_callback(method):
 	var seen = []
 	var on_pit = func():
 		m.respawn_player()
@@ -136,7 +136,7 @@ func test_e18_respawn_player_works_inside_a_physics_callback(method):
 	eq([seen, m.get_death_count(), count("player_respawned")], [[Vector2(200, 0)], 0, 1])
 
 
-func test_e18_a_paused_death_menu_respawns(method):
+func test_a_paused_death_menu_respawns(method):
 	await play(level({"auto_respawn": false, "respawn_method": method}))
 	await reach(1)
 	m.kill()
@@ -213,7 +213,7 @@ func test_a_platform_does_not_throw_a_player_who_died_on_it():
 	near(p.position, Vector2.ZERO)
 
 
-func test_w11_a_checkpoint_in_a_hazard_is_safe_for_the_grace_time():
+func test_a_checkpoint_in_a_hazard_is_safe_for_the_grace_time():
 	var root = level()
 	shaped(put(root, CheckpointHazard.new(), "Hazard", {"position": Vector2(200, 0)}))
 	await play(root)

@@ -1,7 +1,7 @@
 extends "res://support/suite.gd"
 
 
-func test_r1_a_touched_checkpoint_becomes_active():
+func test_a_touched_checkpoint_becomes_active():
 	await play(level())
 	eq([m.get_state(), m.has_checkpoint, m.get_active_checkpoint()], [FRESH, false, null])
 	await reach(2)
@@ -12,7 +12,7 @@ func test_r1_a_touched_checkpoint_becomes_active():
 	eq(lit(), [2])
 
 
-func test_r2_a_fall_is_one_respawn_at_the_checkpoint_after_the_delay():
+func test_a_fall_is_one_respawn_at_the_checkpoint_after_the_delay():
 	await play(level({"fall_limit_enabled": true}))
 	await reach(2)
 	p.position = Vector2(0, 1001)
@@ -25,7 +25,7 @@ func test_r2_a_fall_is_one_respawn_at_the_checkpoint_after_the_delay():
 	eq(p.position, Vector2(400, 0))
 
 
-func test_r3_with_no_checkpoint_a_death_returns_to_the_start(method):
+func test_with_no_checkpoint_a_death_returns_to_the_start(method):
 	var root = level({"respawn_method": method})
 	root.get_node("Player").position = Vector2(-50, 7)
 	await play(root)
@@ -34,7 +34,7 @@ func test_r3_with_no_checkpoint_a_death_returns_to_the_start(method):
 	eq([p.position, m.get_state(), m.get_death_count()], [Vector2(-50, 7), FRESH, 1])
 
 
-func test_r4_an_earlier_checkpoint_is_refused():
+func test_an_earlier_checkpoint_is_refused():
 	await play(level())
 	await reach(3)
 	m.collect()
@@ -42,7 +42,7 @@ func test_r4_an_earlier_checkpoint_is_refused():
 	eq([m.get_active_checkpoint(), counts(), lit()], [torch(3), [0, 1], [3]])
 
 
-func test_r5_the_active_checkpoint_banks_nothing():
+func test_the_active_checkpoint_banks_nothing():
 	await play(level())
 	m.collect(2)
 	await reach(1)
@@ -51,7 +51,7 @@ func test_r5_the_active_checkpoint_banks_nothing():
 	eq([counts(), count("checkpoint_reached")], [[2, 3], 1])
 
 
-func test_r6_a_new_checkpoint_banks_its_reward_and_that_ticks_pickups():
+func test_a_new_checkpoint_banks_its_reward_and_that_ticks_pickups():
 	await play(level())
 	torch(1).pickup_reward = 1
 	m.collect(4)
@@ -67,7 +67,7 @@ func test_r6_a_new_checkpoint_banks_its_reward_and_that_ticks_pickups():
 	eq(heard("pickups_changed").back(), [&"gem", 5, 0])
 
 
-func test_r7_a_respawn_drops_loose_pickups(method):
+func test_a_respawn_drops_loose_pickups(method):
 	await play(level({"respawn_method": method}))
 	m.collect(4)
 	await reach(1)
@@ -78,7 +78,7 @@ func test_r7_a_respawn_drops_loose_pickups(method):
 	eq(heard("pickups_changed").back(), [&"pickup", 4, 0])
 
 
-func test_r8_nothing_counts_while_down():
+func test_nothing_counts_while_down():
 	await play(level())
 	await reach(1)
 	m.collect()
@@ -90,7 +90,7 @@ func test_r8_nothing_counts_while_down():
 	eq([torch(4).activate(), m.get_active_checkpoint(), counts()], [false, torch(1), [0, 1]])
 
 
-func test_r9_grace_ignores_hits_until_it_ends():
+func test_grace_ignores_hits_until_it_ends():
 	await play(level())
 	m.respawn_player()
 	for _tick in 60:
@@ -102,7 +102,7 @@ func test_r9_grace_ignores_hits_until_it_ends():
 	eq(heard("player_died"), [[&"hit"]])
 
 
-func test_r10_grace_does_not_stop_a_fall():
+func test_grace_does_not_stop_a_fall():
 	await play(level())
 	await die()
 	m.report_fall()
@@ -110,7 +110,7 @@ func test_r10_grace_does_not_stop_a_fall():
 	eq([m.get_state(), m.get_death_count()], [RESPAWNING, 2])
 
 
-func test_r11_death_comes_first_on_its_tick():
+func test_death_comes_first_on_its_tick():
 	for hit_first in [true, false]:
 		await play(level())
 		p.position = torch(2).position
@@ -123,7 +123,7 @@ func test_r11_death_comes_first_on_its_tick():
 		eq([m.get_state(), m.has_checkpoint, counts()], [RESPAWNING, false, [0, 0]])
 
 
-func test_r12_one_death_however_many_reports():
+func test_one_death_however_many_reports():
 	await play(level())
 	for _tick in 10:
 		m.report_hit()
@@ -133,14 +133,14 @@ func test_r12_one_death_however_many_reports():
 	eq([m.get_death_count(), count("player_died"), m.report_hit()], [1, 1, false])
 
 
-func test_r13_with_no_grace_a_hit_kills_at_once():
+func test_with_no_grace_a_hit_kills_at_once():
 	await play(level({"grace_time": 0.0}))
 	m.player_respawned.connect(func(_place): m.report_hit(), CONNECT_ONE_SHOT)
 	await die()
 	eq(m.get_death_count(), 2)
 
 
-func test_r14_the_wait_is_in_game_seconds():
+func test_the_wait_is_in_game_seconds():
 	await play(level())
 	Engine.time_scale = 30.0
 	await ticks(2)
@@ -149,7 +149,7 @@ func test_r14_the_wait_is_in_game_seconds():
 	eq(await until(func(): return m.get_state() == FRESH), 3)
 
 
-func test_e20_kill_works_in_grace_and_passes_its_cause():
+func test_kill_works_in_grace_and_passes_its_cause():
 	await play(level())
 	await die()
 	eq([m.is_protected(), m.report_hit()], [true, false])

@@ -3,12 +3,14 @@ extends "res://support/save_suite.gd"
 const LIMIT = 64 << 20
 
 
-func test_s4_a_kill_at_any_moment_leaves_a_whole_save():
+func test_a_kill_at_any_moment_leaves_a_whole_save():
 	var path = saved_level("s4")
 	var random = RandomNumberGenerator.new()
 	random.seed = 4
 	for _kill in 200:
-		var child = OS.execute_with_pipe(OS.get_executable_path(), launch_line("s4_loop", [path]))
+		var child = OS.execute_with_pipe(
+			OS.get_executable_path(), launch_line("saves_in_a_loop", [path])
+		)
 		var confirmed = _next_confirmation(child.stdio)
 		OS.delay_usec(random.randi_range(0, 12000))
 		OS.kill(child.pid)
@@ -29,7 +31,7 @@ func test_s4_a_kill_at_any_moment_leaves_a_whole_save():
 	eq(DirAccess.get_directories_at(FOLDER), PackedStringArray(), "litter:")
 
 
-func test_s5_an_unwritable_folder_is_signalled_and_play_goes_on():
+func test_an_unwritable_folder_is_signalled_and_play_goes_on():
 	var path = saved_level("s5")
 	await play_to_torch_2(path)
 	await open(path)
@@ -49,14 +51,14 @@ func test_s5_an_unwritable_folder_is_signalled_and_play_goes_on():
 	await relaunch("starts_at", [path, "3"])
 
 
-func test_s5_a_write_past_the_file_size_limit_leaves_the_old_save():
+func test_a_write_past_the_file_size_limit_leaves_the_old_save():
 	var path = saved_level("s5")
 	await play_to_torch_2(path)
-	_relaunch_limited("trap '' XFSZ; ulimit -f 200", "s5_overflow", [path])
+	_relaunch_limited("trap '' XFSZ; ulimit -f 200", "fails_to_write_a_huge_flag", [path])
 	await relaunch("starts_at", [path, "2"])
 
 
-func test_s6_a_damaged_file_is_set_aside_and_the_backup_is_used():
+func test_a_damaged_file_is_set_aside_and_the_backup_is_used():
 	var zeros = PackedByteArray()
 	zeros.resize(4096)
 	var damages = [
@@ -76,15 +78,15 @@ func test_s6_a_damaged_file_is_set_aside_and_the_backup_is_used():
 		eq(read(file("damaged-%d" % (index + 1))), damages[index][1])
 
 
-func test_s7_a_newer_version_is_refused_and_left_untouched():
+func test_a_newer_version_is_refused_and_left_untouched():
 	var path = saved_level("s7")
 	var newer = '{"version": 2, "worlds": []}'
 	write(file(), newer)
-	await relaunch("s7_play", [path])
+	await relaunch("plays_without_saving", [path])
 	eq([read(file()).get_string_from_utf8(), DirAccess.get_files_at(FOLDER).size()], [newer, 1])
 
 
-func test_s9_a_save_cannot_name_a_script_or_an_outside_scene():
+func test_a_save_cannot_name_a_script_or_an_outside_scene():
 	var path = saved_level("s9")
 	var edits = [
 		['"open":', '"script":', "names a script"],
@@ -107,14 +109,14 @@ func test_s9_a_save_cannot_name_a_script_or_an_outside_scene():
 		await relaunch("starts_at", [path, "1", edit[2]])
 
 
-func test_s9_an_untracked_property_is_refused():
+func test_an_untracked_property_is_refused():
 	var path = saved_level("s9")
 	await play_to_torch_2(path)
 	_edit('"hp":3', '"hp":3,"dying":true')
-	await relaunch("s9_untracked", [path])
+	await relaunch("leaves_the_untracked_property", [path])
 
 
-func test_s9_a_slot_is_never_a_path():
+func test_a_slot_is_never_a_path():
 	var path = saved_level("path", func(root): root.get_node("Manager").save_slot = "../x")
 	expect('Could not load: the slot name "../x" is not a plain file name')
 	expect('Could not save: the slot name "../x" is not a plain file name')
@@ -131,7 +133,7 @@ func test_s9_a_slot_is_never_a_path():
 	)
 
 
-func test_s11_values_past_the_limits_are_refused_at_capture():
+func test_values_past_the_limits_are_refused_at_capture():
 	var path = saved_level("s11")
 	await open(path)
 	var loop = {}
@@ -151,7 +153,7 @@ func test_s11_values_past_the_limits_are_refused_at_capture():
 	await relaunch("starts_at", [path, "1"])
 
 
-func test_s11_a_file_nested_too_deep_is_refused():
+func test_a_file_nested_too_deep_is_refused():
 	var path = saved_level("s11")
 	await play_to_torch_2(path)
 	_edit('"hp":3', '"hp":' + "[".repeat(100000) + "]".repeat(100000))
@@ -179,7 +181,7 @@ func test_a_spawn_that_no_save_can_hold_says_so():
 	await reach(1)
 
 
-func s4_loop(path):
+func saves_in_a_loop(path):
 	await open(path)
 	m.ordering = CheckpointManager.ORDERING_LAST_TOUCHED
 	m.saved.connect(func(): print("SAVED ", m.get_banked()))
@@ -190,7 +192,7 @@ func s4_loop(path):
 		await saved_after(torch(2 if m.get_active_checkpoint() == torch(1) else 1).activate)
 
 
-func s5_overflow(path):
+func fails_to_write_a_huge_flag(path):
 	await open(path)
 	m.set_flag("huge", "x".repeat(1 << 20))
 	expect("File too large")
@@ -199,7 +201,7 @@ func s5_overflow(path):
 	eq(m.get_active_checkpoint(), torch(3))
 
 
-func s7_play(path):
+func plays_without_saving(path):
 	await starts_at(path, "0", "format version 2")
 	expect("Could not save")
 	await reach(1)
@@ -209,7 +211,7 @@ func s7_play(path):
 	)
 
 
-func s9_untracked(path):
+func leaves_the_untracked_property(path):
 	await starts_at(path, "2", "Enemy:dying, which no tracker lists")
 	eq(node("Things/Enemy").dying, false)
 
@@ -223,7 +225,7 @@ func _next_confirmation(pipe):
 	return 0
 
 
-## Windows has no such limits to set, so there the run is not limited, and s5's write cannot fail.
+## Windows has no such limits to set, so there the run is not limited, and no write can fail.
 func _relaunch_limited(limits, method, arguments):
 	if OS.get_name() == "Windows":
 		if method == "starts_at":

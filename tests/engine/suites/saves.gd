@@ -1,7 +1,7 @@
 extends "res://support/save_suite.gd"
 
 
-func test_s1_memory_only_writes_nothing():
+func test_memory_only_writes_nothing():
 	await play(tracked_level(1))
 	await reach(1)
 	await die()
@@ -15,13 +15,13 @@ func test_s1_memory_only_writes_nothing():
 	)
 
 
-func test_s2_a_relaunch_is_exactly_a_respawn():
+func test_a_relaunch_is_exactly_a_respawn():
 	var path = saved_level("s2")
-	await relaunch("s2_play", [path])
-	await relaunch("s2_resume", [path])
+	await relaunch("plays_on", [path])
+	await relaunch("resumes", [path])
 
 
-func test_s3_every_plain_value_keeps_its_type():
+func test_every_plain_value_keeps_its_type():
 	var path = saved_level("s3")
 	await open(path)
 	var values = _plain_values()
@@ -29,7 +29,7 @@ func test_s3_every_plain_value_keeps_its_type():
 		m.set_flag("flag_%d" % index, values[index])
 	node("Things/Door").value = values
 	await saved_after(torch(1).activate)
-	await relaunch("s3_resume", [path])
+	await relaunch("finds_every_value", [path])
 
 
 func test_quick_saves_end_with_the_newest_and_quitting_waits():
@@ -47,18 +47,18 @@ func test_a_handler_that_leaves_the_level_does_not_lose_the_checkpoint():
 	eq(CheckpointManager.list_saves()[0].checkpoint, "Torch3")
 
 
-func test_s8_a_resaved_file_loads_the_same():
+func test_a_resaved_file_loads_the_same():
 	var path = saved_level("s8")
-	await relaunch("s2_play", [path])
+	await relaunch("plays_on", [path])
 	var text = read(file()).get_string_from_utf8()
 	var resaved = JSON.stringify(JSON.parse_string(text), "    ", true, true).replace("\n", "\r\n")
 	var utf8 = PackedByteArray([0xEF, 0xBB, 0xBF]) + resaved.to_utf8_buffer()
 	for bytes in [utf8, PackedByteArray([0xFF, 0xFE]) + text.to_utf16_buffer()]:
 		write(file(), bytes)
-		await relaunch("s2_resume", [path])
+		await relaunch("resumes", [path])
 
 
-func test_s12_debug_play_never_touches_a_save():
+func test_debug_play_never_touches_a_save():
 	var path = saved_level("s12")
 	var next = saved_level("s12@next")
 	await play_to_torch_2(path)
@@ -119,7 +119,7 @@ func test_exported_progress_comes_back_with_no_file():
 func test_the_version_1_fixture_opens():
 	var path = saved_level("fixture")
 	write(file(), read("res://saves/version_1.json"))
-	await relaunch("s2_resume", [path])
+	await relaunch("resumes", [path])
 
 
 func test_a_dropped_pickup_keeps_its_kind_and_amount():
@@ -136,16 +136,16 @@ func collects_the_drop(path):
 	eq([counts(&"gem"), counts()], [[0, 25], [0, 0]])
 
 
-func s2_play(path):
+func plays_on(path):
 	await _play_on(path)
 
 
-func s2_resume(path):
+func resumes(path):
 	await open(path)
 	_check_resumed()
 
 
-func s3_resume(path):
+func finds_every_value(path):
 	await open(path)
 	var values = _plain_values()
 	for index in values.size():

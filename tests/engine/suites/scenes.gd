@@ -81,7 +81,7 @@ func test_ready_gets_true_answers_after_a_reload():
 	eq(seen, [[3, true]])
 
 
-func test_e12_a_restart_forgets_everything_and_no_respawn_follows():
+func test_a_restart_forgets_everything_and_no_respawn_follows():
 	for by_reload in [true, false]:
 		var root = level({"keep_on_reload": not by_reload})
 		track(root, {"target": ^"Score", "properties": ["points"]})
@@ -115,7 +115,7 @@ func test_the_reload_method_keeps_progress_even_with_keep_on_reload_off():
 	eq(p.position, Vector2(400, 0))
 
 
-func test_e13_another_level_starts_fresh():
+func test_another_level_starts_fresh():
 	await play(level())
 	await reach(2)
 	await play(level())
@@ -124,7 +124,7 @@ func test_e13_another_level_starts_fresh():
 	eq([p.position, lit()], [Vector2.ZERO, []])
 
 
-func test_e19_a_title_screen_ends_the_progress():
+func test_a_title_screen_ends_the_progress():
 	var path = await play(level())
 	await reach(2)
 	await open(TITLE)
@@ -132,7 +132,7 @@ func test_e19_a_title_screen_ends_the_progress():
 	eq([p.position, m.get_state(), lit()], [Vector2.ZERO, FRESH, []])
 
 
-func test_e19_a_completed_level_replays_fresh():
+func test_a_completed_level_replays_fresh():
 	var root = level()
 	track(root, {"target": ^"/root/Score", "properties": ["points"]})
 	await play(root)
@@ -186,7 +186,7 @@ func test_a_level_with_no_file_restarts_and_respawns_in_place():
 	eq([p.position, lit(), m.get_death_count()], [Vector2.ZERO, [], 0])
 
 
-func test_e16_a_level_can_be_instantiated_on_a_worker_thread():
+func test_a_level_can_be_instantiated_on_a_worker_thread():
 	var root = tracked_level(0)
 	shaped(put(root, CheckpointPickup.new(), "Coin", {"position": Vector2(0, 100)}))
 	shaped(put(root, CheckpointHazard.new(), "Hazard", {"position": Vector2(0, 900)}))

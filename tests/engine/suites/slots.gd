@@ -2,7 +2,7 @@ extends "res://support/save_suite.gd"
 ## Several levels in one slot, and several slots.
 
 
-func test_s13_continue_leads_to_the_start_of_the_level_entered_last():
+func test_continue_leads_to_the_start_of_the_level_entered_last():
 	var paths = [saved_level("s13"), saved_level("s13@next")]
 	await open(paths[0])
 	await reach(2)
@@ -15,7 +15,7 @@ func test_s13_continue_leads_to_the_start_of_the_level_entered_last():
 	near(listed[0].saved_at, Time.get_unix_time_from_system(), 60.0)
 	eq([listed.size(), listed[0].slot, listed[0].level], [1, "s13", paths[1]])
 	eq([listed[0].checkpoint, listed[0].deaths], ["", 1])
-	await relaunch("s13_continue", [paths[1]])
+	await relaunch("continues_at_the_start", [paths[1]])
 
 
 func test_levels_share_a_slot_and_only_the_last_sets_the_autoloads():
@@ -54,7 +54,7 @@ func test_a_level_completed_after_the_change_of_scene_is_saved():
 	eq(CheckpointManager.list_saves()[0].completed, true)
 
 
-func s13_continue(path):
+func continues_at_the_start(path):
 	eq(CheckpointManager.get_saved_level("s13"), path)
 	await open(path)
 	eq([p.position, m.has_checkpoint, Score.points], [Vector2.ZERO, false, 40])

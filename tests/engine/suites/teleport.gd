@@ -4,7 +4,7 @@ const ENTRY = Vector2(6739, 667)
 const EXIT = Vector2(632, 927)
 
 
-func test_w12_a_teleport_holds_moves_and_is_no_death():
+func test_a_teleport_holds_moves_and_is_no_death():
 	for reloads in [false, true]:
 		await _play(reloads)
 		var first = tree.current_scene.get_instance_id()

@@ -22,7 +22,7 @@ func test_the_torch_ignites_burns_and_goes_out():
 	eq(_look(1).slice(0, 3), [&"unlit", false, false])
 
 
-func test_e11_a_reload_shows_them_lit_on_the_first_frame_in_silence():
+func test_a_reload_shows_them_lit_on_the_first_frame_in_silence():
 	await play(_torch_level())
 	await reach(1)
 	await reach(2)

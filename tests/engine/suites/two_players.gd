@@ -8,7 +8,7 @@ var m2:
 		return CheckpointManager.of(p2)
 
 
-func test_w13_the_world_rolls_back_only_after_both_were_down(method):
+func test_the_world_rolls_back_only_after_both_were_down(method):
 	await _play({"respawn_method": method})
 	await visit(torch(1), p2)
 	p2.position = Vector2(0, 300)

@@ -3,7 +3,7 @@ extends "res://support/suite.gd"
 const COINS = {"pickup_kind": &"pickup"}
 
 
-func test_w1_banked_coins_stay_gone_and_loose_ones_return(method):
+func test_banked_coins_stay_gone_and_loose_ones_return(method):
 	for own in [true, false]:
 		var root = tracked_level(method, COINS if own else {})
 		for number in 5:
@@ -31,7 +31,7 @@ func test_w1_banked_coins_stay_gone_and_loose_ones_return(method):
 			eq([counts(), names()], [[3, 0], ["Coin3", "Coin4"]])
 
 
-func test_w2_a_slow_coin_banked_before_it_frees_itself_stays_gone(method):
+func test_a_slow_coin_banked_before_it_frees_itself_stays_gone(method):
 	for wait in [3.0, 0.0]:
 		await _play_coin(method)
 		await visit(node("Things/Coin"))
@@ -41,7 +41,7 @@ func test_w2_a_slow_coin_banked_before_it_frees_itself_stays_gone(method):
 		eq([names(), counts()], [[], [1, 0]])
 
 
-func test_w3_a_slow_coin_comes_back_whole_and_stays(method):
+func test_a_slow_coin_comes_back_whole_and_stays(method):
 	await _play_coin(method)
 	await reach(1)
 	await visit(node("Things/Coin"))
@@ -53,7 +53,7 @@ func test_w3_a_slow_coin_comes_back_whole_and_stays(method):
 	eq(counts(), [0, 1])
 
 
-func test_w4_a_coin_under_the_dead_player_is_not_collected_from_afar(method):
+func test_a_coin_under_the_dead_player_is_not_collected_from_afar(method):
 	await _play_coin(method)
 	await reach(1)
 	p.position = node("Things/Coin").position
@@ -72,7 +72,7 @@ func test_a_coin_touched_on_the_tick_of_a_death_returns(method):
 	eq([node("Things/Coin/Look").visible, counts()], [true, [0, 0]])
 
 
-func test_w5_a_rebuilt_coin_is_as_the_level_made_it(method):
+func test_a_rebuilt_coin_is_as_the_level_made_it(method):
 	var root = tracked_level(method, COINS)
 	root.set_script(load("res://fixtures/level.gd"))
 	var marker = put(root, Marker2D.new(), "Marker", {"unique_name_in_owner": true})
@@ -93,7 +93,7 @@ func test_w5_a_rebuilt_coin_is_as_the_level_made_it(method):
 		eq([coin.get_node("Price").text, tree.current_scene.heard], ["25", []])
 
 
-func test_w6_a_dying_enemy_comes_back_alive_and_whole(method):
+func test_a_dying_enemy_comes_back_alive_and_whole(method):
 	for rebuild in [true, false]:
 		var root = tracked_level(method, {"rebuild": rebuild})
 		thing(root.get_node("Things"), "enemy", "Enemy", 300)
@@ -105,7 +105,7 @@ func test_w6_a_dying_enemy_comes_back_alive_and_whole(method):
 		eq([node("Things/Enemy").dying, node("Things/Enemy").has_node("Hitbox")], [false, true])
 
 
-func test_w7_earlier_spawns_return_and_later_ones_go(method):
+func test_earlier_spawns_return_and_later_ones_go(method):
 	await play(tracked_level(method, {"properties": ["hp"]}))
 	for number in 2:
 		var own = {"speed": 5.0, "velocity": Vector2(7, 0)}
@@ -123,7 +123,7 @@ func test_w7_earlier_spawns_return_and_later_ones_go(method):
 			eq([early.hp, early.speed], [9, 5.0])
 
 
-func test_w8_defaults_and_nested_values_are_copies(method):
+func test_defaults_and_nested_values_are_copies(method):
 	var root = tracked_level(method, {"properties": ["open", "loot"]})
 	thing(root.get_node("Things"), "box", "Door")
 	thing(root.get_node("Things"), "enemy", "Chest", 300)
@@ -145,7 +145,7 @@ func test_w8_defaults_and_nested_values_are_copies(method):
 		eq([m.get_flag("late", "unset"), m.get_flag("best")], ["unset", 2])
 
 
-func test_w9_score_returns_to_the_checkpoint_and_health_to_the_start(method):
+func test_score_returns_to_the_checkpoint_and_health_to_the_start(method):
 	var root = level({"respawn_method": method})
 	track(root, {"target": ^"/root/Score", "properties": ["points"]})
 	track(put(root, CanvasLayer.new(), "Hud"), {"properties": ["Label:text"]})
@@ -161,7 +161,7 @@ func test_w9_score_returns_to_the_checkpoint_and_health_to_the_start(method):
 	eq([Score.points, node("Hud/Label").text, p.health, p.position], [10, "10", 3, Vector2(200, 0)])
 
 
-func test_w10_exactly_the_loose_scene_tiles_return(method):
+func test_exactly_the_loose_scene_tiles_return(method):
 	var root = level({"respawn_method": method})
 	var source = TileSetScenesCollectionSource.new()
 	var tile = source.create_scene_tile(load("res://fixtures/coin.tscn"))
