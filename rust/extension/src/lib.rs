@@ -8,11 +8,12 @@ mod editor;
 mod engine;
 mod level;
 mod nodes;
-mod respawn;
+mod player;
+mod rebuild;
 mod save;
-mod stage;
-mod torch;
-mod world;
+mod session;
+mod tracking;
+mod visuals;
 
 use godot::init::{ExtensionLibrary, InitStage, gdextension};
 
@@ -22,7 +23,7 @@ struct Checkpoints;
 unsafe impl ExtensionLibrary for Checkpoints {
     fn on_stage_deinit(stage: InitStage) {
         if stage == InitStage::Scene {
-            stage::shut_down();
+            session::shut_down();
         }
     }
 }

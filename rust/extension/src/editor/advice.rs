@@ -7,8 +7,8 @@ use super::solids::covers;
 use super::survey::{Stop, Survey};
 use crate::engine::{Held, cast, same, tree};
 use crate::nodes::{Checkpoint, CheckpointIndicator, CheckpointManager, CheckpointTracker};
-use crate::respawn::find;
-use crate::torch;
+use crate::player::find;
+use crate::visuals;
 
 /// The warnings for one of this extension's nodes.
 pub fn warnings(node: &Gd<Node>) -> PackedStringArray {
@@ -81,10 +81,12 @@ fn of_checkpoint(checkpoint: &Gd<Checkpoint>, survey: &Survey, found: &mut Vec<S
             once. Move the exit."
         ));
     }
-    let animated: Vec<_> =
-        torch::parts(checkpoint).into_iter().filter(|it| torch::animations(it).is_some()).collect();
+    let animated: Vec<_> = visuals::parts(checkpoint)
+        .into_iter()
+        .filter(|it| visuals::animations(it).is_some())
+        .collect();
     // One animated child that shows the state is enough; another may be mere decoration.
-    let lacking = animated.iter().map(|part| (torch::missing_animations(part), part));
+    let lacking = animated.iter().map(|part| (visuals::missing_animations(part), part));
     if let Some((missing, part)) = lacking.min_by_key(|(missing, _)| missing.len())
         && !missing.is_empty()
     {

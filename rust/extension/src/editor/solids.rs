@@ -7,7 +7,7 @@ use godot::prelude::*;
 
 use crate::engine::{Held, tree};
 use crate::nodes::CheckpointHazard;
-use crate::respawn::shapes;
+use crate::player::shapes;
 
 /// A spawn often lies exactly on the floor. It is in a wall only if a point this far above is too.
 const CLEARANCE: f32 = 3.0;

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::fmt::Display;
+use std::rc::Rc;
 
 use godot::prelude::*;
 use rustc_hash::FxHashSet;
@@ -27,6 +28,21 @@ pub fn warn_once(node: &Gd<impl Inherits<Node>>, text: impl Display) {
     let text = text.to_string();
     if SAID.with_borrow_mut(|said| said.insert((node.instance_id_unchecked(), text.clone()))) {
         warn_about(node, text);
+    }
+}
+
+/// The warnings that were printed, so that a mistake that is met on every tick is said once.
+/// Its clones share one list.
+#[derive(Clone, Default)]
+pub struct Warnings(Rc<RefCell<FxHashSet<(InstanceId, String)>>>);
+
+impl Warnings {
+    /// Prints a warning about `node`, unless it was printed before.
+    pub fn once(&self, node: &Gd<impl Inherits<Node>>, text: impl Display) {
+        let text = text.to_string();
+        if self.0.borrow_mut().insert((node.instance_id_unchecked(), text.clone())) {
+            warn_about(node, text);
+        }
     }
 }
 

@@ -14,7 +14,7 @@ use super::lifecycle::Phase;
 use crate::engine::message::warn_once;
 use crate::engine::{defer, emit};
 use crate::nodes::Checkpoint;
-use crate::torch::Look;
+use crate::visuals::Look;
 
 /// A handler that answers `player_respawned` with `respawn_player()` would never let the queue
 /// empty. After this many commands from handlers, the rest waits for the next tick.

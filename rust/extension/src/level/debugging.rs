@@ -117,7 +117,7 @@ impl Level {
             chair.detour.set(chair.player_position().filter(|_| alive));
         }
         self.fittings.take();
-        crate::world::forget_cached();
+        crate::tracking::forget_cached();
         debug::read_again(&self.scene_file());
         self.command(|_| effects);
     }

@@ -10,8 +10,8 @@ use super::lifecycle::Phase;
 use super::worlds::Legacy;
 use super::{Level, Spot};
 use crate::engine::{Held, defer};
-use crate::stage;
-use crate::stage::parking::{self, Neighbours};
+use crate::session;
+use crate::session::parking::{self, Neighbours};
 
 /// What a level hands to its next instance.
 pub struct Carried {
@@ -40,8 +40,8 @@ impl Level {
             self.finish_saving();
         }
         self.phase.set(Phase::Leaving);
-        stage::recast();
-        self.dress_players(!stage::in_callback());
+        session::recast();
+        self.dress_players(!session::in_callback());
         let counts = self.ask(|run| run.progress().counts());
         let shown = || counts.iter().filter(|it| (it.1, it.2) != (0, 0)).map(|it| it.0.clone());
         self.managers().iter().for_each(|it| it.bind().shown_kinds.set(shown().collect()));
@@ -120,13 +120,13 @@ impl Level {
 
     /// Whether another level has already begun in this one's place.
     fn is_succeeded(&self) -> bool {
-        stage::levels().iter().any(|other| other.has_begun() && self.is_sibling_of(other))
+        session::levels().iter().any(|other| other.has_begun() && self.is_sibling_of(other))
     }
 
     /// The same nodes are back in the tree, as they were. So is their progress.
     pub fn reopen(self: &Rc<Self>) {
         let Some(identity) = self.identity.borrow().clone() else {
-            defer(stage::begin_levels);
+            defer(session::begin_levels);
             return self.phase.set(Phase::Entering);
         };
         self.neighbours.replace(Rc::new(Neighbours::of(&self.root)));

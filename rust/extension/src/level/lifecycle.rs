@@ -10,9 +10,9 @@ use godot::prelude::*;
 use super::agenda::Step;
 use super::{INTERNAL, Level};
 use crate::engine::{Held, Subscription, defer, same, tree};
-use crate::stage;
-use crate::stage::parking;
-use crate::world::Fittings;
+use crate::session;
+use crate::session::parking;
+use crate::tracking::Fittings;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -66,7 +66,7 @@ impl Level {
         let close = self.callback(|level| level.close());
         let left = self.callback(|level| level.phase.set(Phase::Left));
         self.subscriptions.replace(vec![
-            Subscription::new(&self.root, "ready", |_| stage::begin_levels()),
+            Subscription::new(&self.root, "ready", |_| session::begin_levels()),
             Subscription::new(&self.root, "tree_exiting", move |_| close()),
             Subscription::new(&self.root, "tree_exited", move |_| left()),
         ]);
@@ -118,7 +118,7 @@ impl Level {
 
     /// A game often adds the next level before the last one is freed.
     fn close_predecessors(&self, identity: &Identity) {
-        for other in stage::levels().iter().filter(|other| !same(&other.root, &self.root)) {
+        for other in session::levels().iter().filter(|other| !same(&other.root, &self.root)) {
             let twin =
                 other.identity.borrow().as_ref() == Some(identity) && !identity.level.is_empty();
             if tree::is_doomed(&other.root) || (twin && self.is_sibling_of(other)) {
@@ -185,7 +185,7 @@ impl Level {
         if self.phase.get() != Phase::Opening {
             return;
         }
-        stage::catch_up();
+        session::catch_up();
         self.prepare();
         self.phase.set(Phase::Running);
         self.finish_opening_worlds();

@@ -37,8 +37,8 @@ use worlds::Worlds;
 
 use crate::debug::Stopwatch;
 use crate::engine::{Subscription, defer};
-use crate::stage::parking::Neighbours;
-use crate::world::Fittings;
+use crate::session::parking::Neighbours;
+use crate::tracking::Fittings;
 
 /// The metadata that marks a node which this extension has added to a level.
 pub const INTERNAL: &str = "_checkpoints_internal";
@@ -92,7 +92,7 @@ impl Level {
             subscriptions: RefCell::default(),
         });
         level.watch_root();
-        defer(crate::stage::begin_levels);
+        defer(crate::session::begin_levels);
         level
     }
 

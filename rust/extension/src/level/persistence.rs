@@ -11,7 +11,7 @@ use super::lifecycle::{Arrival, Phase};
 use super::{Identity, Level};
 use crate::engine::message::{warn, warn_once};
 use crate::save::{self, Entry, Written};
-use crate::stage::{self, parking};
+use crate::session::{self, parking};
 
 const NAMELESS: &str = "the level has no scene file; set Level Id on its CheckpointManager";
 
@@ -37,7 +37,7 @@ pub fn announce_writes() {
 pub fn delete_slot(slot: &str) -> Result<(), SaveError> {
     save::delete(slot)?;
     parking::forget_slot(slot);
-    for level in stage::levels().iter().filter(|level| level.slot().as_deref() == Some(slot)) {
+    for level in session::levels().iter().filter(|level| level.slot().as_deref() == Some(slot)) {
         level.stored.take();
         level.command(Run::abandon);
     }
@@ -46,7 +46,7 @@ pub fn delete_slot(slot: &str) -> Result<(), SaveError> {
 
 fn announce(writes: Vec<Written>) {
     for Written { slot, failure } in writes {
-        let mut levels = stage::levels();
+        let mut levels = session::levels();
         levels.retain(|level| level.slot().as_ref() == Some(&slot));
         for level in &levels {
             level.queue([failure.clone().map_or(Step::Saved, Step::SaveFailed)]);

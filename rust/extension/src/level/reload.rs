@@ -8,7 +8,7 @@ use super::Level;
 use super::agenda::Step;
 use crate::engine::message::warn_once;
 use crate::engine::{Held, cast, same, tree};
-use crate::world::{Recipe, add_all, load_scene};
+use crate::tracking::{Recipe, add_all, load_scene};
 
 impl Level {
     /// Replaces the level, which closes this instance. If it cannot be, the rules go on in place.

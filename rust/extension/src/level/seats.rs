@@ -10,7 +10,7 @@ use super::{Level, PlayerSettings};
 use crate::engine::message::warn_once;
 use crate::engine::{Held, same, tree};
 use crate::nodes::CheckpointManager;
-use crate::respawn::{Player, find};
+use crate::player::{Player, find};
 
 type Manager = Gd<CheckpointManager>;
 
@@ -149,7 +149,7 @@ impl Level {
         let free = |node: &Gd<Node2D>| !taken.contains(&node.instance_id_unchecked());
         let node = manager.clone().upcast::<Node>();
         // A game that swaps levels under a main scene may keep its player there, or in an autoload.
-        let elsewhere = |node: &Gd<Node2D>| free(node) && crate::stage::level_at(node).is_none();
+        let elsewhere = |node: &Gd<Node2D>| free(node) && crate::session::level_at(node).is_none();
         let around = || find::search(&node, &tree::top(root)?, thorough, elsewhere);
         let autoload =
             || find::in_groups().into_iter().find(|it| free(it) && tree::in_autoload(it));

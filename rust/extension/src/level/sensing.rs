@@ -9,9 +9,9 @@ use super::lifecycle::Phase;
 use super::seats::Chair;
 use crate::engine::{Held, cast, field, same, tree};
 use crate::nodes::{Checkpoint, CheckpointHazard, CheckpointPickup};
-use crate::respawn::Contact;
-use crate::stage;
-use crate::world::World;
+use crate::player::Contact;
+use crate::session;
+use crate::tracking::World;
 
 impl Level {
     /// Runs after the game's nodes on every physics tick. `delta` is none while the tree is paused.
@@ -130,7 +130,7 @@ pub fn listen_to_coin(coin: &Gd<Node>) {
 }
 
 fn on_coin_touched(coin: &Gd<Node>, visitor: &Gd<Node>, signal: &str) {
-    for level in stage::levels() {
+    for level in session::levels() {
         let Some(seat) = level.seat_of_player(visitor) else { continue };
         let Some(player) = level.player_node(seat) else {
             continue;

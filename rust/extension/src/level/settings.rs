@@ -6,7 +6,7 @@ use godot::prelude::*;
 use super::Level;
 use crate::engine::message::warn_once;
 use crate::nodes::CheckpointManager;
-use crate::respawn::FallLimits;
+use crate::player::FallLimits;
 
 /// What holds for a whole level, however many managers it has.
 #[derive(Clone, Default, PartialEq)]

@@ -12,8 +12,8 @@ use super::agenda::Step;
 use super::lifecycle::Phase;
 use crate::engine::message::warn_once;
 use crate::engine::{defer, same, tree};
-use crate::stage::{self, Beat};
-use crate::world::{Age, Audit, Heirlooms, Moment, World};
+use crate::session::{self, Beat};
+use crate::tracking::{Age, Audit, Heirlooms, Moment, World};
 
 pub(super) struct Worlds {
     inside: World,
@@ -43,7 +43,7 @@ impl Worlds {
     pub fn new(root: &Gd<Node>) -> Self {
         let own = root.clone();
         let owns =
-            move |node: &Gd<Node>| stage::level_at(node).is_some_and(|it| same(it.root(), &own));
+            move |node: &Gd<Node>| session::level_at(node).is_some_and(|it| same(it.root(), &own));
         let inside = World::new(root.clone(), owns);
         let first_frame = Some(vec![Beat::Physics, Beat::Process]);
         Self { inside, outside: None, base: None, played: false, first_frame }
@@ -77,7 +77,7 @@ impl Level {
 
     pub(super) fn open_worlds(&self, legacy: Option<Legacy>) {
         let (heirlooms, outside) = legacy.map(|it| (it.heirlooms, it.outside)).unwrap_or_default();
-        let new = || Some(World::new(tree::root()?, |node| stage::level_at(node).is_none()));
+        let new = || Some(World::new(tree::root()?, |node| session::level_at(node).is_none()));
         self.with_worlds(|worlds| {
             worlds.inside.inherit(heirlooms);
             worlds.outside = outside.or_else(new);
@@ -213,7 +213,7 @@ impl Level {
             }
             outside.restore(progress.autoloads().or(entry).map(Arc::as_ref), true);
         });
-        stage::catch_up();
+        session::catch_up();
         // The checkpoint may ride a platform that has just been set back, or the player may.
         for (seat, before) in before.into_iter().enumerate() {
             if place(seat) != before && self.ask(|run| run.state(seat) != State::Respawning) {

@@ -13,9 +13,9 @@ use super::nullable::OrNull;
 use super::vetting::Vetting;
 use crate::engine::{Held, emit, in_editor};
 use crate::level::{Level, Spot};
-use crate::stage::{self, unmanaged};
-use crate::torch::preview::Preview;
-use crate::torch::{self, Look};
+use crate::session::{self, unmanaged};
+use crate::visuals::preview::Preview;
+use crate::visuals::{self, Look};
 
 /// A place that the player returns to after a death.
 ///
@@ -177,7 +177,7 @@ impl Checkpoint {
     fn set_checkpoint_id(&mut self, id: StringName) {
         self.checkpoint_id = id;
         if !in_editor() && self.base().is_inside_tree() {
-            stage::checkpoint_entered(self.to_gd());
+            session::checkpoint_entered(self.to_gd());
         }
     }
 
@@ -249,18 +249,18 @@ impl IArea2D for Checkpoint {
             Notification::ENTER_TREE => {
                 self.vetting.speak(&self.node());
                 |this, _| {
-                    crate::respawn::expose(&this.clone().upcast());
-                    stage::checkpoint_entered(this.clone());
-                    crate::world::Fittings::note_around(&this.clone().upcast());
+                    crate::player::expose(&this.clone().upcast());
+                    session::checkpoint_entered(this.clone());
+                    crate::tracking::Fittings::note_around(&this.clone().upcast());
                 }
             }
             Notification::READY => |this, ticked| {
                 if this.bind().lit.is_none() {
                     Self::show(this, if ticked { Look::Lit } else { Look::Unlit });
                 }
-                stage::catch_up();
+                session::catch_up();
             },
-            Notification::EXIT_TREE => |this, _| stage::checkpoint_left(this),
+            Notification::EXIT_TREE => |this, _| session::checkpoint_left(this),
             _ => return,
         };
         let this = self.to_gd();
@@ -344,10 +344,10 @@ impl Checkpoint {
         let was_lit = this.bind_mut().lit.replace(lit).unwrap_or(false);
         let (position, burst) =
             (this.get_global_position(), this.bind().activation_particles_scene.clone());
-        torch::show(&torch::parts(&this), look);
+        visuals::show(&visuals::parts(&this), look);
         if let (Some(burst), Some(this)) = (burst.filter(|_| look == Look::Igniting), this.alive())
         {
-            torch::burst::play(&burst, &this.upcast());
+            visuals::burst::play(&burst, &this.upcast());
         }
         if lit != was_lit {
             emit(&this, if lit { "torch_lit" } else { "torch_unlit" }, &[]);
@@ -361,7 +361,7 @@ impl Checkpoint {
         let shown = this.clone().bind_mut().preview.take();
         shown.into_iter().for_each(Preview::end);
         if lit && in_editor() && this.is_inside_tree() {
-            let preview = Preview::start(torch::parts(this));
+            let preview = Preview::start(visuals::parts(this));
             this.clone().bind_mut().preview = Some(preview);
         }
     }
@@ -370,8 +370,8 @@ impl Checkpoint {
         if in_editor() || !this.is_inside_tree() || !godot::init::is_main_thread() {
             return None;
         }
-        stage::catch_up();
-        stage::level_at(this).inspect(|level| level.prepare())
+        session::catch_up();
+        session::level_at(this).inspect(|level| level.prepare())
     }
 
     fn node(&self) -> Gd<Node> {

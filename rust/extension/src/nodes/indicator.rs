@@ -15,7 +15,7 @@ use godot::register::info::PropertyInfo;
 use super::vetting::Vetting;
 use super::{CheckpointManager, inspector};
 use crate::engine::{Held, Subscription, in_editor};
-use crate::stage;
+use crate::session;
 
 const MARGIN: f32 = 16.0;
 const FADE_SECONDS: f64 = 0.4;
@@ -171,7 +171,7 @@ impl CheckpointIndicator {
 
     fn listen(this: &Gd<Self>) -> Option<Gd<CheckpointManager>> {
         let named = this.bind().manager.in_tree();
-        let manager = named.or_else(|| stage::manager_of(&this.clone().upcast()))?;
+        let manager = named.or_else(|| session::manager_of(&this.clone().upcast()))?;
         let node = manager.clone().upcast();
         if !this.bind().subscriptions.first().is_some_and(|it| it.is_on(&node)) {
             let hear = |signal, note: fn(&News)| {
@@ -189,7 +189,8 @@ impl CheckpointIndicator {
     }
 
     fn update(this: &Gd<Self>) {
-        let level = Self::listen(this).and_then(|manager| stage::seat_of(&manager)).map(|it| it.0);
+        let level =
+            Self::listen(this).and_then(|manager| session::seat_of(&manager)).map(|it| it.0);
         let it = this.bind();
         let Some(parts) = &it.parts else { return };
         let written = if it.news.failed.get() { &it.save_failed_text } else { &it.saved_text };

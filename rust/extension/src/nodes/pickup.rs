@@ -7,8 +7,8 @@ use godot::prelude::*;
 
 use super::vetting::Vetting;
 use crate::engine::{Held, emit, in_editor};
-use crate::world::Stillness;
-use crate::world::arrivals::{self, Source};
+use crate::tracking::Stillness;
+use crate::tracking::arrivals::{self, Source};
 
 /// A coin, gem or key that counts once.
 ///
@@ -88,7 +88,7 @@ impl IArea2D for CheckpointPickup {
                 let this = self.to_gd();
                 self.vetting.speak(&this.clone().upcast());
                 let _reentrant = self.base_mut();
-                crate::respawn::expose(&this.clone().upcast());
+                crate::player::expose(&this.clone().upcast());
                 arrivals::register(this.instance_id(), Source::Pickup(this));
             }
             Notification::EXIT_TREE => {

@@ -9,9 +9,9 @@ use godot::prelude::*;
 use super::vetting::Vetting;
 use crate::engine::message::warn_once;
 use crate::engine::{Held, Subscription, cast, defer, in_editor, tree};
-use crate::world::arrivals::{self, Source};
-use crate::world::property::Access;
-use crate::world::{Moment, Rule};
+use crate::tracking::arrivals::{self, Source};
+use crate::tracking::property::Access;
+use crate::tracking::{Moment, Rule};
 
 /// Makes part of the level return to how it was at the checkpoint.
 ///

@@ -18,8 +18,8 @@ use super::vetting::Vetting;
 use super::{Checkpoint, inspector};
 use crate::engine::{Held, in_editor};
 use crate::level::{LevelSettings, PlayerSettings};
-use crate::respawn::FallLimits;
-use crate::stage;
+use crate::player::FallLimits;
+use crate::session;
 
 /// Runs a level's checkpoints, deaths, respawns and saves for one player.
 ///
@@ -291,8 +291,8 @@ impl CheckpointManager {
     fn set_level_root(&mut self, root: Option<Gd<Node>>) {
         self.named_root = Followed::new(root);
         if self.base().is_inside_tree() && !in_editor() {
-            stage::recast();
-            crate::engine::defer(stage::begin_levels);
+            session::recast();
+            crate::engine::defer(session::begin_levels);
         }
     }
 
@@ -355,10 +355,10 @@ impl INode for CheckpointManager {
             _ if in_editor() => return,
             NodeNotification::ENTER_TREE => {
                 self.vetting.speak(&self.node());
-                stage::manager_entered
+                session::manager_entered
             }
-            NodeNotification::READY => |_| stage::catch_up(),
-            NodeNotification::EXIT_TREE => |this| stage::manager_left(&this),
+            NodeNotification::READY => |_| session::catch_up(),
+            NodeNotification::EXIT_TREE => |this| session::manager_left(&this),
             _ => return,
         };
         let this = self.to_gd();

@@ -10,7 +10,7 @@ use crate::engine::{Held, in_editor, plain};
 use crate::level::Level;
 use crate::nodes::Checkpoint;
 use crate::nodes::nullable::OrNull;
-use crate::stage;
+use crate::session;
 
 #[godot_api(secondary)]
 impl CheckpointManager {
@@ -18,7 +18,7 @@ impl CheckpointManager {
     /// Returns `null` if there is none.
     #[func]
     fn of(node: Option<Gd<Node>>) -> Option<Gd<CheckpointManager>> {
-        stage::manager_of(&node.in_tree().filter(|_| !in_editor())?)
+        session::manager_of(&node.in_tree().filter(|_| !in_editor())?)
     }
 
     /// Reports a lethal hit, and returns whether it will kill. It will not while the player is
@@ -179,7 +179,7 @@ impl CheckpointManager {
 impl CheckpointManager {
     /// Asks its level. With none, the answer is that of a level in which nothing has happened.
     pub(super) fn ask<R: Default>(this: &Gd<Self>, question: impl FnOnce(&Level, Seat) -> R) -> R {
-        let seat = || stage::seat_of(this).or_else(|| stage::last_seat_of(this));
+        let seat = || session::seat_of(this).or_else(|| session::last_seat_of(this));
         let seat = (!in_editor()).then(seat).flatten();
         seat.map(|(level, seat)| question(&level, seat)).unwrap_or_default()
     }

@@ -27,10 +27,10 @@ pub use level::Fittings;
 use setup::Setup;
 use wiring::Wire;
 
-use super::identity::is_unnamed;
-use super::plan::Plan;
-use super::subject;
 use crate::engine::{Held, tree};
+use crate::tracking::identity::is_unnamed;
+use crate::tracking::plan::Plan;
+use crate::tracking::subject;
 
 /// Lets go of the scene files and class lists that were read, so that an edit to them is seen.
 pub fn forget_cached() {

@@ -6,12 +6,12 @@ use godot::classes::Engine;
 use godot::prelude::*;
 
 use super::entry::Origin;
-use super::recipe::{Made, add_all};
 use super::structure::{discard, undo_departures};
 use super::wanted::Wanted;
 use super::{World, arrivals, identity};
 use crate::engine::message::warn_once;
 use crate::engine::{Held, tree};
+use crate::rebuild::{Made, add_all};
 
 /// An entry, and the parent that its node is made under.
 type Site = (usize, Gd<Node>);

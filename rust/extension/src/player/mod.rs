@@ -114,7 +114,7 @@ impl Player {
     /// Whether a report made during this physics callback is about where the player was before.
     pub fn is_stale(&self) -> bool {
         let frame = Engine::singleton().get_physics_frames();
-        self.stale_until.get().is_some_and(|until| frame <= until) && crate::stage::in_callback()
+        self.stale_until.get().is_some_and(|until| frame <= until) && crate::session::in_callback()
     }
 
     /// Stops or resumes the node's own processing and motion. `safe` is false inside a callback.
@@ -149,7 +149,7 @@ impl Player {
 
     /// Leaves the node as it would be without us, for a player who outlives the level.
     pub fn release(&self) {
-        self.set_held(false, !crate::stage::in_callback());
+        self.set_held(false, !crate::session::in_callback());
         self.set_blinking(None);
     }
 }

@@ -19,7 +19,7 @@ use godot::prelude::*;
 use crate::engine::{Held, same, tree};
 use crate::level::Level;
 use crate::nodes::{Checkpoint, CheckpointManager};
-use crate::world::Fittings;
+use crate::tracking::Fittings;
 
 #[derive(Default)]
 struct Stage {
@@ -113,8 +113,8 @@ pub fn shut_down() {
     parking::clear();
     unmanaged::clear();
     Fittings::drop_unclaimed();
-    crate::world::arrivals::clear();
-    crate::world::forget_cached();
+    crate::tracking::arrivals::clear();
+    crate::tracking::forget_cached();
     crate::save::finish();
 }
 

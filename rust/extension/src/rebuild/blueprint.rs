@@ -10,7 +10,7 @@ use super::kept::{Built, Kept, emptied};
 use super::wiring::Wire;
 use super::{authored, copy};
 use crate::engine::{Held, plain, same};
-use crate::world::identity::is_unnamed;
+use crate::tracking::identity::is_unnamed;
 
 /// The path of a blueprint's root.
 pub const ROOT: &str = ".";

@@ -8,10 +8,10 @@ use godot::prelude::*;
 
 use super::identity;
 use super::plan::Plan;
-use super::recipe::Recipe;
 use super::subject::{Bearing, Stillness, Subject};
 use super::tile::Tile;
 use crate::engine::{Held, direct, tree};
+use crate::rebuild::Recipe;
 
 pub struct Entry {
     pub id: Id,

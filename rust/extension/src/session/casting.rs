@@ -10,7 +10,7 @@ use crate::engine::message::warn;
 use crate::engine::{Held, same, tree};
 use crate::level::Level;
 use crate::nodes::CheckpointManager;
-use crate::respawn::find;
+use crate::player::find;
 
 type Manager = Gd<CheckpointManager>;
 

@@ -7,8 +7,8 @@ use godot::prelude::*;
 use super::{STAGE, level_at, levels};
 use crate::engine::{Held, cast};
 use crate::nodes::Checkpoint;
-use crate::respawn::{FallLimits, Player, find};
-use crate::torch::Look;
+use crate::player::{FallLimits, Player, find};
+use crate::visuals::Look;
 
 struct Visitor {
     player: Player,

@@ -77,8 +77,8 @@ fn tick() {
         level.tick(delta, thorough);
     }
     unmanaged::tick(delta);
-    crate::world::arrivals::drop_unclaimed();
-    crate::world::Fittings::drop_unclaimed();
+    crate::tracking::arrivals::drop_unclaimed();
+    crate::tracking::Fittings::drop_unclaimed();
     retain_levels(|level| level.root().is_instance_valid());
 }
 

@@ -12,7 +12,7 @@ use godot::classes::{CanvasLayer, CharacterBody2D, Container, Control, RigidBody
 use godot::prelude::*;
 
 use crate::engine::{Held, cast, direct};
-use crate::respawn::body;
+use crate::player::body;
 
 /// A node, as the most specific type that has something to track.
 pub enum Subject {

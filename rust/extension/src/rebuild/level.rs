@@ -11,7 +11,7 @@ use super::blueprint::{Blueprint, Make, Part};
 use super::kept::Kept;
 use super::{Home, Recipe, Remains, authored, setup, wiring};
 use crate::engine::{Held, direct};
-use crate::world::property::exported_variables;
+use crate::tracking::property::exported_variables;
 
 thread_local! {
     static NOTED: RefCell<FxHashMap<InstanceId, Fittings>> = RefCell::default();

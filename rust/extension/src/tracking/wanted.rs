@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use super::entry::{Entry, Origin};
 use super::latecomers::Age;
 use super::plan::Plan;
-use super::recipe::Recipe;
 use super::rule::Moment;
 use super::{World, identity};
+use crate::rebuild::Recipe;
 
 /// What a snapshot says of one entry.
 #[derive(Clone, Copy, Default)]

@@ -6,7 +6,7 @@ use godot::prelude::*;
 use super::kept::{Built, Kept};
 use super::wiring::{self, Wire};
 use crate::engine::{Held, direct};
-use crate::world::plan::Plan;
+use crate::tracking::plan::Plan;
 
 pub struct Setup {
     variables: Box<[(StringName, Kept)]>,

@@ -36,7 +36,7 @@ pub(super) fn is_transient(id: &str) -> bool {
 }
 
 /// Whether the engine made this name up.
-pub(super) fn is_unnamed(name: &str) -> bool {
+pub fn is_unnamed(name: &str) -> bool {
     name.starts_with('@')
 }
 

@@ -15,7 +15,7 @@ use super::blueprint::{Blueprint, Make, Owner, Part, ROOT, join};
 use super::kept::{Kept, own_copy};
 use super::{authored, setup, wiring};
 use crate::engine::{Held, cast, tree};
-use crate::world::property::{early_variables, named_with};
+use crate::tracking::property::{early_variables, named_with};
 
 /// A class's stored properties, each with its default.
 type Defaults = Rc<[(StringName, Variant)]>;

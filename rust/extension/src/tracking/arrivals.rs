@@ -8,11 +8,11 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Owns;
-use super::recipe::{Blueprint, is_authored};
 use super::rule::Rule;
 use super::tile::Tile;
 use crate::engine::{Held, direct};
 use crate::nodes::{CheckpointManager, CheckpointPickup, CheckpointTracker};
+use crate::rebuild::{Blueprint, is_authored};
 
 /// A node that a rule covers.
 pub(super) struct Sighting {
@@ -91,7 +91,7 @@ pub fn announce(source: Source) {
 /// A child has entered the target of a tracker with `SCOPE_CHILDREN`.
 pub fn child_entered(tracker: &Gd<CheckpointTracker>, child: Gd<Node>) {
     copy(&child);
-    if crate::stage::is_playing() {
+    if crate::session::is_playing() {
         let entrance = Entrance::of(&child);
         wait(Arrival { source: Source::Tracker(tracker.clone()), child: Some(child), entrance });
     }
@@ -171,7 +171,7 @@ fn claim(owns: &Owns) -> Vec<Arrival> {
 }
 
 fn wait(arrival: Arrival) {
-    if crate::stage::is_playing() {
+    if crate::session::is_playing() {
         ARRIVALS.with_borrow_mut(|it| it.waiting.push(arrival));
     }
 }

@@ -10,11 +10,11 @@ use super::arrivals::{self, Sighting};
 use super::entry::{Body, Entry, Origin};
 use super::latecomers::Age;
 use super::lookout::Interest;
-use super::recipe::{Home, Recipe};
 use super::rule::Rule;
 use super::tile::Tile;
 use super::{World, identity};
 use crate::engine::{cast, direct, same, tree};
+use crate::rebuild::{Home, Recipe};
 
 /// What siblings have in common, so that it is found once for all of them.
 struct Family {

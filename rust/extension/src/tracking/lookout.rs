@@ -7,8 +7,8 @@ use godot::classes::Engine;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::recipe::{Blueprint, Remains, part_path};
 use crate::engine::{Subscription, tree};
+use crate::rebuild::{Blueprint, Remains, part_path};
 
 /// Among more siblings than this a rebuilt node is not moved back to its index: the engine
 /// renumbers them all for each such move.
