@@ -8,7 +8,7 @@ use godot::prelude::*;
 
 use crate::engine::{same, tree};
 use crate::nodes::Checkpoint;
-use crate::tracking::identity::stable_path;
+use crate::tracking::stable_path;
 
 /// The menu's entries.
 pub const DIRECTIONS: [(&str, Direction); 5] = [

@@ -9,7 +9,7 @@ use godot::prelude::*;
 use super::solids::Solids;
 use crate::engine::{Held, same, tree};
 use crate::nodes::{Checkpoint, CheckpointManager};
-use crate::tracking::identity::stable_path;
+use crate::tracking::stable_path;
 
 /// One look at a scene.
 pub struct Survey {

@@ -96,3 +96,8 @@ pub fn position(node: &Gd<impl Inherits<Node>>) -> Vec<i32> {
     indices.reverse();
     indices
 }
+
+/// Whether the engine made this name up.
+pub fn is_unnamed(name: &str) -> bool {
+    name.starts_with('@')
+}

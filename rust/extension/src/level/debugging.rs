@@ -116,8 +116,8 @@ impl Level {
             let alive = self.ask(|run| run.state(seat) != State::Respawning);
             chair.detour.set(chair.player_position().filter(|_| alive));
         }
-        self.fittings.take();
-        crate::tracking::forget_cached();
+        self.root_overrides.take();
+        crate::session::discovery().scenes().forget();
         debug::read_again(&self.scene_file());
         self.command(|_| effects);
     }

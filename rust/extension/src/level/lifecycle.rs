@@ -7,12 +7,11 @@ use checkpoints_core::{Effect, Id};
 use godot::classes::node::InternalMode;
 use godot::prelude::*;
 
+use super::Level;
 use super::agenda::Step;
-use super::{INTERNAL, Level};
-use crate::engine::{Held, Subscription, defer, same, tree};
+use crate::engine::{Held, INTERNAL, Subscription, defer, same, tree};
 use crate::session;
 use crate::session::parking;
-use crate::tracking::Fittings;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -141,7 +140,8 @@ impl Level {
         let legacy =
             carried.filter(|_| self.arrival.borrow().reloaded).and_then(|it| self.take_over(it));
         self.phase.set(Phase::Opening);
-        self.fittings.set(self.fittings.take().or(Fittings::take(&self.root)));
+        let noted = session::discovery().scenes().take_root_overrides(&self.root);
+        self.root_overrides.set(self.root_overrides.take().or(noted));
         self.post_sentinel();
         self.open_worlds(legacy);
         if self.arrival.borrow().reloaded {

@@ -37,11 +37,8 @@ use worlds::Worlds;
 
 use crate::debug::Stopwatch;
 use crate::engine::{Subscription, defer};
+use crate::rebuild::RootOverrides;
 use crate::session::parking::Neighbours;
-use crate::tracking::Fittings;
-
-/// The metadata that marks a node which this extension has added to a level.
-pub const INTERNAL: &str = "_checkpoints_internal";
 
 /// One instance of a level.
 pub struct Level {
@@ -58,7 +55,7 @@ pub struct Level {
     chairs: RefCell<Vec<Rc<Chair>>>,
     torches: RefCell<Torches>,
     worlds: RefCell<Worlds>,
-    fittings: Cell<Option<Fittings>>,
+    root_overrides: Cell<Option<RootOverrides>>,
     agenda: Agenda,
     /// The progress as it was last handed to the save.
     stored: RefCell<Option<checkpoints_core::Progress>>,
@@ -83,7 +80,9 @@ impl Level {
             chairs: RefCell::default(),
             torches: RefCell::default(),
             worlds: RefCell::new(Worlds::new(root)),
-            fittings: Cell::new(Fittings::take(root)),
+            root_overrides: Cell::new(
+                crate::session::discovery().scenes().take_root_overrides(root),
+            ),
             agenda: Agenda::default(),
             stored: RefCell::default(),
             stopwatch: RefCell::default(),

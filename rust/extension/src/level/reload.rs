@@ -7,8 +7,8 @@ use godot::prelude::*;
 use super::Level;
 use super::agenda::Step;
 use crate::engine::message::warn_once;
-use crate::engine::{Held, cast, same, tree};
-use crate::tracking::{Recipe, add_all, load_scene};
+use crate::engine::{Held, same, tree};
+use crate::rebuild::{load_scene, reinstantiate};
 
 impl Level {
     /// Replaces the level, which closes this instance. If it cannot be, the rules go on in place.
@@ -36,24 +36,12 @@ impl Level {
         if tree::current_scene().is_some_and(|current| same(&current, old)) {
             return old.get_tree().change_scene_to_packed(scene) == Error::OK;
         }
-        let Some(mut parent) = old.get_parent() else { return false };
-        let recipe = Recipe::of_level(old, &parent, scene, self.fittings.take());
-        let Some(made) = recipe.make(parent.clone()) else { return false };
-        let (new, index) = (made.node(), old.get_index());
-        if let (Some(old), Some(mut new)) = (cast::<Node2D>(old), cast::<Node2D>(new)) {
-            new.set_transform(old.get_transform());
-        }
-        for mut manager in self.managers().into_iter().filter(|it| !tree::contains(old, it)) {
-            manager.bind_mut().follow_root(new);
-        }
-        old.clone().queue_free();
-        parent.remove_child(old);
-        add_all(vec![made.clone()], Vec::new(), || ());
-        if let (Some(mut parent), Some(new)) = (parent.alive(), new.in_tree()) {
-            let last = parent.get_child_count() - 1;
-            parent.move_child(&new, index.min(last));
-            recipe.finish(&made);
-        }
-        true
+        let follow = |new: &Gd<Node>| {
+            for mut manager in self.managers().into_iter().filter(|it| !tree::contains(old, it)) {
+                manager.bind_mut().follow_root(new);
+            }
+        };
+        let discovery = crate::session::discovery();
+        reinstantiate(discovery.scenes(), old, scene, self.root_overrides.take(), follow)
     }
 }

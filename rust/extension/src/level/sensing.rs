@@ -102,7 +102,7 @@ impl Level {
 
     fn touch_coin(&self, seat: Seat, coin: InstanceId) {
         if let Some(kind) = self.coin_kind(coin) {
-            self.mark_coin(coin, World::touch);
+            self.mark_coin(coin, World::mark_touched);
             let pickup = Pickup { kind, amount: 1, token: Some(token(coin)) };
             self.report(seat, |run| run.collect(seat, pickup));
         }
@@ -110,7 +110,7 @@ impl Level {
 
     pub(super) fn take_pickup(&self, token: u64) {
         let Some(instance) = InstanceId::try_from_i64(token.cast_signed()) else { return };
-        self.mark_coin(instance, World::take);
+        self.mark_coin(instance, World::mark_collected);
         if let Ok(pickup) = Gd::<CheckpointPickup>::try_from_instance_id(instance) {
             CheckpointPickup::vanish(&pickup);
         }

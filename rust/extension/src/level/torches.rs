@@ -8,7 +8,7 @@ use super::Level;
 use crate::engine::message::warn_once;
 use crate::engine::{Held, same, tree};
 use crate::nodes::Checkpoint;
-use crate::tracking::identity::stable_path;
+use crate::tracking::stable_path;
 use crate::visuals::Look;
 
 /// What a checkpoint means to a respawn.

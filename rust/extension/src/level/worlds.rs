@@ -13,7 +13,7 @@ use super::lifecycle::Phase;
 use crate::engine::message::warn_once;
 use crate::engine::{defer, same, tree};
 use crate::session::{self, Beat};
-use crate::tracking::{Age, Audit, Heirlooms, Moment, World};
+use crate::tracking::{Audit, History, LoadPhase, Moment, SpawnRecipes, World};
 
 pub(super) struct Worlds {
     inside: World,
@@ -21,14 +21,14 @@ pub(super) struct Worlds {
     outside: Option<World>,
     /// The snapshot that `outside` has as the level's start.
     base: Option<Arc<Snapshot>>,
-    played: bool,
+    history: History,
     /// The beats that the level's first frame still waits for, until that is over.
     first_frame: Option<Vec<Beat>>,
 }
 
 /// What the worlds hand to the level's next instance.
 pub(super) struct Legacy {
-    heirlooms: Heirlooms,
+    spawn_recipes: SpawnRecipes,
     outside: Option<World>,
 }
 
@@ -44,15 +44,15 @@ impl Worlds {
         let own = root.clone();
         let owns =
             move |node: &Gd<Node>| session::level_at(node).is_some_and(|it| same(it.root(), &own));
-        let inside = World::new(root.clone(), owns);
+        let inside = World::new(session::discovery(), root.clone(), owns);
         let first_frame = Some(vec![Beat::Physics, Beat::Process]);
-        Self { inside, outside: None, base: None, played: false, first_frame }
+        Self { inside, outside: None, base: None, history: History::Fresh, first_frame }
     }
 
     /// What follows a checkpoint or a respawn is play, however soon that comes.
     fn note_play(&mut self) {
-        if self.played {
-            self.inside.come_of(Age::Between);
+        if self.history == History::Played {
+            self.inside.set_phase(LoadPhase::EarlyPlay);
         }
     }
 
@@ -76,10 +76,15 @@ impl Level {
     }
 
     pub(super) fn open_worlds(&self, legacy: Option<Legacy>) {
-        let (heirlooms, outside) = legacy.map(|it| (it.heirlooms, it.outside)).unwrap_or_default();
-        let new = || Some(World::new(tree::root()?, |node| session::level_at(node).is_none()));
+        let (spawn_recipes, outside) =
+            legacy.map(|it| (it.spawn_recipes, it.outside)).unwrap_or_default();
+        let new = || {
+            Some(World::new(session::discovery(), tree::root()?, |node| {
+                session::level_at(node).is_none()
+            }))
+        };
         self.with_worlds(|worlds| {
-            worlds.inside.inherit(heirlooms);
+            worlds.inside.inherit(spawn_recipes);
             worlds.outside = outside.or_else(new);
         });
         for (seat, chair) in self.chairs().iter().enumerate() {
@@ -90,15 +95,15 @@ impl Level {
 
     pub(super) fn finish_opening_worlds(&self) {
         let autoloads = self.with_worlds(|worlds| {
-            worlds.inside.come_of(Age::Between);
-            worlds.outside.iter_mut().for_each(|world| world.come_of(Age::Grown));
+            worlds.inside.set_phase(LoadPhase::EarlyPlay);
+            worlds.outside.iter_mut().for_each(|world| world.set_phase(LoadPhase::Playing));
             capture(&mut worlds.outside, Moment::LevelStart)
         });
         self.tell(|run| run.opened(autoloads.unwrap_or_default()));
     }
 
     pub(super) fn mark_worlds_played(&self) {
-        self.with_worlds(|worlds| worlds.played = true);
+        self.with_worlds(|worlds| worlds.history = History::Played);
     }
 
     pub(super) fn close_worlds(&self) -> Option<Legacy> {
@@ -106,7 +111,7 @@ impl Level {
             worlds.inside.close();
             worlds.outside.iter_mut().for_each(World::close);
             worlds.base = None;
-            Legacy { heirlooms: worlds.inside.heirlooms(), outside: worlds.outside.take() }
+            Legacy { spawn_recipes: worlds.inside.spawn_recipes(), outside: worlds.outside.take() }
         })
     }
 
@@ -118,11 +123,11 @@ impl Level {
         let forgotten = self.ask(|run| run.progress().world().is_none());
         self.with_worlds(|worlds| {
             worlds.both().for_each(World::sync);
-            worlds.outside.iter_mut().for_each(World::await_nothing);
+            worlds.outside.iter_mut().for_each(World::clear_pending);
             if forgotten {
-                worlds.inside.await_nothing();
+                worlds.inside.clear_pending();
             }
-            worlds.inside.restore_latecomers();
+            worlds.inside.restore_pending();
         });
     }
 
@@ -133,13 +138,13 @@ impl Level {
             let age = match awaited.iter().position(|&other| other == beat) {
                 Some(index) => {
                     awaited.remove(index);
-                    Age::Young
+                    LoadPhase::FirstFrame
                 }
-                None if awaited.is_empty() => Age::Grown,
-                None => Age::Between,
+                None if awaited.is_empty() => LoadPhase::Playing,
+                None => LoadPhase::EarlyPlay,
             };
-            worlds.first_frame.take_if(|_| age == Age::Grown);
-            worlds.inside.come_of(age);
+            worlds.first_frame.take_if(|_| age == LoadPhase::Playing);
+            worlds.inside.set_phase(age);
             Some(())
         };
         if self.phase.get() == Phase::Running && self.with_worlds(count_off).flatten().is_some() {
@@ -200,7 +205,7 @@ impl Level {
         let before: Vec<_> = (0..self.chairs().len()).map(place).collect();
         self.with_worlds(|worlds| {
             worlds.note_play();
-            worlds.inside.restore(progress.world().map(Arc::as_ref), worlds.played);
+            worlds.inside.restore(progress.world().map(Arc::as_ref), worlds.history);
             let (Some(outside), entry) = (&mut worlds.outside, progress.autoloads_on_entry())
             else {
                 return;
@@ -208,10 +213,10 @@ impl Level {
             if let Some(entry) =
                 entry.filter(|it| !worlds.base.iter().any(|base| Arc::ptr_eq(base, it)))
             {
-                outside.rebase(entry);
+                outside.set_start(entry);
                 worlds.base = Some(entry.clone());
             }
-            outside.restore(progress.autoloads().or(entry).map(Arc::as_ref), true);
+            outside.restore(progress.autoloads().or(entry).map(Arc::as_ref), History::Played);
         });
         session::catch_up();
         // The checkpoint may ride a platform that has just been set back, or the player may.

@@ -251,7 +251,9 @@ impl IArea2D for Checkpoint {
                 |this, _| {
                     crate::player::expose(&this.clone().upcast());
                     session::checkpoint_entered(this.clone());
-                    crate::tracking::Fittings::note_around(&this.clone().upcast());
+                    crate::session::discovery()
+                        .scenes()
+                        .note_root_overrides(&this.clone().upcast());
                 }
             }
             Notification::READY => |this, ticked| {

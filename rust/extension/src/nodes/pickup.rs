@@ -7,8 +7,8 @@ use godot::prelude::*;
 
 use super::vetting::Vetting;
 use crate::engine::{Held, emit, in_editor};
-use crate::tracking::Stillness;
-use crate::tracking::arrivals::{self, Source};
+use crate::session;
+use crate::tracking::{Source, Stillness};
 
 /// A coin, gem or key that counts once.
 ///
@@ -56,17 +56,8 @@ impl CheckpointPickup {
         (!self.collected).then(pickup)
     }
 
-    /// Begins to watch it for any move, so that a restore need not ask each of thousands. A script
-    /// may have its own use for the notification, and is left alone.
-    pub(crate) fn watch_stillness(mut this: Gd<Self>) -> Option<Stillness> {
-        let stillness = this.get_script().is_none().then(Stillness::default)?;
-        this.set_notify_local_transform(true);
-        this.bind_mut().stillness.replace(stillness.clone()).inspect(Stillness::end);
-        Some(stillness)
-    }
-
     fn end_stillness(&mut self) {
-        if self.stillness.take().inspect(Stillness::end).is_some() {
+        if self.stillness.as_ref().is_some_and(Stillness::end) {
             self.base_mut().set_notify_local_transform(false);
         }
     }
@@ -87,13 +78,15 @@ impl IArea2D for CheckpointPickup {
             Notification::ENTER_TREE if !in_editor() => {
                 let this = self.to_gd();
                 self.vetting.speak(&this.clone().upcast());
+                let stillness = self.stillness.insert(Stillness::default()).clone();
                 let _reentrant = self.base_mut();
                 crate::player::expose(&this.clone().upcast());
-                arrivals::register(this.instance_id(), Source::Pickup(this));
+                session::discovery()
+                    .register(this.instance_id(), Source::Pickup(this.upcast(), stillness));
             }
             Notification::EXIT_TREE => {
                 self.end_stillness();
-                arrivals::unregister(self.base().instance_id());
+                session::discovery().unregister(self.base().instance_id());
             }
             Notification::LOCAL_TRANSFORM_CHANGED | Notification::VISIBILITY_CHANGED => {
                 self.end_stillness();

@@ -7,11 +7,9 @@ use godot::classes::{Area2D, INode};
 use godot::prelude::*;
 
 use super::vetting::Vetting;
-use crate::engine::message::warn_once;
 use crate::engine::{Held, Subscription, cast, defer, in_editor, tree};
-use crate::tracking::arrivals::{self, Source};
-use crate::tracking::property::Access;
-use crate::tracking::{Moment, Rule};
+use crate::session;
+use crate::tracking::{self, Access, Moment, Rule, Source};
 
 /// Makes part of the level return to how it was at the checkpoint.
 ///
@@ -144,7 +142,7 @@ impl INode for CheckpointTracker {
                 self.vetting.speak(&this.clone().upcast());
                 let _reentrant = self.base_mut();
                 Self::watch_after_own_children(&this);
-                arrivals::register(this.instance_id(), Source::Tracker(this));
+                session::discovery().register(this.instance_id(), Self::source(&this));
             }
             NodeNotification::READY if !in_editor() => {
                 let this = self.to_gd();
@@ -157,7 +155,7 @@ impl INode for CheckpointTracker {
             }
             NodeNotification::EXIT_TREE => {
                 self.children = None;
-                arrivals::unregister(self.base().instance_id());
+                session::discovery().unregister(self.base().instance_id());
             }
             _ => {}
         }
@@ -169,7 +167,35 @@ impl INode for CheckpointTracker {
     }
 }
 
+impl tracking::Tracker for Gd<CheckpointTracker> {
+    fn target(&self) -> Option<Gd<Node>> {
+        CheckpointTracker::find_target(&self.in_tree()?)
+    }
+
+    fn covers_children(&self) -> bool {
+        self.bind().covers_children()
+    }
+
+    fn covered(&self) -> Vec<Gd<Node>> {
+        CheckpointTracker::covered(self)
+    }
+
+    fn issue_rule(&self, nodes: &[Gd<Node>]) -> (Rc<Rule>, Option<Rc<Rule>>) {
+        CheckpointTracker::issue_rule(self, nodes)
+    }
+
+    fn follow_target(&self) {
+        if let Some(tracker) = self.alive() {
+            CheckpointTracker::follow_target(&tracker);
+        }
+    }
+}
+
 impl CheckpointTracker {
+    fn source(this: &Gd<Self>) -> Source {
+        Source::Tracker(Rc::new(this.clone()))
+    }
+
     pub(crate) fn covers_children(&self) -> bool {
         self.scope == Self::SCOPE_CHILDREN
     }
@@ -188,7 +214,7 @@ impl CheckpointTracker {
     pub(crate) fn covered(this: &Gd<Self>) -> Vec<Gd<Node>> {
         match Self::find_target(this).in_tree() {
             Some(target) if this.bind().covers_children() => {
-                arrivals::trackable(tree::children(&target))
+                tracking::trackable(tree::children(&target))
             }
             target => target.into_iter().collect(),
         }
@@ -206,7 +232,7 @@ impl CheckpointTracker {
         let all = (nodes.len() == 1).then(|| Self::covered(this));
         Self::problems(this, all.as_deref().unwrap_or(nodes))
             .into_iter()
-            .for_each(|problem| warn_once(this, problem));
+            .for_each(|problem| session::warnings().once(this, problem));
         (rule, old)
     }
 
@@ -245,7 +271,7 @@ impl CheckpointTracker {
     /// Follows a target whose children it tracks, if that was rebuilt.
     pub(crate) fn follow_target(this: &Gd<Self>) {
         if this.bind().covers_children() && Self::watch_children(this) {
-            arrivals::announce(Source::Tracker(this.clone()));
+            session::discovery().announce(Self::source(this));
         }
     }
 
@@ -253,10 +279,10 @@ impl CheckpointTracker {
         let Some(this) = this.in_tree() else { return };
         if Self::find_target(&this).is_some() {
             Self::watch_children(&this);
-            arrivals::announce(Source::Tracker(this));
+            session::discovery().announce(Self::source(&this));
         } else {
             let message = this.bind().missing_target();
-            warn_once(&this, message);
+            session::warnings().once(&this, message);
         }
     }
 
@@ -282,7 +308,8 @@ impl CheckpointTracker {
             return false;
         }
         let tracker = this.clone();
-        let on_child = move |child| arrivals::child_entered(&tracker, child);
+        let on_child =
+            move |child| session::discovery().child_entered(Self::source(&tracker), child);
         let children =
             target.map(|it| Subscription::with_node(&it, "child_entered_tree", on_child));
         let watches = children.is_some();

@@ -1,27 +1,17 @@
 //! The blueprint of one node, read out of the scene files that describe it.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::iter::successors;
 use std::rc::Rc;
 
 use godot::classes::{ResourceLoader, SceneState};
 use godot::prelude::*;
-use rustc_hash::FxHashMap;
 
+use super::SceneCache;
 use super::blueprint::{Blueprint, Make, Owner, Part, ROOT, join};
 use super::kept::{Kept, Link};
 use super::wiring::Wire;
 use crate::engine::plain;
-
-thread_local! {
-    /// By file: the scene's bases, oldest first, then the scene itself.
-    static SCENES: RefCell<FxHashMap<GString, Rc<[Index]>>> = RefCell::default();
-}
-
-pub fn forget_cached() {
-    drop(SCENES.take());
-}
 
 /// Whether a scene file seems to describe `node`. Whether it does is known only once it is read.
 pub fn is_authored(node: &Gd<Node>) -> bool {
@@ -46,15 +36,15 @@ pub fn layers(parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Vec<Layer> {
 }
 
 /// Whether these files have been read through already, which makes a [`read`] quick.
-pub fn are_indexed(layers: &[Layer]) -> bool {
-    SCENES.with_borrow(|scenes| layers.iter().all(|layer| scenes.contains_key(&layer.scene)))
+pub fn are_indexed(cache: &SceneCache, layers: &[Layer]) -> bool {
+    layers.iter().all(|layer| cache.scenes.borrow().contains_key(&layer.scene))
 }
 
 /// The blueprint of the child `name` of the node that `layers` lead to.
-pub fn read(layers: &[Layer], name: &str) -> Option<Blueprint> {
+pub fn read(cache: &SceneCache, layers: &[Layer], name: &str) -> Option<Blueprint> {
     let mut blueprint = Blueprint::default();
     for layer in layers {
-        for index in indices(&layer.scene).iter() {
+        for index in indices(cache, &layer.scene).iter() {
             index.add_to(&mut blueprint, &join(&layer.path, name));
         }
     }
@@ -85,21 +75,22 @@ pub fn load(path: &GString) -> Option<Gd<PackedScene>> {
     loader.exists(path).then(|| loader.load(path))??.try_cast().ok()
 }
 
-fn indices(path: &GString) -> Rc<[Index]> {
-    SCENES.with_borrow(|scenes| scenes.get(path).cloned()).unwrap_or_else(|| {
+fn indices(cache: &SceneCache, path: &GString) -> Rc<[Index]> {
+    let known = cache.scenes.borrow().get(path).cloned();
+    known.unwrap_or_else(|| {
         let base = |scene: &Gd<PackedScene>| {
             scene.get_state().filter(|state| state.get_node_count() > 0)?.get_node_instance(0)
         };
         let mut indices: Vec<_> = successors(load(path), base).filter_map(Index::new).collect();
         indices.reverse();
         let indices = Rc::<[Index]>::from(indices);
-        SCENES.with_borrow_mut(|scenes| scenes.insert(path.clone(), indices.clone()));
+        cache.scenes.borrow_mut().insert(path.clone(), indices.clone());
         indices
     })
 }
 
 /// A scene's rows by path, so that one node is found without reading them all.
-struct Index {
+pub struct Index {
     /// Held so that the engine keeps it loaded, for reloads too.
     _scene: Gd<PackedScene>,
     state: Gd<SceneState>,

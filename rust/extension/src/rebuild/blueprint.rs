@@ -8,9 +8,9 @@ use godot::prelude::*;
 
 use super::kept::{Built, Kept, emptied};
 use super::wiring::Wire;
-use super::{authored, copy};
+use super::{SceneCache, authored, copy};
+use crate::engine::tree::is_unnamed;
 use crate::engine::{Held, plain, same};
-use crate::tracking::identity::is_unnamed;
 
 /// The path of a blueprint's root.
 pub const ROOT: &str = ".";
@@ -105,7 +105,7 @@ impl Blueprint {
         })
     }
 
-    pub(super) fn assemble(&self) -> Option<Assembly> {
+    pub(super) fn assemble(&self, cache: &SceneCache) -> Option<Assembly> {
         let root = self.parts.first().filter(|part| part.path == ROOT)?.make.instantiate()?;
         let built = Built::new(root);
         let mut assembly =
@@ -121,7 +121,7 @@ impl Blueprint {
                 }
             }
             if self.copied && !part.is_plain_class() {
-                copy::reset_unlisted(&mut node, &part.properties);
+                copy::reset_unlisted(cache, &mut node, &part.properties);
             }
             for group in &part.groups {
                 node.add_to_group_ex(group).persistent(!self.copied).done();

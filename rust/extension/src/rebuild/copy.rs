@@ -3,44 +3,41 @@
 //! `Node.duplicate()` would be simpler, but it would keep a second node alive for each tracked one,
 //! run its `_init`, and show up as an orphan.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use godot::classes::{AnimationMixer, ClassDb, Control};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
-use rustc_hash::FxHashMap;
 
+use super::SceneCache;
 use super::blueprint::{Blueprint, Make, Owner, Part, ROOT, join};
 use super::kept::{Kept, own_copy};
 use super::{authored, setup, wiring};
+use crate::engine::script::{early_variables, named_with};
 use crate::engine::{Held, cast, tree};
-use crate::tracking::property::{early_variables, named_with};
 
 /// A class's stored properties, each with its default.
-type Defaults = Rc<[(StringName, Variant)]>;
-
-thread_local! {
-    static CLASSES: RefCell<FxHashMap<GString, Defaults>> = RefCell::default();
-    static SCRIPTS: RefCell<FxHashMap<InstanceId, Rc<[StringName]>>> = RefCell::default();
-}
-
-pub fn forget_cached() {
-    drop((CLASSES.take(), SCRIPTS.take()));
-}
+pub type Defaults = Rc<[(StringName, Variant)]>;
 
 impl Blueprint {
     /// Describes `root` and all under it as they are now.
-    pub fn copy(root: &Gd<Node>) -> Self {
+    pub fn copy(cache: &SceneCache, root: &Gd<Node>) -> Self {
         let late = root.is_node_ready();
         // After `_ready`, connections within the node may be `_ready`'s own or a dying node's.
-        let wires = if late { wiring::crossing(root) } else { wiring::all(root) };
+        let wires = if late { wiring::crossing(cache, root) } else { wiring::all(cache, root) };
         let mut blueprint = Self { parts: Vec::new(), wires, copied: true, late };
-        blueprint.add(root, root, ROOT.into(), None);
+        blueprint.add(cache, root, root, ROOT.into(), None);
         blueprint
     }
 
-    fn add(&mut self, node: &Gd<Node>, root: &Gd<Node>, path: String, index: Option<i32>) {
+    fn add(
+        &mut self,
+        cache: &SceneCache,
+        node: &Gd<Node>,
+        root: &Gd<Node>,
+        path: String,
+        index: Option<i32>,
+    ) {
         let Some(node) = node.alive() else { return };
         let file = Some(node.get_scene_file_path()).filter(|file| !file.is_empty());
         let class = || Make::Class((&node.get_class()).into());
@@ -56,15 +53,20 @@ impl Blueprint {
             make: file.as_ref().and_then(authored::load).map_or_else(class, Make::Scene),
             owner,
             groups: setup::groups(&node),
-            properties: properties(&node, root, self.late),
+            properties: properties(cache, &node, root, self.late),
         });
         for (index, child) in (0..).zip(children.iter_shared().filter_map(|it| it.alive())) {
-            self.add(&child, root, join(&path, &child.get_name().to_string()), Some(index));
+            self.add(cache, &child, root, join(&path, &child.get_name().to_string()), Some(index));
         }
     }
 }
 
-fn properties(node: &Gd<Node>, root: &Gd<Node>, late: bool) -> Vec<(StringName, Kept)> {
+fn properties(
+    cache: &SceneCache,
+    node: &Gd<Node>,
+    root: &Gd<Node>,
+    late: bool,
+) -> Vec<(StringName, Kept)> {
     let mut properties = Vec::new();
     let mut keep = |name: StringName, value: Variant| {
         let value = match value.try_to::<Gd<Resource>>() {
@@ -78,7 +80,7 @@ fn properties(node: &Gd<Node>, root: &Gd<Node>, late: bool) -> Vec<(StringName, 
     if let Some(script) = &script {
         keep("script".into(), script.to_variant());
     }
-    for (name, default) in defaults(node).iter() {
+    for (name, default) in defaults(cache, node).iter() {
         let value = node.get(name);
         if value != *default {
             keep(name.clone(), value);
@@ -89,10 +91,8 @@ fn properties(node: &Gd<Node>, root: &Gd<Node>, late: bool) -> Vec<(StringName, 
     }
     // Later, what the variables hold is the node's own doing.
     if let Some(script) = script.filter(|_| !late) {
-        let cached = SCRIPTS.with_borrow_mut(|scripts| {
-            let names = || early_variables(node).into();
-            scripts.entry(script.instance_id_unchecked()).or_insert_with(names).clone()
-        });
+        let (names, script) = (|| early_variables(node).into(), script.instance_id_unchecked());
+        let cached = cache.scripts.borrow_mut().entry(script).or_insert_with(names).clone();
         for name in cached.iter().filter(|_| node.is_instance_valid()) {
             let value = node.get(name);
             if !is_helper(&value) {
@@ -109,7 +109,7 @@ fn is_helper(value: &Variant) -> bool {
         || matches!(value.get_type(), VariantType::CALLABLE | VariantType::SIGNAL)
 }
 
-fn defaults(node: &Gd<Node>) -> Defaults {
+fn defaults(cache: &SceneCache, node: &Gd<Node>) -> Defaults {
     let (classes, class) = (ClassDb::singleton(), node.get_class());
     let list = |list: Array<VarDictionary>| -> Defaults {
         let names = named_with(&list, PropertyUsageFlags::STORAGE).into_iter();
@@ -122,9 +122,10 @@ fn defaults(node: &Gd<Node>) -> Defaults {
     if cast::<Control>(node).is_some() || cast::<AnimationMixer>(node).is_some() {
         return list(node.get_property_list());
     }
-    CLASSES.with_borrow(|known| known.get(&class).cloned()).unwrap_or_else(|| {
+    let known = cache.classes.borrow().get(&class).cloned();
+    known.unwrap_or_else(|| {
         let found = list(classes.class_get_property_list(&StringName::from(&class)));
-        CLASSES.with_borrow_mut(|known| known.insert(class.clone(), found.clone()));
+        cache.classes.borrow_mut().insert(class.clone(), found.clone());
         found
     })
 }
@@ -136,8 +137,8 @@ pub fn needs_setting(node: &Gd<Node>, name: &StringName, value: &Variant) -> boo
 }
 
 /// Undoes what a scene sets and the copied node's maker had set back to the default.
-pub fn reset_unlisted(node: &mut Gd<Node>, listed: &[(StringName, Kept)]) {
-    for (name, default) in defaults(node).iter().filter(|(_, default)| !default.is_nil()) {
+pub fn reset_unlisted(cache: &SceneCache, node: &mut Gd<Node>, listed: &[(StringName, Kept)]) {
+    for (name, default) in defaults(cache, node).iter().filter(|(_, default)| !default.is_nil()) {
         if listed.iter().all(|(other, _)| other != name) && node.get(name) != *default {
             node.set(name, default);
         }

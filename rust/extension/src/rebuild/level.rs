@@ -1,51 +1,49 @@
 //! The recipe of a whole level that stands under a main scene, which may have adapted it.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::iter::successors;
 use std::rc::Rc;
 
 use godot::prelude::*;
-use rustc_hash::FxHashMap;
 
+use super::SceneCache;
 use super::blueprint::{Blueprint, Make, Part};
 use super::kept::Kept;
-use super::{Home, Recipe, Remains, authored, setup, wiring};
-use crate::engine::{Held, direct};
-use crate::tracking::property::exported_variables;
-
-thread_local! {
-    static NOTED: RefCell<FxHashMap<InstanceId, Fittings>> = RefCell::default();
-}
+use super::{Home, Recipe, Remains, add_all, authored, setup, wiring};
+use crate::engine::script::exported_variables;
+use crate::engine::{Held, cast, direct};
 
 /// The exported variables and groups that a game gave a level before adding it.
 ///
 /// Built-in properties are left out, or a level that is faded in would come back invisible.
-pub struct Fittings(Part);
+pub struct RootOverrides(Part);
 
-impl Fittings {
-    /// Notes those of each scene that `node` enters with, before its `_ready` changes them. Which of
-    /// them is a level is not known yet.
-    pub fn note_around(node: &Gd<Node>) {
+impl SceneCache {
+    /// Notes the [`RootOverrides`] of each scene that `node` enters with, before its `_ready`
+    /// changes them. Which of them is a level is not known yet.
+    pub fn note_root_overrides(&self, node: &Gd<Node>) {
         let scenes: Vec<_> = successors(node.get_owner(), |scene| scene.get_owner()).collect();
-        for scene in scenes.iter().filter_map(Held::alive).filter(|it| !it.is_node_ready()) {
+        for scene in scenes.iter().filter_map(Held::alive).filter(|scene| !scene.is_node_ready()) {
             let instance = scene.instance_id();
-            if !NOTED.with_borrow(|noted| noted.contains_key(&instance)) {
-                let fittings = Self::of(&scene);
-                NOTED.with_borrow_mut(|noted| noted.insert(instance, fittings));
+            if !self.root_overrides.borrow().contains_key(&instance) {
+                let overrides = RootOverrides::of(&scene);
+                self.root_overrides.borrow_mut().insert(instance, overrides);
             }
         }
     }
 
     /// What was noted for `root`.
-    pub fn take(root: &Gd<Node>) -> Option<Self> {
-        NOTED.with_borrow_mut(|noted| noted.remove(&root.instance_id_unchecked()))
+    pub fn take_root_overrides(&self, root: &Gd<Node>) -> Option<RootOverrides> {
+        self.root_overrides.borrow_mut().remove(&root.instance_id_unchecked())
     }
 
     /// Drops those that no level has taken.
-    pub fn drop_unclaimed() {
-        drop(NOTED.take());
+    pub fn drop_root_overrides(&self) {
+        drop(self.root_overrides.take());
     }
+}
 
+impl RootOverrides {
     fn of(root: &Gd<Node>) -> Self {
         let keep =
             |name: StringName| Some((name.clone(), Kept::of(&direct::get(root, &name)?, root)));
@@ -55,29 +53,58 @@ impl Fittings {
     }
 }
 
+/// Replaces the level `old` with a new instance of `scene`, and tells whether it could.
+/// `before_swap` gets the new root while the old one is still in the tree.
+pub fn reinstantiate(
+    cache: &Rc<SceneCache>,
+    old: &Gd<Node>,
+    scene: &Gd<PackedScene>,
+    overrides: Option<RootOverrides>,
+    before_swap: impl FnOnce(&Gd<Node>),
+) -> bool {
+    let Some(mut parent) = old.get_parent() else { return false };
+    let recipe = Recipe::of_level(cache, old, &parent, scene, overrides);
+    let Some(made) = recipe.make(parent.clone()) else { return false };
+    let (new, index) = (made.node(), old.get_index());
+    if let (Some(old), Some(mut new)) = (cast::<Node2D>(old), cast::<Node2D>(new)) {
+        new.set_transform(old.get_transform());
+    }
+    before_swap(new);
+    old.clone().queue_free();
+    parent.remove_child(old);
+    add_all(vec![made.clone()], Vec::new(), || ());
+    if let (Some(mut parent), Some(new)) = (parent.alive(), new.in_tree()) {
+        let last = parent.get_child_count() - 1;
+        parent.move_child(&new, index.min(last));
+        recipe.finish(&made);
+    }
+    true
+}
+
 impl Recipe {
     /// The recipe of `root`, which is a child of `parent` and an instance of `scene`.
-    pub fn of_level(
+    fn of_level(
+        cache: &Rc<SceneCache>,
         root: &Gd<Node>,
         parent: &Gd<Node>,
         scene: &Gd<PackedScene>,
-        fittings: Option<Fittings>,
+        overrides: Option<RootOverrides>,
     ) -> Self {
-        let home = Home::new(Default::default(), parent, root.get_owner());
+        let home = Home::new(cache.clone(), Default::default(), parent, root.get_owner());
         // The main scene's file may have another level in this place.
         let is_this_level = |blueprint: &Blueprint| match &blueprint.parts[0].make {
             Make::Scene(placed) => placed.get_path() == scene.get_path(),
             Make::Class(_) | Make::Nothing => false,
         };
-        let placed = authored::read(&home.layers, &root.get_name().to_string());
+        let placed = authored::read(cache, &home.layers, &root.get_name().to_string());
         let mut blueprint = placed.filter(is_this_level).unwrap_or_else(|| Blueprint::of(scene));
-        blueprint.parts.extend(fittings.map(|it| it.0));
+        blueprint.parts.extend(overrides.map(|it| it.0));
         Self {
             name: root.get_name(),
             home: Rc::new(home),
             blueprint: OnceCell::from(Some(Rc::new(blueprint))),
             setup: OnceCell::new(),
-            remains: Some(Rc::new(Remains { wires: wiring::of_root(root), spare: None })),
+            remains: Some(Rc::new(Remains { wires: wiring::of_root(cache, root), spare: None })),
             pose: None,
         }
     }

@@ -6,6 +6,7 @@
 
 mod authored;
 mod blueprint;
+mod cache;
 mod copy;
 mod entrance;
 mod kept;
@@ -19,25 +20,17 @@ use std::rc::Rc;
 use authored::Layer;
 pub use authored::{is_authored, load as load_scene};
 pub use blueprint::{Blueprint, part_path};
+pub use cache::SceneCache;
 use checkpoints_core::{Id, Pose, Spawn};
 pub use entrance::{Made, add_all};
 use godot::prelude::*;
 use kept::{Anchor, Built};
-pub use level::Fittings;
+pub use level::{RootOverrides, reinstantiate};
 use setup::Setup;
 use wiring::Wire;
 
+use crate::engine::tree::is_unnamed;
 use crate::engine::{Held, tree};
-use crate::tracking::identity::is_unnamed;
-use crate::tracking::plan::Plan;
-use crate::tracking::subject;
-
-/// Lets go of the scene files and class lists that were read, so that an edit to them is seen.
-pub fn forget_cached() {
-    authored::forget_cached();
-    copy::forget_cached();
-    wiring::forget_cached();
-}
 
 /// Where the level put a node. Siblings share one.
 pub struct Home {
@@ -45,12 +38,13 @@ pub struct Home {
     owner: Option<Anchor>,
     /// The scene files that describe the parent's children, innermost first.
     layers: Vec<Layer>,
+    cache: Rc<SceneCache>,
 }
 
 impl Home {
-    pub fn new(id: Id, parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Self {
+    pub fn new(cache: Rc<SceneCache>, id: Id, parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Self {
         let layers = authored::layers(parent, owner.clone());
-        Self { parent: id, owner: owner.as_ref().map(Anchor::of), layers }
+        Self { parent: id, owner: owner.as_ref().map(Anchor::of), layers, cache }
     }
 
     /// Gives `node` the owner that the original had, and returns it.
@@ -68,8 +62,8 @@ pub struct Remains {
 }
 
 impl Remains {
-    pub fn of(node: &Gd<Node>, spare: Option<Blueprint>) -> Self {
-        Self { wires: wiring::crossing(node), spare }
+    pub fn of(cache: &SceneCache, node: &Gd<Node>, spare: Option<Blueprint>) -> Self {
+        Self { wires: wiring::crossing(cache, node), spare }
     }
 }
 
@@ -101,21 +95,27 @@ impl Recipe {
         } else if copy.is_none() && !home.layers.is_empty() {
             OnceCell::new()
         } else {
-            OnceCell::from(Some(Rc::new(copy.unwrap_or_else(|| Blueprint::copy(node)))))
+            OnceCell::from(Some(Rc::new(
+                copy.unwrap_or_else(|| Blueprint::copy(&home.cache, node)),
+            )))
         };
         Self { name, home, blueprint, setup: OnceCell::new(), remains: None, pose: None }
     }
 
     /// The recipe of a spawn that a save names.
-    pub fn of_spawn(spawn: &Spawn, parent: Id, pose: Option<Pose>) -> Self {
+    pub fn of_spawn(cache: Rc<SceneCache>, spawn: &Spawn, parent: Id, pose: Option<Pose>) -> Self {
         Self {
             name: (&*spawn.name).into(),
-            home: Rc::new(Home { parent, owner: None, layers: Vec::new() }),
+            home: Rc::new(Home { parent, owner: None, layers: Vec::new(), cache }),
             blueprint: OnceCell::from(authored::whole_scene(&spawn.scene).map(Rc::new)),
             setup: OnceCell::new(),
             remains: None,
             pose: pose.map(Rc::new),
         }
+    }
+
+    pub fn pose(&self) -> Option<Pose> {
+        self.pose.as_deref().copied()
     }
 
     pub fn home(&self) -> &Home {
@@ -132,14 +132,20 @@ impl Recipe {
         self.blueprint.get().is_none()
     }
 
-    pub fn note_setup(&mut self, node: &Gd<Node>, plan: &Plan, all_wires: bool) {
-        self.setup.get_or_init(|| Setup::of(node, plan, all_wires).map(Rc::new));
+    pub fn note_setup(
+        &mut self,
+        node: &Gd<Node>,
+        variables: &[StringName],
+        signals: Option<&[StringName]>,
+    ) {
+        self.setup
+            .get_or_init(|| Setup::of(&self.home.cache, node, variables, signals).map(Rc::new));
     }
 
     pub fn keep(&mut self, remains: Remains) {
         self.remains = Some(Rc::new(remains));
         // Work that is done as each node goes does not pile up in the frame of the respawn.
-        if self.wants_spare() && authored::are_indexed(&self.home.layers) {
+        if self.wants_spare() && authored::are_indexed(&self.home.cache, &self.home.layers) {
             self.blueprint();
         }
     }
@@ -157,7 +163,9 @@ impl Recipe {
     fn blueprint(&self) -> Option<Rc<Blueprint>> {
         let read = || {
             let spare = || self.remains.as_ref()?.spare.clone();
-            authored::read(&self.home.layers, &self.name.to_string()).or_else(spare).map(Rc::new)
+            authored::read(&self.home.cache, &self.home.layers, &self.name.to_string())
+                .or_else(spare)
+                .map(Rc::new)
         };
         // With no answer yet, a spare may still come when the node leaves.
         if self.wants_spare() {
@@ -169,12 +177,9 @@ impl Recipe {
     /// Makes the node for `parent`. [`add_all`] and [`Recipe::finish`] follow.
     pub fn make(&self, parent: Gd<Node>) -> Option<Rc<Made>> {
         let blueprint = self.blueprint()?;
-        let assembly = blueprint.assemble()?;
+        let assembly = blueprint.assemble(&self.home.cache)?;
         let made = Made { blueprint, assembly, home: self.home.clone(), parent };
         self.give_name(made.node());
-        if let Some(pose) = &self.pose {
-            subject::set_pose(made.node(), **pose);
-        }
         Some(Rc::new(made))
     }
 

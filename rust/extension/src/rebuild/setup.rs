@@ -3,10 +3,10 @@
 use godot::classes::Tween;
 use godot::prelude::*;
 
+use super::SceneCache;
 use super::kept::{Built, Kept};
 use super::wiring::{self, Wire};
 use crate::engine::{Held, direct};
-use crate::tracking::plan::Plan;
 
 pub struct Setup {
     variables: Box<[(StringName, Kept)]>,
@@ -16,8 +16,13 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Reading every signal is slow, so unless `all_wires` only the plan's own are read.
-    pub fn of(node: &Gd<Node>, plan: &Plan, all_wires: bool) -> Option<Self> {
+    /// Reading every signal is slow, so only `signals` are read if they are given.
+    pub fn of(
+        cache: &SceneCache,
+        node: &Gd<Node>,
+        variables: &[StringName],
+        signals: Option<&[StringName]>,
+    ) -> Option<Self> {
         let variable = |name: &StringName| {
             let kept = Kept::of(&direct::get(node, name)?, node);
             // `_ready` finds the node's own children again.
@@ -25,11 +30,11 @@ impl Setup {
         };
         let setup = Self {
             groups: groups(node).into(),
-            wires: match all_wires {
-                true => wiring::crossing(node).into(),
-                false => wiring::leaving(node, &plan.own_signals).into(),
+            wires: match signals {
+                None => wiring::crossing(cache, node).into(),
+                Some(signals) => wiring::leaving(node, signals).into(),
             },
-            variables: plan.other_variables.iter().filter_map(variable).collect(),
+            variables: variables.iter().filter_map(variable).collect(),
         };
         let empty = setup.variables.is_empty() && setup.groups.is_empty() && setup.wires.is_empty();
         (!empty).then_some(setup)

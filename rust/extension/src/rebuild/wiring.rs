@@ -1,25 +1,14 @@
 //! Signal connections of a node and its children, in a form that can be made again.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use godot::builtin::AnyArray;
 use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
-use rustc_hash::FxHashMap;
 
+use super::SceneCache;
 use super::kept::{Built, Kept, Link};
 use crate::engine::{field, same, tree};
-
-type Kind = (GString, Option<InstanceId>);
-
-thread_local! {
-    static SIGNALS: RefCell<FxHashMap<Kind, Rc<[StringName]>>> = RefCell::default();
-}
-
-pub fn forget_cached() {
-    drop(SIGNALS.take());
-}
 
 /// One connection.
 #[derive(Clone)]
@@ -43,19 +32,19 @@ enum Target {
 }
 
 /// Every connection that scripts have made from or to `root` and its children.
-pub fn all(root: &Gd<Node>) -> Vec<Wire> {
-    among(&tree::family(root), root)
+pub fn all(cache: &SceneCache, root: &Gd<Node>) -> Vec<Wire> {
+    among(cache, &tree::family(root), root)
 }
 
 /// The connections between `root` itself and what lies outside it.
-pub fn of_root(root: &Gd<Node>) -> Vec<Wire> {
-    among(std::slice::from_ref(root), root).into_iter().filter(Wire::crosses).collect()
+pub fn of_root(cache: &SceneCache, root: &Gd<Node>) -> Vec<Wire> {
+    among(cache, std::slice::from_ref(root), root).into_iter().filter(Wire::crosses).collect()
 }
 
-fn among(nodes: &[Gd<Node>], root: &Gd<Node>) -> Vec<Wire> {
+fn among(cache: &SceneCache, nodes: &[Gd<Node>], root: &Gd<Node>) -> Vec<Wire> {
     let mut wires = Vec::new();
     for node in nodes {
-        outgoing(node, &signals(node), root, &mut wires);
+        outgoing(node, &signals(cache, node), root, &mut wires);
         let incoming = node.get_incoming_connections();
         let incoming = incoming.iter_shared().filter_map(|info| Wire::read(&info, root));
         let one_shot = ConnectFlags::ONE_SHOT.ord();
@@ -65,8 +54,8 @@ fn among(nodes: &[Gd<Node>], root: &Gd<Node>) -> Vec<Wire> {
 }
 
 /// Those of [`all`] that have one end outside.
-pub fn crossing(root: &Gd<Node>) -> Vec<Wire> {
-    all(root).into_iter().filter(Wire::crosses).collect()
+pub fn crossing(cache: &SceneCache, root: &Gd<Node>) -> Vec<Wire> {
+    all(cache, root).into_iter().filter(Wire::crosses).collect()
 }
 
 /// The connections of these signals of `root` that lead outside.
@@ -84,11 +73,11 @@ fn outgoing(node: &Gd<Node>, signals: &[StringName], root: &Gd<Node>, wires: &mu
     }
 }
 
-fn signals(node: &Gd<Node>) -> Rc<[StringName]> {
+fn signals(cache: &SceneCache, node: &Gd<Node>) -> Rc<[StringName]> {
     let kind = (node.get_class(), node.get_script().map(|script| script.instance_id_unchecked()));
     let names =
         || node.get_signal_list().iter_shared().filter_map(|it| field(&it, "name")).collect();
-    SIGNALS.with_borrow_mut(|known| known.entry(kind).or_insert_with(names).clone())
+    cache.signals.borrow_mut().entry(kind).or_insert_with(names).clone()
 }
 
 impl Wire {

@@ -77,8 +77,7 @@ fn tick() {
         level.tick(delta, thorough);
     }
     unmanaged::tick(delta);
-    crate::tracking::arrivals::drop_unclaimed();
-    crate::tracking::Fittings::drop_unclaimed();
+    super::discovery().end_tick();
     retain_levels(|level| level.root().is_instance_valid());
 }
 

@@ -8,7 +8,7 @@ mod clock;
 pub mod parking;
 pub mod unmanaged;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -16,10 +16,11 @@ pub use casting::{last_seat_of, manager_of, seat_of};
 pub use clock::{Beat, in_callback};
 use godot::prelude::*;
 
+use crate::engine::message::Warnings;
 use crate::engine::{Held, same, tree};
 use crate::level::Level;
 use crate::nodes::{Checkpoint, CheckpointManager};
-use crate::tracking::Fittings;
+use crate::tracking::Discovery;
 
 #[derive(Default)]
 struct Stage {
@@ -33,6 +34,8 @@ struct Stage {
     checkpoints: BTreeMap<InstanceId, Gd<Checkpoint>>,
     /// Those that no level has been offered yet.
     new_checkpoints: Vec<Gd<Checkpoint>>,
+    discovery: OnceCell<Rc<Discovery>>,
+    warnings: Warnings,
 }
 
 thread_local! {
@@ -43,7 +46,7 @@ thread_local! {
 pub fn manager_entered(manager: Gd<CheckpointManager>) {
     clock::start();
     STAGE.with_borrow_mut(|stage| stage.managers.push(manager.clone()));
-    Fittings::note_around(&manager.upcast());
+    discovery().scenes().note_root_overrides(&manager.upcast());
     recast();
 }
 
@@ -95,9 +98,15 @@ pub fn levels() -> Vec<Rc<Level>> {
     STAGE.with_borrow(|stage| stage.levels.iter().filter(|it| !it.is_closed()).cloned().collect())
 }
 
-/// Whether any level has begun.
-pub fn is_playing() -> bool {
-    STAGE.with_borrow(|stage| stage.levels.iter().any(|level| level.has_begun()))
+/// Where trackers and pickups announce themselves.
+pub fn discovery() -> Rc<Discovery> {
+    let new = || Discovery::new(warnings(), crate::level::listen_to_coin);
+    STAGE.with_borrow(|stage| stage.discovery.get_or_init(new).clone())
+}
+
+/// The warnings that were printed.
+pub fn warnings() -> Warnings {
+    STAGE.with_borrow(|stage| stage.warnings.clone())
 }
 
 /// The innermost level that contains `node`.
@@ -112,9 +121,6 @@ pub fn shut_down() {
     drop(STAGE.take());
     parking::clear();
     unmanaged::clear();
-    Fittings::drop_unclaimed();
-    crate::tracking::arrivals::clear();
-    crate::tracking::forget_cached();
     crate::save::finish();
 }
 

@@ -89,7 +89,7 @@ pub(super) fn scene_changed(scene: &Gd<Node>) {
     let file = scene.get_scene_file_path();
     discard(|parked| parked.neighbours.host != file);
     if PARKED.with_borrow(Vec::is_empty) {
-        crate::tracking::forget_cached();
+        super::discovery().scenes().forget();
     }
 }
 

@@ -6,9 +6,9 @@ use checkpoints_core::Id;
 use godot::classes::{Engine, TileMapLayer};
 use godot::prelude::*;
 
-use super::arrivals::{self, Sighting};
+use super::discovery::Sighting;
 use super::entry::{Body, Entry, Origin};
-use super::latecomers::Age;
+use super::latecomers::LoadPhase;
 use super::lookout::Interest;
 use super::rule::Rule;
 use super::tile::Tile;
@@ -29,7 +29,7 @@ impl World {
     /// Catches up with the nodes that have entered and left the tree.
     pub fn sync(&mut self) {
         self.note_exits();
-        let mut sightings = arrivals::take(&self.owns);
+        let mut sightings = self.discovery.take(&self.owns);
         // A node's id is made from its parent's, which must be known first.
         sightings.sort_by_cached_key(|sighting| tree::lineage(&sighting.node).count());
         self.adopt_all(sightings);
@@ -44,7 +44,7 @@ impl World {
         let (mut family, now) = (None, Engine::singleton().get_physics_frames());
         for sighting in sightings {
             if let Some(slot) = self.adopt(sighting, &mut family, now) {
-                self.entries[slot].note_start();
+                self.entries[slot].note_start(&self.discovery);
             }
         }
     }
@@ -64,10 +64,10 @@ impl World {
         let family = self.family_of(&node, family)?;
         let tile = family.layer.as_ref().and_then(|layer| Tile::on(layer, &node));
         let is_player = self.players.contains(&node.instance_id_unchecked());
-        let is_spawn = alone && self.age != Age::Opening && !is_player && tile.is_none();
+        let is_spawn = alone && self.age != LoadPhase::Opening && !is_player && tile.is_none();
         let parent = &family.home.parent;
         let is_early = is_spawn
-            && self.age == Age::Young
+            && self.age == LoadPhase::FirstFrame
             && !self.restoring
             && !identity::is_transient(parent);
         let mut id = match self.places.id(&node) {
@@ -76,7 +76,7 @@ impl World {
             None if same(&node, &self.root) => self.id_of(&node),
             None => identity::join(parent, &identity::segment(&node, &name, tile.as_ref())),
         };
-        if self.age == Age::Opening && family.unowned {
+        if self.age == LoadPhase::Opening && family.unowned {
             self.latecomers.count(parent);
         }
 
@@ -103,8 +103,13 @@ impl World {
             tile.map_or(Origin::Level, |tile| Origin::Tile(Box::new(tile)))
         };
         let by_recipe = matches!(origin, Origin::Level | Origin::Early | Origin::Spawn);
-        let recipe =
-            Recipe::new(&node, name, family.home.clone(), by_recipe, arrivals::take_copy(&node));
+        let recipe = Recipe::new(
+            &node,
+            name,
+            family.home.clone(),
+            by_recipe,
+            self.discovery.take_copy(&node),
+        );
         let transient = identity::is_transient(&id);
         if !transient {
             self.latecomers.note_arrival();
@@ -125,7 +130,12 @@ impl World {
             let (parent, owner) = (node.get_parent()?, node.get_owner());
             *last = Some(Family {
                 unowned: owner.is_none(),
-                home: Rc::new(Home::new(self.id_of(&parent), &parent, owner)),
+                home: Rc::new(Home::new(
+                    self.discovery.scenes().clone(),
+                    self.id_of(&parent),
+                    &parent,
+                    owner,
+                )),
                 layer: cast(&parent),
                 under_tree_root: parent.get_parent().is_none(),
                 kin,
@@ -145,7 +155,7 @@ impl World {
         let listened = entry.plan.pickup_kind.is_some();
         entry.plan = self.plans.get(&rules, node, entry.transient || entry.is_early());
         if entry.plan.pickup_kind.is_some() && !listened {
-            crate::level::listen_to_coin(node);
+            (self.discovery.watch_pickup)(node);
         }
     }
 
@@ -179,7 +189,7 @@ impl World {
             mishaps.lost_earlier.clear();
         }
         if entry.plan.pickup_kind.is_some() {
-            crate::level::listen_to_coin(node);
+            (self.discovery.watch_pickup)(node);
         }
         self.watch(slot);
         self.stir(slot);

@@ -7,10 +7,9 @@ use super::entry::{Body, Entry, Origin};
 use super::plan::{Field, SAVE_HOOK};
 use super::rule::Moment;
 use super::subject::Bearing;
-use super::{World, identity};
-use crate::engine::message::{name_of, warn_once};
-use crate::engine::{Held, cast, plain, tree};
-use crate::nodes::CheckpointPickup;
+use super::{Discovery, World, identity};
+use crate::engine::message::{Warnings, name_of};
+use crate::engine::{Held, plain, tree};
 
 impl World {
     /// The world as it stands, with all that returns to `moment`.
@@ -97,7 +96,7 @@ impl World {
 
 impl Entry {
     /// Notes how the node stands as its start, if that is not known yet.
-    pub(super) fn note_start(&mut self) {
+    pub(super) fn note_start(&mut self, discovery: &Discovery) {
         let returns_there = self.plan.names.len() > self.plan.checkpoint_names.len()
             || (self.plan.moment == Moment::LevelStart && !self.is_spawn());
         let current = self.start.as_ref().is_some_and(|start| start.names == self.plan.names);
@@ -112,7 +111,7 @@ impl Entry {
             }
             start = NodeState { names: start.names, values: start.values, ..old };
         } else if let Some(body) = self.body.as_mut().filter(|_| self.plan.counts_itself) {
-            body.stillness = cast(&body.node).and_then(CheckpointPickup::watch_stillness);
+            body.stillness = discovery.watch_stillness(&body.node);
         }
         self.start = Some(start);
         if !self.transient {
@@ -124,7 +123,8 @@ impl Entry {
         if self.is_replaceable()
             && let Some(body) = self.body.as_ref().filter(|body| body.node.is_instance_valid())
         {
-            self.recipe.note_setup(&body.node, &self.plan, self.transient);
+            let signals = (!self.transient).then_some(&*self.plan.own_signals);
+            self.recipe.note_setup(&body.node, &self.plan.other_variables, signals);
         }
     }
 
@@ -139,8 +139,12 @@ impl Entry {
         }
         let Bearing { pose, visible, motion } =
             if governed && !self.is_player() { self.bearing() } else { Bearing::default() };
-        let values = plan.fields[..names.len()].iter().map(|field| field.read(node)).collect();
-        let custom = if governed && plan.hooks { call_save_hook(node) } else { None };
+        let values = plan.fields[..names.len()]
+            .iter()
+            .map(|field| field.read(node, &plan.warnings))
+            .collect();
+        let custom =
+            if governed && plan.hooks { call_save_hook(node, &plan.warnings) } else { None };
         let extra = (motion.is_some() || custom.is_some())
             .then(|| Box::new(Extra { motion, custom, ..Extra::default() }));
         let unmoved = pose.is_some() && self.start.as_ref().is_some_and(|it| it.pose == pose);
@@ -151,19 +155,20 @@ impl Entry {
 
 impl Field {
     #[inline]
-    fn read(&self, node: &Gd<Node>) -> Option<Value> {
+    fn read(&self, node: &Gd<Node>, warnings: &Warnings) -> Option<Value> {
         match plain::to_value(&self.access.get(node)?) {
             Ok(value) => Some(value),
             Err(plain::NotPlain::Object) if !self.listed => None,
             Err(error) => {
-                warn_once(node, format_args!("The tracked property \"{}\" {error}.", self.name));
+                warnings
+                    .once(node, format_args!("The tracked property \"{}\" {error}.", self.name));
                 None
             }
         }
     }
 }
 
-fn call_save_hook(node: &Gd<Node>) -> Option<Value> {
+fn call_save_hook(node: &Gd<Node>, warnings: &Warnings) -> Option<Value> {
     let problem = match node.alive()?.try_call(SAVE_HOOK, &[]).map(|it| plain::to_value(&it)) {
         // This is also what a function gives that an error has stopped.
         Ok(Ok(Value::Nil)) => "failed or returned null; make it return a value, if only {}".into(),
@@ -171,12 +176,13 @@ fn call_save_hook(node: &Gd<Node>) -> Option<Value> {
         Ok(Err(error)) => format!("returned a value that {error}"),
         Err(_) => "could not be called; give it no parameters".into(),
     };
-    warn_once(node, format_args!("{SAVE_HOOK}() {problem}."));
+    warnings.once(node, format_args!("{SAVE_HOOK}() {problem}."));
     None
 }
 
 fn spawn_of(node: &Gd<Node>) -> Spawn {
-    let name = Some(node.get_name().to_string()).filter(|name| !identity::is_unnamed(name));
+    let name =
+        Some(node.get_name().to_string()).filter(|name| !crate::engine::tree::is_unnamed(name));
     Spawn {
         scene: node.get_scene_file_path().to_string().into(),
         name: name.unwrap_or_default().into(),

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::World;
 use super::tile::Tile;
+use crate::engine::tree::is_unnamed;
 use crate::engine::{Held, same, tree};
 
 const ROOT: &str = ".";
@@ -33,11 +34,6 @@ pub(super) fn of_spawn(serial: u64) -> Id {
 /// Whether `id` is of a spawn or of a part of one.
 pub(super) fn is_transient(id: &str) -> bool {
     id.starts_with(SPAWN)
-}
-
-/// Whether the engine made this name up.
-pub fn is_unnamed(name: &str) -> bool {
-    name.starts_with('@')
 }
 
 /// The last part of the node's id.

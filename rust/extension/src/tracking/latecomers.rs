@@ -12,16 +12,16 @@ use super::wanted::{Want, Wanted};
 
 /// How far a level has come, which decides what a new node is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Age {
+pub enum LoadPhase {
     /// It is setting itself up, and all that arrives is part of it.
     Opening,
     /// Its first physics tick or drawn frame. What arrives is taken as part of it, and is saved as
     /// a spawn is, too.
-    Young,
+    FirstFrame,
     /// One of those is still to come, but what arrives now answers to play and is a spawn.
-    Between,
+    EarlyPlay,
     /// What arrives by itself is a spawn.
-    Grown,
+    Playing,
 }
 
 #[derive(Default)]
@@ -56,7 +56,7 @@ impl Latecomers {
 
 impl World {
     /// Gives the nodes that have arrived since the last restore the state that it had for them.
-    pub fn restore_latecomers(&mut self) {
+    pub fn restore_pending(&mut self) {
         if self.latecomers.due {
             let awaited = std::mem::take(&mut self.latecomers.awaited);
             self.restore_listed(&awaited);
@@ -64,17 +64,17 @@ impl World {
     }
 
     /// Forgets the states that wait, because their checkpoint was forgotten.
-    pub fn await_nothing(&mut self) {
+    pub fn clear_pending(&mut self) {
         (self.latecomers.awaited, self.latecomers.due) = Default::default();
     }
 
     /// Moves on to `age`. What is still awaited from the first frame when that ends is made as a
     /// spawn is.
-    pub fn come_of(&mut self, age: Age) {
-        if self.age != Age::Grown {
+    pub fn set_phase(&mut self, age: LoadPhase) {
+        if self.age != LoadPhase::Playing {
             self.sync();
             self.age = age;
-            if age == Age::Grown {
+            if age == LoadPhase::Playing {
                 self.latecomers.counts = FxHashMap::default();
                 self.latecomers.note_arrival();
             }
@@ -84,14 +84,14 @@ impl World {
     /// The id of a node of the first frame: the one that it would have had in the level's `_ready`.
     pub(super) fn early_id(&mut self, parent: &Id, name: &str) -> Id {
         let numbered = (self.latecomers.count(parent)..).map(|number| format!("#{number}"));
-        let named = (!identity::is_unnamed(name)).then(|| name.to_owned());
+        let named = (!crate::engine::tree::is_unnamed(name)).then(|| name.to_owned());
         let mut ids = named.into_iter().chain(numbered).map(|it| identity::join(parent, &it));
         ids.find(|id| !self.by_id.contains_key(id)).unwrap_or_default()
     }
 
     /// Notes what `wanted` lists and no entry stands for.
     pub(super) fn await_rest(&mut self, wanted: &Wanted) {
-        self.await_nothing();
+        self.clear_pending();
         let is_absent = |id: &str| !identity::is_transient(id) && !self.by_id.contains_key(id);
         let mut absent: Vec<_> = wanted.unmatched().filter(|(id, _)| is_absent(id)).collect();
         absent.sort_by_key(|(id, _)| *id);

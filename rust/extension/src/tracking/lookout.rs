@@ -8,7 +8,7 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::engine::{Subscription, tree};
-use crate::rebuild::{Blueprint, Remains, part_path};
+use crate::rebuild::{Blueprint, Remains, SceneCache, part_path};
 
 /// Among more siblings than this a rebuilt node is not moved back to its index: the engine
 /// renumbers them all for each such move.
@@ -53,9 +53,9 @@ struct Notes {
 }
 
 impl Lookout {
-    pub fn start(&mut self) {
+    pub fn start(&mut self, cache: Rc<SceneCache>) {
         let notes = self.notes.clone();
-        let on_removed = move |node| notes.removed(&node);
+        let on_removed = move |node| notes.removed(&cache, &node);
         self.subscription =
             tree::get().map(|tree| Subscription::with_node(&tree, "node_removed", on_removed));
     }
@@ -86,29 +86,29 @@ impl Notes {
         self.watched.borrow().get(&node.instance_id_unchecked()).map(|&(_, interest)| interest)
     }
 
-    fn removed(&self, node: &Gd<Node>) {
+    fn removed(&self, cache: &SceneCache, node: &Gd<Node>) {
         if self.watched.borrow().is_empty() {
             return;
         }
         let exit = match self.interest(node) {
-            Some(interest) => Some(self.node_exit(node, interest)),
+            Some(interest) => Some(self.node_exit(cache, node, interest)),
             None => self.part_exit(node),
         };
         self.exits.borrow_mut().extend(exit);
     }
 
-    fn node_exit(&self, node: &Gd<Node>, interest: Interest) -> Exit {
+    fn node_exit(&self, cache: &SceneCache, node: &Gd<Node>, interest: Interest) -> Exit {
         let wanted = interest != Interest::None;
         let few = |parent: Gd<Node>| {
             parent.get_child_count_ex().include_internal(true).done() <= MAX_ORDERED_SIBLINGS
         };
         let serial = self.serial.replace(self.serial.get() + 1);
         let index = || node.get_index_ex().include_internal(true).done();
-        let copy = (interest == Interest::WiringAndCopy).then(|| Blueprint::copy(node));
+        let copy = (interest == Interest::WiringAndCopy).then(|| Blueprint::copy(cache, node));
         Exit::Node {
             instance: node.instance_id_unchecked(),
             left: (wanted && node.get_parent().is_some_and(few)).then(|| (serial, index())),
-            remains: wanted.then(|| Remains::of(node, copy)),
+            remains: wanted.then(|| Remains::of(cache, node, copy)),
         }
     }
 

@@ -1,38 +1,43 @@
 //! The tracked part of a level: capturing it, and returning it to a capture.
 //!
-//! Nothing here runs per node per frame. Nodes announce themselves when they arrive ([`arrivals`])
+//! Nothing here runs per node per frame. Nodes announce themselves when they arrive ([`Discovery`])
 //! and when they leave (`lookout`), and only a capture or a restore visits them all.
 
 mod adopt;
-pub mod arrivals;
 mod audit;
 mod capture;
+mod discovery;
 mod entry;
 mod exits;
-pub mod identity;
+mod identity;
 mod latecomers;
 mod lookout;
-pub mod plan;
-pub mod property;
+mod plan;
+mod property;
 mod rebuild;
 
 mod restore;
 mod rule;
 mod structure;
-pub mod subject;
+mod subject;
 mod tile;
 mod wanted;
 
-pub use crate::rebuild::{Fittings, Recipe, add_all, forget_cached, load_scene};
+use std::rc::Rc;
+
 pub use audit::Audit;
 use checkpoints_core::Id;
+pub use discovery::{Discovery, Source, Tracker, trackable};
 use entry::Entry;
 use godot::prelude::*;
 use identity::Places;
-pub use latecomers::Age;
+pub use identity::stable_path;
 use latecomers::Latecomers;
+pub use latecomers::LoadPhase;
 use lookout::Lookout;
 use plan::Plans;
+pub use property::Access;
+pub use restore::History;
 pub use rule::{Moment, Rule};
 use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
@@ -43,6 +48,8 @@ type Owns = dyn Fn(&Gd<Node>) -> bool;
 
 /// The tracked nodes under one root.
 pub struct World {
+    discovery: Rc<Discovery>,
+    listening: Option<Rc<()>>,
     root: Gd<Node>,
     owns: Box<Owns>,
     entries: Slab<Entry>,
@@ -53,59 +60,67 @@ pub struct World {
     players: Vec<InstanceId>,
     /// Entries that have come, gone or moved since a restore last looked.
     stirred: FxHashSet<usize>,
-    age: Age,
+    age: LoadPhase,
     latecomers: Latecomers,
     restoring: bool,
     spawns: u64,
     /// The spawns of the level's previous instance, until a restore has used them.
-    inherited: Heirlooms,
+    inherited: SpawnRecipes,
 }
 
 /// How to make again the spawns that a checkpoint holds, after their level was reloaded.
 #[derive(Default)]
-pub struct Heirlooms(FxHashMap<Id, Entry>);
+pub struct SpawnRecipes(FxHashMap<Id, Entry>);
 
 impl World {
     /// An empty world. [`World::open`] fills it.
-    pub fn new(root: Gd<Node>, owns: impl Fn(&Gd<Node>) -> bool + 'static) -> Self {
+    pub fn new(
+        discovery: Rc<Discovery>,
+        root: Gd<Node>,
+        owns: impl Fn(&Gd<Node>) -> bool + 'static,
+    ) -> Self {
         Self {
+            plans: Plans::new(discovery.warnings.clone()),
+            discovery,
+            listening: None,
             root,
             owns: Box::new(owns),
             entries: Slab::new(),
             by_id: FxHashMap::default(),
             places: Places::default(),
-            plans: Plans::default(),
             lookout: Lookout::default(),
             players: Vec::new(),
             stirred: FxHashSet::default(),
-            age: Age::Opening,
+            age: LoadPhase::Opening,
             latecomers: Latecomers::default(),
             restoring: false,
             spawns: 0,
-            inherited: Heirlooms::default(),
+            inherited: SpawnRecipes::default(),
         }
     }
 
     /// Takes in every tracked node, and notes how it stands as the level's start.
     pub fn open(&mut self) {
-        self.lookout.start();
-        let sightings = arrivals::survey(&self.owns);
+        self.listening = Some(self.discovery.open_worlds.clone());
+        self.lookout.start(self.discovery.scenes().clone());
+        let sightings = self.discovery.survey(&self.owns);
         self.adopt_all(sightings);
     }
 
     /// Stops watching, because the level is leaving the tree with all its nodes.
     pub fn close(&mut self) {
+        self.listening = None;
         self.lookout.stop();
     }
 
-    /// Says which nodes are players, by seat. Their place and existence belong to the respawn.
-    pub fn set_player(&mut self, seat: usize, player: &Gd<Node2D>) {
+    /// Says which nodes are players, by their number. Their place and existence belong to the respawn.
+    pub fn set_player(&mut self, player_id: usize, player: &Gd<Node2D>) {
         let instance = player.instance_id_unchecked();
         self.players.retain(|player| player.lookup_validity());
         self.players.push(instance);
         match self.lookout.slot(instance) {
             Some(slot) => self.entries[slot].become_player(),
-            None => self.places.name(&player.clone().upcast(), identity::of_player(seat)),
+            None => self.places.name(&player.clone().upcast(), identity::of_player(player_id)),
         }
     }
 
@@ -116,28 +131,28 @@ impl World {
     }
 
     /// Notes that a coin was touched. Counted or not, it may now be on its way out.
-    pub fn touch(&mut self, node: InstanceId) {
+    pub fn mark_touched(&mut self, node: InstanceId) {
         if let Some(slot) = self.lookout.slot(node) {
             self.entries[slot].touched = true;
         }
     }
 
     /// Notes that a coin was counted. It is gone, however long it stays in the tree.
-    pub fn take(&mut self, node: InstanceId) {
+    pub fn mark_collected(&mut self, node: InstanceId) {
         if let Some(slot) = self.lookout.slot(node) {
             self.entries[slot].taken = true;
         }
     }
 
     /// What the next instance of this level needs to bring the checkpoint's spawns back.
-    pub fn heirlooms(&self) -> Heirlooms {
+    pub fn spawn_recipes(&self) -> SpawnRecipes {
         let kept =
             self.entries.iter().filter(|(_, it)| it.is_early() || (it.pinned && it.transient));
-        Heirlooms(kept.map(|(_, entry)| (entry.id.clone(), entry.heirloom())).collect())
+        SpawnRecipes(kept.map(|(_, entry)| (entry.id.clone(), entry.heirloom())).collect())
     }
 
-    /// Takes over the previous instance's [`World::heirlooms`].
-    pub fn inherit(&mut self, heirlooms: Heirlooms) {
-        self.inherited = heirlooms;
+    /// Takes over the previous instance's [`World::spawn_recipes`].
+    pub fn inherit(&mut self, spawn_recipes: SpawnRecipes) {
+        self.inherited = spawn_recipes;
     }
 }

@@ -8,12 +8,12 @@ use godot::classes::{Area2D, PathFollow2D, Script};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::property::{Access, is_derived, script_variables};
+use super::property::Access;
 use super::rule::{Moment, Rule};
 use super::subject::{Subject, Wrap};
-use crate::engine::message::warn_once;
+use crate::engine::message::Warnings;
+use crate::engine::script::{is_derived, script_variables};
 use crate::engine::{cast, direct, field};
-use crate::nodes::CheckpointPickup;
 
 pub const SAVE_HOOK: &str = "_checkpoint_save";
 pub const LOAD_HOOK: &str = "_checkpoint_load";
@@ -21,6 +21,7 @@ pub const LOAD_HOOK: &str = "_checkpoint_load";
 /// The rules that cover a node, merged and fitted to its class and script.
 pub struct Plan {
     pub rules: Vec<Rc<Rule>>,
+    pub warnings: Warnings,
     /// Whether it is for spawns.
     transient: bool,
     pub wrap: Wrap,
@@ -56,6 +57,7 @@ impl Plan {
     pub fn empty() -> Self {
         Self {
             rules: Vec::new(),
+            warnings: Warnings::default(),
             transient: true,
             wrap: |node| Subject::wrapper(&node)(node),
             fields: Vec::new(),
@@ -71,11 +73,11 @@ impl Plan {
         }
     }
 
-    fn new(rules: Vec<Rc<Rule>>, sample: &Gd<Node>, transient: bool) -> Self {
+    fn new(warnings: &Warnings, rules: Vec<Rc<Rule>>, sample: &Gd<Node>, transient: bool) -> Self {
         let mut variables = script_variables(sample);
         variables.retain(|name| !is_derived(sample, name));
         let is_area = cast::<Area2D>(sample).is_some();
-        let counts_itself = cast::<CheckpointPickup>(sample).is_some();
+        let counts_itself = sample.is_class("CheckpointPickup");
         let pickup_kind = rules.iter().find_map(|rule| rule.pickup_kind.clone());
         let pickup_kind = pickup_kind.filter(|_| is_area && !counts_itself);
         let strongest = rules.iter().min_by_key(|rule| (rule.of_children, rule.moment));
@@ -94,7 +96,8 @@ impl Plan {
             checkpoint_names: names(|field| field.moment == Moment::Checkpoint),
             moment,
             transient,
-            hooks: has_hooks(sample),
+            hooks: has_hooks(sample, warnings),
+            warnings: warnings.clone(),
             rebuild: rules.iter().any(|rule| rule.rebuild),
             pickup_kind,
             counts_itself,
@@ -123,7 +126,7 @@ fn essentials(sample: &Gd<Node>, transient: bool) -> &'static [&'static str] {
     if cast::<PathFollow2D>(sample).is_some() {
         // Its transform is only worked out from this.
         &["progress"]
-    } else if transient && cast::<CheckpointPickup>(sample).is_some() {
+    } else if transient && sample.is_class("CheckpointPickup") {
         // A save knows only the scene of a spawn, and not what its maker set.
         &["kind", "amount"]
     } else {
@@ -164,10 +167,10 @@ fn fields(
     fields
 }
 
-fn has_hooks(sample: &Gd<Node>) -> bool {
+fn has_hooks(sample: &Gd<Node>, warnings: &Warnings) -> bool {
     let [save, load] = [SAVE_HOOK, LOAD_HOOK].map(|hook| sample.has_method(hook));
     if save != load {
-        warn_once(sample, format_args!("Define both {SAVE_HOOK}() and {LOAD_HOOK}(state)."));
+        warnings.once(sample, format_args!("Define both {SAVE_HOOK}() and {LOAD_HOOK}(state)."));
     }
     save && load
 }
@@ -187,6 +190,7 @@ fn own_signals(sample: &Gd<Node>, is_area: bool, is_pickup: bool) -> Vec<StringN
 /// The plans made so far.
 #[derive(Default)]
 pub struct Plans {
+    warnings: Warnings,
     known: FxHashMap<(GString, Option<InstanceId>), Vec<Rc<Plan>>>,
     /// Keeps the scripts loaded, so that their ids go on meaning them.
     scripts: Vec<Gd<Script>>,
@@ -195,6 +199,10 @@ pub struct Plans {
 }
 
 impl Plans {
+    pub fn new(warnings: Warnings) -> Self {
+        Self { warnings, ..Self::default() }
+    }
+
     /// The plan for `node` under `rules`. It is `transient` if a save may have to make it.
     pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, transient: bool) -> Rc<Plan> {
         let class = direct::class(node).unwrap_or_default();
@@ -221,7 +229,7 @@ impl Plans {
             return plan.clone();
         }
         self.scripts.extend(script);
-        let plan = Rc::new(Plan::new(rules.to_vec(), node, transient));
+        let plan = Rc::new(Plan::new(&self.warnings, rules.to_vec(), node, transient));
         plans.push(plan.clone());
         plan
     }

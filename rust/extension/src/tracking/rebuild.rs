@@ -8,8 +8,7 @@ use godot::prelude::*;
 use super::entry::Origin;
 use super::structure::{discard, undo_departures};
 use super::wanted::Wanted;
-use super::{World, arrivals, identity};
-use crate::engine::message::warn_once;
+use super::{World, identity, subject};
 use crate::engine::{Held, tree};
 use crate::rebuild::{Made, add_all};
 
@@ -49,7 +48,7 @@ impl World {
     }
 
     fn build(&mut self, sites: &[Site], at_home: bool, wanted: &Wanted) {
-        let nodes = arrivals::rebuilding(|| self.make_all(sites, wanted));
+        let nodes = self.discovery.rebuilding(|| self.make_all(sites, wanted));
         let now = Engine::singleton().get_physics_frames();
         for ((slot, parent), node) in sites.iter().zip(&nodes) {
             match node.alive() {
@@ -73,6 +72,9 @@ impl World {
         let mut make = |(slot, parent): &Site| {
             let entry = &self.entries[*slot];
             let made = entry.recipe.make(parent.clone())?;
+            if let Some(pose) = entry.recipe.pose() {
+                subject::set_pose(made.node(), pose);
+            }
             if entry.is_spawn() {
                 leave_name_free(made.node(), &entry.recipe.home().parent, wanted);
             }
@@ -101,7 +103,7 @@ impl World {
         let entry = &mut self.entries[slot];
         let name = entry.recipe.describe(&entry.id);
         entry.origin = Origin::Fixture;
-        warn_once(
+        self.discovery.warnings.once(
             parent,
             format_args!(
                 "{name} could not be made again and stays away. \

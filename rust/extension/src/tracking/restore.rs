@@ -6,23 +6,29 @@ use checkpoints_core::{NodeState, Pose, Snapshot};
 use godot::prelude::*;
 
 use super::entry::{Body, Entry};
-use super::latecomers::Age;
+use super::latecomers::LoadPhase;
 use super::plan::{Field, LOAD_HOOK};
 use super::rule::Moment;
 use super::subject::Bearing;
 use super::wanted::{Want, Wanted};
 use super::{World, subject};
-use crate::engine::message::warn_once;
 use crate::engine::{Held, plain};
+
+/// Whether anything can have happened to a level's nodes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum History {
+    /// The level has only just been made, so nothing in it needs a fresh instance.
+    Fresh,
+    /// It has been played.
+    Played,
+}
 
 impl World {
     /// Returns the world to `snapshot`, or to the level's start if there is none.
-    ///
-    /// `played` is false in a level that has only just been made.
-    pub fn restore(&mut self, snapshot: Option<&Snapshot>, played: bool) {
+    pub fn restore(&mut self, snapshot: Option<&Snapshot>, history: History) {
         self.sync();
         let wanted = self.wanted(snapshot);
-        self.restore_to(&wanted, played);
+        self.restore_to(&wanted, history == History::Played);
     }
 
     /// Returns the nodes that `snapshot` lists to it, and no others.
@@ -49,7 +55,7 @@ impl World {
         }
         self.restoring = false;
         self.await_rest(wanted);
-        if self.age == Age::Grown {
+        if self.age == LoadPhase::Playing {
             self.inherited = Default::default();
         }
         for (slot, want) in transient {
@@ -62,7 +68,7 @@ impl World {
     }
 
     /// Takes `snapshot` as the level's start, in place of what was seen when this world opened.
-    pub fn rebase(&mut self, snapshot: &Snapshot) {
+    pub fn set_start(&mut self, snapshot: &Snapshot) {
         for state in &snapshot.nodes {
             if let Some(&slot) = self.by_id.get(&state.id) {
                 let entry = &mut self.entries[slot];
@@ -103,7 +109,7 @@ impl Entry {
             && let Some(mut node) = body.node.alive()
             && node.try_call(LOAD_HOOK, &[plain::to_variant(custom)]).is_err()
         {
-            warn_once(
+            self.plan.warnings.once(
                 &node,
                 format_args!(
                     "{LOAD_HOOK}() could not be called; give it one \

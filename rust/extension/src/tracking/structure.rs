@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use godot::prelude::*;
 
+use super::World;
 use super::entry::{Entry, Origin};
 use super::wanted::{Want, Wanted};
-use super::{World, arrivals};
 use crate::engine::{Held, direct, tree};
 
 /// Each round is set off by what the one before it built or freed. A game whose nodes answer every
@@ -126,7 +126,7 @@ impl World {
         );
         self.reattach(doing(tasks, &[Task::Move]), wanted, returned);
         if !returned.is_empty() {
-            arrivals::follow_rebuilt_targets();
+            self.discovery.follow_rebuilt_targets();
         }
     }
 

@@ -1,9 +1,8 @@
 //! A tracked node's transform, visibility and motion, through typed calls, which cost a fraction
 //! of `get()` by name.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::cell::Cell;
+use std::rc::Rc;
 
 use checkpoints_core::{Motion, Pose};
 use godot::builtin::Side;
@@ -32,20 +31,28 @@ pub struct Bearing {
     pub motion: Option<Motion>,
 }
 
-/// A node's word that it has not moved, or been shown or hidden. It can be read without the engine.
+/// Tells, without asking the engine, that a pickup has not been moved, shown or hidden.
 #[derive(Clone, Default)]
-pub struct Stillness(Arc<AtomicBool>);
+pub struct Stillness(Rc<Cell<Option<bool>>>);
 
 impl Stillness {
-    /// The node has changed.
-    pub fn end(&self) {
-        self.0.store(true, Relaxed);
+    /// Asks for the notification. A script may have its own use for it, and is left alone.
+    pub(super) fn begin(&self, node: &Gd<Node>) -> Option<Self> {
+        let unused = self.0.get().is_none() && node.get_script().is_none();
+        cast::<Node2D>(node).filter(|_| unused)?.set_notify_local_transform(true);
+        self.0.set(Some(true));
+        Some(self.clone())
+    }
+
+    /// The node has changed. Tells whether that is news.
+    pub fn end(&self) -> bool {
+        self.holds() && self.0.replace(Some(false)).is_some()
     }
 
     /// Whether it is still as it was.
     #[inline]
     pub fn holds(&self) -> bool {
-        !self.0.load(Relaxed)
+        self.0.get() == Some(true)
     }
 }
 

@@ -6,7 +6,7 @@ use checkpoints_core::{Id, NodeState, Snapshot};
 use rustc_hash::FxHashMap;
 
 use super::entry::{Entry, Origin};
-use super::latecomers::Age;
+use super::latecomers::LoadPhase;
 use super::plan::Plan;
 use super::rule::Moment;
 use super::{World, identity};
@@ -123,13 +123,18 @@ impl World {
     fn expect_spawn(&mut self, id: &Id, want: Want) -> Option<usize> {
         let transient = identity::is_transient(id);
         // The level may yet make a node of its first frame.
-        if !transient && (self.age != Age::Grown || want.state().is_none()) {
+        if !transient && (self.age != LoadPhase::Playing || want.state().is_none()) {
             return None;
         }
         let entry = self.inherited.0.remove(id).or_else(|| {
             let state = want.state()?;
             let (spawn, parent) = (state.spawn()?, state.parent()?);
-            let recipe = Recipe::of_spawn(spawn, parent.clone(), state.pose);
+            let recipe = Recipe::of_spawn(
+                self.discovery.scenes().clone(),
+                spawn,
+                parent.clone(),
+                state.pose,
+            );
             let origin = if transient { Origin::Spawn } else { Origin::Early };
             Some(Entry::new(id.clone(), Rc::new(Plan::empty()), recipe, origin))
         })?;

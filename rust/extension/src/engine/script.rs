@@ -1,0 +1,44 @@
+//! The variables that a node's script declares.
+
+use godot::prelude::*;
+use godot::register::info::PropertyUsageFlags;
+
+use super::field;
+
+/// The variables that the node's script and its base scripts declare.
+pub fn script_variables(node: &Gd<Node>) -> Vec<StringName> {
+    let declared = node.get_script().map(|script| script.get_script_property_list());
+    named_with(&declared.unwrap_or_default(), PropertyUsageFlags::SCRIPT_VARIABLE)
+}
+
+/// Those of them that a scene file stores.
+pub fn exported_variables(node: &Gd<Node>) -> Vec<StringName> {
+    let declared = node.get_script().map(|script| script.get_script_property_list());
+    named_with(&declared.unwrap_or_default(), PropertyUsageFlags::STORAGE)
+}
+
+/// Whether a script variable is only worked out from others, by a getter with no setter.
+pub fn is_derived(node: &Gd<Node>, variable: &StringName) -> bool {
+    has_accessor(node, variable, "getter") && !has_accessor(node, variable, "setter")
+}
+
+/// The script variables that can be read before `_ready`. A getter may need an `@onready` node,
+/// unless it is of an exported variable, which the engine reads that early too.
+pub fn early_variables(node: &Gd<Node>) -> Vec<StringName> {
+    let exported = exported_variables(node);
+    let mut variables = script_variables(node);
+    variables.retain(|name| exported.contains(name) || !has_accessor(node, name, "getter"));
+    variables
+}
+
+/// GDScript compiles a variable's `get:` block into a method named `@variable_getter`.
+fn has_accessor(node: &Gd<Node>, variable: &StringName, kind: &str) -> bool {
+    node.has_method(&format!("@{variable}_{kind}"))
+}
+
+/// The names of those entries of a property list that have `usage`.
+pub fn named_with(list: &Array<VarDictionary>, usage: PropertyUsageFlags) -> Vec<StringName> {
+    let used = |info: &VarDictionary| field::<i64>(info, "usage").unwrap_or(0).cast_unsigned();
+    let matching = list.iter_shared().filter(|info| used(info) & usage.ord() != 0);
+    matching.filter_map(|info| field(&info, "name")).collect()
+}

@@ -1,0 +1,312 @@
+//! Tracked nodes as they enter the tree, before it is known which level they are in.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::Owns;
+use super::Stillness;
+use super::rule::Rule;
+use super::tile::Tile;
+use crate::engine::message::Warnings;
+use crate::engine::{Held, direct};
+use crate::rebuild::{Blueprint, SceneCache, is_authored};
+
+/// A node that a rule covers.
+pub(super) struct Sighting {
+    pub node: Gd<Node>,
+    pub rule: Rc<Rule>,
+    /// The rule that its tracker had before its settings were changed.
+    pub replaces: Option<Rc<Rule>>,
+    /// Whether it came by itself, and not as a part of a scene or subtree.
+    pub alone: bool,
+}
+
+/// A node that asks for another to be tracked.
+pub trait Tracker {
+    /// Its target, while it is in the tree itself.
+    fn target(&self) -> Option<Gd<Node>>;
+    /// Whether it covers the target's children, and not the target.
+    fn covers_children(&self) -> bool;
+    /// The nodes that it covers now.
+    fn covered(&self) -> Vec<Gd<Node>>;
+    /// Its rule for `nodes`, and the one that this replaces.
+    fn issue_rule(&self, nodes: &[Gd<Node>]) -> (Rc<Rule>, Option<Rc<Rule>>);
+    /// Follows a target that was rebuilt without it.
+    fn follow_target(&self);
+}
+
+/// A node that asks for tracking.
+#[derive(Clone)]
+pub enum Source {
+    /// For its target.
+    Tracker(Rc<dyn Tracker>),
+    /// For itself.
+    Pickup(Gd<Node>, Stillness),
+}
+
+struct Arrival {
+    source: Source,
+    /// One new child of the tracker's target, or none for all that the source covers.
+    child: Option<Gd<Node>>,
+    entrance: Entrance,
+}
+
+/// How a node came into the tree.
+#[derive(Clone, Copy)]
+enum Entrance {
+    /// Before its tracker did.
+    Earlier,
+    /// As a part of a scene or subtree, under this parent.
+    With(InstanceId),
+    Alone,
+}
+
+#[derive(Default)]
+struct Arrivals {
+    /// Ids rise with creation, so this is the order in which a scene lists them.
+    sources: BTreeMap<InstanceId, Source>,
+    /// The trackers among them.
+    trackers: BTreeMap<InstanceId, Rc<dyn Tracker>>,
+    waiting: Vec<Arrival>,
+    copies: FxHashMap<InstanceId, Blueprint>,
+    /// How many copies there may be before those of freed nodes are dropped.
+    copy_limit: usize,
+}
+
+type WatchPickup = dyn Fn(&Gd<Node>);
+
+/// Where trackers and pickups announce themselves, and where each world finds its nodes.
+pub struct Discovery {
+    arrivals: RefCell<Arrivals>,
+    rebuilding: Cell<bool>,
+    pickup_rule: Rc<Rule>,
+    scenes: Rc<SceneCache>,
+    /// Each open world holds a clone. While none is open, nothing needs to wait for one.
+    pub(super) open_worlds: Rc<()>,
+    pub(super) warnings: Warnings,
+    pub(super) watch_pickup: Box<WatchPickup>,
+}
+
+impl Discovery {
+    /// `watch_pickup` is called once for each of a game's own coins that becomes tracked.
+    pub fn new(warnings: Warnings, watch_pickup: impl Fn(&Gd<Node>) + 'static) -> Rc<Self> {
+        Rc::new(Self {
+            arrivals: RefCell::default(),
+            rebuilding: Cell::new(false),
+            pickup_rule: Rc::default(),
+            scenes: Rc::default(),
+            open_worlds: Rc::default(),
+            warnings,
+            watch_pickup: Box::new(watch_pickup),
+        })
+    }
+
+    /// What rebuilding has read from scene files.
+    pub fn scenes(&self) -> &Rc<SceneCache> {
+        &self.scenes
+    }
+
+    /// Drops what no level has taken. A level that opens later surveys all sources.
+    pub fn end_tick(&self) {
+        self.arrivals.borrow_mut().waiting.clear();
+        self.scenes.drop_root_overrides();
+    }
+
+    /// A source has entered the tree, or its settings have changed.
+    pub fn announce(&self, source: Source) {
+        let Some(anchor) = source.anchor() else { return };
+        let whole = matches!(&source, Source::Tracker(tracker) if tracker.covers_children());
+        let new = !whole && !anchor.is_node_ready();
+        if whole {
+            // Those that code has added come after those of the scene file.
+            let children =
+                (0..anchor.get_child_count()).rev().filter_map(|at| anchor.get_child(at));
+            let added: Vec<_> = children.take_while(|child| !is_authored(child)).collect();
+            added.iter().filter_map(Held::alive).for_each(|child| self.copy(&child));
+        } else {
+            self.copy(&anchor);
+        }
+        let entrance = if new { Entrance::of(&anchor) } else { Entrance::Earlier };
+        self.wait(Arrival { source, child: None, entrance });
+    }
+
+    /// A child has entered the target of a tracker with `SCOPE_CHILDREN`.
+    pub fn child_entered(&self, source: Source, child: Gd<Node>) {
+        self.copy(&child);
+        self.wait(Arrival { source, entrance: Entrance::of(&child), child: Some(child) });
+    }
+
+    /// A source has entered the tree.
+    pub fn register(&self, instance: InstanceId, source: Source) {
+        self.arrivals.borrow_mut().sources.insert(instance, source.clone());
+        if let Source::Tracker(tracker) = &source {
+            self.arrivals.borrow_mut().trackers.insert(instance, tracker.clone());
+        }
+        self.announce(source);
+    }
+
+    /// A source has left the tree.
+    pub fn unregister(&self, instance: InstanceId) {
+        let mut arrivals = self.arrivals.borrow_mut();
+        arrivals.sources.remove(&instance);
+        arrivals.trackers.remove(&instance);
+    }
+
+    /// Runs `build`, during which nodes that enter the tree already have a recipe and need no copy.
+    pub(super) fn rebuilding<R>(&self, build: impl FnOnce() -> R) -> R {
+        let before = self.rebuilding.replace(true);
+        let built = build();
+        self.rebuilding.set(before);
+        built
+    }
+
+    /// The copy that was made of `node` before its `_ready`.
+    pub(super) fn take_copy(&self, node: &Gd<Node>) -> Option<Blueprint> {
+        self.arrivals.borrow_mut().copies.remove(&node.instance_id_unchecked())
+    }
+
+    pub(super) fn watch_stillness(&self, node: &Gd<Node>) -> Option<Stillness> {
+        match self.arrivals.borrow().sources.get(&node.instance_id_unchecked())? {
+            Source::Pickup(_, stillness) => stillness.begin(node),
+            Source::Tracker(_) => None,
+        }
+    }
+
+    /// Every covered node for which `owns` holds.
+    pub(super) fn survey(&self, owns: &Owns) -> Vec<Sighting> {
+        self.claim(owns);
+        let sources: Vec<_> = self.arrivals.borrow().sources.values().cloned().collect();
+        let mut sightings = Vec::new();
+        for source in sources.into_iter().filter(|source| source.is_in(owns)) {
+            let arrival = Arrival { source, child: None, entrance: Entrance::Earlier };
+            arrival.sight(&self.pickup_rule, &mut sightings);
+        }
+        sightings
+    }
+
+    /// Those that have arrived since the last call.
+    pub(super) fn take(&self, owns: &Owns) -> Vec<Sighting> {
+        let mut sightings = Vec::new();
+        let mut claimed = self.claim(owns);
+        // A node's first sighting decides whether it is a spawn, so those that saw it come go first.
+        claimed.sort_by_key(|arrival| matches!(arrival.entrance, Entrance::Earlier));
+        claimed.into_iter().for_each(|arrival| arrival.sight(&self.pickup_rule, &mut sightings));
+        sightings
+    }
+
+    /// Points each tracker whose target was rebuilt without it at the new node.
+    pub(super) fn follow_rebuilt_targets(&self) {
+        let trackers: Vec<_> = self.arrivals.borrow().trackers.values().cloned().collect();
+        trackers.iter().for_each(|tracker| tracker.follow_target());
+    }
+
+    fn claim(&self, owns: &Owns) -> Vec<Arrival> {
+        let waiting = std::mem::take(&mut self.arrivals.borrow_mut().waiting);
+        let (mine, others): (_, Vec<_>) = waiting.into_iter().partition(|it| it.source.is_in(owns));
+        self.arrivals.borrow_mut().waiting.extend(others);
+        mine
+    }
+
+    fn wait(&self, arrival: Arrival) {
+        if Rc::strong_count(&self.open_worlds) > 1 {
+            self.arrivals.borrow_mut().waiting.push(arrival);
+        }
+    }
+
+    /// A node that no scene file describes is copied now, as its maker left it and before its
+    /// `_ready` changes it.
+    fn copy(&self, node: &Gd<Node>) {
+        let instance = node.instance_id_unchecked();
+        let needless = self.rebuilding.get()
+            || is_authored(node)
+            || node.is_node_ready()
+            || node.get_parent().and_then(|parent| parent.get_parent()).is_none()
+            || Tile::of(node).is_some()
+            || self.arrivals.borrow().copies.contains_key(&instance);
+        if needless {
+            return;
+        }
+        let blueprint = Blueprint::copy(&self.scenes, node);
+        let mut arrivals = self.arrivals.borrow_mut();
+        if arrivals.copies.len() >= arrivals.copy_limit {
+            arrivals.copies.retain(|instance, _| instance.lookup_validity());
+            arrivals.copy_limit = arrivals.copies.len() * 2 + 16;
+        }
+        arrivals.copies.insert(instance, blueprint);
+    }
+}
+
+impl Entrance {
+    fn of(node: &Gd<Node>) -> Self {
+        let whole =
+            node.get_parent().filter(|it| node.get_owner().is_some() || !it.is_node_ready());
+        whole.map_or(Self::Alone, |parent| Self::With(parent.instance_id_unchecked()))
+    }
+
+    /// A part that has left its parent by the time that it is looked at is on its own too.
+    fn is_alone(self, node: &Gd<Node>) -> bool {
+        match self {
+            Self::Earlier => false,
+            Self::With(parent) => {
+                node.get_parent().is_none_or(|it| it.instance_id_unchecked() != parent)
+            }
+            Self::Alone => true,
+        }
+    }
+}
+
+impl Source {
+    /// The node that it covers, or whose children it covers.
+    fn anchor(&self) -> Option<Gd<Node>> {
+        match self {
+            Self::Tracker(tracker) => tracker.target(),
+            Self::Pickup(pickup, _) => pickup.in_tree(),
+        }
+    }
+
+    fn is_in(&self, owns: &Owns) -> bool {
+        self.anchor().is_some_and(|anchor| owns(&anchor))
+    }
+}
+
+impl Arrival {
+    fn sight(self, pickup_rule: &Rc<Rule>, sightings: &mut Vec<Sighting>) {
+        let (nodes, rule, replaces) = match &self.source {
+            Source::Pickup(pickup, _) => {
+                (Vec::from_iter(pickup.in_tree()), pickup_rule.clone(), None)
+            }
+            Source::Tracker(tracker) if tracker.target().is_none() => return,
+            Source::Tracker(tracker) => {
+                let nodes = match self.child {
+                    Some(child) => {
+                        trackable(Vec::from_iter(child.in_tree().filter(is_plain_child)))
+                    }
+                    None => tracker.covered(),
+                };
+                let (rule, replaces) = tracker.issue_rule(&nodes);
+                (nodes, rule, replaces)
+            }
+        };
+        sightings.extend(nodes.into_iter().map(|node| Sighting {
+            alone: self.entrance.is_alone(&node),
+            node,
+            rule: rule.clone(),
+            replaces: replaces.clone(),
+        }));
+    }
+}
+
+/// Those of a target's `children` that are part of the game, and not of the machinery.
+pub fn trackable(mut children: Vec<Gd<Node>>) -> Vec<Gd<Node>> {
+    let machinery = ["CheckpointTracker", "CheckpointManager"].map(GString::from);
+    children.retain(|child| direct::class(child).is_some_and(|class| !machinery.contains(&class)));
+    children
+}
+
+fn is_plain_child(child: &Gd<Node>) -> bool {
+    !child.has_meta(crate::engine::INTERNAL)
+}
