@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::fs;
 
-use checkpoints_core::save::{Backup, Folder, Save, Slot, Writer};
+use checkpoints_core::save::{Backup, Folder, Save, Slot, Slots};
 
 type Outcome = Result<(), Box<dyn Error>>;
 
@@ -40,15 +40,12 @@ fn queued_writes_end_with_the_newest_and_an_erasure_among_them_holds() -> Outcom
     let (scratch, slot) = (tempfile::tempdir()?, Slot::new("a")?);
     let folder = Folder::new(scratch.path());
     folder.write(&slot, &at(0), Backup::Keep)?;
-    let mut writer = Writer::start(folder.clone())?;
+    let mut slots = Slots::new(folder.clone());
     for time in 1..=50 {
-        writer.write(
-            slot.clone(),
-            at(time),
-            if time == 25 { Backup::Discard } else { Backup::Keep },
-        );
+        let backup = if time == 25 { Backup::Discard } else { Backup::Keep };
+        slots.update(&slot, backup, |save| *save = at(time))?;
     }
-    drop(writer);
+    drop(slots);
     assert_eq!(folder.peek(&slot), Some(at(50)));
     fs::write(folder.path(&slot), "")?;
     assert!(folder.load(&slot)?.save.is_none_or(|backup| backup.saved_at >= 25));

@@ -39,6 +39,9 @@ pub enum SaveError {
          bytes, with no dot or space at either end and none of / \\ : * ? \" < > |"
     )]
     BadSlot(String),
+    /// The file may be good but could not be loaded, so it is not written over.
+    #[error(transparent)]
+    NotLoaded(std::sync::Arc<SaveError>),
     /// The operating system refused.
     #[error("{}: {source}", path.display())]
     Io {

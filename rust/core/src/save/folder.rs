@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use atomicwrites::{AllowOverwrite, AtomicFile};
 
-use super::{FormatError, MAX_BYTES, Save, SaveError, Slot};
+use super::FormatError::{Newer, TooLarge};
+use super::{MAX_BYTES, Save, SaveError, Slot};
 
 /// The folder that holds a game's saves. It is made by the first write.
 #[derive(Clone, Debug)]
@@ -46,7 +47,8 @@ impl Folder {
         let slot = |entry: fs::DirEntry| {
             Slot::new(entry.file_name().to_str()?.strip_suffix(".json")?).ok()
         };
-        let mut slots: Vec<_> = entries(&self.0).filter_map(slot).collect();
+        let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let mut slots: Vec<_> = entries.filter_map(slot).collect();
         slots.sort();
         slots
     }
@@ -54,7 +56,7 @@ impl Folder {
     /// The save that [`Folder::load`] would find, without changing any file.
     pub fn peek(&self, slot: &Slot) -> Option<Save> {
         match read(&self.path(slot)) {
-            Err(SaveError::Refused { source, .. }) if is_damage(&source) => {
+            Err(SaveError::Refused { source, .. }) if !matches!(source, Newer(_)) => {
                 read(&self.backup(slot)).ok()?
             }
             found => found.ok()?,
@@ -70,7 +72,7 @@ impl Folder {
         let (path, backup) = (self.path(slot), self.backup(slot));
         let mut loaded = Loaded::default();
         // A process killed in the middle of a write leaves its temporary file.
-        let _ = fs::remove_dir_all(self.scratch(slot));
+        let _ = fs::remove_dir_all(self.file(slot, "tmp"));
         loaded.save = self.read_or_set_aside(slot, &path, &mut loaded.damaged)?;
         if !loaded.damaged.is_empty() {
             loaded.save = self.read_or_set_aside(slot, &backup, &mut loaded.damaged)?;
@@ -89,7 +91,7 @@ impl Folder {
         let path = self.path(slot);
         let refused = |source| SaveError::Refused { path: path.clone(), source };
         let text = save.encode().map_err(refused)?;
-        let scratch = self.scratch(slot);
+        let scratch = self.file(slot, "tmp");
         fs::create_dir_all(&scratch).map_err(io_error(&path))?;
         let written = AtomicFile::new_with_tmpdir(&path, AllowOverwrite, &scratch).write(|file| {
             file.write_all(text.as_bytes())?;
@@ -121,7 +123,7 @@ impl Folder {
         damaged: &mut Vec<SaveError>,
     ) -> Result<Option<Save>, SaveError> {
         match read(path) {
-            Err(SaveError::Refused { path, source }) if is_damage(&source) => {
+            Err(SaveError::Refused { path, source }) if !matches!(source, Newer(_)) => {
                 let mut names = (1..).map(|number| self.file(slot, &format!("damaged-{number}")));
                 let aside = names.find(|name| !name.exists()).unwrap_or_default();
                 fs::rename(&path, &aside).map_err(io_error(&path))?;
@@ -136,17 +138,9 @@ impl Folder {
         self.file(slot, "json.bak")
     }
 
-    fn scratch(&self, slot: &Slot) -> PathBuf {
-        self.file(slot, "tmp")
-    }
-
     fn file(&self, slot: &Slot, ending: &str) -> PathBuf {
         self.0.join(format!("{}.{ending}", slot.as_str()))
     }
-}
-
-fn is_damage(error: &FormatError) -> bool {
-    !matches!(error, FormatError::Newer(_))
 }
 
 fn read(path: &Path) -> Result<Option<Save>, SaveError> {
@@ -157,7 +151,7 @@ fn read(path: &Path) -> Result<Option<Save>, SaveError> {
     };
     let size = file.metadata().map_err(io_error(path))?.len();
     if size > MAX_BYTES as u64 {
-        return Err(refused(FormatError::TooLarge));
+        return Err(refused(TooLarge));
     }
     let mut bytes = Vec::with_capacity(size as usize);
     file.take(size).read_to_end(&mut bytes).map_err(io_error(path))?;
@@ -170,10 +164,6 @@ fn remove(path: &Path) -> io::Result<()> {
 
 fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> {
-    fs::read_dir(folder).into_iter().flatten().flatten()
 }
 
 fn io_error(path: &Path) -> impl Fn(io::Error) -> SaveError {

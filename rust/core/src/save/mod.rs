@@ -8,6 +8,7 @@ mod format;
 mod number_json;
 mod outline;
 mod slot;
+mod slots;
 mod value_json;
 mod world_json;
 mod writer;
@@ -18,7 +19,7 @@ pub use error::{FormatError, SaveError};
 pub use folder::{Backup, Folder, Loaded};
 pub use format::{MAX_BYTES, VERSION, is_project_scene};
 pub use slot::Slot;
-pub use writer::{Outcome, Writer};
+pub use slots::{Opened, Slots, Update, Written};
 
 use crate::{Id, Progress};
 
