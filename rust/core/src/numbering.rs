@@ -19,18 +19,18 @@ pub enum Direction {
 
 /// The order, from 1, of each of `places`. They come in tree order, which breaks ties.
 pub fn orders(places: &[[f32; 2]], direction: Direction) -> Vec<i64> {
-    let along = |index: usize| match (direction, places[index]) {
-        (Direction::LeftToRight, [x, _]) => x,
-        (Direction::RightToLeft, [x, _]) => -x,
-        (Direction::Upward, [_, y]) => -y,
-        (Direction::Downward, [_, y]) => y,
-        (Direction::TreeOrder, _) => 0.0,
+    let along = |&[x, y]: &[f32; 2]| match direction {
+        Direction::LeftToRight => x,
+        Direction::RightToLeft => -x,
+        Direction::Upward => -y,
+        Direction::Downward => y,
+        Direction::TreeOrder => 0.0,
     };
-    let mut sorted: Vec<_> = (0..places.len()).collect();
-    sorted.sort_by(|&a, &b| along(a).total_cmp(&along(b)));
     let mut orders = vec![0; places.len()];
-    for (order, index) in (1..).zip(sorted) {
-        orders[index] = order;
+    let mut sorted: Vec<_> = places.iter().map(along).zip(&mut orders).collect();
+    sorted.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+    for (number, (_, order)) in (1..).zip(sorted) {
+        *order = number;
     }
     orders
 }

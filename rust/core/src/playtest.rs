@@ -1,5 +1,6 @@
 //! What playtests show about one level: where players die, and how long each stretch takes.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use crate::Id;
@@ -56,16 +57,16 @@ impl Stretch {
     }
 }
 
-/// One level's stretches, in the order in which they were first played.
+/// One level's stretches.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Playtest {
-    stretches: Vec<Stretch>,
+    stretches: BTreeMap<Id, Stretch>,
 }
 
 impl Playtest {
     /// The stretches played so far.
-    pub fn stretches(&self) -> &[Stretch] {
-        &self.stretches
+    pub fn stretches(&self) -> impl Iterator<Item = &Stretch> {
+        self.stretches.values()
     }
 
     /// Records a try that began at `from` and ended in a death at `place`.
@@ -81,12 +82,9 @@ impl Playtest {
     }
 
     fn attempt(&mut self, from: &str, seconds: f64) -> &mut Stretch {
-        let known = self.stretches.iter().position(|stretch| &*stretch.from == from);
-        let index = known.unwrap_or_else(|| {
-            self.stretches.push(Stretch { from: from.into(), ..Stretch::default() });
-            self.stretches.len() - 1
-        });
-        self.stretches[index].seconds += seconds;
-        &mut self.stretches[index]
+        let new = || Stretch { from: from.into(), ..Stretch::default() };
+        let stretch = self.stretches.entry(from.into()).or_insert_with(new);
+        stretch.seconds += seconds;
+        stretch
     }
 }

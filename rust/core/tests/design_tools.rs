@@ -28,7 +28,7 @@ fn a_stretchs_time_is_per_clear_with_its_failed_tries() {
     playtest.died("b", 61.0, [0.0; 2]);
     playtest.died("c", 5.0, [0.0; 2]);
     let rows: Vec<_> =
-        playtest.stretches().iter().map(|it| (it.attempts(), it.seconds(), it.pace())).collect();
+        playtest.stretches().map(|row| (row.attempts(), row.seconds(), row.pace())).collect();
     let expected = [
         (3, 40.0, Pace::Good),
         (1, 29.0, Pace::Short),

@@ -10,7 +10,7 @@ use godot::classes::resource_loader::CacheMode;
 use godot::classes::{Os, ResourceLoader};
 use godot::prelude::*;
 pub use overlay::DebugOverlay;
-pub use report::{CHANNEL, Report, Stopwatch};
+pub use report::{CHANNEL, Stopwatch};
 
 use crate::engine::{Held, cast, tree};
 use crate::nodes::Checkpoint;

@@ -1,11 +1,11 @@
 //! The editor's tools. They come with the extension: there is no plugin to enable.
 
-mod advice;
+mod changes;
 mod drawing;
 mod numbering;
 mod playtest;
 mod plugin;
+mod scan;
 mod solids;
-mod survey;
-
-pub use advice::warnings;
+mod toolbar;
+mod warnings;

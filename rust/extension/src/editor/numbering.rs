@@ -6,7 +6,7 @@ use checkpoints_core::numbering::{Direction, claim_id, orders};
 use godot::classes::EditorUndoRedoManager;
 use godot::prelude::*;
 
-use crate::engine::{same, tree};
+use crate::engine::tree;
 use crate::nodes::Checkpoint;
 use crate::tracking::stable_path;
 
@@ -22,19 +22,16 @@ pub const DIRECTIONS: [(&str, Direction); 5] = [
 /// Sets each checkpoint's order, and gives an id to each that has none, as one step to undo.
 pub fn number(root: &Gd<Node>, direction: Direction, history: &mut Gd<EditorUndoRedoManager>) {
     let checkpoints = tree::find_all::<Checkpoint>(root);
-    if checkpoints.is_empty() {
-        return;
-    }
-    let places: Vec<_> = checkpoints.iter().map(|it| it.get_global_position().to_array()).collect();
+    let places: Vec<_> =
+        checkpoints.iter().map(|node| node.get_global_position().to_array()).collect();
     let mut taken = BTreeSet::new();
-    let ids: Vec<_> = checkpoints.iter().map(|it| it.bind().named_id().to_string()).collect();
     // A duplicated checkpoint has its original's id, and needs its own as much as one with none.
-    let keeps: Vec<_> = ids.into_iter().map(|id| !id.is_empty() && taken.insert(id)).collect();
+    let ids = checkpoints.iter().map(|node| node.get("checkpoint_id").to_string());
+    let keeps: Vec<_> = ids.map(|id| !id.is_empty() && taken.insert(id)).collect();
 
     history.create_action_ex("Number Checkpoints").custom_context(root).done();
-    for ((checkpoint, order), keeps) in
-        checkpoints.iter().zip(orders(&places, direction)).zip(keeps)
-    {
+    let orders = orders(&places, direction);
+    for ((checkpoint, order), keeps) in checkpoints.iter().zip(orders).zip(keeps) {
         let mut change = |property: &str, value: Variant| {
             history.add_do_property(checkpoint, property, &value);
             history.add_undo_property(checkpoint, property, &checkpoint.get(property));
@@ -47,7 +44,7 @@ pub fn number(root: &Gd<Node>, direction: Direction, history: &mut Gd<EditorUndo
         }
         // A change inside an instanced scene is saved only if that instance's children are editable.
         let owners = std::iter::successors(checkpoint.get_owner(), |owner| owner.get_owner());
-        for owner in owners.filter(|it| !same(it, root) && !root.is_editable_instance(it)) {
+        for owner in owners.filter(|owner| owner != root && !root.is_editable_instance(owner)) {
             history.add_do_method(root, "set_editable_instance", vslice![owner, true]);
             history.add_undo_method(root, "set_editable_instance", vslice![owner, false]);
         }

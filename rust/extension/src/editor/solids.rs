@@ -5,62 +5,67 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
-use crate::engine::{Held, tree};
-use crate::nodes::CheckpointHazard;
+use crate::engine::tree;
 use crate::player::shapes;
 
 /// A spawn often lies exactly on the floor. It is in a wall only if a point this far above is too.
 const CLEARANCE: f32 = 3.0;
 
-/// A scene's walls and hazards.
-pub struct Solids {
-    walls: Vec<Gd<StaticBody2D>>,
-    layers: Vec<Gd<TileMapLayer>>,
-    hazards: Vec<Gd<CheckpointHazard>>,
+/// The shapes of some nodes, with their bounds, which spare the engine nearly every test.
+pub struct Shapes(Vec<(Rect2, Gd<Shape2D>, Transform2D, Gd<CollisionObject2D>)>);
+
+impl Shapes {
+    pub fn of<T: Inherits<CollisionObject2D>>(objects: impl IntoIterator<Item = Gd<T>>) -> Self {
+        let mut found = Vec::new();
+        for object in objects.into_iter().map(Gd::upcast) {
+            for (shape, place) in shapes(&object) {
+                // A world boundary's rectangle is only its gizmo.
+                let margin = if shape.is_class("WorldBoundaryShape2D") { 1e9 } else { 1.0 };
+                found.push(((place * shape.get_rect()).grow(margin), shape, place, object.clone()));
+            }
+        }
+        Self(found)
+    }
+
+    /// The nodes that cover the global `point`.
+    pub fn at(&self, point: Vector2) -> impl Iterator<Item = &Gd<CollisionObject2D>> {
+        let near = self.0.iter().filter(move |(bounds, ..)| bounds.contains_point(point));
+        near.filter_map(move |(_, shape, place, object)| {
+            let mut dot = CircleShape2D::new_gd();
+            dot.set_radius(0.5);
+            dot.collide(Transform2D::IDENTITY.translated(point), shape, *place).then_some(object)
+        })
+    }
 }
 
-impl Solids {
+/// A scene's static bodies and tiles.
+pub struct Walls {
+    pub bodies: Vec<Gd<StaticBody2D>>,
+    shapes: Shapes,
+    layers: Vec<Gd<TileMapLayer>>,
+}
+
+impl Walls {
     pub fn under(root: &Gd<Node>) -> Self {
-        Self {
-            walls: tree::find_all(root),
-            layers: tree::find_all(root),
-            hazards: tree::find_all(root),
-        }
+        let bodies = tree::find_all(root);
+        Self { shapes: Shapes::of(bodies.clone()), bodies, layers: tree::find_all(root) }
     }
 
     /// The name of the wall that `point` lies in. A one-way platform is no wall.
-    pub fn wall_at(&self, point: Vector2) -> Option<StringName> {
-        let points = [point, point + Vector2::UP * CLEARANCE];
-        let solid = |wall: &Gd<StaticBody2D>| {
-            let owners = wall.get_shape_owners();
-            let one_way =
-                |&owner: &i32| wall.is_shape_owner_one_way_collision_enabled(owner.cast_unsigned());
-            !owners.as_slice().iter().any(one_way)
-                && points.iter().all(|&point| covers(&wall.clone().upcast(), point))
-        };
-        let tiled =
-            |layer: &Gd<TileMapLayer>| points.iter().all(|&point| tile_covers(layer, point));
-        let wall = self.walls.iter().filter_map(Held::in_tree).find(solid).map(|it| it.get_name());
-        wall.or_else(|| {
-            self.layers.iter().filter_map(Held::in_tree).find(tiled).map(|it| it.get_name())
-        })
-    }
-
-    /// The name of the hazard that `point` lies in.
-    pub fn hazard_at(&self, point: Vector2) -> Option<StringName> {
-        let mut hazards = self.hazards.iter().filter_map(Held::in_tree);
-        hazards
-            .find(|it| it.is_monitoring() && covers(&it.clone().upcast(), point))
-            .map(|it| it.get_name())
+    pub fn at(&self, point: Vector2) -> Option<StringName> {
+        let above = point + Vector2::UP * CLEARANCE;
+        let solid =
+            |body: &&_| !is_one_way(body) && self.shapes.at(above).any(|other| other == *body);
+        let tiled = |layer: &&_| tile_covers(layer, point) && tile_covers(layer, above);
+        let body = self.shapes.at(point).find(solid).map(|body| body.get_name());
+        body.or_else(|| self.layers.iter().find(tiled).map(|layer| layer.get_name()))
     }
 }
 
-/// Whether one of the object's shapes covers the global `point`.
-pub fn covers(object: &Gd<CollisionObject2D>, point: Vector2) -> bool {
-    let mut dot = CircleShape2D::new_gd();
-    dot.set_radius(0.5);
-    let (dot, at) = (dot.upcast::<Shape2D>(), Transform2D::IDENTITY.translated(point));
-    shapes(object).into_iter().any(|(mut shape, place)| shape.collide(place, &dot, at))
+fn is_one_way(body: &Gd<CollisionObject2D>) -> bool {
+    let one_way =
+        |owner: &i32| body.is_shape_owner_one_way_collision_enabled(owner.cast_unsigned());
+    body.get_shape_owners().as_slice().iter().any(one_way)
 }
 
 fn tile_covers(layer: &Gd<TileMapLayer>, point: Vector2) -> bool {

@@ -282,7 +282,7 @@ impl IArea2D for Checkpoint {
 
     #[func(gd_self)]
     fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
-        crate::editor::warnings(&this.upcast())
+        super::warnings::of(&this.upcast())
     }
 }
 

@@ -154,7 +154,7 @@ impl IControl for CheckpointIndicator {
 
     #[func(gd_self)]
     fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
-        crate::editor::warnings(&this.upcast())
+        super::warnings::of(&this.upcast())
     }
 }
 

@@ -14,10 +14,10 @@ mod nullable;
 mod pickup;
 mod tracker;
 mod vetting;
+pub mod warnings;
 
 pub use checkpoint::Checkpoint;
 pub use hazard::CheckpointHazard;
-pub use indicator::CheckpointIndicator;
 pub use manager::CheckpointManager;
 pub use pickup::CheckpointPickup;
 pub use tracker::CheckpointTracker;

@@ -97,6 +97,6 @@ impl IArea2D for CheckpointPickup {
 
     #[func(gd_self)]
     fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
-        crate::editor::warnings(&this.upcast())
+        super::warnings::of(&this.upcast())
     }
 }

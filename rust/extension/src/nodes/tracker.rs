@@ -163,7 +163,7 @@ impl INode for CheckpointTracker {
 
     #[func(gd_self)]
     fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
-        crate::editor::warnings(&this.upcast())
+        super::warnings::of(&this.upcast())
     }
 }
 
@@ -198,10 +198,6 @@ impl CheckpointTracker {
 
     pub(crate) fn covers_children(&self) -> bool {
         self.scope == Self::SCOPE_CHILDREN
-    }
-
-    pub(crate) fn target_path(&self) -> String {
-        self.target.to_string()
     }
 
     pub(crate) fn find_target(this: &Gd<Self>) -> Option<Gd<Node>> {

@@ -379,7 +379,7 @@ impl INode for CheckpointManager {
 
     #[func(gd_self)]
     fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
-        crate::editor::warnings(&this.upcast())
+        super::warnings::of(&this.upcast())
     }
 }
 
