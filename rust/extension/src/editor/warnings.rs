@@ -101,7 +101,7 @@ impl<'a> SceneCheck<'a> {
     fn of_player(&self, manager: &Gd<CheckpointManager>) -> Option<String> {
         let node = manager.clone().upcast::<Node>();
         let named = property(manager, "player").in_tree().or_else(|| find::parent_body(&node));
-        match named.or_else(|| find::search(&node, self.root, true, |_| true)) {
+        match named.or_else(|| find::search(&node, self.root, find::Search::Full, |_| true)) {
             Some(player) if same(&player, self.root) => None,
             Some(player) => self.of_place(player.get_global_position(), "The player's start"),
             // A scene that is only a manager is an autoload, which finds the player of each level.

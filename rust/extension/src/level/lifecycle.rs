@@ -133,7 +133,8 @@ impl Level {
             return;
         }
         self.prepare();
-        for chair in self.chairs().iter().filter(|chair| chair.put_at.get().is_none()) {
+        let moved = |chair: &super::Chair| chair.player().and_then(|player| player.pending_move());
+        for chair in self.chairs().iter().filter(|chair| moved(chair).is_none()) {
             chair.start.set(chair.player_position());
         }
         let carried = parking::take(&self.current_identity());

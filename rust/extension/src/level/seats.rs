@@ -10,7 +10,7 @@ use super::{Level, PlayerSettings};
 use crate::engine::message::warn_once;
 use crate::engine::{Held, same, tree};
 use crate::nodes::CheckpointManager;
-use crate::player::{Player, find};
+use crate::player::{Context, Player, find};
 
 type Manager = Gd<CheckpointManager>;
 
@@ -25,8 +25,6 @@ pub(super) struct Chair {
     pub settings: Cell<PlayerSettings>,
     /// Where the player stood when the level began.
     pub start: Cell<Option<Vector2>>,
-    /// Where the player has been put, until the rest of the move is done.
-    pub put_at: Cell<Option<Vector2>>,
     /// Where to go next in place of the spawn.
     pub detour: Cell<Option<Vector2>>,
     /// A move was due while there was no player.
@@ -66,9 +64,8 @@ impl Chair {
     }
 
     fn set_player(&self, player: Option<Gd<Node2D>>) {
-        if let Some(old) = self.player.replace(player.map(Player::new).map(Rc::new)) {
-            old.release();
-        }
+        let player = player.map(|node| Player::new(node, crate::session::sensed_areas()));
+        self.player.replace(player.map(Rc::new));
     }
 }
 
@@ -150,11 +147,12 @@ impl Level {
         let node = manager.clone().upcast::<Node>();
         // A game that swaps levels under a main scene may keep its player there, or in an autoload.
         let elsewhere = |node: &Gd<Node2D>| free(node) && crate::session::level_at(node).is_none();
-        let around = || find::search(&node, &tree::top(root)?, thorough, elsewhere);
+        let search = if thorough { find::Search::Full } else { find::Search::Quick };
+        let around = || find::search(&node, &tree::top(root)?, search, elsewhere);
         let autoload =
             || find::in_groups().into_iter().find(|it| free(it) && tree::in_autoload(it));
         Self::appointed_player(manager).map(|player| Some(player).filter(free)).unwrap_or_else(
-            || find::search(&node, root, thorough, free).or_else(around).or_else(autoload),
+            || find::search(&node, root, search, free).or_else(around).or_else(autoload),
         )
     }
 
@@ -207,7 +205,7 @@ impl Level {
                     "This manager has no player of its own: each one has another manager already. \
                     Set its Player, or remove it.",
                 ),
-                Some(manager) => warn_once(&manager, find::ADVICE),
+                Some(manager) => warn_once(&manager, find::advice(&manager.clone().upcast())),
                 None => {}
             }
         }
@@ -217,10 +215,11 @@ impl Level {
     pub(super) fn follow_entrances(&self) {
         for chair in self.chairs() {
             let now = chair.player_position();
-            let left_at = chair.put_at.get().or(chair.start.get());
+            let Some(player) = chair.player() else { continue };
+            let left_at = player.pending_move().or(chair.start.get());
             if now.zip(left_at).is_some_and(|(now, left_at)| now.distance_to(left_at) > STRIDE) {
                 chair.start.set(now);
-                chair.put_at.take();
+                player.cancel_move();
             }
         }
     }
@@ -240,10 +239,9 @@ impl Level {
         let Some(chair) = self.chair(seat) else { return };
         let place = self.destination(seat, &chair);
         if let Some(player) = chair.player().filter(|player| player.node().is_some()) {
-            chair.put_at.set(Some(place));
             chair.touching.take();
             chair.settling.set(3);
-            player.put(place, &self.other_players(seat));
+            player.begin_move(place, &self.other_players(seat));
         }
     }
 
@@ -255,12 +253,11 @@ impl Level {
         };
         self.check_active_checkpoint();
         let place = self.destination(seat, &chair);
-        if chair.put_at.get() != Some(place) {
+        if player.pending_move() != Some(place) {
             self.put(seat);
         }
-        chair.put_at.take();
         chair.detour.take();
-        player.land(place, self.other_players(seat).is_empty());
+        player.finish_move(place, &self.other_players(seat));
     }
 
     fn other_players(&self, seat: Seat) -> Vec<Gd<Node2D>> {
@@ -279,7 +276,12 @@ impl Level {
                 (held, blinks.then(|| run.time_left(seat)))
             });
             let managed = chair.manager().is_some() && !self.is_closed();
-            player.set_held(held && managed, safe);
+            let context = if safe { Context::Safe } else { Context::Callback };
+            if held && managed {
+                player.hold(context);
+            } else {
+                player.resume(context);
+            }
             player.set_blinking(grace_left.filter(|_| managed));
         }
     }

@@ -45,9 +45,11 @@ impl Level {
 
     /// Passes on a game's report, unless it comes from an area at the place that the player left.
     pub fn report<R: Default>(&self, seat: Seat, report: impl FnOnce(&mut Run) -> R) -> R {
-        let stale =
-            self.chair(seat).and_then(|chair| chair.player()).is_some_and(|it| it.is_stale());
-        if stale { R::default() } else { self.tell(report) }
+        let stale = self
+            .chair(seat)
+            .and_then(|chair| chair.player())
+            .is_some_and(|it| it.has_stale_overlaps());
+        if stale && session::in_callback() { R::default() } else { self.tell(report) }
     }
 
     fn sense(&self, seat: Seat, chair: &Chair, delta: f64) {

@@ -249,7 +249,7 @@ impl IArea2D for Checkpoint {
             Notification::ENTER_TREE => {
                 self.vetting.speak(&self.node());
                 |this, _| {
-                    crate::player::expose(&this.clone().upcast());
+                    session::sensed_areas().add(&this.clone().upcast());
                     session::checkpoint_entered(this.clone());
                     crate::session::discovery()
                         .scenes()

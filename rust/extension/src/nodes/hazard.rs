@@ -44,7 +44,7 @@ impl IArea2D for CheckpointHazard {
         if what == Notification::ENTER_TREE && !in_editor() {
             let this = self.to_gd();
             self.vetting.speak(&this.clone().upcast());
-            crate::player::expose(&this.upcast());
+            crate::session::sensed_areas().add(&this.upcast());
         }
     }
 

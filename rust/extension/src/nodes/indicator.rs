@@ -71,15 +71,15 @@ pub struct CheckpointIndicator {
     #[export]
     show_arrow: bool,
 
-    parts: Option<Parts>,
-    news: Rc<News>,
+    widgets: Option<Widgets>,
+    notices: Rc<Notices>,
     /// The manager's signals.
     subscriptions: Vec<Subscription>,
     vetting: Vetting,
     base: Base<Control>,
 }
 
-struct Parts {
+struct Widgets {
     notice: Gd<Label>,
     saved: Gd<Label>,
     counts: Gd<Label>,
@@ -88,7 +88,7 @@ struct Parts {
 
 /// Seconds since each thing happened.
 #[derive(Default)]
-struct News {
+struct Notices {
     reached: Cell<Option<f64>>,
     written: Cell<Option<f64>>,
     failed: Cell<bool>,
@@ -124,8 +124,8 @@ impl IControl for CheckpointIndicator {
             count_text: "{kind}: {banked}".into(),
             loose_text: " +{loose}".into(),
             show_arrow: true,
-            parts: None,
-            news: Rc::default(),
+            widgets: None,
+            notices: Rc::default(),
             subscriptions: Vec::new(),
             vetting: Vetting::default(),
             base,
@@ -161,27 +161,29 @@ impl IControl for CheckpointIndicator {
 impl CheckpointIndicator {
     fn build(this: &Gd<Self>) {
         let mut this = this.clone();
-        if this.bind().parts.is_none() {
-            let parts = Parts::add_to(&mut this.clone().upcast());
-            this.bind_mut().parts = Some(parts);
+        if this.bind().widgets.is_none() {
+            let widgets = Widgets::add_to(&mut this.clone().upcast());
+            this.bind_mut().widgets = Some(widgets);
         }
         this.set_process_internal(true);
-        Self::listen(&this);
+        Self::connect_manager(&this);
     }
 
-    fn listen(this: &Gd<Self>) -> Option<Gd<CheckpointManager>> {
+    fn connect_manager(this: &Gd<Self>) -> Option<Gd<CheckpointManager>> {
         let named = this.bind().manager.in_tree();
         let manager = named.or_else(|| session::manager_of(&this.clone().upcast()))?;
         let node = manager.clone().upcast();
-        if !this.bind().subscriptions.first().is_some_and(|it| it.is_on(&node)) {
-            let hear = |signal, note: fn(&News)| {
-                let news = this.bind().news.clone();
-                Subscription::new(&manager, signal, move |_| note(&news))
+        if !this.bind().subscriptions.first().is_some_and(|first| first.is_on(&node)) {
+            let subscribe = |signal, note: fn(&Notices)| {
+                let notices = this.bind().notices.clone();
+                Subscription::new(&manager, signal, move |_| note(&notices))
             };
             let subscriptions = vec![
-                hear("checkpoint_reached", |news| news.reached.set(Some(0.0))),
-                hear("saved", |news| news.note_write(false)),
-                hear("save_failed", |news| news.note_write(true)),
+                subscribe("checkpoint_reached", |notices| notices.reached.set(Some(0.0))),
+                subscribe("saved", |notices| notices.written.set(Some(0.0))),
+                subscribe("saved", |notices| notices.failed.set(false)),
+                subscribe("save_failed", |notices| notices.written.set(Some(0.0))),
+                subscribe("save_failed", |notices| notices.failed.set(true)),
             ];
             this.clone().bind_mut().subscriptions = subscriptions;
         }
@@ -189,23 +191,24 @@ impl CheckpointIndicator {
     }
 
     fn update(this: &Gd<Self>) {
-        let level =
-            Self::listen(this).and_then(|manager| session::seat_of(&manager)).map(|it| it.0);
-        let it = this.bind();
-        let Some(parts) = &it.parts else { return };
-        let written = if it.news.failed.get() { &it.save_failed_text } else { &it.saved_text };
-        it.show_notice(&parts.notice, &it.reached_text, &it.news.reached);
-        it.show_notice(&parts.saved, written, &it.news.written);
+        let seat = Self::connect_manager(this).and_then(|manager| session::seat_of(&manager));
+        let level = seat.map(|(level, _)| level);
+        let counts = level.as_ref().map(|level| level.ask(|run| run.progress().counts()));
+        let spawn = level.and_then(|level| level.active_spot()).map(|spot| spot.spawn);
+        this.bind().show_state(counts.unwrap_or_default(), spawn);
+    }
 
-        let counted = level.as_ref().filter(|_| it.show_counts).map(|level| {
-            let progress = level.ask(|run| run.progress().counts());
-            progress.into_iter().map(|count| it.count_line(count)).collect::<Vec<_>>().join("\n")
-        });
-        if let Some(mut label) = parts.counts.alive() {
-            label.set_text(&counted.unwrap_or_default());
+    fn show_state(&self, counts: Vec<(Id, i64, i64)>, spawn: Option<Vector2>) {
+        let (Some(widgets), notices) = (&self.widgets, &self.notices) else { return };
+        self.show_notice(&widgets.notice, &self.reached_text, &notices.reached);
+        let written = if notices.failed.get() { &self.save_failed_text } else { &self.saved_text };
+        self.show_notice(&widgets.saved, written, &notices.written);
+        if let Some(mut label) = widgets.counts.alive() {
+            let shown = counts.into_iter().filter(|_| self.show_counts);
+            let lines: Vec<_> = shown.map(|count| self.count_line(count)).collect();
+            label.set_text(&lines.join("\n"));
         }
-        let spot = level.filter(|_| it.show_arrow).and_then(|level| level.active_spot());
-        it.point(&parts.arrow, spot.map(|spot| spot.spawn));
+        self.point(&widgets.arrow, spawn.filter(|_| self.show_arrow));
     }
 
     fn translated(&self, text: &str) -> String {
@@ -243,7 +246,7 @@ impl CheckpointIndicator {
             return;
         };
         let on_screen = target.map(|target| viewport.get_canvas_transform() * target);
-        let hidden = on_screen.filter(|&it| !viewport.get_visible_rect().contains_point(it));
+        let hidden = on_screen.filter(|&point| !viewport.get_visible_rect().contains_point(point));
         let hidden = hidden.filter(|_| own.determinant() != 0.0);
         arrow.set_visible(hidden.is_some());
         let Some(target) = hidden else { return };
@@ -258,28 +261,22 @@ impl CheckpointIndicator {
     }
 }
 
-impl News {
-    fn note_write(&self, failed: bool) {
-        self.written.set(Some(0.0));
-        self.failed.set(failed);
-    }
-}
-
-impl Parts {
+impl Widgets {
     fn add_to(parent: &mut Gd<Control>) -> Self {
-        let mut label = |name: &str, preset, grow: [GrowDirection; 2], offset: Vector2| {
-            let mut label = Label::new_alloc();
-            label.set_name(name);
-            label.set_theme_type_variation(&format!("Checkpoint{name}"));
-            label.set_auto_translate_mode(AutoTranslateMode::DISABLED);
-            label.set_anchors_preset(preset);
-            label.set_h_grow_direction(grow[0]);
-            label.set_v_grow_direction(grow[1]);
-            label.set_begin(offset);
-            label.set_end(offset);
-            parent.add_child_ex(&label).internal(InternalMode::FRONT).done();
-            label
-        };
+        let mut label =
+            |name: &str, preset, [horizontal, vertical]: [GrowDirection; 2], offset: Vector2| {
+                let mut label = Label::new_alloc();
+                label.set_name(name);
+                label.set_theme_type_variation(&format!("Checkpoint{name}"));
+                label.set_auto_translate_mode(AutoTranslateMode::DISABLED);
+                label.set_anchors_preset(preset);
+                label.set_h_grow_direction(horizontal);
+                label.set_v_grow_direction(vertical);
+                label.set_begin(offset);
+                label.set_end(offset);
+                parent.add_child_ex(&label).internal(InternalMode::FRONT).done();
+                label
+            };
         let [before, both, after] = [GrowDirection::BEGIN, GrowDirection::BOTH, GrowDirection::END];
         let corner = Vector2::splat(MARGIN);
         let mut notice =

@@ -80,7 +80,7 @@ impl IArea2D for CheckpointPickup {
                 self.vetting.speak(&this.clone().upcast());
                 let stillness = self.stillness.insert(Stillness::default()).clone();
                 let _reentrant = self.base_mut();
-                crate::player::expose(&this.clone().upcast());
+                session::sensed_areas().add(&this.clone().upcast());
                 session::discovery()
                     .register(this.instance_id(), Source::Pickup(this.upcast(), stillness));
             }

@@ -1,28 +1,46 @@
-//! Moving a body somewhere else without the physics engine taking it for motion.
+//! A body's shapes, and moving it without the physics engine taking that for motion.
 
 use godot::classes::character_body_2d::PlatformOnLeave;
 use godot::classes::physics_server_2d::{BodyMode, BodyState};
 use godot::classes::{
-    AnimatableBody2D, CharacterBody2D, Engine, PhysicsBody2D, PhysicsServer2D, RemoteTransform2D,
-    RigidBody2D,
+    AnimatableBody2D, CharacterBody2D, CollisionObject2D, Engine, PhysicsBody2D, PhysicsServer2D,
+    RemoteTransform2D, RigidBody2D, Shape2D,
 };
 use godot::prelude::*;
 
 use crate::engine::{Held, cast, tree};
 
+/// The enabled shapes of `object`, each with its global transform.
+pub fn shapes(object: &Gd<impl Inherits<CollisionObject2D>>) -> Vec<(Gd<Shape2D>, Transform2D)> {
+    let object = object.clone().upcast::<CollisionObject2D>();
+    let mut found = Vec::new();
+    for owner in enabled_shape_owners(&object) {
+        let place = object.get_global_transform() * object.shape_owner_get_transform(owner);
+        let count = object.shape_owner_get_shape_count(owner);
+        let shapes = (0..count).filter_map(|index| object.shape_owner_get_shape(owner, index));
+        found.extend(shapes.map(|shape| (shape, place)));
+    }
+    found
+}
+
+fn enabled_shape_owners(object: &Gd<CollisionObject2D>) -> Vec<u32> {
+    let owners = object.get_shape_owners().to_vec().into_iter().map(i32::cast_unsigned);
+    owners.filter(|&owner| !object.is_shape_owner_disabled(owner)).collect()
+}
+
 /// Sets the node's position and zeroes its motion.
-pub fn put(node: &Gd<Node2D>, place: Vector2) {
+pub fn set_position(node: &Gd<Node2D>, place: Vector2) {
     stop(node);
-    unsynced(node, || node.clone().set_global_position(place));
+    without_physics_sync(node, || node.clone().set_global_position(place));
     if let Some(body) = cast::<RigidBody2D>(node) {
         // The server owns a rigid body's transform, and would write the old one back.
-        tell_server(&body.upcast());
+        send_transform(&body.upcast());
     }
 }
 
 /// While it syncs to physics, an `AnimatableBody2D` takes back any move until the server has made it.
-pub fn unsynced(node: &Gd<Node2D>, work: impl FnOnce()) {
-    let synced = cast::<AnimatableBody2D>(node).filter(|it| it.is_sync_to_physics_enabled());
+pub fn without_physics_sync(node: &Gd<Node2D>, work: impl FnOnce()) {
+    let synced = cast::<AnimatableBody2D>(node).filter(|body| body.is_sync_to_physics_enabled());
     let sync = |on| synced.alive().map(|mut body| body.set_sync_to_physics(on));
     sync(false);
     work();
@@ -40,22 +58,12 @@ pub fn stop(node: &Gd<Node2D>) {
     }
 }
 
-/// Makes a player's arrival final. Not allowed inside a physics callback.
-pub fn land(node: &Gd<Node2D>) {
-    if let Some(body) = cast::<CharacterBody2D>(node)
-        && !Engine::singleton().is_in_physics_frame()
-    {
-        drop_unreported_overlaps(&body);
-    }
-    unsynced(node, || arrive(node));
-}
-
-/// Tells physics and rendering that `node`, with all under it, was moved at a stroke.
-pub fn arrive(node: &Gd<Node2D>) {
-    for part in tree::family(node).iter().filter_map(Held::in_tree) {
-        if let Some(body) = cast::<PhysicsBody2D>(&part) {
+/// Tells physics and rendering that `node`, with all under it, was teleported.
+pub fn finish_teleport(node: &Gd<Node2D>) {
+    for member in tree::family(node).iter().filter_map(Held::in_tree) {
+        if let Some(body) = cast::<PhysicsBody2D>(&member) {
             teleport(body);
-        } else if let Some(mut remote) = cast::<RemoteTransform2D>(&part) {
+        } else if let Some(mut remote) = cast::<RemoteTransform2D>(&member) {
             remote.force_update_transform();
         }
     }
@@ -73,34 +81,39 @@ fn teleport(mut body: Gd<PhysicsBody2D>) {
     if kinematic {
         server.body_set_mode(rid, BodyMode::STATIC);
     }
-    tell_server(&body);
+    send_transform(&body);
     body.force_update_transform();
     if kinematic {
         server.body_set_mode(rid, BodyMode::KINEMATIC);
         // A body that has just become kinematic has no target, and would drift to its last one.
         if let Some(body) = body.in_tree() {
-            tell_server(&body);
+            send_transform(&body);
         }
     }
 }
 
-fn tell_server(body: &Gd<PhysicsBody2D>) {
+fn send_transform(body: &Gd<PhysicsBody2D>) {
     let transform = body.get_global_transform().to_variant();
     PhysicsServer2D::singleton().body_set_state(body.get_rid(), BodyState::TRANSFORM, &transform);
 }
 
-/// Between two ticks the server holds overlaps that it has found but not yet signalled. Taking the
-/// body out of its space cancels them.
-fn drop_unreported_overlaps(body: &Gd<CharacterBody2D>) {
-    let (mut server, rid) = (PhysicsServer2D::singleton(), body.get_rid());
-    let space = server.body_get_space(rid);
-    server.body_set_space(rid, Rid::Invalid);
-    server.body_set_space(rid, space);
+/// Between two ticks the server holds overlaps that it has found but not yet signalled, so a coin
+/// at the old place would be collected after the respawn. Disabling a shape cancels its overlaps.
+pub fn drop_unreported_overlaps(node: &Gd<Node2D>) {
+    if Engine::singleton().is_in_physics_frame() {
+        return;
+    }
+    for mut object in tree::find_all::<CollisionObject2D>(node) {
+        for owner in enabled_shape_owners(&object) {
+            object.shape_owner_set_disabled(owner, true);
+            object.shape_owner_set_disabled(owner, false);
+        }
+    }
 }
 
 /// A character remembers the platform that it stood on, and its next move would add that
 /// platform's velocity. Only a move makes it forget.
-pub fn step_off_platform(node: &Gd<Node2D>) {
+pub fn forget_platform(node: &Gd<Node2D>) {
     let Some(mut body) = cast::<CharacterBody2D>(node) else { return };
     let in_space = PhysicsServer2D::singleton().body_get_space(body.get_rid()).is_valid();
     if !in_space || body.get_platform_velocity() == Vector2::ZERO {

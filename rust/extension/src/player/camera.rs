@@ -1,6 +1,7 @@
 //! Cutting the camera to a player who was moved, so that it does not sweep the level.
 
 use godot::classes::Camera2D;
+use godot::classes::camera_2d::AnchorMode;
 use godot::prelude::*;
 
 use crate::engine::{Held, tree};
@@ -10,32 +11,33 @@ use crate::engine::{Held, tree};
 /// A camera that a script moves has not heard of the jump yet. So the cut is made again after the
 /// game's next tick, and before each frame until then.
 #[derive(Default)]
-pub struct Cut {
+pub struct CameraCut {
     ticks_left: u8,
-    /// Where a camera that may be chasing the player stood, and how far off.
-    chaser: Option<(Gd<Camera2D>, f32)>,
+    /// A camera that a script may be easing towards the player, and its distance at the start.
+    follower: Option<(Gd<Camera2D>, f32)>,
 }
 
-impl Cut {
-    /// Cuts now. `alone` is false if the camera may be framing another player too.
-    pub fn start(player: &Gd<Node2D>, alone: bool) -> Self {
-        let chaser = current(player).filter(|camera| alone && !tree::contains(player, camera));
-        let chaser = chaser.map(|camera| (camera.clone(), gap(&camera, player)));
-        let mut cut = Self { ticks_left: 2, chaser };
-        cut.before_draw(player);
+impl CameraCut {
+    /// Cuts now. A camera that may be framing `partners` too keeps its position.
+    pub fn start(player: &Gd<Node2D>, partners: &[Gd<Node2D>]) -> Self {
+        let follower = current(player)
+            .filter(|camera| partners.is_empty() && !tree::contains(player, camera))
+            .map(|camera| (camera.clone(), offset(&camera, player).length()));
+        let mut cut = Self { ticks_left: 2, follower };
+        cut.cut(player);
         cut
     }
 
     pub fn after_tick(&mut self, player: &Gd<Node2D>) {
-        self.before_draw(player);
+        self.cut(player);
         self.ticks_left = self.ticks_left.saturating_sub(1);
     }
 
-    pub fn before_draw(&mut self, player: &Gd<Node2D>) {
-        if self.ticks_left == 0 {
+    pub fn cut(&mut self, player: &Gd<Node2D>) {
+        if self.ticks_left == 0 || player.in_tree().is_none() {
             return;
         }
-        self.catch_up(player);
+        self.move_follower(player);
         let mut cameras = tree::find_all::<Camera2D>(player);
         cameras.extend(current(player).filter(|camera| !cameras.contains(camera)));
         for mut camera in cameras.iter().filter_map(Held::in_tree) {
@@ -48,19 +50,18 @@ impl Cut {
         }
     }
 
-    /// A script that eases the camera towards the player gives itself away by closing in on a
-    /// player who is off screen. A fixed camera, or one that jumps from room to room, does not.
-    fn catch_up(&mut self, player: &Gd<Node2D>) {
-        let Some((camera, before)) = &self.chaser else { return };
+    /// Only a camera that a script eases towards the player closes in on one who is off screen.
+    /// A fixed camera, or one that jumps from room to room, does not, and is left alone.
+    fn move_follower(&mut self, player: &Gd<Node2D>) {
+        let Some((camera, distance)) = &self.follower else { return };
         let Some(mut camera) = camera.in_tree() else { return };
         let view = camera.get_viewport_rect().size / camera.get_zoom();
-        let offset = (player.get_global_position() - camera.get_global_position()).abs();
+        let offset = offset(&camera, player).abs();
         let off_screen = offset.x > view.x / 2.0 || offset.y > view.y / 2.0;
-        let centred =
-            camera.get_anchor_mode() == godot::classes::camera_2d::AnchorMode::DRAG_CENTER;
-        if centred && off_screen && gap(&camera, player) < before - 1.0 {
+        let centred = camera.get_anchor_mode() == AnchorMode::DRAG_CENTER;
+        if centred && off_screen && offset.length() < distance - 1.0 {
             camera.set_global_position(player.get_global_position());
-            self.chaser = None;
+            self.follower = None;
         }
     }
 }
@@ -69,6 +70,6 @@ fn current(player: &Gd<Node2D>) -> Option<Gd<Camera2D>> {
     player.in_tree()?.get_viewport()?.get_camera_2d()
 }
 
-fn gap(camera: &Gd<Camera2D>, player: &Gd<Node2D>) -> f32 {
-    camera.get_global_position().distance_to(player.get_global_position())
+fn offset(camera: &Gd<Camera2D>, player: &Gd<Node2D>) -> Vector2 {
+    player.get_global_position() - camera.get_global_position()
 }

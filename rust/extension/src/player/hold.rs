@@ -3,12 +3,13 @@
 use godot::classes::{CharacterBody2D, RigidBody2D};
 use godot::prelude::*;
 
-use super::body;
-use crate::engine::cast;
+use super::{Context, body};
+use crate::engine::{Held, cast};
 
-type Switch = (fn(&Node) -> bool, fn(&mut Node, bool));
+type Switch = fn(&mut Node, bool);
+type IsOn = fn(&Node) -> bool;
 
-const CALLBACKS: [Switch; 6] = [
+const CALLBACKS: [(IsOn, Switch); 6] = [
     (Node::is_processing, Node::set_process),
     (Node::is_physics_processing, Node::set_physics_process),
     (Node::is_processing_input, Node::set_process_input),
@@ -20,47 +21,56 @@ const CALLBACKS: [Switch; 6] = [
 /// What was switched off, so that exactly that is switched on again.
 #[derive(Default)]
 pub struct Hold {
-    stopped: Option<[bool; CALLBACKS.len()]>,
-    frozen: bool,
-    place: Vector2,
+    /// Where the player is held, while it is.
+    place: Option<Vector2>,
+    switched_off: Vec<Switch>,
+    frozen: Option<Gd<RigidBody2D>>,
 }
 
 impl Hold {
-    pub fn set(&mut self, node: &Gd<Node2D>, held: bool, safe: bool) {
-        let mut plain = node.clone().upcast::<Node>();
-        if held && self.stopped.is_none() {
-            self.stopped = Some(CALLBACKS.map(|(is_on, _)| is_on(&plain)));
-            CALLBACKS.iter().for_each(|(_, switch)| switch(&mut plain, false));
-            self.place = node.get_global_position();
-            body::stop(node);
-        } else if !held && let Some(stopped) = self.stopped.take() {
-            for ((_, switch), _) in CALLBACKS.iter().zip(stopped).filter(|(_, was_on)| *was_on) {
-                switch(&mut plain, true);
+    pub fn start(&mut self, node: &Gd<Node2D>, context: Context) {
+        if self.place.is_none() {
+            self.place = Some(node.get_global_position());
+            for (_, switch) in CALLBACKS.into_iter().filter(|(is_on, _)| is_on(node)) {
+                switch(&mut node.clone(), false);
+                self.switched_off.push(switch);
             }
+            body::stop(node);
         }
-        // The server refuses to change a body's mode inside a physics callback.
-        if safe
-            && held != self.frozen
-            && let Some(mut body) = cast::<RigidBody2D>(node)
-            && (self.frozen || !body.is_freeze_enabled())
-        {
-            self.frozen = held;
-            body.set_freeze_enabled(held);
+        let unfrozen = cast::<RigidBody2D>(node).filter(|body| !body.is_freeze_enabled());
+        if let Some(mut body) = unfrozen.filter(|_| context == Context::Safe) {
+            body.set_freeze_enabled(true);
+            body::stop(node);
+            self.frozen = Some(body);
+        }
+    }
+
+    pub fn end(&mut self, node: &Gd<Node2D>, context: Context) {
+        self.place = None;
+        for switch in self.switched_off.drain(..) {
+            switch(&mut node.clone(), true);
+        }
+        if let Some(mut body) = self.frozen.take().alive() {
+            match context {
+                Context::Safe => body.set_freeze_enabled(false),
+                Context::Callback => body.set_deferred("freeze", &false.to_variant()),
+            }
             body::stop(node);
         }
     }
 
-    pub fn pin_at(&mut self, place: Vector2) {
-        self.place = place;
+    pub fn move_to(&mut self, place: Vector2) {
+        self.place = self.place.and(Some(place));
     }
 
     /// A state machine among the player's children may go on calling `move_and_slide()`. That shows
     /// as velocity and is undone. A tween of the position, such as a death hop, is left alone.
-    pub fn keep_still(&mut self, node: &Gd<Node2D>) {
-        if self.stopped.is_some()
-            && cast::<CharacterBody2D>(node).is_some_and(|it| it.get_velocity() != Vector2::ZERO)
+    pub fn keep_still(&self, node: &Gd<Node2D>) {
+        if let Some(place) = self.place
+            && cast::<CharacterBody2D>(node)
+                .is_some_and(|body| body.get_velocity() != Vector2::ZERO)
         {
-            body::put(node, self.place);
+            body::set_position(node, place);
         }
     }
 }

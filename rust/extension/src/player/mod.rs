@@ -1,5 +1,6 @@
-//! The player's node: finding it, sensing what it touches, holding it and putting it back.
+//! The player's node: finding it, sensing what it touches, holding it still and moving it.
 
+mod areas;
 mod blink;
 pub mod body;
 mod camera;
@@ -11,31 +12,41 @@ mod spacing;
 
 use std::cell::{Cell, RefCell};
 
+pub use areas::SensedAreas;
 use blink::Blink;
-use camera::Cut;
+pub use body::shapes;
+use camera::CameraCut;
 pub use fall::FallLimits;
-use fall::Footing;
+use fall::FallWatcher;
 use godot::classes::{Engine, RigidBody2D};
 use godot::prelude::*;
 use hold::Hold;
+pub use sensor::Contact;
 use sensor::Sensor;
-pub use sensor::{Contact, expose, shapes};
-use spacing::Spacing;
 
 use crate::engine::{Held, cast};
 
+/// What the engine allows at the moment of a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Context {
+    /// No physics callback is under way, so bodies and nodes may change.
+    Safe,
+    /// This may be a physics callback, in which the server refuses to change a body.
+    Callback,
+}
+
 /// One player's node, and what is being done to it.
 ///
-/// Moving a node can run the game's code, which can call back. So each part is a cell, and is taken
-/// out of it for as long as the node is being changed.
+/// Moving a node can run the game's code, which can call back. So each field is taken out of its
+/// cell for as long as the node is being changed.
 pub struct Player {
     node: Gd<Node2D>,
     sensor: RefCell<Sensor>,
-    footing: Cell<Footing>,
+    fall: Cell<FallWatcher>,
     hold: Cell<Hold>,
     blink: Cell<Blink>,
-    cut: Cell<Cut>,
-    spacing: Cell<Spacing>,
+    camera: Cell<CameraCut>,
+    pending_move: Cell<Option<Vector2>>,
     /// The last physics frame whose overlap signals may still be about the old place.
     stale_until: Cell<Option<u64>>,
 }
@@ -44,7 +55,7 @@ pub struct Player {
 pub struct Sensed {
     /// The areas that it touches.
     pub contacts: Vec<Contact>,
-    /// Whether something holds it up.
+    /// Whether it is standing or rising.
     pub supported: bool,
     /// Whether it is past a fall limit.
     pub fell: bool,
@@ -52,15 +63,15 @@ pub struct Sensed {
 
 impl Player {
     /// Takes charge of `node`.
-    pub fn new(node: Gd<Node2D>) -> Self {
+    pub fn new(node: Gd<Node2D>, areas: SensedAreas) -> Self {
         Self {
             node,
-            sensor: RefCell::new(Sensor::new()),
-            footing: Cell::default(),
+            sensor: RefCell::new(Sensor::new(areas)),
+            fall: Cell::default(),
             hold: Cell::default(),
             blink: Cell::default(),
-            cut: Cell::default(),
-            spacing: Cell::default(),
+            camera: Cell::default(),
+            pending_move: Cell::default(),
             stale_until: Cell::default(),
         }
     }
@@ -75,52 +86,75 @@ impl Player {
         self.node.instance_id_unchecked()
     }
 
-    /// Looks around, once a tick.
+    /// Finds what the player touches and whether it has fallen. Call it once a tick.
     pub fn sense(&self, delta: f64, limits: FallLimits) -> Option<Sensed> {
         let node = self.node()?;
-        let reading = self.sensor.borrow_mut().read(&node, delta);
-        let (supported, fell) =
-            change(&self.footing, |footing| footing.check(&node, reading.teleported, limits));
-        Some(Sensed { contacts: reading.contacts, supported, fell })
+        let (contacts, movement) = self.sensor.borrow_mut().read(&node, delta);
+        change(&self.fall, |fall| {
+            let supported = fall.follow(&node, movement);
+            Some(Sensed { contacts, supported, fell: fall.is_past(limits) })
+        })
     }
 
-    /// Moves the node and stops it. This much is allowed inside a physics callback.
-    pub fn put(&self, place: Vector2, others: &[Gd<Node2D>]) {
-        self.sensor.borrow_mut().forget();
-        self.footing.take();
-        let engine = Engine::singleton();
-        let next_step_unreported = !engine.is_in_physics_frame();
-        self.stale_until.set(Some(engine.get_physics_frames() + u64::from(next_step_unreported)));
-        if let Some(node) = self.node() {
-            body::put(&node, place);
-            change(&self.hold, |hold| hold.pin_at(place));
-            // The player's own next move may come before the landing.
-            change(&self.spacing, |spacing| spacing.excuse(&node, others));
-            body::step_off_platform(&node);
-        }
-    }
-
-    /// Finishes a [`Player::put`] at a safe moment: physics and cameras arrive with the node.
-    pub fn land(&self, place: Vector2, alone: bool) {
+    /// Sets the node's position and stops it. This much is allowed inside a physics callback.
+    pub fn begin_move(&self, place: Vector2, partners: &[Gd<Node2D>]) {
         let Some(node) = self.node() else { return };
-        // Since the `put`, the physics server may have written a rigid body's old place back.
-        if cast::<RigidBody2D>(&node).is_some() {
-            body::put(&node, place);
+        self.pending_move.set(Some(place));
+        self.sensor.borrow_mut().reset();
+        self.fall.take();
+        let engine = Engine::singleton();
+        let has_unreported_step = !engine.is_in_physics_frame();
+        self.stale_until.set(Some(engine.get_physics_frames() + u64::from(has_unreported_step)));
+        change(&self.hold, |hold| hold.move_to(place));
+        // The player's own next `move_and_slide()` may come before `finish_move`.
+        spacing::pass_through(&node, partners);
+        body::set_position(&node, place);
+        body::forget_platform(&node);
+    }
+
+    /// Brings physics and cameras to `place`, beginning the move if need be. It needs
+    /// [`Context::Safe`].
+    pub fn finish_move(&self, place: Vector2, partners: &[Gd<Node2D>]) {
+        // The server may have written a rigid body's old position back since `begin_move`.
+        if self.pending_move() != Some(place) || cast::<RigidBody2D>(&self.node).is_some() {
+            self.begin_move(place, partners);
         }
-        body::land(&node);
-        self.cut.set(Cut::start(&node, alone));
+        self.cancel_move();
+        let Some(node) = self.node() else { return };
+        body::drop_unreported_overlaps(&node);
+        body::without_physics_sync(&node, || body::finish_teleport(&node));
+        if let Some(node) = self.node() {
+            self.camera.set(CameraCut::start(&node, partners));
+        }
     }
 
-    /// Whether a report made during this physics callback is about where the player was before.
-    pub fn is_stale(&self) -> bool {
+    /// Where a move that was begun and is not yet finished leads.
+    pub fn pending_move(&self) -> Option<Vector2> {
+        self.pending_move.get()
+    }
+
+    /// Forgets a move that was begun, as when the game has put the player elsewhere since.
+    pub fn cancel_move(&self) {
+        self.pending_move.take();
+    }
+
+    /// Whether this frame's physics callbacks are about where the player was before a move.
+    pub fn has_stale_overlaps(&self) -> bool {
         let frame = Engine::singleton().get_physics_frames();
-        self.stale_until.get().is_some_and(|until| frame <= until) && crate::session::in_callback()
+        self.stale_until.get().is_some_and(|until| frame <= until)
     }
 
-    /// Stops or resumes the node's own processing and motion. `safe` is false inside a callback.
-    pub fn set_held(&self, held: bool, safe: bool) {
+    /// Stops the node's own processing and motion.
+    pub fn hold(&self, context: Context) {
         if let Some(node) = self.node.alive() {
-            change(&self.hold, |hold| hold.set(&node, held, safe));
+            change(&self.hold, |hold| hold.start(&node, context));
+        }
+    }
+
+    /// Undoes [`Player::hold`].
+    pub fn resume(&self, context: Context) {
+        if let Some(node) = self.node.alive() {
+            change(&self.hold, |hold| hold.end(&node, context));
         }
     }
 
@@ -133,30 +167,27 @@ impl Player {
 
     /// Runs after the game's nodes, on every physics tick.
     pub fn after_tick(&self) {
-        if let Some(node) = self.node() {
-            change(&self.hold, |hold| hold.keep_still(&node));
-            change(&self.spacing, |spacing| spacing.release(&node));
-            change(&self.cut, |cut| cut.after_tick(&node));
-        }
+        change(&self.hold, |hold| hold.keep_still(&self.node));
+        change(&self.camera, |camera| camera.after_tick(&self.node));
     }
 
     /// Runs after the game's nodes, before a frame is drawn.
     pub fn before_draw(&self) {
-        if let Some(node) = self.node() {
-            change(&self.cut, |cut| cut.before_draw(&node));
-        }
+        change(&self.camera, |camera| camera.cut(&self.node));
     }
+}
 
-    /// Leaves the node as it would be without us, for a player who outlives the level.
-    pub fn release(&self) {
-        self.set_held(false, !crate::session::in_callback());
+/// A player may outlive its level or its manager, and must not stay frozen or dim.
+impl Drop for Player {
+    fn drop(&mut self) {
+        self.resume(Context::Callback);
         self.set_blinking(None);
     }
 }
 
 fn change<T: Default, R>(cell: &Cell<T>, work: impl FnOnce(&mut T) -> R) -> R {
-    let mut part = cell.take();
-    let result = work(&mut part);
-    cell.set(part);
+    let mut value = cell.take();
+    let result = work(&mut value);
+    cell.set(value);
     result
 }

@@ -12,11 +12,13 @@ use godot::classes::{
     PhysicsShapeQueryParameters2D, RigidBody2D, Shape2D,
 };
 use godot::prelude::*;
+use rustc_hash::FxHashSet;
 
-use crate::engine::{Held, cast, field, same};
+use super::{SensedAreas, shapes};
+use crate::engine::{Held, cast, field};
 
-/// The most areas that one shape is found to touch on one tick.
-const MAX_CONTACTS: i32 = 1024;
+/// The engine cuts a query short at 2,048 candidates. With this many results it may have done so.
+const CROWD: u16 = 1024;
 
 /// An area that the player touches.
 pub struct Contact {
@@ -26,86 +28,71 @@ pub struct Contact {
     pub passed: bool,
 }
 
-pub struct Reading {
-    pub contacts: Vec<Contact>,
-    /// Whether this tick's step looks like the game setting the position.
-    pub teleported: bool,
+/// How the player got from one tick's position to the next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Movement {
+    /// Its velocity or its step before explains it.
+    Continuous,
+    /// It looks like the game setting the position.
+    Teleport,
 }
 
 pub struct Sensor {
+    areas: SensedAreas,
     query: Gd<PhysicsShapeQueryParameters2D>,
-    /// Stands in for a player with no shape.
-    dot: Gd<Shape2D>,
+    /// Stands in for a player who has never had a shape. One who lost its shapes senses nothing.
+    dot: Option<Gd<Shape2D>>,
     /// Position and speed on the tick before.
     last: Option<(Vector2, f32)>,
     waiting: VecDeque<Step>,
-    /// The step of the last [`Step`] that was handed out.
+    /// The offset of the last [`Step`] that was handed out.
     reported: Vector2,
 }
 
 struct Step {
     offset: Vector2,
-    /// Whether it is known to be motion, from the body's velocity or the step before it.
-    motion: bool,
+    movement: Movement,
     contacts: Vec<Contact>,
 }
 
-/// Makes an area with no collision layer findable, without changing what the scene says.
-pub fn expose(area: &Gd<Area2D>) {
-    if area.get_collision_layer() == 0 {
-        PhysicsServer2D::singleton().area_set_collision_layer(area.get_rid(), 1 << 31);
-    }
-}
-
-/// The enabled shapes of `object`, each with its global transform.
-pub fn shapes(object: &Gd<CollisionObject2D>) -> Vec<(Gd<Shape2D>, Transform2D)> {
-    let mut found = Vec::new();
-    for &owner in object.get_shape_owners().as_slice() {
-        let owner = owner.cast_unsigned();
-        if !object.is_shape_owner_disabled(owner) {
-            let place = object.get_global_transform() * object.shape_owner_get_transform(owner);
-            let count = object.shape_owner_get_shape_count(owner);
-            let shapes = (0..count).filter_map(|index| object.shape_owner_get_shape(owner, index));
-            found.extend(shapes.map(|shape| (shape, place)));
-        }
-    }
-    found
-}
-
 impl Sensor {
-    pub fn new() -> Self {
+    pub fn new(areas: SensedAreas) -> Self {
         let mut query = PhysicsShapeQueryParameters2D::new_gd();
         query.set_collide_with_areas(true);
         query.set_collide_with_bodies(false);
         let mut dot = CircleShape2D::new_gd();
         dot.set_radius(1.0);
-        let dot = dot.upcast();
-        Self { query, dot, last: None, waiting: VecDeque::new(), reported: Vector2::ZERO }
+        let dot = Some(dot.upcast());
+        Self { areas, query, dot, last: None, waiting: VecDeque::new(), reported: Vector2::ZERO }
     }
 
-    /// Drops all that is about the place that the player has been moved from.
-    pub fn forget(&mut self) {
+    /// Forgets the place that the player has been moved from.
+    pub fn reset(&mut self) {
         self.last = None;
         self.waiting.clear();
         self.reported = Vector2::ZERO;
     }
 
-    pub fn read(&mut self, player: &Gd<Node2D>, delta: f64) -> Reading {
+    pub fn read(&mut self, player: &Gd<Node2D>, delta: f64) -> (Vec<Contact>, Movement) {
         let (place, speed) = (player.get_global_position(), speed(player));
         let (from, speed_before) = self.last.replace((place, speed)).unwrap_or((place, speed));
         let offset = if (place - from).is_finite() { place - from } else { Vector2::ZERO };
         let before = self.waiting.back().map_or(self.reported, |step| step.offset);
         let reach = speed.max(speed_before) * delta as f32 * 1.5 + 2.0;
-        let motion = offset.length() <= reach || alike(offset, before);
+        let explained = offset.length() <= reach || alike(offset, before);
+        let movement = if explained { Movement::Continuous } else { Movement::Teleport };
 
         let shapes = self.shapes_of(player);
-        let mut contacts = Vec::new();
-        self.gather(player, &shapes, Vector2::ZERO, &mut contacts);
-        if offset.length() > 2.0 {
-            self.gather(player, &shapes, offset, &mut contacts);
+        let (mut contacts, mut seen) = (Vec::new(), FxHashSet::default());
+        for sweep in [Vector2::ZERO].into_iter().chain((offset.length() > 2.0).then_some(offset)) {
+            for (shape, at) in shapes.iter().filter(|(_, at)| at.is_finite()) {
+                let areas = self.sweep(player, shape, at.translated(-sweep), sweep);
+                let new = areas.into_iter().filter(|area| seen.insert(area.instance_id()));
+                contacts.extend(new.map(|area| Contact { area, passed: sweep != Vector2::ZERO }));
+            }
         }
-        self.waiting.push_back(Step { offset, motion, contacts });
-        Reading { contacts: self.due(signal_delay(player)), teleported: !motion }
+        self.waiting.push_back(Step { offset, movement, contacts });
+        (self.due(signal_delay(player)), movement)
     }
 
     /// The contacts of `delay` ticks ago. What a teleport passed over was not touched.
@@ -115,8 +102,8 @@ impl Sensor {
             && let Some(step) = self.waiting.pop_front()
         {
             let goes_on = self.waiting.front().is_some_and(|next| alike(step.offset, next.offset));
-            let touched = |contact: &Contact| step.motion || goes_on || !contact.passed;
-            contacts.extend(step.contacts.into_iter().filter(touched));
+            let swept = step.movement == Movement::Continuous || goes_on;
+            contacts.extend(step.contacts.into_iter().filter(|contact| swept || !contact.passed));
             self.reported = step.offset;
         }
         contacts.retain(|contact| contact.area.alive().is_some_and(|area| area.is_monitoring()));
@@ -124,35 +111,43 @@ impl Sensor {
     }
 
     /// A plain `Node2D` player senses with its first collision object, or else with a dot.
-    fn shapes_of(&self, player: &Gd<Node2D>) -> Vec<(Gd<Shape2D>, Transform2D)> {
+    fn shapes_of(&mut self, player: &Gd<Node2D>) -> Vec<(Gd<Shape2D>, Transform2D)> {
         let child = || player.get_children().iter_shared().find_map(|child| cast(&child));
         match cast::<CollisionObject2D>(player).or_else(child) {
-            Some(object) if !object.get_shape_owners().is_empty() => shapes(&object),
-            _ => vec![(self.dot.clone(), player.get_global_transform())],
+            Some(object) if !object.get_shape_owners().is_empty() => {
+                self.dot = None;
+                shapes(&object)
+            }
+            _ => self.dot.iter().map(|dot| (dot.clone(), player.get_global_transform())).collect(),
         }
     }
 
-    /// Adds the areas that `shapes` crossed on their last `offset`, or overlap if it is zero.
-    fn gather(
+    /// The areas that `shape` touches on its way from `from` by `motion`.
+    fn sweep(
         &mut self,
         player: &Gd<Node2D>,
-        shapes: &[(Gd<Shape2D>, Transform2D)],
-        offset: Vector2,
-        contacts: &mut Vec<Contact>,
-    ) {
-        let space = player.get_world_2d().and_then(|world| world.get_direct_space_state());
-        let Some(mut space) = space else { return };
-        self.query.set_motion(offset);
-        for (shape, place) in shapes.iter().filter(|(_, place)| place.is_finite()) {
-            self.query.set_shape_rid(shape.get_rid());
-            self.query.set_transform(place.translated(-offset));
-            let hits = space.intersect_shape_ex(&self.query).max_results(MAX_CONTACTS).done();
-            for area in hits.iter_shared().filter_map(|hit| field::<Gd<Area2D>>(&hit, "collider")) {
-                if !contacts.iter().any(|contact| same(&contact.area, &area)) {
-                    contacts.push(Contact { area, passed: offset != Vector2::ZERO });
-                }
-            }
+        shape: &Gd<Shape2D>,
+        from: Transform2D,
+        motion: Vector2,
+    ) -> Vec<Gd<Area2D>> {
+        let world = player.get_world_2d();
+        let space = world.as_ref().and_then(|world| world.get_direct_space_state());
+        let Some(mut space) = space else { return Vec::new() };
+        self.query.set_shape_rid(shape.get_rid());
+        self.query.set_transform(from);
+        self.query.set_motion(motion);
+        let hits = space.intersect_shape_ex(&self.query).max_results(CROWD.into()).done();
+        let mut areas: Vec<_> =
+            hits.iter_shared().filter_map(|hit| field(&hit, "collider")).collect();
+        if hits.len() == usize::from(CROWD) {
+            let touches = |(other, at): &(Gd<Shape2D>, Transform2D)| {
+                shape.clone().collide_with_motion(from, motion, other, *at, Vector2::ZERO)
+            };
+            let active = |area: &Gd<Area2D>| area.get_world_2d() == world && area.can_process();
+            let all = self.areas.all().into_iter().filter(active);
+            areas.extend(all.filter(|area| shapes(area).iter().any(touches)));
         }
+        areas
     }
 }
 

@@ -73,6 +73,7 @@ fn tick() {
     let thorough = Engine::singleton().get_physics_frames().is_multiple_of(SEARCH_INTERVAL);
     casting::seat_managers(thorough);
     catch_up();
+    super::sensed_areas().tick();
     for level in levels() {
         level.tick(delta, thorough);
     }

@@ -20,6 +20,7 @@ use crate::engine::message::Warnings;
 use crate::engine::{Held, same, tree};
 use crate::level::Level;
 use crate::nodes::{Checkpoint, CheckpointManager};
+use crate::player::SensedAreas;
 use crate::tracking::Discovery;
 
 #[derive(Default)]
@@ -36,10 +37,17 @@ struct Stage {
     new_checkpoints: Vec<Gd<Checkpoint>>,
     discovery: OnceCell<Rc<Discovery>>,
     warnings: Warnings,
+    areas: SensedAreas,
 }
 
 thread_local! {
     static STAGE: RefCell<Stage> = RefCell::default();
+}
+
+/// The checkpoints, hazards and pickups that players sense.
+pub fn sensed_areas() -> SensedAreas {
+    clock::start();
+    STAGE.with_borrow(|stage| stage.areas.clone())
 }
 
 /// A manager has entered the tree.

@@ -36,7 +36,8 @@ pub(super) fn tick(delta: Option<f64>) {
     }
     let visitor = |node: Gd<Node2D>| {
         let found = known.iter().position(|it| it.player.id() == node.instance_id_unchecked());
-        let new = || Visitor { player: Player::new(node), touching: Vec::new() };
+        let new =
+            || Visitor { player: Player::new(node, super::sensed_areas()), touching: Vec::new() };
         found.map_or_else(new, |index| known.swap_remove(index))
     };
     let mut visitors: Vec<_> = find::in_groups().into_iter().map(visitor).collect();

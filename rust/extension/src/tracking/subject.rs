@@ -150,10 +150,10 @@ pub fn set_pose(node: &Gd<Node>, [x, y, rotation, scale_x, scale_y, skew]: Pose)
         &|node| node.set_skew(skew),
         &|node| node.set_position(Vector2::new(x, y)),
     ];
-    body::unsynced(&node, || {
+    body::without_physics_sync(&node, || {
         for change in changes {
             node.alive().iter_mut().for_each(|node| change(node));
         }
-        body::arrive(&node);
+        body::finish_teleport(&node);
     });
 }

@@ -23,7 +23,7 @@ pub fn play(scene: &Gd<PackedScene>, parent: &Gd<Node>) {
     let length = tree::family(&burst).into_iter().filter_map(start).reduce(f64::max);
     let Some(mut burst) = burst.in_tree() else { return };
     let mut timer = Timer::new_alloc();
-    timer.set_wait_time(length.filter(|it| it.is_finite()).unwrap_or(UNKNOWN_LENGTH).max(0.05));
+    timer.set_wait_time(length.filter(|time| time.is_finite()).unwrap_or(UNKNOWN_LENGTH).max(0.05));
     timer.set_autostart(true);
     timer.connect("timeout", &burst.callable("queue_free"));
     burst.add_child(&timer);

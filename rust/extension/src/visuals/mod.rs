@@ -11,7 +11,6 @@ use godot::classes::{
 use godot::prelude::*;
 
 use crate::engine::{Held, cast, same, tree};
-use crate::nodes::Checkpoint;
 
 /// A lit `Sprite2D` is multiplied by this.
 const GLOW: Color = Color::from_rgb(1.7, 1.25, 0.6);
@@ -30,11 +29,11 @@ pub enum Look {
 }
 
 /// The nodes that show the checkpoint's state: not its exit, its burst or another checkpoint.
-pub fn parts(checkpoint: &Gd<Checkpoint>) -> Vec<Gd<Node>> {
-    let exit = checkpoint.bind().get_exit();
+pub fn parts<T: Inherits<Node>>(checkpoint: &Gd<T>) -> Vec<Gd<Node>> {
+    let exit = checkpoint.upcast_ref::<Node>().get("exit").try_to::<Gd<Node>>().ok();
     tree::family_where(checkpoint, |node| {
         !node.has_meta(burst::MARK)
-            && cast::<Checkpoint>(node).is_none()
+            && cast::<T>(node).is_none()
             && exit.as_ref().is_none_or(|exit| !same(exit, node))
     })
 }
@@ -42,14 +41,14 @@ pub fn parts(checkpoint: &Gd<Checkpoint>) -> Vec<Gd<Node>> {
 /// Shows `look` on `parts`.
 pub fn show(parts: &[Gd<Node>], look: Look) {
     let lit = look != Look::Unlit;
-    let animated = parts.iter().any(|part| animations(part).is_some_and(|it| has(&it, "lit")));
+    let animated = parts.iter().filter_map(animations).any(|names| names.contains("lit"));
     for mut part in parts.iter().filter_map(Held::alive) {
         if let Some(sprite) = cast::<AnimatedSprite2D>(&part) {
             animate_sprite(sprite, look);
         } else if let Some(player) = cast::<AnimationPlayer>(&part) {
             animate_player(player, look);
         } else if let Some(sprite) = cast::<Sprite2D>(&part).filter(|_| !animated) {
-            tint(sprite, lit);
+            tint(sprite, look);
         } else if let Some(mut light) = cast::<PointLight2D>(&part) {
             light.set_enabled(lit);
             if lit {
@@ -67,14 +66,19 @@ pub fn show(parts: &[Gd<Node>], look: Look) {
 /// The animations that an animated `part` needs and does not have.
 pub fn missing_animations(part: &Gd<Node>) -> Vec<&'static str> {
     let Some(names) = animations(part) else { return Vec::new() };
-    let unlit = (!has(&names, "unlit") && !has(&names, "idle")).then_some("unlit");
-    unlit.into_iter().chain((!has(&names, "lit")).then_some("lit")).collect()
+    let unlit = (!names.contains("unlit") && !names.contains("idle")).then_some("unlit");
+    unlit.into_iter().chain((!names.contains("lit")).then_some("lit")).collect()
 }
 
 /// The names of a part's animations, if it is of an animated type.
 pub fn animations(part: &Gd<Node>) -> Option<PackedStringArray> {
     if let Some(sprite) = cast::<AnimatedSprite2D>(part) {
-        Some(sprite.get_sprite_frames().map(|it| it.get_animation_names()).unwrap_or_default())
+        Some(
+            sprite
+                .get_sprite_frames()
+                .map(|frames| frames.get_animation_names())
+                .unwrap_or_default(),
+        )
     } else {
         cast::<AnimationPlayer>(part).map(|player| player.get_animation_list())
     }
@@ -88,40 +92,37 @@ fn is_sound(node: &Gd<Node>) -> bool {
     cast::<AudioStreamPlayer>(node).is_some() || cast::<AudioStreamPlayer2D>(node).is_some()
 }
 
-fn has(names: &PackedStringArray, name: &str) -> bool {
-    names.contains(name)
-}
-
 /// The animation that `look` begins with, of those that `part` has.
-fn opening(part: Gd<Node>, look: Look) -> Option<&'static str> {
+fn first_animation(part: Gd<Node>, look: Look) -> Option<&'static str> {
     let wanted: &[&str] = match look {
         Look::Unlit => &["unlit", "idle"],
         Look::Igniting => &["ignite", "lit"],
         Look::Lit => &["lit"],
     };
     let names = animations(&part)?;
-    wanted.iter().copied().find(|name| has(&names, name))
+    wanted.iter().copied().find(|&name| names.contains(name))
 }
 
 fn animate_sprite(mut sprite: Gd<AnimatedSprite2D>, look: Look) {
-    let Some(name) = opening(sprite.clone().upcast(), look) else { return };
+    let Some(name) = first_animation(sprite.clone().upcast(), look) else { return };
     if name == "ignite" {
         // A new animation loops unless its author says otherwise, and then never finishes.
-        let loops = sprite.get_sprite_frames().is_some_and(|it| it.get_animation_loop(name));
+        let loops =
+            sprite.get_sprite_frames().is_some_and(|frames| frames.get_animation_loop(name));
         let ended = if loops { "animation_looped" } else { "animation_finished" };
         let held = sprite.clone();
-        let go_on = Callable::from_linked_fn("lit", &sprite, move |_| {
-            if let Some(sprite) = held.alive().filter(|it| it.get_animation() == "ignite") {
+        let play_lit = Callable::from_linked_fn("lit", &sprite, move |_| {
+            if let Some(sprite) = held.alive().filter(|sprite| sprite.get_animation() == "ignite") {
                 animate_sprite(sprite, Look::Lit);
             }
         });
-        sprite.connect_flags(ended, &go_on, ConnectFlags::ONE_SHOT);
+        sprite.connect_flags(ended, &play_lit, ConnectFlags::ONE_SHOT);
     }
     sprite.play_ex().name(name).done();
 }
 
 fn animate_player(mut player: Gd<AnimationPlayer>, look: Look) {
-    let Some(name) = opening(player.clone().upcast(), look) else { return };
+    let Some(name) = first_animation(player.clone().upcast(), look) else { return };
     player.play_ex().name(name).done();
     if name == "ignite" && player.has_animation("lit") {
         player.queue("lit");
@@ -132,7 +133,8 @@ fn animate_player(mut player: Gd<AnimationPlayer>, look: Look) {
     }
 }
 
-fn tint(mut sprite: Gd<Sprite2D>, lit: bool) {
+fn tint(mut sprite: Gd<Sprite2D>, look: Look) {
+    let lit = look != Look::Unlit;
     let kept = sprite.has_meta(OWN_COLOR).then(|| sprite.get_meta(OWN_COLOR).try_to().ok());
     let own: Color = kept.flatten().unwrap_or_else(|| sprite.get_modulate());
     sprite.set_meta(OWN_COLOR, &if lit { own.to_variant() } else { Variant::nil() });
