@@ -2,6 +2,13 @@
 extends RefCounted
 ## Assertions for every test project. They print the lines that xtask's `verdict.rs` reads.
 
+## What a test may need that some platform does not have: those platforms, and the reason.
+const NEEDS = {
+	"threads": [["Web"], "a web export has no threads"],
+	"processes": [["Web"], "a web game cannot watch or kill another process"],
+	"shell": [["Web", "Windows"], "it sets a limit with a Unix shell"],
+}
+
 var tree: SceneTree = Engine.get_main_loop()
 
 var _asserted = 0
@@ -44,6 +51,20 @@ func near(got, expected, slack = 0.5, what = ""):
 func expect(text):
 	_asserted += 1
 	print("EXPECT ", text)
+
+
+## The test does not apply here. It should return next.
+func skip(why):
+	_asserted += 1
+	print("SKIP ", why)
+
+
+## Skips the test if this platform lacks one of NEEDS: `if lacks("threads"): return`.
+func lacks(need):
+	var is_lacking = OS.get_name() in NEEDS[need][0]
+	if is_lacking:
+		skip(NEEDS[need][1])
+	return is_lacking
 
 
 func fail(why):

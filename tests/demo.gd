@@ -1,39 +1,18 @@
-extends SceneTree
-## Starts the demo with `--autoplay`, and checks what its pilot reports, in order.
-
-const EXPECTED = [
-	"died: hit",
-	"respawned at x 110: coins 0, score 0, health 3",
-	"checkpoint Torch1: 6 coins banked",
-	"bitten: health 2",
-	"stomped Enemies/Beetle1",
-	"died: fall",
-	"respawned at x 900: coins 6, score 60, health 3",
-	"stomped Enemies/Beetle1",
-	"the door is open",
-	"respawned at x 1900: coins 8, score 130, health 3",
-	"the door is shut",
-	"rode the raft to x 3000",
-	"teleported at x 4300: coins 10, score 200, health 3",
-	"entered Ridge at x 110: coins 0, score 230, health 3",
-	"entered Ridge at x 930: coins 5, score 280, health 3",
-	"finished with score 400",
-]
-
-var _waiting = EXPECTED.duplicate()
+extends Node
+## An autoload for `-- --autoplay NAME`. It checks the pilot's reports against `demos/NAME.gd`.
 
 
-func _initialize():
-	change_scene_to_file(ProjectSettings.get_setting("application/run/main_scene"))
-	await process_frame
+func _ready():
+	var demo = OS.get_cmdline_user_args()[1]
+	var waiting = load("res://demos/%s.gd" % demo).EXPECTED.duplicate()
 	var t = load("res://checks.gd").new()
-	t.begin("demo: the autoplay goes through every piece to the end")
+	t.begin("demo: the autoplay goes through every piece of the %s to the end" % demo)
 	while true:
-		var line = await root.get_node("Game/Autoplay").reported
-		if line == _waiting.front():
-			_waiting.pop_front()
+		var line = await get_node("/root/Game/Autoplay").reported
+		if line == waiting.front():
+			waiting.pop_front()
 		if line.begins_with("finished"):
 			break
-	t.eq(_waiting, [], "never reported:")
+	t.eq(waiting, [], "never reported:")
 	t.end()
 	t.finish()

@@ -1,14 +1,18 @@
-//! Building the library, and putting the addon together.
+//! Building this machine's library, and putting the addon together.
 
-use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
+use std::env::consts::DLL_EXTENSION;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use crate::{files, process};
+use crate::platform::Platform;
+use crate::{cross, files, process};
 
 /// The addon's folder in a Godot project.
 pub const FOLDER: &str = "addons/checkpoints";
+/// The file in that folder that tells Godot of the libraries.
+pub const MANIFEST: &str = "checkpoints.gdextension";
 
 /// How the library is built.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,47 +21,104 @@ pub enum Profile {
     Release,
 }
 
+impl Profile {
+    /// Its name in Godot's export templates.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Debug => "debug",
+            Self::Release => "release",
+        }
+    }
+}
+
+/// A library that has been built.
+#[derive(Clone)]
+pub struct Library {
+    pub platform: Platform,
+    pub file: PathBuf,
+}
+
+impl Library {
+    /// Copies it to its place in the addon's `folder`.
+    pub fn copy_to(&self, folder: &Path) -> Result<()> {
+        files::copy(&self.file, &folder.join(self.platform.library_path()))
+    }
+}
+
 /// The addon's folder in the checkout.
 pub fn source() -> PathBuf {
     files::checkout("godot_project").join(FOLDER)
 }
 
-/// Builds the library into the demo's addon folder.
+/// Builds this machine's library into the demo's addon folder.
 pub fn stage(profile: Profile) -> Result<()> {
-    files::copy(&build(profile)?, &source().join(library_path()))?;
+    build(profile)?.copy_to(&source())?;
     println!("The addon is ready in {}", source().display());
     Ok(())
 }
 
-/// Builds the library and returns its file.
-pub fn build(profile: Profile) -> Result<PathBuf> {
-    let (name, folder) =
-        if profile == Profile::Release { ("release", "release") } else { ("dev", "debug") };
-    process::run(&mut process::cargo(&["build", "--package", "checkpoints", "--profile", name]))?;
-    Ok(files::target(folder).join(library_name()))
+/// Builds the release libraries of `platforms` into the demo's addon folder.
+pub fn stage_platforms(platforms: &[Platform]) -> Result<()> {
+    platforms.iter().try_for_each(|&platform| cross::build(platform)?.copy_to(&source()))
 }
 
-/// Copies the addon to `folder`, with `library` as this platform's, if there is one.
-pub fn copy_to(folder: &Path, library: Option<&Path>) -> Result<()> {
+/// Builds this machine's library.
+pub fn build(profile: Profile) -> Result<Library> {
+    let profile = if profile == Profile::Release { "release" } else { "dev" };
+    let mut cargo = process::cargo(&["build", "--package", "checkpoints", "--profile", profile]);
+    // Cargo's configuration decides where the file goes, so Cargo is asked.
+    cargo.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
+    let file = process::output(&mut cargo)?.lines().rev().find_map(built_library);
+    Ok(Library { platform: Platform::host()?, file: file.context("Cargo built no library")? })
+}
+
+/// The dynamic library that one of Cargo's messages names.
+fn built_library(message: &str) -> Option<PathBuf> {
+    let message: serde_json::Value = serde_json::from_str(message).ok()?;
+    if message.pointer("/target/name")? != "checkpoints" {
+        return None;
+    }
+    let files = message.get("filenames")?.as_array()?.iter().filter_map(|file| file.as_str());
+    files.map(PathBuf::from).find(|file| file.extension().is_some_and(|end| end == DLL_EXTENSION))
+}
+
+/// Copies the addon to `folder` with `libraries`. Its manifest lists them and no others.
+pub fn copy_to(folder: &Path, libraries: &[Library]) -> Result<()> {
     files::copy_tree(&source(), folder, &["bin"])?;
-    library.map_or(Ok(()), |library| files::copy(library, &folder.join(library_path())))
+    for library in libraries {
+        library.copy_to(folder)?;
+    }
+    let platforms: Vec<_> = libraries.iter().map(|library| library.platform).collect();
+    let manifest = files::read(&source().join(MANIFEST))?;
+    files::write(&folder.join(MANIFEST), listing_only(&manifest, &platforms))
+}
+
+fn listing_only(manifest: &str, platforms: &[Platform]) -> String {
+    let is_held = |line: &str| platforms.iter().any(|held| line.contains(held.library_path()));
+    let lines = manifest.split_inclusive('\n');
+    lines.filter(|line| !line.contains("\"bin/") || is_held(line)).collect()
 }
 
 /// Tells Godot of the extension. Unless it is told, its first headless import aborts on exit.
 pub fn register(project: &Path) -> Result<()> {
     let file = project.join(".godot/extension_list.cfg");
     let listed = if file.exists() { files::read(&file)? } else { String::new() };
-    let ours = format!("res://{FOLDER}/checkpoints.gdextension");
+    let ours = format!("res://{FOLDER}/{MANIFEST}");
     let lines: Vec<_> = listed.lines().filter(|line| *line != ours).chain([&*ours, ""]).collect();
     files::write(&file, lines.join("\n"))
 }
 
-/// Where `checkpoints.gdextension` looks for this platform's library.
-fn library_path() -> PathBuf {
-    let platform = if OS == "macos" { OS.into() } else { format!("{OS}-{ARCH}") };
-    ["bin", &platform, &library_name()].iter().collect()
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn library_name() -> String {
-    format!("{DLL_PREFIX}checkpoints{DLL_SUFFIX}")
+    #[test]
+    fn a_manifest_lists_only_the_libraries_that_it_comes_with() {
+        let manifest = files::read(&source().join(MANIFEST)).unwrap();
+        for platform in Platform::ALL {
+            let listed = listing_only(&manifest, &[platform]);
+            assert_eq!(listed.matches("bin/").count(), 1, "{platform:?}");
+            assert!(listed.contains(platform.library_path()) && listed.contains("entry_symbol"));
+        }
+    }
 }

@@ -3,10 +3,33 @@
 use anyhow::Result;
 
 use crate::addon::{self, Profile};
-use crate::godot::Godot;
-use crate::{files, process, project};
+use crate::godot::{Godot, templates};
+use crate::platform::Platform;
+use crate::project::Project;
+use crate::server::Server;
+use crate::{cross, export, files, process, project};
 
-pub fn run(autoplay: bool) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Options {
+    /// Let it play itself, as it does when there is no display
+    #[arg(long)]
+    autoplay: bool,
+    /// Export it for the web, and serve it on localhost
+    #[arg(long)]
+    web: bool,
+    /// The port to serve it on. A browser keeps saves for each port apart
+    #[arg(long, default_value_t = 8060, requires = "web")]
+    port: u16,
+    /// Only write the web export, to target/stage/page/exported/
+    #[arg(long, requires = "web")]
+    export_only: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    if options.web { in_a_browser(options) } else { on_the_desktop(options) }
+}
+
+fn on_the_desktop(options: &Options) -> Result<()> {
     let (godot, folder) = (Godot::find()?, files::checkout("godot_project"));
     addon::stage(Profile::Debug)?;
     addon::register(&folder)?;
@@ -16,10 +39,32 @@ pub fn run(autoplay: bool) -> Result<()> {
         println!("There is no display, so the demo plays itself.");
         game.args(project::HEADLESS);
     }
-    if autoplay || !has_display() {
+    if options.autoplay || !has_display() {
         game.args(["--", "--autoplay"]);
     }
     process::run(&mut game)
+}
+
+fn in_a_browser(options: &Options) -> Result<()> {
+    let godot = Godot::find()?;
+    let project = Project::copy(&godot, "godot_project", &files::target("stage/page"))?;
+    let libraries = [addon::build(Profile::Debug)?, cross::build(Platform::Web)?];
+    addon::copy_to(&project.folder.join(addon::FOLDER), &libraries)?;
+    addon::register(&project.folder)?;
+    project.import()?;
+    let page = export::run(&project, &templates::find(&godot, Platform::Web, Profile::Release)?)?;
+    if options.autoplay {
+        files::replace(&page, r#""args":[]"#, r#""args":["--","--autoplay"]"#)?;
+    }
+    println!("Exported {}", page.display());
+    if options.export_only {
+        return Ok(());
+    }
+    let server = Server::start(&page.with_file_name(""), options.port)?;
+    println!("The demo is at {}. Press Ctrl+C to stop.", server.url());
+    loop {
+        std::thread::park();
+    }
 }
 
 fn has_display() -> bool {

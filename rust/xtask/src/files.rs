@@ -2,9 +2,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use anyhow::{Context, Result};
-use walkdir::WalkDir;
+use anyhow::{Context, Result, ensure};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::process;
 
 /// A path in the checkout. Cargo says where that is at run time, so a moved checkout still works.
 pub fn checkout(path: &str) -> PathBuf {
@@ -13,19 +16,25 @@ pub fn checkout(path: &str) -> PathBuf {
     xtask.ancestors().nth(2).unwrap_or(&xtask).join(path)
 }
 
-/// A path in Cargo's output folder.
+/// A path in Cargo's output folder, wherever its configuration puts that.
 pub fn target(path: &str) -> PathBuf {
-    let named = std::env::var_os("CARGO_TARGET_DIR").and_then(|it| std::path::absolute(it).ok());
-    named.unwrap_or_else(|| checkout("target")).join(path)
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    FOLDER.get_or_init(|| configured_target().unwrap_or_else(|| checkout("target"))).join(path)
+}
+
+fn configured_target() -> Option<PathBuf> {
+    let mut cargo = process::cargo(&["metadata", "--no-deps", "--format-version=1"]);
+    let metadata = process::output(&mut cargo).ok()?;
+    let metadata: serde_json::Value = serde_json::from_str(&metadata).ok()?;
+    Some(metadata.get("target_directory")?.as_str()?.into())
 }
 
 /// The files under `folder`, as sorted paths from it, without the folders named in `skipped`.
 pub fn list(folder: &Path, skipped: &[&str]) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
     let mut files = Vec::new();
-    for entry in walk
-        .filter_entry(|it| it.depth() == 0 || !skipped.iter().any(|name| it.file_name() == *name))
-    {
+    let is_skipped = |entry: &DirEntry| skipped.iter().any(|name| entry.file_name() == *name);
+    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry)) {
         let entry = entry?;
         if entry.file_type().is_file() {
             files.push(entry.path().strip_prefix(folder)?.into());
@@ -58,6 +67,21 @@ pub fn write(to: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
 pub fn read(path: &Path) -> Result<String> {
     let bytes = fs::read(path).with_context(|| format!("could not read {}", path.display()))?;
     Ok(String::from_utf8_lossy(&bytes).into())
+}
+
+/// Replaces text in a file, and fails if it is not there.
+pub fn replace(path: &Path, old: &str, new: &str) -> Result<()> {
+    let text = read(path)?;
+    ensure!(text.contains(old), "{} does not contain `{old}`", path.display());
+    write(path, text.replace(old, new))
+}
+
+/// What lies directly in `folder` under a name that is `wanted`.
+pub fn named(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
+    let entries =
+        folder.read_dir().with_context(|| format!("could not list {}", folder.display()))?;
+    let wanted = entries.flatten().filter(|entry| wanted(&entry.file_name().to_string_lossy()));
+    Ok(wanted.map(|entry| entry.path()).collect())
 }
 
 /// Makes `folder` exist and be empty.

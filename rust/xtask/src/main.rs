@@ -2,19 +2,25 @@
 
 mod addon;
 mod bench;
+mod cache;
+mod cross;
 mod demo;
+mod export;
 mod files;
 mod godot;
 mod lint;
 mod package;
+mod platform;
 mod process;
 mod project;
+mod server;
 mod test;
 
 use std::path::PathBuf;
 
 use addon::Profile;
 use clap::Parser;
+use platform::Platform;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Builds, runs, tests and packages Checkpoints")]
@@ -24,17 +30,20 @@ enum Task {
         /// Optimise it
         #[arg(long)]
         release: bool,
+        /// Build and check this platform's release library instead; needs x86-64 Linux
+        #[arg(long = "platform", value_name = "PLATFORM")]
+        platforms: Vec<Platform>,
     },
     /// Build and open the demo game
-    Demo {
-        /// Let it play itself, as it does when there is no display
-        #[arg(long)]
-        autoplay: bool,
-    },
+    Demo(demo::Options),
     /// Run the core's tests and the engine suites
     Test {
-        /// Run only one group, or some of its tests: engine, engine/saves, editor, export
+        /// Run only a part, such as engine, engine/saves or editor; or run on another platform:
+        /// web, windows, web/engine/saves
         filter: Option<String>,
+        /// Test the libraries of this package, and build none
+        #[arg(long)]
+        zip: Option<PathBuf>,
     },
     /// Check formatting, lints and GDScript types; needs gdlint and gdformat on PATH
     Lint,
@@ -45,29 +54,30 @@ enum Task {
         sizes: Vec<u32>,
     },
     /// Write the addon's zip to target/dist/
-    Package {
-        /// Take the libraries from this folder, laid out like the addon's bin/, and build none
-        #[arg(long)]
-        libraries: Option<PathBuf>,
-    },
+    Package(package::Contents),
     /// Put the addon, with the release library, into a game
     Install {
         /// The folder that holds the game's project.godot
         game: PathBuf,
+        #[command(flatten)]
+        contents: package::Contents,
     },
 }
 
 fn main() -> std::process::ExitCode {
     let done = match Task::parse() {
-        Task::Build { release } => {
+        Task::Build { platforms, .. } if !platforms.is_empty() => {
+            addon::stage_platforms(&platforms)
+        }
+        Task::Build { release, .. } => {
             addon::stage(if release { Profile::Release } else { Profile::Debug })
         }
-        Task::Demo { autoplay } => demo::run(autoplay),
-        Task::Test { filter } => test::run(filter.as_deref().unwrap_or_default()),
+        Task::Demo(options) => demo::run(&options),
+        Task::Test { filter, zip } => test::run(&filter.unwrap_or_default(), zip.as_deref()),
         Task::Lint => lint::run(),
         Task::Bench { sizes } => bench::run(&sizes),
-        Task::Package { libraries } => package::zip(libraries.as_deref()).map(drop),
-        Task::Install { game } => package::install(&game),
+        Task::Package(contents) => package::run(&contents),
+        Task::Install { game, contents } => package::install(&game, &contents),
     };
     match done {
         Ok(()) => std::process::ExitCode::SUCCESS,

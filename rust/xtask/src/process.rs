@@ -1,6 +1,8 @@
 //! Running other programs.
 
+use std::ffi::OsStr;
 use std::fs::File;
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -19,13 +21,25 @@ pub struct Finished {
 
 /// Cargo, in the checkout.
 pub fn cargo(arguments: &[&str]) -> Command {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.current_dir(files::checkout("")).args(arguments);
+    let mut cargo = in_checkout(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.args(arguments);
+    cargo
+}
+
+/// A build tool, in the checkout.
+pub fn in_checkout(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(files::checkout(""));
     // `cargo run` sets these for xtask itself. Build scripts that saw them change would run again.
     for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_")) {
-        cargo.env_remove(name);
+        command.env_remove(name);
     }
-    cargo
+    command
+}
+
+/// A program on `PATH`. If it is not there, the error says how to install it.
+pub fn find(program: &str, how_to_install: &str) -> Result<PathBuf> {
+    which::which(program).ok().with_context(|| format!("install {program} ({how_to_install})"))
 }
 
 /// Runs a program in this terminal, and fails if it does.

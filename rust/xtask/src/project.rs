@@ -1,13 +1,14 @@
 //! A Godot project that a task runs: importing it, playing it without a window, exporting it.
 
-use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::godot::Godot;
-use crate::{addon, files, process};
+use crate::addon::{self, Library, Profile};
+use crate::godot::{Godot, templates};
+use crate::platform::Platform;
+use crate::{export, files, process};
 
 /// As fast as it can go, with every physics tick a sixtieth of a second.
 pub const HEADLESS: [&str; 3] = ["--headless", "--fixed-fps", "60"];
@@ -15,7 +16,7 @@ pub const HEADLESS: [&str; 3] = ["--headless", "--fixed-fps", "60"];
 /// A scratch copy of a project, with a user folder of its own.
 pub struct Project {
     pub folder: PathBuf,
-    home: PathBuf,
+    pub home: PathBuf,
     godot: Godot,
 }
 
@@ -30,9 +31,15 @@ impl Project {
     }
 
     /// Adds the addon.
-    pub fn add_addon(&self, library: &Path) -> Result<()> {
-        addon::copy_to(&self.folder.join(addon::FOLDER), Some(library))?;
+    pub fn add_addon(&self, library: &Library) -> Result<()> {
+        addon::copy_to(&self.folder.join(addon::FOLDER), std::slice::from_ref(library))?;
         addon::register(&self.folder)
+    }
+
+    /// Adds sections to its `project.godot`. Their settings win over the ones that it has.
+    pub fn add_settings(&self, settings: &str) -> Result<()> {
+        let file = self.folder.join("project.godot");
+        files::write(&file, format!("{}\n{settings}\n", files::read(&file)?))
     }
 
     /// Imports its assets.
@@ -42,7 +49,12 @@ impl Project {
 
     /// Godot on this project, with no window.
     pub fn editor(&self) -> Command {
-        let mut command = self.isolate(self.godot.command(&self.folder));
+        self.isolate(self.editor_of_the_user())
+    }
+
+    /// The same, with the real user's settings and export templates.
+    pub fn editor_of_the_user(&self) -> Command {
+        let mut command = self.godot.command(&self.folder);
         command.arg("--headless");
         command
     }
@@ -54,36 +66,9 @@ impl Project {
         command
     }
 
-    /// Exports it with the release template, and returns the game's executable.
+    /// Exports it for this machine with the release template, and returns the game's executable.
     pub fn export(&self) -> Result<PathBuf> {
-        let (platform, file, executable) = match OS {
-            "windows" => ("Windows Desktop", "game.exe", "game.exe"),
-            "macos" => ("macOS", "game.app", "game.app/Contents/MacOS/game"),
-            _ => ("Linux", "game", "game"),
-        };
-        let architecture = match (OS, ARCH) {
-            ("macos", _) => "universal",
-            (_, "aarch64") => "arm64",
-            _ => ARCH,
-        };
-        let template = self.godot.release_template().unwrap_or_default();
-        let preset = format!(
-            "[preset.0]\nname=\"game\"\nplatform={platform:?}\nrunnable=true\n\
-             export_filter=\"all_resources\"\ninclude_filter=\"\"\nexclude_filter=\"\"\n\n\
-             [preset.0.options]\ncustom_template/release={template:?}\n\
-             binary_format/architecture={architecture:?}\napplication/modify_resources=false\n\
-             application/bundle_identifier=\"org.example.game\"\n"
-        );
-        files::write(&self.folder.join("export_presets.cfg"), preset)?;
-        let exported = self.folder.with_file_name("exported");
-        files::empty(&exported)?;
-        // Not isolated, because installed export templates lie in the real user's folder.
-        let mut export = self.godot.command(&self.folder);
-        quietly(
-            export.args(["--headless", "--export-release", "game"]).arg(exported.join(file)),
-            "export",
-        )?;
-        Ok(exported.join(executable))
+        export::run(self, &templates::find(&self.godot, Platform::host()?, Profile::Release)?)
     }
 
     /// The exported game, with no window.
@@ -109,7 +94,7 @@ pub fn quietly(editor: &mut Command, job: &str) -> Result<()> {
     let finished = process::capture(editor, 300)?;
     let clean = !finished.log.lines().any(|line| line.contains("ERROR:"));
     ensure!(
-        clean && finished.status.is_some_and(|it| it.success()),
+        clean && finished.status.is_some_and(|status| status.success()),
         "the {job} failed:\n{}",
         finished.log
     );

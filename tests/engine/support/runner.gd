@@ -5,6 +5,8 @@ extends Node
 
 func _ready():
 	process_mode = Node.PROCESS_MODE_ALWAYS
+	if OS.has_feature("web"):
+		JavaScriptBridge.eval("driver.attach(FS, GodotFS)")
 	var arguments = Array(OS.get_cmdline_user_args())
 	var script = load("res://%s.gd" % arguments[0])
 	if script == null or not script.can_instantiate():

@@ -117,6 +117,9 @@ func names(folder = "Things"):
 
 ## Runs a method of this suite in a new process. Its lines count as this test's own.
 func relaunch(method, arguments = []):
+	if OS.has_feature("web"):
+		await _relaunch_in_a_tab(method, arguments)
+		return
 	var output = []
 	var code = OS.execute(OS.get_executable_path(), launch_line(method, arguments), output, true)
 	print(output[0].strip_edges())
@@ -126,8 +129,18 @@ func relaunch(method, arguments = []):
 func launch_line(method, arguments):
 	var suite = get_script().resource_path.trim_prefix("res://").get_basename()
 	var folder = ProjectSettings.globalize_path("res://")
-	var engine = ["--headless", "--fixed-fps", "60", "--path", folder]
+	var engine = ["--headless", "--fixed-fps", "60"]
+	if not OS.has_feature("template"):
+		engine += ["--path", folder]
 	return engine + ["--", suite, "--as", method] + arguments
+
+
+## The driver holds this tab's frames back until the other tab has ended.
+func _relaunch_in_a_tab(method, arguments):
+	var line = launch_line(method, arguments)
+	JavaScriptBridge.eval("driver.relaunch(%s)" % JSON.stringify(line.slice(line.find("--"))))
+	await ticks()
+	eq(int(JavaScriptBridge.eval("driver.exitCode")), 0, "the exit code of %s:" % method)
 
 
 func _listen(added):

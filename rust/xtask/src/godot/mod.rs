@@ -1,11 +1,14 @@
 //! Finding Godot 4.
 
+mod apt;
 mod debian;
+mod source;
+pub mod templates;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use crate::process;
 
@@ -14,7 +17,11 @@ const NAMES: [&str; 4] = ["godot4", "godot", "Godot", "godot-4"];
 
 /// An editor that can load the extension.
 #[derive(Clone)]
-pub struct Godot(PathBuf);
+pub struct Godot {
+    executable: PathBuf,
+    /// As it prints it, such as `4.3.stable.official.77dcf97d8`.
+    version: String,
+}
 
 impl Godot {
     /// `GODOT4_BIN`, else one on `PATH`, else on Debian one that is installed into a cache folder.
@@ -28,7 +35,7 @@ impl Godot {
         if let Some(godot) = on_path.find_map(|path| Self::check(&path).ok()) {
             return Ok(godot);
         }
-        if debian::is_host() {
+        if apt::is_debian() {
             return Self::check(&debian::install().context("could not install Godot")?);
         }
         bail!(
@@ -39,28 +46,19 @@ impl Godot {
 
     /// A command that runs it on `project`.
     pub fn command(&self, project: &Path) -> Command {
-        let mut command = Command::new(&self.0);
+        let mut command = Command::new(&self.executable);
         command.arg("--path").arg(project);
         command
-    }
-
-    /// The release export template, if it lies beside the editor as Debian's does. If not, an
-    /// export uses the templates that are installed in the editor.
-    pub fn release_template(&self) -> Option<PathBuf> {
-        Some(self.0.with_file_name("godot-template-release")).filter(|path| path.exists())
     }
 
     fn check(path: &Path) -> Result<Self> {
         // Godot 3 takes `--headless` for a game's argument, and ends with an error after the version.
         let printed =
             process::capture(Command::new(path).args(["--headless", "--version"]), 30)?.log;
-        ensure!(
-            printed.lines().any(is_supported),
-            "{} is not Godot 4.3 or newer; it says: {}",
-            path.display(),
-            printed.trim()
-        );
-        Ok(Self(path.into()))
+        let version = printed.lines().find(|line| is_supported(line)).with_context(|| {
+            format!("{} is not Godot 4.3 or newer; it says: {}", path.display(), printed.trim())
+        })?;
+        Ok(Self { executable: path.into(), version: version.trim().into() })
     }
 }
 

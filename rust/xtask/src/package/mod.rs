@@ -5,12 +5,13 @@ mod notices;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
-use zip::ZipWriter;
+use anyhow::{Context, Result, ensure};
 use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
 
-use crate::addon::{self, Profile};
-use crate::files;
+use crate::addon::{self, Library, Profile};
+use crate::platform::Platform;
+use crate::{cross, files};
 
 const CLASSES: [&str; 6] = [
     "Checkpoint",
@@ -21,32 +22,92 @@ const CLASSES: [&str; 6] = [
     "CheckpointIndicator",
 ];
 
-/// Writes the zip, in the Asset Library's layout, and returns its path.
-pub fn zip(libraries: Option<&Path>) -> Result<PathBuf> {
-    let folder = files::target("stage/package");
-    files::empty(&folder)?;
-    assemble(&folder, libraries)?;
-    let path = files::target(&format!("dist/checkpoints-{}.zip", env!("CARGO_PKG_VERSION")));
-    files::write(&path, "")?;
-    let mut archive = ZipWriter::new(File::create(&path)?);
-    for file in files::list(&folder, &[])? {
-        archive.start_file_from_path(&file, SimpleFileOptions::default())?;
-        std::io::copy(&mut File::open(folder.join(file))?, &mut archive)?;
+/// The size under which the zip stays with every platform in it.
+const MAX_ZIP_BYTES: u64 = 20_000_000;
+
+/// Which libraries go into a package. With no option, it is this machine's.
+#[derive(clap::Args)]
+pub struct Contents {
+    /// Build for Linux x86-64 and arm64, Windows, macOS and the web; needs x86-64 Linux
+    #[arg(long)]
+    all_platforms: bool,
+    /// Build for this platform too; may be given more than once
+    #[arg(long = "platform", value_name = "PLATFORM")]
+    platforms: Vec<Platform>,
+    /// Take the libraries from this folder, laid out like the addon's bin/, and build none
+    #[arg(long, conflicts_with_all = ["all_platforms", "platforms"])]
+    libraries: Option<PathBuf>,
+}
+
+impl Contents {
+    fn libraries(&self) -> Result<Vec<Library>> {
+        if let Some(folder) = &self.libraries {
+            return libraries_in(folder);
+        }
+        let is_wanted = |platform: &Platform| {
+            self.platforms.contains(platform)
+                || (self.all_platforms && Platform::PACKAGED.contains(platform))
+        };
+        let wanted = Platform::ALL.into_iter().filter(is_wanted);
+        let mut libraries = wanted.map(cross::build).collect::<Result<Vec<_>>>()?;
+        // The editor needs its own library, whatever it exports for.
+        if !is_wanted(&Platform::host()?) {
+            libraries.push(addon::build(Profile::Release)?);
+        }
+        Ok(libraries)
     }
-    let size = archive.finish()?.metadata()?.len();
+}
+
+/// Writes the zip to `target/dist/`.
+pub fn run(contents: &Contents) -> Result<()> {
+    let path = files::target(&format!("dist/checkpoints-{}.zip", env!("CARGO_PKG_VERSION")));
+    zip(&contents.libraries()?, &path)?;
+    let size = path.metadata()?.len();
     println!("Wrote {} ({:.1} MB)", path.display(), size as f64 / 1e6);
-    Ok(path)
+    ensure!(size < MAX_ZIP_BYTES, "the zip is over {} MB", MAX_ZIP_BYTES / 1_000_000);
+    Ok(())
+}
+
+/// Writes a zip in the Asset Library's layout.
+pub fn zip(libraries: &[Library], path: &Path) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    assemble(folder.path(), libraries)?;
+    files::write(path, "")?;
+    let mut archive = ZipWriter::new(File::create(path)?);
+    for file in files::list(folder.path(), &[])? {
+        archive.start_file_from_path(&file, SimpleFileOptions::default())?;
+        std::io::copy(&mut File::open(folder.path().join(file))?, &mut archive)?;
+    }
+    archive.finish()?;
+    Ok(())
+}
+
+/// Unpacks a zip into a project.
+pub fn unzip(zip: &Path, project: &Path) -> Result<()> {
+    let file = File::open(zip).with_context(|| format!("could not open {}", zip.display()))?;
+    Ok(ZipArchive::new(file)?.extract(project)?)
+}
+
+/// The libraries in a folder that is laid out like the addon's `bin/`.
+pub fn libraries_in(folder: &Path) -> Result<Vec<Library>> {
+    let library = |platform: Platform| {
+        let file = folder.join(platform.library_path().trim_start_matches("bin/"));
+        file.is_file().then_some(Library { platform, file })
+    };
+    let libraries: Vec<_> = Platform::ALL.into_iter().filter_map(library).collect();
+    ensure!(!libraries.is_empty(), "{} holds none of the addon's libraries", folder.display());
+    Ok(libraries)
 }
 
 /// Puts the same files into a game.
-pub fn install(game: &Path) -> Result<()> {
+pub fn install(game: &Path, contents: &Contents) -> Result<()> {
     ensure!(
         game.join("project.godot").is_file(),
         "{} has no project.godot; name the folder of a Godot project",
         game.display()
     );
     let clashes = clashes(game)?;
-    assemble(game, None)?;
+    assemble(game, &contents.libraries()?)?;
     addon::register(game)?;
     println!("Installed {}", game.join(addon::FOLDER).display());
     for (script, class) in clashes {
@@ -59,15 +120,9 @@ pub fn install(game: &Path) -> Result<()> {
     Ok(())
 }
 
-fn assemble(project: &Path, libraries: Option<&Path>) -> Result<()> {
+fn assemble(project: &Path, libraries: &[Library]) -> Result<()> {
     let folder = project.join(addon::FOLDER);
-    match libraries {
-        Some(libraries) => {
-            addon::copy_to(&folder, None)?;
-            files::copy_tree(libraries, &folder.join("bin"), &[])?;
-        }
-        None => addon::copy_to(&folder, Some(&addon::build(Profile::Release)?))?,
-    }
+    addon::copy_to(&folder, libraries)?;
     files::copy(&files::checkout("LICENSE"), &folder.join("LICENSE"))?;
     files::write(&folder.join("THIRD_PARTY_NOTICES.txt"), notices::text()?)
 }

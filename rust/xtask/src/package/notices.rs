@@ -36,7 +36,7 @@ pub fn text() -> Result<String> {
             continue;
         };
         notices += &format!("{name}\n    {}\n    {}\n", field("license"), field("repository"));
-        for file in folder.read_dir()?.flatten().filter(|it| it.path().is_file()) {
+        for file in folder.read_dir()?.flatten().filter(|entry| entry.path().is_file()) {
             let title = file.file_name().to_string_lossy().to_uppercase();
             if title.starts_with("LICENSE") || title.starts_with("COPYRIGHT") {
                 licences.entry(files::read(&file.path())?).or_default().push(name.clone());

@@ -18,18 +18,24 @@ const FAULTS: [(&str, &str); 6] = [
     ("early_exit", "without its closing line"),
 ];
 
-/// Each suite has a process of its own, so that a crash or a leak is laid at the right door.
+/// The suites that every platform runs.
 pub fn suites(session: &mut Session, filter: &str) -> Result<()> {
-    let (suite, test) = filter.split_once('/').unwrap_or((filter, ""));
-    let project = prepare(session)?;
-    for file in files::list(&files::checkout("tests/engine/suites"), &[])? {
+    run_folder(session, "suites", filter)
+}
+
+/// The suites about a browser's storage and tabs.
+pub fn browser(session: &mut Session, filter: &str) -> Result<()> {
+    run_folder(session, "browser", filter)
+}
+
+/// Each suite has a process of its own, so that a crash or a leak names its suite.
+fn run_folder(session: &mut Session, folder: &str, filter: &str) -> Result<()> {
+    let (suite, test) = super::split(filter);
+    let game = session.launcher(prepare(session)?)?;
+    for file in files::list(&files::checkout("tests/engine").join(folder), &[])? {
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
         if name.contains(suite) {
-            session.judge(
-                &name,
-                project.game().args(["--", &format!("suites/{name}"), test]),
-                900,
-            )?;
+            session.judge(&name, &mut game.command(&[&format!("{folder}/{name}"), test]), 900)?;
         }
     }
     Ok(())
@@ -43,7 +49,8 @@ pub fn guards(session: &mut Session, _filter: &str) -> Result<()> {
         let finished =
             process::capture(project.game().args(["--", &format!("faults/{fault}")]), seconds)?;
         let verdicts = verdict::judge(fault, &finished);
-        let caught = verdicts.iter().flat_map(|it| &it.faults).any(|it| it.contains(reason));
+        let caught =
+            verdicts.iter().flat_map(|verdict| &verdict.faults).any(|text| text.contains(reason));
         session
             .check(&format!("guards: a run fails on {fault}"), caught, || format!("{verdicts:?}"));
     }

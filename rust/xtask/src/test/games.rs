@@ -1,17 +1,17 @@
-//! Whole games: the demo, one that moves over from GDScript checkpoints, and an exported one.
+//! Whole games: the demos, and one that moves over from GDScript checkpoints.
 
-use std::fs::{self, File};
+use std::fs;
 
 use anyhow::Result;
 
 use super::Session;
 use super::engine::add_checks;
+use super::launcher::Launcher;
 use crate::project::Project;
-use crate::{addon, files, package, process};
+use crate::{addon, files, process};
 
-const MAX_ZIP_BYTES: u64 = 5_000_000;
-
-pub fn demo(session: &mut Session, _filter: &str) -> Result<()> {
+/// Lets each demo play itself. A script in `tests/demos/` has what the demo of its name must report.
+pub fn demos(session: &mut Session, filter: &str) -> Result<()> {
     let project = session.project("godot_project", "demo")?;
     let before = files::list(&project.folder, &[".godot"])?;
     project.import()?;
@@ -19,13 +19,38 @@ pub fn demo(session: &mut Session, _filter: &str) -> Result<()> {
     new.retain(|file| !before.contains(file));
     session.check("demo: an import leaves no new files", new.is_empty(), || format!("{new:?}"));
 
+    let demos = files::checkout("tests/demos");
+    files::copy_tree(&demos, &project.folder.join("demos"), &[])?;
+    let game = with_test(session, project, "tests/demo.gd")?;
+    for file in files::list(&demos, &[])? {
+        let name = file.file_stem().unwrap_or_default().to_string_lossy();
+        if name.contains(filter) {
+            session.judge(
+                &format!("demo {name}"),
+                &mut game.command(&["--autoplay", &name]),
+                900,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// Plays the demo in a browser's window, reloads the page, and continues.
+pub fn page_reload(session: &mut Session, _filter: &str) -> Result<()> {
+    let project = session.project("godot_project", "reload")?;
+    project.import()?;
+    let game = with_test(session, project, "tests/web/reload.gd")?;
+    session.judge("reload", game.command(&["first"]).env("WINDOW", "1"), 600)
+}
+
+/// The demo with the script `test` as one more autoload.
+fn with_test(session: &Session, project: Project, test: &str) -> Result<Launcher> {
     add_checks(&project)?;
-    files::copy(&files::checkout("tests/demo.gd"), &project.folder.join("demo_test.gd"))?;
+    files::copy(&files::checkout(test), &project.folder.join("test.gd"))?;
+    project.add_settings("[autoload]\nTest=\"*res://test.gd\"")?;
     // The demo makes untyped GDScript an error, and tests need no types.
-    let lenient = "[debug]\ngdscript/warnings/untyped_declaration=0\n";
-    files::write(&project.folder.join("override.cfg"), lenient)?;
-    let arguments = ["--script", "res://demo_test.gd", "--", "--autoplay"];
-    session.judge("demo", project.game().args(arguments), 600)
+    project.add_settings("[debug]\ngdscript/warnings/untyped_declaration=0")?;
+    session.launcher(project)
 }
 
 /// Plays the game with its own scripts, then follows `docs/migrating.md` and plays it again.
@@ -36,7 +61,8 @@ pub fn migration(session: &mut Session, _filter: &str) -> Result<()> {
     project.import()?;
     session.judge("migration before", project.game().args(["--", "scripts"]), 120)?;
 
-    project.add_addon(&session.library)?;
+    addon::copy_to(&project.folder.join(addon::FOLDER), &session.libraries)?;
+    addon::register(&project.folder)?;
     let log =
         process::capture(project.game().args(["--quit-after", "10", "--", "scripts"]), 120)?.log;
     session.check("migration: the class names clash", log.contains("hides a native class"), || {
@@ -52,36 +78,6 @@ pub fn migration(session: &mut Session, _filter: &str) -> Result<()> {
     project.import()?;
     for mode in ["keep_on_reload", "forget_on_reload"] {
         session.judge(&format!("migration {mode}"), project.game().args(["--", mode]), 120)?;
-    }
-    Ok(())
-}
-
-/// Does what a user with no Rust does: unzip, import, export, play, and play again.
-pub fn export(session: &mut Session, _filter: &str) -> Result<()> {
-    let zip = package::zip(None)?;
-    let size = zip.metadata()?.len();
-    session
-        .check("export: the zip is under 5 MB", size < MAX_ZIP_BYTES, || format!("{size} bytes"));
-
-    let outside = tempfile::tempdir()?;
-    let project = Project::copy(&session.godot, "tests/export", outside.path())?;
-    zip::ZipArchive::new(File::open(zip)?)?.extract(&project.folder)?;
-    let notices = files::read(&project.folder.join(addon::FOLDER).join("THIRD_PARTY_NOTICES.txt"))?;
-    let licensed = notices.contains("godot-core v")
-        && project.folder.join(addon::FOLDER).join("LICENSE").exists();
-    session.check("export: the zip has its licence and notices", licensed, || notices.clone());
-
-    add_checks(&project)?;
-    addon::register(&project.folder)?;
-    project.import()?;
-    let game = project.export()?;
-    fs::remove_dir_all(&project.folder)?;
-    for launch in ["first", "second"] {
-        session.judge(
-            &format!("export {launch}"),
-            project.exported(&game).args(["--", launch]),
-            120,
-        )?;
     }
     Ok(())
 }

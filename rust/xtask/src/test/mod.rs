@@ -1,97 +1,167 @@
 //! `cargo xtask test`.
 
 mod engine;
+mod exports;
 mod games;
+mod launcher;
 mod verdict;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use launcher::Launcher;
 use verdict::Verdict;
 
-use crate::addon::{self, Profile};
-use crate::godot::Godot;
+use crate::addon::{self, Library, Profile};
+use crate::godot::{Godot, templates};
+use crate::platform::Platform;
 use crate::project::Project;
-use crate::{files, process};
+use crate::{cross, files, package, process};
 
-type Group = fn(&mut Session, &str) -> Result<()>;
+type Group = (&'static str, fn(&mut Session, &str) -> Result<()>);
 
-const GROUPS: [(&str, Group); 7] = [
+const HOST_GROUPS: &[Group] = &[
     ("rust", rust),
     ("engine", engine::suites),
     ("guards", engine::guards),
     ("editor", engine::editor),
-    ("demo", games::demo),
+    ("demo", games::demos),
     ("migration", games::migration),
-    ("export", games::export),
+    ("export", exports::from_the_zip),
+    ("export_messages", exports::messages),
 ];
+const WEB_GROUPS: &[Group] = &[
+    ("engine", engine::suites),
+    ("browser", engine::browser),
+    ("demo", games::demos),
+    ("reload", games::page_reload),
+    ("export", exports::from_the_zip),
+];
+const WINDOWS_GROUPS: &[Group] =
+    &[("engine", engine::suites), ("demo", games::demos), ("export", exports::from_the_zip)];
 
 /// One run of the tests.
 struct Session {
     godot: Godot,
-    library: PathBuf,
+    /// Where the games are run.
+    platform: Platform,
+    /// The editor's, and the platform's if that is another.
+    libraries: Vec<Library>,
+    /// The package under test, if the libraries were not built here.
+    zip: Option<PathBuf>,
     passed: usize,
     failed: usize,
+    skipped: usize,
 }
 
-/// Runs the groups that `filter` names. What follows a slash is a filter within the group.
-pub fn run(filter: &str) -> Result<()> {
-    let (group, within) = filter.split_once('/').unwrap_or((filter, ""));
-    let chosen: Vec<_> =
-        GROUPS.iter().filter(|(name, _)| group.is_empty() || *name == group).collect();
-    anyhow::ensure!(
-        !chosen.is_empty(),
-        "the groups are: {}",
-        GROUPS.map(|(name, _)| name).join(", ")
-    );
-    let (godot, library) = (Godot::find()?, addon::build(Profile::Debug)?);
-    let mut session = Session { godot, library, passed: 0, failed: 0 };
-    for (name, group) in chosen {
+/// Runs what `filter` names: `[web/ or windows/]group/filter within the group`.
+pub fn run(filter: &str, zip: Option<&Path>) -> Result<()> {
+    let (platform, groups, filter) = match split(filter) {
+        ("web", rest) => (Platform::Web, WEB_GROUPS, rest),
+        ("windows", rest) => (Platform::Windows, WINDOWS_GROUPS, rest),
+        _ => (Platform::host()?, HOST_GROUPS, filter),
+    };
+    let (group, within) = split(filter);
+    let names: Vec<_> = groups.iter().map(|(name, _)| *name).collect();
+    ensure!(group.is_empty() || names.contains(&group), "the groups are: {}", names.join(", "));
+    let mut session = Session::new(platform, zip)?;
+    for (name, run) in groups.iter().filter(|(name, _)| group.is_empty() || *name == group) {
         println!("\n== {name}");
-        if let Err(error) = group(&mut session, within) {
-            session.record(Verdict { name: (*name).into(), faults: vec![format!("{error:#}")] });
+        if let Err(error) = run(&mut session, within) {
+            session.check(name, false, || format!("{error:#}"));
         }
     }
-    println!("\n{} passed, {} failed", session.passed, session.failed);
-    if session.failed > 0 || session.passed == 0 {
+    let Session { passed, failed, skipped, .. } = session;
+    println!("\n{passed} passed, {failed} failed, {skipped} skipped");
+    if failed > 0 || passed == 0 {
         std::process::exit(1);
     }
     Ok(())
 }
 
+fn split(filter: &str) -> (&str, &str) {
+    filter.split_once('/').unwrap_or((filter, ""))
+}
+
 impl Session {
+    fn new(platform: Platform, zip: Option<&Path>) -> Result<Self> {
+        let godot = Godot::find()?;
+        let libraries = match zip {
+            Some(zip) => {
+                let folder = files::target("stage/unzipped");
+                files::empty(&folder)?;
+                package::unzip(zip, &folder)?;
+                package::libraries_in(&folder.join(addon::FOLDER).join("bin"))?
+            }
+            None if platform == Platform::host()? => vec![addon::build(Profile::Debug)?],
+            None => vec![addon::build(Profile::Debug)?, cross::build(platform)?],
+        };
+        let zip = zip.map(PathBuf::from);
+        Ok(Self { godot, platform, libraries, zip, passed: 0, failed: 0, skipped: 0 })
+    }
+
+    fn is_on_host(&self) -> bool {
+        Platform::host().is_ok_and(|host| host == self.platform)
+    }
+
+    /// `name`, set apart from the same name on another platform.
+    fn qualified(&self, name: &str) -> String {
+        match self.is_on_host() {
+            true => name.into(),
+            false => format!("{:?}-{name}", self.platform).to_lowercase(),
+        }
+    }
+
     /// A scratch copy of a project in the checkout, with the addon in it, not yet imported.
     fn project(&self, source: &str, name: &str) -> Result<Project> {
-        let project = Project::copy(&self.godot, source, &files::target("stage").join(name))?;
-        project.add_addon(&self.library)?;
+        let scratch = files::target("stage").join(self.qualified(name));
+        let project = Project::copy(&self.godot, source, &scratch)?;
+        addon::copy_to(&project.folder.join(addon::FOLDER), &self.libraries)?;
+        addon::register(&project.folder)?;
         Ok(project)
+    }
+
+    /// Makes an imported project ready to run, as a debug build, on the platform under test.
+    fn launcher(&self, project: Project) -> Result<Launcher> {
+        if self.is_on_host() {
+            return Ok(Launcher::unexported(project));
+        }
+        // Tests read scene files as text, and build on them.
+        project.add_settings("[editor]\nexport/convert_text_resources_to_binary=false")?;
+        Launcher::exported(project, &templates::find(&self.godot, self.platform, Profile::Debug)?)
     }
 
     /// Runs a Godot process that reports its tests as `verdict` describes.
     fn judge(&mut self, name: &str, command: &mut Command, seconds: u64) -> Result<()> {
         let finished = process::capture(command, seconds)?;
-        files::write(
-            &files::target(&format!("test-logs/{}.log", name.replace(' ', "-"))),
-            &finished.log,
-        )?;
-        verdict::judge(name, &finished).into_iter().for_each(|verdict| self.record(verdict));
+        let log = format!("test-logs/{}.log", self.qualified(name).replace(' ', "-"));
+        files::write(&files::target(&log), &finished.log)?;
+        for verdict in verdict::judge(name, &finished) {
+            self.record(verdict);
+        }
         Ok(())
     }
 
     fn check(&mut self, name: &str, holds: bool, fault: impl FnOnce() -> String) {
-        self.record(Verdict {
-            name: name.into(),
-            faults: (!holds).then(fault).into_iter().collect(),
-        });
+        let faults = (!holds).then(fault).into_iter().collect();
+        self.record(Verdict { name: name.into(), faults, skipped: None });
     }
 
-    fn record(&mut self, Verdict { name, faults }: Verdict) {
-        let (word, count) =
-            if faults.is_empty() { ("ok", &mut self.passed) } else { ("FAILED", &mut self.failed) };
-        *count += 1;
-        println!("{word:6} {name}");
-        faults.iter().take(8).for_each(|fault| println!("         {fault}"));
+    fn record(&mut self, Verdict { name, faults, skipped }: Verdict) {
+        if !faults.is_empty() {
+            self.failed += 1;
+            println!("FAILED {name}");
+            for fault in faults.iter().take(8) {
+                println!("         {fault}");
+            }
+        } else if let Some(reason) = skipped {
+            self.skipped += 1;
+            println!("skip   {name}\n         {reason}");
+        } else {
+            self.passed += 1;
+            println!("ok     {name}");
+        }
     }
 }
 
@@ -101,11 +171,11 @@ fn rust(session: &mut Session, filter: &str) -> Result<()> {
     let finished = process::capture(&mut process::cargo(&arguments), 1800)?;
     for line in finished.log.lines() {
         if let Some((name, result)) =
-            line.strip_prefix("test ").and_then(|it| it.split_once(" ... "))
+            line.strip_prefix("test ").and_then(|rest| rest.split_once(" ... "))
         {
             session.check(name, result == "ok", || result.into());
         }
     }
-    anyhow::ensure!(finished.status.is_some_and(|status| status.success()), "{}", finished.log);
+    ensure!(finished.status.is_some_and(|status| status.success()), "{}", finished.log);
     Ok(())
 }

@@ -2,7 +2,8 @@
 //! success, so its exit code says little.
 //!
 //! The process prints `TEST name` and `END` around each test, `FAIL why` for a failed assertion,
-//! `EXPECT text` for each warning or error that the test means to cause, and `FINISHED` last.
+//! `EXPECT text` for each warning or error that the test means to cause, `SKIP why` if it does
+//! not apply on this platform, and `FINISHED` last.
 
 use crate::process::Finished;
 
@@ -11,11 +12,14 @@ use crate::process::Finished;
 pub struct Verdict {
     pub name: String,
     pub faults: Vec<String>,
+    /// Why it was not run, if it was not.
+    pub skipped: Option<String>,
 }
 
 #[derive(Default)]
 struct Notes<'a> {
     faults: Vec<String>,
+    skipped: Option<String>,
     expected: Vec<&'a str>,
     messages: Vec<&'a str>,
 }
@@ -59,6 +63,8 @@ impl<'a> Notes<'a> {
             self.expected.push(text);
         } else if let Some(why) = line.strip_prefix("FAIL ") {
             self.faults.push(why.into());
+        } else if let Some(why) = line.strip_prefix("SKIP ") {
+            self.skipped = Some(why.into());
         } else if line.contains("[panic") || line.contains("leaked") {
             self.faults.push(line.into());
         } else if line.contains("ERROR:") || line.contains("WARNING:") {
@@ -74,7 +80,7 @@ impl<'a> Notes<'a> {
             }
         }
         self.faults.extend(self.messages.into_iter().map(String::from));
-        Verdict { name: name.into(), faults: self.faults }
+        Verdict { name: name.into(), faults: self.faults, skipped: self.skipped }
     }
 }
 
@@ -94,6 +100,11 @@ mod tests {
     fn a_panic_fails_a_test_even_if_it_is_expected() {
         let panic = "ERROR: [panic rust/extension/src/lib.rs:1]";
         assert!(faults(&format!("EXPECT panic\n{panic}")).contains(&panic.into()));
+    }
+
+    #[test]
+    fn a_skip_does_not_hide_a_failure() {
+        assert_eq!(faults("FAIL wrong\nSKIP no threads"), ["wrong"]);
     }
 
     #[test]

@@ -1,0 +1,143 @@
+//! Building the release library of any platform, on x86-64 Linux.
+
+mod inspect;
+pub mod tools;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::addon::Library;
+use crate::platform::Platform;
+use crate::{files, process};
+
+/// Builds a library, and checks what it imports and exports.
+pub fn build(platform: Platform) -> Result<Library> {
+    ensure!(Platform::host()? == Platform::Linux, "other platforms are built on x86-64 Linux");
+    let file = match platform {
+        Platform::Linux => linux("x86_64-unknown-linux-gnu")?,
+        Platform::LinuxArm64 => linux("aarch64-unknown-linux-gnu")?,
+        Platform::Windows => windows()?,
+        Platform::WindowsArm64 => bail!("Windows on Arm is built only on such a machine"),
+        Platform::Macos => macos()?,
+        Platform::Web => web()?,
+        Platform::Android => android()?,
+    };
+    let summary = inspect::check(platform, &std::fs::read(&file)?, &build_folders()?)
+        .with_context(|| format!("{} cannot be shipped", file.display()))?;
+    println!("{}: {summary}", platform.library_path());
+    Ok(Library { platform, file })
+}
+
+fn linux(target: &'static str) -> Result<PathBuf> {
+    let zig = tools::zig()?.join("bin");
+    let mut build = Build::with_program(zig.join("cargo-zigbuild"), "zigbuild", target)?;
+    build.cargo.env("PATH", tools::search_path(&[zig], &[])?);
+    build.target_suffix = ".2.17";
+    build.run("libcheckpoints.so")
+}
+
+fn windows() -> Result<PathBuf> {
+    let mut build = Build::new("x86_64-pc-windows-gnu")?;
+    build.flags.push(format!("-Clinker={}", tools::mingw("gcc")?.display()));
+    tools::add_windows_startup_objects(&tools::rust()?, build.target)?;
+    build.cargo.arg("-Zbuild-std=std,panic_unwind");
+    build.run("checkpoints.dll")
+}
+
+fn macos() -> Result<PathBuf> {
+    let (llvm, sdk) = (tools::emscripten()?, tools::macos_sdk()?);
+    let universal = files::target("cross/libcheckpoints.dylib");
+    let mut lipo = Command::new(llvm.join("llvm-lipo"));
+    for target in ["x86_64-apple-darwin", "aarch64-apple-darwin"] {
+        let mut build = Build::new(target)?;
+        build.cargo.env("SDKROOT", &sdk);
+        build.flags.push(format!("-Clinker={}", llvm.join("ld64.lld").display()));
+        build.add_flags(&["-Clinker-flavor=ld64.lld", "-Clink-arg=-adhoc_codesign"]);
+        // The default name is the path of the file that is written.
+        build.add_flags(&["-Clink-args=-install_name @rpath/libcheckpoints.dylib"]);
+        // The linker strips it, so that nothing changes the file after it is signed.
+        build.add_flags(&["-Cstrip=none", "-Clink-args=-x -S"]);
+        lipo.arg(build.run("libcheckpoints.dylib")?);
+    }
+    process::run(lipo.args(["-create", "-output"]).arg(&universal))?;
+    Ok(universal)
+}
+
+fn web() -> Result<PathBuf> {
+    let mut build = Build::new("wasm32-unknown-emscripten")?;
+    // Last, because that folder also has a linker that must not link build scripts.
+    build.cargo.env("PATH", tools::search_path(&[], &[tools::emscripten()?])?);
+    build.cargo.env("EM_BINARYEN_ROOT", tools::binaryen()?);
+    build.flags.push(format!("-Clinker={}", tools::emscripten()?.join("emcc").display()));
+    // Godot's templates have no exception runtime, so nothing may unwind, not even `std`.
+    build.cargo.arg("-Zbuild-std=std,panic_abort");
+    build.add_flags(&["-Cpanic=abort", "-Clink-arg=-sSIDE_MODULE=2"]);
+    build.add_flags(&["-Zdefault-visibility=hidden", "-Zlink-native-libraries=no"]);
+    build.run("checkpoints.wasm")
+}
+
+fn android() -> Result<PathBuf> {
+    let mut build = Build::new("aarch64-linux-android")?;
+    build.flags.push(format!("-Clinker={}", tools::android_compiler()?.display()));
+    // Google Play asks for libraries that load on devices with 16 KB pages.
+    build.add_flags(&["-Clink-arg=-Wl,-z,max-page-size=16384"]);
+    build.cargo.arg("-Zbuild-std=std,panic_unwind");
+    build.run("libcheckpoints.so")
+}
+
+/// One run of Cargo for one target.
+struct Build {
+    cargo: Command,
+    target: &'static str,
+    /// The glibc version, as `cargo zigbuild` takes it.
+    target_suffix: &'static str,
+    flags: Vec<String>,
+}
+
+impl Build {
+    fn new(target: &'static str) -> Result<Self> {
+        Self::with_program(tools::rust()?.join("bin/cargo"), "build", target)
+    }
+
+    fn with_program(program: PathBuf, subcommand: &str, target: &'static str) -> Result<Self> {
+        let rust = tools::rust()?.join("bin");
+        let mut cargo = process::in_checkout(program);
+        cargo.env("CARGO", rust.join("cargo")).env("RUSTC", rust.join("rustc"));
+        // Unlocks `-Z` options. They cannot change under us, since the compiler's version is fixed.
+        cargo.env("RUSTC_BOOTSTRAP", "1");
+        cargo.args([subcommand, "--release", "--locked", "--package=checkpoints"]);
+        cargo.arg("--target-dir").arg(files::target("cross"));
+        // Only the engine methods that are called get compiled, which is a small part of them.
+        cargo.arg("-Zprofile-hint-mostly-unused");
+        cargo.args(["--config", "profile.release.package.godot-core.hint-mostly-unused=true"]);
+        let folders = build_folders()?.into_iter();
+        let flags = folders.map(|folder| format!("--remap-path-prefix={}=.", folder.display()));
+        Ok(Self { cargo, target, target_suffix: "", flags: flags.collect() })
+    }
+
+    fn add_flags(&mut self, flags: &[&str]) {
+        self.flags.extend(flags.iter().map(ToString::to_string));
+    }
+
+    /// Builds, and returns the path of the output named `file`.
+    fn run(mut self, file: &str) -> Result<PathBuf> {
+        self.cargo.env("CARGO_ENCODED_RUSTFLAGS", self.flags.join("\x1f"));
+        process::run(self.cargo.arg(format!("--target={}{}", self.target, self.target_suffix)))?;
+        Ok(files::target("cross").join(self.target).join("release").join(file))
+    }
+}
+
+/// The folders that source code is compiled from. A shipped library must not name them.
+fn build_folders() -> Result<Vec<PathBuf>> {
+    let default_home = || dirs::home_dir().map(|home| home.join(".cargo"));
+    let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(default_home);
+    let cargo_home = cargo_home.context("there is no home folder")?;
+    Ok(vec![
+        files::checkout("rust"),
+        files::target("cross"),
+        cargo_home.join("registry"),
+        tools::rust()?,
+    ])
+}

@@ -1,0 +1,100 @@
+// What driver.js puts into each page before the game starts. Tests call `driver` through
+// JavaScriptBridge.
+
+if (location.search) {
+  const settings = JSON.parse(decodeURIComponent(location.search.slice(1)));
+
+  // With no window, frames follow each other as fast as they can. They can also be held back.
+  let waiting = [];
+  let isHeld = false;
+  const channel = new MessageChannel();
+  const nextScreenFrame = requestAnimationFrame.bind(window);
+  const runFrame = () => {
+    if (!isHeld) {
+      const due = waiting;
+      waiting = [];
+      due.forEach((callback) => callback(performance.now()));
+    }
+  };
+  channel.port1.onmessage = runFrame;
+  const schedule = () =>
+    settings.hasWindow ? nextScreenFrame(runFrame) : channel.port2.postMessage(null);
+  window.requestAnimationFrame = (callback) => {
+    if (waiting.push(callback) === 1) {
+      schedule();
+    }
+  };
+  const holdFramesDuring = async (work) => {
+    isHeld = true;
+    await work();
+    isHeld = false;
+    schedule();
+  };
+
+  // Emscripten's file system and Godot's, once the game has handed them over.
+  let files = null;
+  let godotFiles = null;
+  const copyFiles = async (direction) => {
+    while (godotFiles._syncing) {
+      await new Promise((resolve) => setTimeout(resolve, 5));
+    }
+    await new Promise((resolve) => files.syncfs(direction === "from the browser", resolve));
+  };
+
+  // An argument can ask for a browser that is broken from the start.
+  if (settings.args.includes("without IndexedDB")) {
+    indexedDB.open = () => {
+      throw new DOMException("Site data is blocked", "SecurityError");
+    };
+  }
+
+  window.driver = {
+    config: {
+      args: [...settings.engine, ...settings.args],
+      async onExit(code) {
+        // A process that has ended has left its files on the disk.
+        if (files) {
+          await copyFiles("to the browser");
+        }
+        endGame(code);
+      },
+    },
+    exitCode: null,
+
+    // Makes res://generated a folder that can be written, and that a relaunch sees.
+    attach(emscriptenFiles, godotFileSystem) {
+      [files, godotFiles] = [emscriptenFiles, godotFileSystem];
+      godotFiles.deinit = () => {};
+      files.mkdirTree("/userfs/generated");
+      files.symlink("/userfs/generated", "/generated");
+      if (settings.role === "first") {
+        const paths = files.readdir("/generated").map((name) => `/generated/${name}`);
+        paths.filter((path) => files.isFile(files.stat(path).mode)).forEach((path) => files.unlink(path));
+      }
+    },
+
+    relaunch(args) {
+      holdFramesDuring(async () => {
+        await copyFiles("to the browser");
+        driver.exitCode = await playInNewTab(args);
+        await copyFiles("from the browser");
+      });
+    },
+
+    screenshot(name) {
+      holdFramesDuring(() => saveScreenshot(name));
+    },
+
+    closeTab() {
+      isHeld = true;
+      endGame(0);
+    },
+
+    // Loads the page again, and gives the game other arguments.
+    reload(args) {
+      isHeld = true;
+      history.replaceState(null, "", `?${encodeURIComponent(JSON.stringify({ ...settings, args }))}`);
+      location.reload();
+    },
+  };
+}
