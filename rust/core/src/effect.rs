@@ -1,6 +1,6 @@
 //! What the rules ask the engine to do.
 
-use crate::{Id, Seat};
+use crate::{Id, PlayerId};
 
 /// One thing to do or to announce. Effects come in the order in which they must be carried out.
 ///
@@ -8,15 +8,19 @@ use crate::{Id, Seat};
 /// player is held, or blinks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Effect {
-    /// Put the player at the active checkpoint, or at the level's start if there is none.
-    Place(Seat),
+    /// Move the player to its [`Run::destination`](crate::Run::destination).
+    Place(PlayerId),
     /// Return the tracked world to the checkpoint, or to the level's start if there is none.
     RestoreWorld,
     /// Rebuild the level, then call [`Run::reloaded`](crate::Run::reloaded).
     Reload,
+    /// Pass the level's checkpoints to [`Run::match_level`](crate::Run::match_level).
+    MatchLevel,
+    /// Report what the loaded snapshot holds and the level could not be given.
+    Audit,
     /// Show this checkpoint being reached just now.
     Ignite(Id),
-    /// Bring every checkpoint's look in line with the route, without ceremony.
+    /// Bring every checkpoint's look in line with the route, with no animation or sound.
     Relight,
     /// Take a snapshot and pass it to [`Run::captured`](crate::Run::captured).
     ///
@@ -33,17 +37,27 @@ pub enum Effect {
     /// Announce the new active checkpoint.
     Reached(Id),
     /// Announce a death and its cause.
-    Died(Seat, Id),
+    Died(PlayerId, Id),
     /// A fall that debug mode did not count as a death.
-    Forgiven(Seat),
+    Forgiven(PlayerId),
     /// Announce that the world was set back.
     WorldRestored,
     /// Announce that the player is back.
-    Respawned(Seat),
+    Respawned(PlayerId),
     /// Announce that hits kill again.
-    GraceEnded(Seat),
+    GraceEnded(PlayerId),
     /// Announce that the players are held for a teleport.
     TeleportStarted,
     /// Announce that the players are at the exit.
     TeleportFinished,
+    /// The level was finished.
+    Completed,
+    /// Announce that the newest save is on the disk.
+    Saved,
+    /// Announce a save that failed, with the file and the cause.
+    SaveFailed(String),
+    /// Announce that the level was set up from a save.
+    Loaded,
+    /// Announce a save that was refused, with the file and the cause.
+    LoadFailed(String),
 }

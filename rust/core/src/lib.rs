@@ -1,6 +1,7 @@
 //! The rules, progress and save format of Checkpoints. No engine, no clock.
 //!
-//! A [`Run`] is one level being played. The caller reports what happened, calls [`Run::tick`] once
+//! The [`Game`] owns all progress, as a [`Run`] for each level that is being played. The caller
+//! reports what happened, calls [`Run::tick`] once
 //! per physics tick, and carries out the [`Effect`]s it gets back, in order.
 //!
 //! ```
@@ -20,7 +21,9 @@
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
+mod contacts;
 mod effect;
+mod game;
 mod life;
 pub mod numbering;
 pub mod playtest;
@@ -28,16 +31,22 @@ mod progress;
 mod rules;
 mod run;
 pub mod save;
-mod snapshot;
 pub mod value;
+mod warp;
+pub mod world;
 
+pub use contacts::Contacts;
 pub use effect::Effect;
-pub use life::{Seat, State};
-pub use progress::{Progress, Reached, Route};
-pub use rules::{LifeRules, LitMode, Ordering, RespawnMethod, Rules};
+pub use game::{Game, LevelKey, NotSaved, RunId};
+pub use life::{Destination, PlayerId, State};
+pub use progress::{FlagKind, Progress, Reached, Route};
+pub use rules::{LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Rules};
 pub use run::{Pickup, Run, Teleport, Touch};
-pub use snapshot::{Extra, Motion, NodeState, Pose, Snapshot, Spawn};
 pub use value::Value;
+pub use warp::WarpOrder;
+
+/// A global position: x and y.
+pub type Point = [f32; 2];
 
 /// A name that is stable between runs: of a checkpoint, a tracked node, a flag or a pickup kind.
 pub type Id = std::sync::Arc<str>;

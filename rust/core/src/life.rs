@@ -1,9 +1,9 @@
 //! One player: alive, protected or down.
 
-use crate::LifeRules;
+use crate::{Contacts, LifeRules, Point};
 
 /// Which of a level's players is meant, counted from 0.
-pub type Seat = usize;
+pub type PlayerId = usize;
 
 /// A life as a game sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,18 @@ pub enum State {
     Saved,
     /// Down.
     Respawning,
+}
+
+/// Where a player is moved to.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Destination {
+    /// The active checkpoint, or the level's start if there is none.
+    #[default]
+    Spawn,
+    /// The level's start.
+    Start,
+    /// A global position.
+    Point(Point),
 }
 
 /// Game seconds that run out.
@@ -32,7 +44,7 @@ impl Countdown {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) enum Phase {
+pub(crate) enum LifeState {
     #[default]
     Alive,
     Grace(Countdown),
@@ -46,71 +58,83 @@ pub(crate) enum Phase {
 #[derive(Clone, Debug)]
 pub(crate) struct Life {
     pub rules: LifeRules,
-    pub phase: Phase,
+    pub state: LifeState,
     /// False while the player has left the level.
     pub present: bool,
     /// Whether something holds the player up on this tick.
     pub supported: bool,
+    pub destination: Destination,
+    pub contacts: Contacts,
     /// Seconds of support still needed to show that the last spawn was not over a pit.
-    unproven: f64,
+    ground_needed: f64,
 }
 
 impl Life {
     /// Longer than the three ticks that a pit's area needs to notice a body placed inside it.
-    const FOOTING: f64 = 0.07;
+    const GROUND_TIME: f64 = 0.07;
 
     pub fn new() -> Self {
         Self {
             rules: LifeRules::DEFAULT,
-            phase: Phase::Alive,
+            state: LifeState::Alive,
             present: true,
             supported: true,
-            unproven: 0.0,
+            destination: Destination::Spawn,
+            contacts: Contacts::default(),
+            ground_needed: 0.0,
         }
     }
 
     pub fn is_down(&self) -> bool {
-        matches!(self.phase, Phase::Down { .. })
+        matches!(self.state, LifeState::Down { .. })
     }
 
     pub fn in_grace(&self) -> bool {
-        matches!(self.phase, Phase::Grace(_))
+        matches!(self.state, LifeState::Grace(_))
     }
 
-    pub fn found_footing(&self) -> bool {
-        self.unproven <= 0.0
+    pub fn has_found_ground(&self) -> bool {
+        self.ground_needed <= 0.0
     }
 
-    pub fn go_down(&mut self, forgiven: bool) {
-        let wait = Countdown(self.rules.respawn_delay.max(LifeRules::MIN_RESPAWN_DELAY));
-        self.phase = Phase::Down { wait, forgiven };
+    pub fn die(&mut self) {
+        self.state = LifeState::Down { wait: self.wait(), forgiven: false };
     }
 
-    pub fn come_back(&mut self) {
+    pub fn fall_forgiven(&mut self) {
+        self.state = LifeState::Down { wait: self.wait(), forgiven: true };
+    }
+
+    fn wait(&self) -> Countdown {
+        Countdown(self.rules.respawn_delay.max(LifeRules::MIN_RESPAWN_DELAY))
+    }
+
+    pub fn respawn(&mut self) {
         let grace = self.rules.grace_time;
-        self.phase = if grace > 0.0 { Phase::Grace(Countdown(grace)) } else { Phase::Alive };
-        self.unproven = Self::FOOTING;
+        self.state =
+            if grace > 0.0 { LifeState::Grace(Countdown(grace)) } else { LifeState::Alive };
+        self.ground_needed = Self::GROUND_TIME;
     }
 
-    /// Lets time pass, and returns the phase whose time it ended, if any.
-    pub fn advance(&mut self, delta: f64) -> Option<Phase> {
+    /// Lets time pass, and returns the state whose time it ended, if any.
+    pub fn advance(&mut self, delta: f64) -> Option<LifeState> {
         if self.supported && !self.is_down() {
-            self.unproven = (self.unproven - delta).max(0.0);
+            self.ground_needed = (self.ground_needed - delta).max(0.0);
         }
-        let ended = match &mut self.phase {
-            Phase::Alive => false,
-            Phase::Grace(left) => left.advance(delta),
-            Phase::Down { wait, forgiven } => {
+        let ended = match &mut self.state {
+            LifeState::Alive => false,
+            LifeState::Grace(left) => left.advance(delta),
+            LifeState::Down { wait, forgiven } => {
                 wait.advance(delta) && (self.rules.auto_respawn || *forgiven)
             }
         };
-        ended.then_some(self.phase)
+        ended.then_some(self.state)
     }
 
     pub fn time_left(&self) -> f64 {
-        match self.phase {
-            Phase::Alive => 0.0,
-            Phase::Grace(left) | Phase::Down { wait: left, .. } => left.0,
+        match self.state {
+            LifeState::Alive => 0.0,
+            LifeState::Grace(left) | LifeState::Down { wait: left, .. } => left.0,
         }
     }
 }

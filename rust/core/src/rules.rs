@@ -30,6 +30,16 @@ pub enum RespawnMethod {
     ReloadScene,
 }
 
+/// What it means when the game reloads the level itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OwnReload {
+    /// A respawn at the checkpoint.
+    #[default]
+    Respawns,
+    /// A restart.
+    Restarts,
+}
+
 /// Settings for a whole level.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Rules {

@@ -2,7 +2,9 @@
 
 mod common;
 
-use checkpoints_core::{Effect, LifeRules, RespawnMethod, Rules, Run, State, Teleport, Touch};
+use checkpoints_core::{
+    Effect, LifeRules, OwnReload, RespawnMethod, Rules, Run, State, Teleport, Touch,
+};
 use common::*;
 
 #[test]
@@ -184,7 +186,7 @@ fn nothing_counts_between_a_reload_and_its_end() {
     run.set_rules(Rules { respawn_method: RespawnMethod::ReloadScene, ..Rules::default() });
     assert_eq!(die(&mut run), [Effect::Place(0), Effect::Reload]);
     assert_eq!((reach(&mut run, 1), run.respawn(0)), (vec![], vec![]));
-    assert_eq!(run.reloaded(false).last(), Some(&Effect::Respawned(0)));
+    assert_eq!(run.reloaded(OwnReload::Restarts).last(), Some(&Effect::Respawned(0)));
 }
 
 #[test]
@@ -203,7 +205,7 @@ fn a_restart_keeps_what_an_earlier_completion_won() {
     let mut run = solo();
     die(&mut run);
     run.complete();
-    run.reloaded(true);
+    run.reloaded(OwnReload::Respawns);
     die(&mut run);
     run.restart();
     assert_eq!(run.progress().deaths(0), 1);

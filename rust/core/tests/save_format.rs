@@ -4,7 +4,7 @@ mod common;
 
 use checkpoints_core::save::{FormatError, MAX_BYTES, Save};
 use checkpoints_core::value::{Count, Exact, MAX_NESTING, Type};
-use checkpoints_core::{Extra, NodeState, Snapshot, Spawn, Value};
+use checkpoints_core::{Extra, FlagKind, NodeState, Snapshot, Spawn, Value};
 use common::*;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -17,7 +17,7 @@ const VERSION_1: &str = include_str!("../../../tests/saves/version_1.json");
 /// A save that holds `value` as a flag, a property and a hook's state.
 fn save_with(value: &Value) -> Save {
     let mut run = solo();
-    run.set_flag("flag".into(), value.clone(), false);
+    run.set_flag("flag".into(), value.clone(), FlagKind::RolledBack);
     reach(&mut run, 1);
     let extra = Extra {
         motion: Some([1.0, f32::INFINITY, 0.1]),

@@ -10,7 +10,6 @@ mod level;
 mod nodes;
 mod player;
 mod rebuild;
-mod save;
 mod session;
 mod tracking;
 mod visuals;

@@ -7,9 +7,10 @@ use anyhow::{Context, Result};
 use crate::addon::{self, Profile};
 use crate::godot::Godot;
 use crate::project::{self, Project};
-use crate::{files, process};
+use crate::{files, layers, process};
 
 pub fn run() -> Result<()> {
+    layers::check()?;
     process::run(&mut process::cargo(&["fmt", "--all", "--check"]))?;
     process::run(&mut process::cargo(&[
         "clippy",

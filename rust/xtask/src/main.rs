@@ -8,6 +8,7 @@ mod demo;
 mod export;
 mod files;
 mod godot;
+mod layers;
 mod lint;
 mod package;
 mod platform;

@@ -7,15 +7,25 @@ use std::sync::Arc;
 
 pub use route::{Reached, Route};
 
-use crate::{Id, Seat, Snapshot, Value};
+use crate::world::{Sections, Snapshot};
+use crate::{Id, PlayerId, Value};
 
 pub(crate) type Flags = BTreeMap<Id, Value>;
+
+/// What a respawn does to a flag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlagKind {
+    /// It returns to its value at the checkpoint.
+    RolledBack,
+    /// It stays.
+    Permanent,
+}
 
 /// What no death takes away.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Record {
     pub flags: Flags,
-    /// By seat.
+    /// By player.
     pub deaths: Vec<i64>,
 }
 
@@ -36,6 +46,7 @@ pub struct Progress {
     pub(crate) record_on_entry: Record,
     /// The level was finished. Its counts stay readable, for a results screen, until a replay.
     pub(crate) completed: bool,
+    pub(crate) sections: Sections,
     pub(crate) world: Option<Arc<Snapshot>>,
     pub(crate) autoloads: Option<Arc<Snapshot>>,
     pub(crate) autoloads_on_entry: Option<Arc<Snapshot>>,
@@ -75,8 +86,8 @@ impl Progress {
     }
 
     /// How often this player has died.
-    pub fn deaths(&self, seat: Seat) -> i64 {
-        self.record.deaths.get(seat).copied().unwrap_or(0)
+    pub fn deaths(&self, player: PlayerId) -> i64 {
+        self.record.deaths.get(player).copied().unwrap_or(0)
     }
 
     /// The tracked nodes inside the level, at the checkpoint.
@@ -100,18 +111,13 @@ impl Progress {
     }
 
     /// Forgets the autoloads, whose values are out of date after play in another level.
-    pub fn forget_autoloads(&mut self) {
+    pub(crate) fn forget_autoloads(&mut self) {
         self.autoloads = None;
         self.autoloads_on_entry = None;
     }
 
-    /// Whether `other` has the same permanent flags and deaths.
-    pub fn has_same_record(&self, other: &Self) -> bool {
-        self.record == other.record
-    }
-
-    pub(crate) fn set_flag(&mut self, name: Id, value: Value, permanent: bool) {
-        if permanent {
+    pub(crate) fn set_flag(&mut self, name: Id, value: Value, kind: FlagKind) {
+        if kind == FlagKind::Permanent {
             self.flags.remove(&name);
             self.loose_flags.remove(&name);
             self.record.flags.insert(name, value);
@@ -129,10 +135,12 @@ impl Progress {
         *count = count.saturating_add(amount);
     }
 
-    pub(crate) fn add_death(&mut self, seat: Seat) {
+    pub(crate) fn add_death(&mut self, player: PlayerId) {
         let deaths = &mut self.record.deaths;
-        deaths.resize(deaths.len().max(seat + 1), 0);
-        deaths[seat] = deaths[seat].saturating_add(1);
+        deaths.resize(deaths.len().max(player + 1), 0);
+        if let Some(count) = deaths.get_mut(player) {
+            *count = count.saturating_add(1);
+        }
     }
 
     /// Makes loose pickups and flags safe, and returns the kinds whose counts changed.

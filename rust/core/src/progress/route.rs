@@ -2,19 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Id, LitMode, Ordering};
+use crate::{Id, LitMode, Ordering, Point};
 
 /// A checkpoint that was reached.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reached {
     /// Its identity.
     pub id: Id,
     /// Its place in the level; 0 is unnumbered.
     pub order: i64,
+    /// Its spawn position, if the level does not start with it, and so cannot be asked.
+    pub spawn: Option<Point>,
+    /// A save has it and the level does not. It is passed over, and kept in case it comes back.
+    pub(crate) missing: bool,
 }
 
 /// The reached checkpoints, oldest first. The last is the active one.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Route {
     pub(crate) reached: Vec<Reached>,
     /// Checkpoints that were reset, and so are usable whatever their order.
@@ -22,41 +26,40 @@ pub struct Route {
 }
 
 impl Route {
-    /// Where a respawn leads.
-    pub fn active(&self) -> Option<&Id> {
-        self.reached.last().map(|reached| &reached.id)
+    /// The reached checkpoints, oldest first.
+    pub fn reached(&self) -> impl DoubleEndedIterator<Item = &Reached> {
+        self.reached.iter().filter(|reached| !reached.missing)
     }
 
-    /// The reached checkpoints, oldest first.
-    pub fn reached(&self) -> &[Reached] {
-        &self.reached
+    /// Where a respawn leads.
+    pub fn active(&self) -> Option<&Id> {
+        self.reached().next_back().map(|reached| &reached.id)
     }
 
     /// Whether this checkpoint was reached.
     pub fn has_reached(&self, id: &str) -> bool {
-        self.reached.iter().any(|reached| &*reached.id == id)
+        self.reached().any(|reached| &*reached.id == id)
+    }
+
+    /// See [`Reached::spawn`].
+    pub fn spawn_of(&self, id: &str) -> Option<Point> {
+        self.reached().rfind(|reached| &*reached.id == id)?.spawn
     }
 
     /// The checkpoints that are shown lit.
-    pub fn lit(&self, mode: LitMode) -> &[Reached] {
-        match mode {
-            LitMode::Reached => &self.reached,
-            LitMode::ActiveOnly => &self.reached[self.reached.len().saturating_sub(1)..],
-        }
-    }
-
-    fn is_active(&self, id: &str) -> bool {
-        self.active().is_some_and(|active| &**active == id)
+    pub fn lit(&self, mode: LitMode) -> BTreeSet<Id> {
+        let count = if mode == LitMode::ActiveOnly { 1 } else { usize::MAX };
+        self.reached().rev().take(count).map(|reached| reached.id.clone()).collect()
     }
 
     pub(crate) fn accepts(&self, id: &str, order: i64, ordering: Ordering) -> bool {
         match ordering {
-            Ordering::LastTouched => !self.is_active(id),
+            Ordering::LastTouched => self.active().is_none_or(|active| &**active != id),
             Ordering::Forward if self.has_reached(id) => false,
             Ordering::Forward => {
                 order == 0
                     || self.reopened.contains(id)
-                    || self.reached.iter().all(|reached| reached.order < order)
+                    || self.reached().all(|reached| reached.order < order)
             }
         }
     }
@@ -72,10 +75,18 @@ impl Route {
         self.reopened.insert(id);
     }
 
-    /// Follows an edited level: drops checkpoints that are gone and takes the others' new orders.
-    pub(crate) fn follow(&mut self, order_of: impl Fn(&str) -> Option<i64>) {
-        self.reached.retain_mut(|reached| {
-            order_of(&reached.id).map(|order| reached.order = order).is_some()
-        });
+    /// Follows an edited level: takes each checkpoint's new order, or notes that it is missing.
+    pub(crate) fn match_level(&mut self, order_of: impl Fn(&str) -> Option<i64>) {
+        for reached in &mut self.reached {
+            let order = order_of(&reached.id);
+            reached.order = order.unwrap_or(reached.order);
+            reached.missing = order.is_none() && reached.spawn.is_none();
+        }
+    }
+
+    /// A checkpoint was added to the level. Tells whether it was missing.
+    pub(crate) fn find(&mut self, id: &str) -> bool {
+        let found = self.reached.iter_mut().find(|reached| reached.missing && &*reached.id == id);
+        found.map(|reached| reached.missing = false).is_some()
     }
 }

@@ -1,13 +1,14 @@
 //! What a game orders. A command takes effect at once, without waiting for the tick.
 
-use super::{Reason, Run, Touch, pickups_changed};
-use crate::life::Phase;
-use crate::{Effect, Id, Seat};
+use super::{ReloadReason, Run, Touch, pickups_changed};
+use crate::life::{Life, LifeState};
+use crate::{Effect, Id, PlayerId};
 
 impl Run {
     /// Reaches a checkpoint under the same rules as a touch. Returns none if it is refused.
-    pub fn activate(&mut self, seat: Seat, touch: Touch) -> Option<Vec<Effect>> {
-        if !self.is_playing(seat) || self.is_teleporting() || self.inbox.doom(seat).is_some() {
+    pub fn activate(&mut self, player: PlayerId, touch: Touch) -> Option<Vec<Effect>> {
+        if !self.is_playing(player) || self.is_teleporting() || self.reports.death(player).is_some()
+        {
             return None;
         }
         let accepted = self.acceptable(vec![touch]);
@@ -34,26 +35,26 @@ impl Run {
     }
 
     /// Respawns a player now, alive or down. It is no death.
-    pub fn respawn(&mut self, seat: Seat) -> Vec<Effect> {
+    pub fn respawn(&mut self, player: PlayerId) -> Vec<Effect> {
         let mut effects = Vec::new();
-        if self.reloading.is_some() || seat >= self.lives.len() {
+        if self.reloading.is_some() || player >= self.lives.len() {
             return effects;
         }
         if let Some(finished) = self.cancel_teleport() {
             effects.extend(self.present().map(Effect::Place));
             effects.push(finished);
         }
-        self.lives[seat].go_down(false);
-        self.note_wipe();
-        self.bring_back(seat, self.rules.respawn_method, &mut effects);
+        self.change_life(player, Life::die);
+        self.note_all_down();
+        self.finish_respawn(player, self.rules.respawn_method, &mut effects);
         effects
     }
 
     /// Respawns every player now, as if all had been down.
     pub fn respawn_all(&mut self) -> Vec<Effect> {
-        let seats: Vec<_> = self.present().collect();
-        self.wiped = true;
-        seats.into_iter().flat_map(|seat| self.respawn(seat)).collect()
+        let players: Vec<_> = self.present().collect();
+        self.all_were_down = true;
+        players.into_iter().flat_map(|player| self.respawn(player)).collect()
     }
 
     /// Forgets checkpoints, pickups, flags and the world, and moves nothing.
@@ -64,7 +65,7 @@ impl Run {
     }
 
     /// Forgets everything, permanent flags and deaths too, because its save was deleted.
-    pub fn abandon(&mut self) -> Vec<Effect> {
+    pub(crate) fn abandon(&mut self) -> Vec<Effect> {
         self.progress.record = Default::default();
         self.progress.record_on_entry = Default::default();
         self.progress.forget_autoloads();
@@ -78,16 +79,16 @@ impl Run {
         effects.push(Effect::Relight);
         effects.extend(self.cancel_teleport());
         effects.push(self.erase());
-        self.reload(Reason::Restart, &mut effects);
+        self.reload(ReloadReason::Restart, &mut effects);
         effects
     }
 
     /// Banks, then forgets the checkpoints and the world, so that a replay starts fresh.
     pub fn complete(&mut self) -> Vec<Effect> {
-        let mut effects = Vec::new();
+        let mut effects = Vec::from_iter((!self.progress.completed).then_some(Effect::Completed));
         self.debug_touched |= self.rules.debug;
         let mut kinds = self.settle_pickups(&mut effects);
-        self.inbox.touches.clear();
+        self.reports.touches.clear();
         let progress = &mut self.progress;
         kinds.append(&mut progress.bank());
         progress.forget_checkpoints();
@@ -108,9 +109,11 @@ impl Run {
 
     /// Everyone is alive, unprotected, and has nothing queued.
     pub(super) fn revive(&mut self) {
-        self.inbox = Default::default();
-        self.wiped = false;
-        self.lives.iter_mut().for_each(|life| life.phase = Phase::Alive);
+        self.reports = Default::default();
+        self.all_were_down = false;
+        for life in &mut self.lives {
+            life.state = LifeState::Alive;
+        }
     }
 
     pub(super) fn erase(&mut self) -> Effect {
@@ -119,8 +122,8 @@ impl Run {
     }
 
     fn forget_attempt(&mut self) -> Vec<Effect> {
-        self.inbox.touches.clear();
-        self.inbox.pickups.clear();
+        self.reports.touches.clear();
+        self.reports.pickups.clear();
         let mut effects = vec![Effect::Relight];
         effects.extend(pickups_changed(self.progress.forget()));
         effects.extend(self.cancel_teleport());

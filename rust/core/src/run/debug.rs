@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Reason, Run, pickups_changed};
-use crate::{Effect, Reached, Route, Seat, Snapshot};
+use super::{ReloadReason, Run, TEMPORARY, pickups_changed};
+use crate::world::Snapshot;
+use crate::{Destination, Effect, PlayerId, Point, Reached, Route};
 
 impl Run {
     /// Whether debug mode has had a hand in this progress.
-    pub fn is_debug_touched(&self) -> bool {
+    pub(crate) fn is_debug_touched(&self) -> bool {
         self.debug_touched
     }
 
@@ -20,47 +21,56 @@ impl Run {
     ///
     /// The world stays as it is, and is what later deaths return to.
     pub fn warp(&mut self, route: Vec<Reached>) -> Vec<Effect> {
-        if !self.may_cheat() {
+        if !self.begin_debug_command() {
             return Vec::new();
         }
         self.revive();
         self.progress.route = Route { reached: route, ..Route::default() };
         let mut effects: Vec<_> = self.present().map(Effect::Place).collect();
         effects.extend(self.cancel_teleport());
-        self.stake(&mut effects);
+        self.commit_warp(&mut effects);
         effects.extend(self.present().map(Effect::Respawned));
         effects
     }
 
-    /// Makes an unnumbered checkpoint the active one, even if it already is.
-    pub fn plant(&mut self, seat: Seat, id: &str) -> Vec<Effect> {
+    /// Makes the place where this player stands the active checkpoint.
+    pub fn add_temporary(&mut self, player: PlayerId, position: Point) -> Vec<Effect> {
         let mut effects = Vec::new();
-        if self.is_playing(seat) && !self.is_teleporting() && self.may_cheat() {
-            self.progress.route.reach(Reached { id: id.into(), order: 0 });
-            self.stake(&mut effects);
+        if self.is_playing(player) && !self.is_teleporting() && self.begin_debug_command() {
+            self.progress.route.reach(Reached {
+                id: TEMPORARY.into(),
+                spawn: Some(position),
+                ..Reached::default()
+            });
+            self.commit_warp(&mut effects);
         }
         effects
     }
 
     /// Rebuilds a level that was edited. What is gone stays gone; the rest is as the edit has it.
-    pub fn reload_edited(&mut self) -> Vec<Effect> {
+    /// The players who are alive stay at their `positions`.
+    pub fn reload_edited(&mut self, positions: &[Option<Point>]) -> Vec<Effect> {
         let mut effects = Vec::new();
-        if self.may_cheat() {
+        if self.begin_debug_command() {
+            for (life, position) in self.lives.iter_mut().zip(positions) {
+                let position = position.filter(|_| !life.is_down());
+                life.destination = position.map_or(Destination::Spawn, Destination::Point);
+            }
             if let Some(world) = &mut self.progress.world {
                 *world = Arc::new(Snapshot { nodes: Vec::new(), gone: world.gone.clone() });
             }
             effects.extend(self.cancel_teleport());
-            self.reload(Reason::Edit, &mut effects);
+            self.reload(ReloadReason::Edit, &mut effects);
         }
         effects
     }
 
-    fn may_cheat(&mut self) -> bool {
+    fn begin_debug_command(&mut self) -> bool {
         self.debug_touched |= self.rules.debug;
         self.rules.debug && self.reloading.is_none()
     }
 
-    fn stake(&mut self, effects: &mut Vec<Effect>) {
+    fn commit_warp(&mut self, effects: &mut Vec<Effect>) {
         effects.push(Effect::Relight);
         if let Some(active) = self.progress.route.active().cloned() {
             self.progress.completed = false;

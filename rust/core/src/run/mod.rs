@@ -2,37 +2,46 @@
 
 mod commands;
 mod debug;
-mod entry;
 mod reports;
 mod settle;
+mod start;
 
 use std::sync::Arc;
 
-use reports::Inbox;
+use reports::PendingReports;
 pub use reports::{Pickup, Teleport, Touch};
 
 use crate::life::{Countdown, Life};
-use crate::{Effect, Id, LifeRules, Progress, Rules, Seat, Snapshot, State, Value};
+use crate::world::{Section, Snapshot, Step};
+use crate::{
+    Contacts, Destination, Effect, FlagKind, Id, LifeRules, PlayerId, Progress, Rules, State, Value,
+};
+
+/// The id of debug mode's temporary checkpoint.
+pub(crate) const TEMPORARY: &str = "<temporary>";
 
 /// One level being played. It holds no node, so it lives through a reload.
 ///
-/// A [`Seat`] that [`Run::add_life`] did not return is taken as a player who is not there.
-#[derive(Clone, Debug, Default)]
+/// A [`PlayerId`] that [`Run::add_life`] did not return is taken as a player who is not there.
+#[derive(Debug, Default)]
 pub struct Run {
     rules: Rules,
     progress: Progress,
     lives: Vec<Life>,
-    inbox: Inbox,
+    reports: PendingReports,
     teleport: Option<(Countdown, Teleport)>,
     /// Every player has been down at once since the world was last set back.
-    wiped: bool,
+    all_were_down: bool,
     /// Why the level is being rebuilt. Nothing counts until it is.
-    reloading: Option<Reason>,
+    reloading: Option<ReloadReason>,
     debug_touched: bool,
+    /// The flags that were set while the level starts. They belong to it whichever progress it
+    /// turns out to have. None once it has started.
+    early_flags: Option<Vec<(Id, Value, FlagKind)>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Reason {
+enum ReloadReason {
     Respawn,
     Teleport,
     Restart,
@@ -46,19 +55,19 @@ impl Run {
     }
 
     /// Adds a player.
-    pub fn add_life(&mut self) -> Seat {
+    pub fn add_life(&mut self) -> PlayerId {
         self.lives.push(Life::new());
         self.lives.len() - 1
     }
 
     /// How many players were added.
-    pub fn seats(&self) -> usize {
+    pub fn player_count(&self) -> usize {
         self.lives.len()
     }
 
     /// Takes a player's settings, or none for a player who has left and whom nobody waits for.
-    pub fn set_life_rules(&mut self, seat: Seat, rules: Option<LifeRules>) {
-        if let Some(life) = self.lives.get_mut(seat) {
+    pub fn set_life_rules(&mut self, player: PlayerId, rules: Option<LifeRules>) {
+        if let Some(life) = self.lives.get_mut(player) {
             life.present = rules.is_some();
             life.rules = rules.unwrap_or(life.rules);
         }
@@ -70,8 +79,8 @@ impl Run {
     }
 
     /// The state of this player's life.
-    pub fn state(&self, seat: Seat) -> State {
-        if self.lives.get(seat).is_some_and(Life::is_down) {
+    pub fn state(&self, player: PlayerId) -> State {
+        if self.is_down(player) {
             State::Respawning
         } else if self.progress.route.active().is_some() {
             State::Saved
@@ -81,31 +90,57 @@ impl Run {
     }
 
     /// Whether this player is in the grace time after a respawn.
-    pub fn in_grace(&self, seat: Seat) -> bool {
-        self.lives.get(seat).is_some_and(Life::in_grace)
+    pub fn in_grace(&self, player: PlayerId) -> bool {
+        self.lives.get(player).is_some_and(Life::in_grace)
     }
 
     /// Whether a hit on this player would be ignored.
-    pub fn is_protected(&self, seat: Seat) -> bool {
-        self.in_grace(seat) || self.is_teleporting()
+    pub fn is_protected(&self, player: PlayerId) -> bool {
+        self.in_grace(player) || self.is_teleporting()
     }
 
     /// Whether the players are held for a teleport.
     pub fn is_teleporting(&self) -> bool {
-        self.teleport.is_some() || self.reloading == Some(Reason::Teleport)
+        self.teleport.is_some() || self.reloading == Some(ReloadReason::Teleport)
+    }
+
+    /// Whether the level is about to be rebuilt.
+    pub fn is_reloading(&self) -> bool {
+        self.reloading.is_some()
+    }
+
+    /// The last step of a section's id. See [`Sections`](crate::world::Sections).
+    pub fn identify_section(&mut self, section: &Section) -> Step {
+        self.progress.sections.identify(section)
     }
 
     /// Seconds left of the teleport, the wait or the grace time, whichever is running.
-    pub fn time_left(&self, seat: Seat) -> f64 {
+    pub fn time_left(&self, player: PlayerId) -> f64 {
         match self.teleport {
             Some((left, _)) => left.0,
-            None => self.lives.get(seat).map_or(0.0, Life::time_left),
+            None => self.lives.get(player).map_or(0.0, Life::time_left),
         }
     }
 
     /// Sets a flag. A respawn takes it back unless it is permanent.
-    pub fn set_flag(&mut self, name: Id, value: Value, permanent: bool) {
-        self.progress.set_flag(name, value, permanent);
+    pub fn set_flag(&mut self, name: Id, value: Value, kind: FlagKind) {
+        if let Some(flags) = &mut self.early_flags {
+            flags.push((name.clone(), value.clone(), kind));
+        }
+        self.progress.set_flag(name, value, kind);
+    }
+
+    /// Where [`Effect::Place`] takes this player.
+    pub fn destination(&self, player: PlayerId) -> Destination {
+        self.lives.get(player).map(|life| life.destination).unwrap_or_default()
+    }
+
+    /// Answers [`Effect::Place`]: the player has been moved.
+    pub fn placed(&mut self, player: PlayerId) {
+        if let Some(life) = self.lives.get_mut(player) {
+            life.destination = Destination::Spawn;
+            life.contacts = Contacts::after_move();
+        }
     }
 
     /// Answers [`Effect::Capture`] with the tracked nodes inside and outside the level.
@@ -121,14 +156,24 @@ impl Run {
         }
     }
 
-    fn present(&self) -> impl Iterator<Item = Seat> + use<'_> {
-        (0..self.lives.len()).filter(|&seat| self.lives[seat].present)
+    fn present(&self) -> impl Iterator<Item = PlayerId> + use<'_> {
+        (0..).zip(&self.lives).filter(|(_, life)| life.present).map(|(player, _)| player)
+    }
+
+    fn is_down(&self, player: PlayerId) -> bool {
+        self.lives.get(player).is_some_and(Life::is_down)
+    }
+
+    fn change_life(&mut self, player: PlayerId, change: impl FnOnce(&mut Life)) {
+        if let Some(life) = self.lives.get_mut(player) {
+            change(life);
+        }
     }
 
     /// Whether anything that happens to this player counts.
-    fn is_playing(&self, seat: Seat) -> bool {
+    fn is_playing(&self, player: PlayerId) -> bool {
         self.reloading.is_none()
-            && self.lives.get(seat).is_some_and(|life| life.present && !life.is_down())
+            && self.lives.get(player).is_some_and(|life| life.present && !life.is_down())
     }
 }
 

@@ -1,10 +1,11 @@
 //! What happens to a player between two ticks. It is queued here and settled in `settle`.
 
 use super::Run;
-use crate::{Id, Reached, Seat};
+use crate::contacts::Contact;
+use crate::{Id, PlayerId, Point, Reached};
 
 /// A checkpoint, as a player finds it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Touch {
     /// Its identity.
     pub id: Id,
@@ -16,12 +17,14 @@ pub struct Touch {
     pub reward: i64,
     /// What makes it a teleport checkpoint.
     pub teleport: Option<Teleport>,
+    /// See [`Reached::spawn`].
+    pub spawn: Option<Point>,
 }
 
 impl Touch {
     /// A checkpoint with no reward and no exit.
     pub fn new(id: &str, order: i64) -> Self {
-        Self { id: id.into(), order, tree_position: Vec::new(), reward: 0, teleport: None }
+        Self { id: id.into(), order, ..Self::default() }
     }
 
     /// Sorts `touches` so that the one to become active is last.
@@ -29,8 +32,8 @@ impl Touch {
         touches.sort_by(|a, b| a.order.cmp(&b.order).then(b.tree_position.cmp(&a.tree_position)));
     }
 
-    pub(super) fn reached(&self) -> Reached {
-        Reached { id: self.id.clone(), order: self.order }
+    pub(crate) fn reached(&self) -> Reached {
+        Reached { id: self.id.clone(), order: self.order, spawn: self.spawn, missing: false }
     }
 }
 
@@ -61,74 +64,84 @@ impl Pickup {
 
 /// Of several on one tick the greatest counts, so the order of the reports does not matter.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Doom {
+pub(super) enum DeathReport {
     Fall,
     Hit,
     Kill(Id),
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Inbox {
-    pub dooms: Vec<(Seat, Doom)>,
-    pub pickups: Vec<(Seat, Pickup)>,
-    pub touches: Vec<(Seat, Touch)>,
+pub(super) struct PendingReports {
+    pub deaths: Vec<(PlayerId, DeathReport)>,
+    pub pickups: Vec<(PlayerId, Pickup)>,
+    pub touches: Vec<(PlayerId, Touch)>,
 }
 
-impl Inbox {
-    pub fn doom(&self, seat: Seat) -> Option<&Doom> {
-        self.dooms.iter().filter(|(whose, _)| *whose == seat).map(|(_, doom)| doom).max()
+impl PendingReports {
+    pub fn death(&self, player: PlayerId) -> Option<&DeathReport> {
+        self.deaths.iter().filter(|(whose, _)| *whose == player).map(|(_, death)| death).max()
     }
 
-    pub fn discard(&mut self, seat: Seat) {
-        self.dooms.retain(|(whose, _)| *whose != seat);
-        self.pickups.retain(|(whose, _)| *whose != seat);
-        self.touches.retain(|(whose, _)| *whose != seat);
+    pub fn discard(&mut self, player: PlayerId) {
+        self.deaths.retain(|(whose, _)| *whose != player);
+        self.pickups.retain(|(whose, _)| *whose != player);
+        self.touches.retain(|(whose, _)| *whose != player);
     }
 }
 
 impl Run {
     /// Reports a hit, and tells whether it will kill.
-    pub fn report_hit(&mut self, seat: Seat) -> bool {
-        !self.in_grace(seat) && self.doom(seat, Doom::Hit)
+    pub fn report_hit(&mut self, player: PlayerId) -> bool {
+        !self.in_grace(player) && self.report_death(player, DeathReport::Hit)
     }
 
     /// Reports a fall, which grace does not stop.
-    pub fn report_fall(&mut self, seat: Seat) {
-        self.doom(seat, Doom::Fall);
+    pub fn report_fall(&mut self, player: PlayerId) {
+        self.report_death(player, DeathReport::Fall);
     }
 
     /// Reports a death that neither grace nor debug mode stops.
-    pub fn kill(&mut self, seat: Seat, cause: Id) {
-        self.doom(seat, Doom::Kill(cause));
+    pub fn kill(&mut self, player: PlayerId, cause: Id) {
+        self.report_death(player, DeathReport::Kill(cause));
     }
 
     /// Reports a pickup.
-    pub fn collect(&mut self, seat: Seat, pickup: Pickup) {
-        let known = |(_, queued): &(Seat, Pickup)| queued.token == pickup.token;
-        let repeated = pickup.token.is_some() && self.inbox.pickups.iter().any(known);
-        if self.is_playing(seat) && !repeated {
-            self.inbox.pickups.push((seat, pickup));
+    pub fn collect(&mut self, player: PlayerId, pickup: Pickup) {
+        let known = |(_, queued): &(PlayerId, Pickup)| queued.token == pickup.token;
+        let repeated = pickup.token.is_some() && self.reports.pickups.iter().any(known);
+        if self.is_playing(player) && !repeated {
+            self.reports.pickups.push((player, pickup));
         }
     }
 
     /// Reports that the player has come to a checkpoint that is enabled.
-    pub fn touch(&mut self, seat: Seat, touch: Touch) {
-        if self.is_playing(seat) && !self.is_teleporting() {
-            self.inbox.touches.push((seat, touch));
+    pub fn touch(&mut self, player: PlayerId, touch: Touch) {
+        if self.is_playing(player) && !self.is_teleporting() {
+            self.reports.touches.push((player, touch));
+        }
+    }
+
+    /// Reports that the player overlaps an enabled checkpoint on this tick, which is a touch if it
+    /// has just come there. Being moved into one that was reached is none.
+    pub fn overlap(&mut self, player: PlayerId, area: u64, touch: Touch) {
+        match self.lives.get_mut(player).map(|life| life.contacts.add(area)) {
+            Some(Contact::Placed) if self.progress.route.has_reached(&touch.id) => {}
+            Some(Contact::Placed | Contact::Entered) => self.touch(player, touch),
+            Some(Contact::Stayed) | None => {}
         }
     }
 
     /// Reports whether something holds the player up, which tells a ledge from a spawn over a pit.
-    pub fn report_support(&mut self, seat: Seat, supported: bool) {
-        if let Some(life) = self.lives.get_mut(seat) {
+    pub fn report_support(&mut self, player: PlayerId, supported: bool) {
+        if let Some(life) = self.lives.get_mut(player) {
             life.supported = supported;
         }
     }
 
-    fn doom(&mut self, seat: Seat, doom: Doom) -> bool {
-        let counts = self.is_playing(seat) && !self.is_teleporting();
+    fn report_death(&mut self, player: PlayerId, death: DeathReport) -> bool {
+        let counts = self.is_playing(player) && !self.is_teleporting();
         if counts {
-            self.inbox.dooms.push((seat, doom));
+            self.reports.deaths.push((player, death));
         }
         counts
     }

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::mem::take;
 
-use super::reports::Doom;
-use super::{Pickup, Reason, Run, Touch, pickups_changed};
-use crate::life::{Countdown, Phase};
-use crate::{Effect, Id, RespawnMethod, Seat};
+use super::reports::DeathReport;
+use super::{Pickup, ReloadReason, Run, Touch, pickups_changed};
+use crate::life::{Countdown, Life, LifeState};
+use crate::{Effect, Id, PlayerId, RespawnMethod};
 
 impl Run {
     /// Settles what was reported since the last tick, and lets `delta` game seconds pass.
@@ -19,14 +19,17 @@ impl Run {
         }
         let delta = if delta.is_finite() { delta.max(0.0) } else { 0.0 };
         let was_teleporting = self.teleport.is_some();
+        for life in &mut self.lives {
+            life.contacts.advance();
+        }
 
-        let stricken = self.settle_deaths(&mut effects);
-        let touches = take(&mut self.inbox.touches).into_iter().map(|(_, touch)| touch).collect();
+        let died = self.settle_deaths(&mut effects);
+        let touches = take(&mut self.reports.touches).into_iter().map(|(_, touch)| touch).collect();
         let accepted = self.acceptable(touches);
         self.settle_gains(accepted, &mut effects);
 
-        for seat in (0..self.lives.len()).filter(|seat| !stricken.contains(seat)) {
-            self.advance_life(seat, delta, &mut effects);
+        for player in (0..self.lives.len()).filter(|player| !died.contains(player)) {
+            self.advance_life(player, delta, &mut effects);
         }
         if was_teleporting && self.teleport.as_mut().is_some_and(|(left, _)| left.advance(delta)) {
             self.finish_teleport(&mut effects);
@@ -35,38 +38,39 @@ impl Run {
     }
 
     /// Returns the players who died or fell.
-    fn settle_deaths(&mut self, effects: &mut Vec<Effect>) -> Vec<Seat> {
-        let doomed = |seat| Some((seat, self.inbox.doom(seat)?.clone()));
-        let dooms: Vec<_> = (0..self.lives.len()).filter_map(doomed).collect();
+    fn settle_deaths(&mut self, effects: &mut Vec<Effect>) -> Vec<PlayerId> {
+        let reported = |player| Some((player, self.reports.death(player)?.clone()));
+        let deaths: Vec<_> = (0..self.lives.len()).filter_map(reported).collect();
         let mut back_at_once = Vec::new();
-        for (seat, doom) in &dooms {
-            let forgiven = self.rules.debug && *doom == Doom::Fall;
-            self.inbox.discard(*seat);
-            self.lives[*seat].go_down(forgiven);
+        for (player, death) in &deaths {
+            let Some(life) = self.lives.get_mut(*player) else { continue };
+            self.reports.discard(*player);
             self.debug_touched |= self.rules.debug;
-            if forgiven {
-                effects.push(Effect::Forgiven(*seat));
-                back_at_once.extend(self.lives[*seat].found_footing().then_some(*seat));
+            if self.rules.debug && *death == DeathReport::Fall {
+                life.fall_forgiven();
+                effects.push(Effect::Forgiven(*player));
+                back_at_once.extend(life.has_found_ground().then_some(*player));
                 continue;
             }
-            self.progress.add_death(*seat);
-            let cause = match doom {
-                Doom::Fall => "fall".into(),
-                Doom::Hit => "hit".into(),
-                Doom::Kill(cause) => cause.clone(),
+            life.die();
+            self.progress.add_death(*player);
+            let cause = match death {
+                DeathReport::Fall => "fall".into(),
+                DeathReport::Hit => "hit".into(),
+                DeathReport::Kill(cause) => cause.clone(),
             };
-            effects.push(Effect::Died(*seat, cause));
+            effects.push(Effect::Died(*player, cause));
         }
-        self.note_wipe();
-        for seat in back_at_once {
-            self.bring_back(seat, RespawnMethod::InPlace, effects);
+        self.note_all_down();
+        for player in back_at_once {
+            self.finish_respawn(player, RespawnMethod::InPlace, effects);
         }
-        dooms.into_iter().map(|(seat, _)| seat).collect()
+        deaths.into_iter().map(|(player, _)| player).collect()
     }
 
-    pub(super) fn note_wipe(&mut self) {
-        let down = |seat: Seat| self.lives[seat].is_down();
-        self.wiped |= self.present().next().is_some() && self.present().all(down);
+    pub(super) fn note_all_down(&mut self) {
+        let down = |player| self.is_down(player);
+        self.all_were_down |= self.present().next().is_some() && self.present().all(down);
     }
 
     /// Those of `touches` that are accepted, each once, with the one to become active last.
@@ -83,8 +87,8 @@ impl Run {
     /// Counts the queued pickups of players who are not about to die, and returns their kinds.
     pub(super) fn settle_pickups(&mut self, effects: &mut Vec<Effect>) -> BTreeSet<Id> {
         let mut kinds = BTreeSet::new();
-        for (seat, Pickup { kind, amount, token }) in take(&mut self.inbox.pickups) {
-            if self.inbox.doom(seat).is_none() {
+        for (player, Pickup { kind, amount, token }) in take(&mut self.reports.pickups) {
+            if self.reports.death(player).is_none() {
                 self.progress.add_loose(kind.clone(), amount);
                 self.debug_touched |= self.rules.debug;
                 kinds.insert(kind);
@@ -116,64 +120,63 @@ impl Run {
         effects.extend([Effect::Reached(active.id.clone()), Effect::Capture, Effect::Save]);
         if let Some(teleport) = active.teleport {
             self.teleport = Some((Countdown(teleport.freeze_time), teleport));
-            self.inbox.dooms.clear();
-            self.inbox.touches.clear();
+            self.reports.deaths.clear();
+            self.reports.touches.clear();
             effects.push(Effect::TeleportStarted);
         }
     }
 
-    fn advance_life(&mut self, seat: Seat, delta: f64, effects: &mut Vec<Effect>) {
-        if self.reloading.is_some() || !self.lives[seat].present {
-            return;
-        }
-        match self.lives[seat].advance(delta) {
-            Some(Phase::Grace(_)) => {
-                self.lives[seat].phase = Phase::Alive;
-                effects.push(Effect::GraceEnded(seat));
+    fn advance_life(&mut self, player: PlayerId, delta: f64, effects: &mut Vec<Effect>) {
+        let counts = |life: &&mut Life| life.present && self.reloading.is_none();
+        let Some(life) = self.lives.get_mut(player).filter(counts) else { return };
+        match life.advance(delta) {
+            Some(LifeState::Grace(_)) => {
+                life.state = LifeState::Alive;
+                effects.push(Effect::GraceEnded(player));
             }
-            Some(Phase::Down { forgiven, .. }) => {
+            Some(LifeState::Down { forgiven, .. }) => {
                 let method =
                     if forgiven { RespawnMethod::InPlace } else { self.rules.respawn_method };
-                self.bring_back(seat, method, effects);
+                self.finish_respawn(player, method, effects);
             }
-            Some(Phase::Alive) | None => {}
+            Some(LifeState::Alive) | None => {}
         }
     }
 
     /// Respawns one player. The world goes back too, unless another player has kept it going.
-    pub(super) fn bring_back(
+    pub(super) fn finish_respawn(
         &mut self,
-        seat: Seat,
+        player: PlayerId,
         method: RespawnMethod,
         effects: &mut Vec<Effect>,
     ) {
-        self.inbox.discard(seat);
-        self.lives[seat].come_back();
-        effects.push(Effect::Place(seat));
-        if !take(&mut self.wiped) {
-            effects.push(Effect::Respawned(seat));
+        self.reports.discard(player);
+        self.change_life(player, Life::respawn);
+        effects.push(Effect::Place(player));
+        if !take(&mut self.all_were_down) {
+            effects.push(Effect::Respawned(player));
         } else if method == RespawnMethod::ReloadScene {
             self.progress.roll_back();
-            self.reload(Reason::Respawn, effects);
+            self.reload(ReloadReason::Respawn, effects);
         } else {
             let kinds = self.progress.roll_back();
             effects.push(Effect::RestoreWorld);
             effects.extend(pickups_changed(kinds));
-            effects.extend([Effect::WorldRestored, Effect::Respawned(seat)]);
+            effects.extend([Effect::WorldRestored, Effect::Respawned(player)]);
         }
     }
 
     fn finish_teleport(&mut self, effects: &mut Vec<Effect>) {
         if self.teleport.take().is_some_and(|(_, teleport)| teleport.reloads) {
-            self.reload(Reason::Teleport, effects);
+            self.reload(ReloadReason::Teleport, effects);
         } else {
             effects.extend(self.present().map(Effect::Place));
             effects.push(Effect::TeleportFinished);
         }
     }
 
-    pub(super) fn reload(&mut self, reason: Reason, effects: &mut Vec<Effect>) {
-        self.inbox = Default::default();
+    pub(super) fn reload(&mut self, reason: ReloadReason, effects: &mut Vec<Effect>) {
+        self.reports = Default::default();
         if self.reloading.replace(reason).is_none() {
             effects.push(Effect::Reload);
         }

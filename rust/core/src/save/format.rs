@@ -12,7 +12,8 @@ use super::number_json::Whole;
 use super::outline::Outline;
 use super::{FormatError, Save, SavedLevel};
 use crate::progress::{Flags, Record};
-use crate::{Id, Progress, Reached, Route, Snapshot};
+use crate::world::{Sections, Snapshot};
+use crate::{Id, Point, Progress, Reached, Route};
 
 /// The format version that is written.
 pub const VERSION: i64 = 1;
@@ -123,6 +124,8 @@ struct Level {
     deaths_on_entry: Vec<Whole>,
     autoloads_on_entry: Option<Arc<Snapshot>>,
     autoloads: Option<Arc<Snapshot>>,
+    #[serde(default, skip_serializing_if = "Sections::is_empty")]
+    sections: Sections,
     world: Option<Arc<Snapshot>>,
 }
 
@@ -131,12 +134,15 @@ struct Level {
 struct Checkpoint {
     id: Id,
     order: Whole,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    spawn: Option<Point>,
 }
 
 impl From<&SavedLevel> for Level {
     fn from(level: &SavedLevel) -> Self {
         let progress = level.progress.clone();
-        let checkpoint = |Reached { id, order }| Checkpoint { id, order: Whole(order) };
+        let checkpoint =
+            |Reached { id, order, spawn, .. }| Checkpoint { id, order: Whole(order), spawn };
         Self {
             scene: level.scene.clone(),
             completed: progress.completed,
@@ -151,6 +157,7 @@ impl From<&SavedLevel> for Level {
             deaths_on_entry: progress.record_on_entry.deaths.into_iter().map(Whole).collect(),
             autoloads_on_entry: progress.autoloads_on_entry,
             autoloads: progress.autoloads,
+            sections: progress.sections,
             world: progress.world,
         }
     }
@@ -158,7 +165,8 @@ impl From<&SavedLevel> for Level {
 
 impl From<Level> for SavedLevel {
     fn from(level: Level) -> Self {
-        let reached = |Checkpoint { id, order }| Reached { id, order: order.0 };
+        let reached =
+            |Checkpoint { id, order, spawn }| Reached { id, order: order.0, spawn, missing: false };
         let record = |flags, deaths: Vec<Whole>| Record {
             flags,
             deaths: deaths.into_iter().map(|count| count.0).collect(),
@@ -174,6 +182,7 @@ impl From<Level> for SavedLevel {
             record: record(level.permanent_flags, level.deaths),
             record_on_entry: record(level.permanent_flags_on_entry, level.deaths_on_entry),
             completed: level.completed,
+            sections: level.sections,
             world: level.world,
             autoloads: level.autoloads,
             autoloads_on_entry: level.autoloads_on_entry,

@@ -21,7 +21,7 @@ pub use format::{MAX_BYTES, VERSION, is_project_scene};
 pub use slot::Slot;
 pub use slots::{Opened, Slots, Update, Written};
 
-use crate::{Id, Progress};
+use crate::{Id, LevelKey, Progress};
 
 /// Everything in one slot.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,6 +50,11 @@ impl Save {
         self.levels.insert(level.clone(), SavedLevel { scene, progress });
         self.last_level = level;
         self.saved_at = now;
+    }
+
+    /// Whether it holds progress for a level.
+    pub fn has_level(&self, key: &LevelKey) -> bool {
+        self.levels.contains_key(&key.level)
     }
 
     /// The level that was entered last.

@@ -9,7 +9,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::format::project_scene;
 use crate::value::Exact;
-use crate::{Extra, Id, NodeState, Snapshot, Spawn, Value};
+use crate::world::{Extra, NodeId, NodeState, Snapshot, Spawn};
+use crate::{Id, Value};
 
 impl Serialize for Snapshot {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
@@ -62,7 +63,7 @@ impl<'de> Deserialize<'de> for Snapshot {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Read {
-            gone: Vec<Id>,
+            gone: Vec<NodeId>,
             #[serde(deserialize_with = "nodes")]
             nodes: Vec<NodeState>,
         }
@@ -111,11 +112,11 @@ impl<'de> Visitor<'de> for Nodes {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ReadNode {
-    id: Id,
+    id: NodeId,
     scene: Option<ProjectScene>,
     #[serde(default)]
     name: Id,
-    parent: Option<Id>,
+    parent: Option<NodeId>,
     pose: Option<[Exact<f32>; 6]>,
     start: Option<[Exact<f32>; 6]>,
     visible: Option<bool>,

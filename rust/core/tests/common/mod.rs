@@ -12,7 +12,7 @@ pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(2026), failure_persistence: None, ..Config::default() }
 }
 
-/// A run with one player, in seat 0.
+/// A run with one player, in player 0.
 pub fn solo() -> Run {
     let mut run = Run::default();
     run.add_life();

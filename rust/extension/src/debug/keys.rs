@@ -4,6 +4,7 @@ use godot::classes::{InputEventKey, InputMap};
 use godot::global::Key;
 use godot::prelude::*;
 
+use super::commands;
 use crate::level::Level;
 
 /// One key.
@@ -20,31 +21,31 @@ pub const SHORTCUTS: [Shortcut; 5] = [
         action: "checkpoints_previous",
         default: Key::F1,
         label: "Previous checkpoint",
-        run: |level| _ = level.warp_by(-1),
+        run: |level| _ = commands::warp_by(level, -1),
     },
     Shortcut {
         action: "checkpoints_next",
         default: Key::F2,
         label: "Next checkpoint",
-        run: |level| _ = level.warp_by(1),
+        run: |level| _ = commands::warp_by(level, 1),
     },
     Shortcut {
         action: "checkpoints_respawn",
         default: Key::F3,
         label: "Respawn",
-        run: |level| level.respawn_all(),
+        run: commands::respawn,
     },
     Shortcut {
         action: "checkpoints_temporary",
         default: Key::F4,
         label: "Temporary checkpoint here",
-        run: Level::plant_temporary,
+        run: commands::add_temporary,
     },
     Shortcut {
         action: "checkpoints_reload",
         default: Key::F5,
         label: "Reload level from disk",
-        run: Level::reload_from_disk,
+        run: commands::reload_from_disk,
     },
 ];
 

@@ -1,26 +1,22 @@
 //! Debug mode in the running game. None of it is active in a release export.
 
+pub mod commands;
 mod keys;
+mod observer;
 mod overlay;
 mod report;
-
-use std::sync::LazyLock;
 
 use godot::classes::resource_loader::CacheMode;
 use godot::classes::{Os, ResourceLoader};
 use godot::prelude::*;
-pub use overlay::DebugOverlay;
-pub use report::{CHANNEL, Stopwatch};
+pub use observer::DebugObserver;
+pub use report::CHANNEL;
 
-use crate::engine::{Held, cast, tree};
-use crate::nodes::Checkpoint;
+use crate::engine::{Held, tree};
 
 /// The environment variable in which "Play from here" passes a scene file and, on a second line, the
 /// path of a checkpoint in it. A game started by the editor inherits it, and no file is changed.
 pub const PLAY_FROM: &str = "CHECKPOINTS_PLAY_FROM";
-
-static START: LazyLock<String> =
-    LazyLock::new(|| Os::singleton().get_environment(PLAY_FROM).to_string());
 
 /// Whether debug mode is on for a manager whose own `debug_mode` is `switched_on`.
 pub fn is_active(switched_on: bool) -> bool {
@@ -28,14 +24,16 @@ pub fn is_active(switched_on: bool) -> bool {
         let autoload = tree::root().and_then(|root| root.get_node_or_null("DebugManager"));
         autoload.is_some_and(|node| node.get("debug_mode").try_to::<bool>().unwrap_or(false))
     };
-    Os::singleton().is_debug_build() && (switched_on || !START.is_empty() || by_autoload())
+    Os::singleton().is_debug_build()
+        && (switched_on || Os::singleton().has_environment(PLAY_FROM) || by_autoload())
 }
 
 /// The checkpoint that "Play from here" chose, if it is in the scene that `root` belongs to.
-pub fn play_from(root: &Gd<Node>) -> Option<Gd<Checkpoint>> {
-    let (file, path) = START.split_once('\n')?;
+pub fn play_from(root: &Gd<Node>) -> Option<Gd<Node>> {
+    let request = Os::singleton().get_environment(PLAY_FROM).to_string();
+    let (file, path) = request.split_once('\n')?;
     let scene = tree::lineage(root).find(|node| node.get_scene_file_path() == file)?;
-    cast(&scene.alive()?.get_node_or_null(path)?)
+    scene.alive()?.get_node_or_null(path)
 }
 
 /// Reads a scene and the scenes and resources in it from the disk again, in place of the loaded

@@ -2,6 +2,7 @@
 
 use std::rc::Weak;
 
+use checkpoints_core::State;
 use godot::classes::control::MouseFilter;
 use godot::classes::node::{AutoTranslateMode, ProcessMode};
 use godot::classes::text_server::AutowrapMode;
@@ -10,7 +11,7 @@ use godot::prelude::*;
 
 use super::keys::{SHORTCUTS, Shortcut};
 use crate::engine::{Held, defer};
-use crate::level::{Level, Status};
+use crate::level::Level;
 
 /// Seconds between two updates of the text. Its timers show tenths.
 const REFRESH: f64 = 0.1;
@@ -52,10 +53,10 @@ impl ICanvasLayer for DebugOverlay {
         let (Some(level), Some(mut panel)) = (self.level.upgrade(), self.panel.alive()) else {
             return;
         };
-        panel.set_visible(level.shows_overlay());
+        panel.set_visible(level.settings().debug_overlay);
         if self.age >= REFRESH && panel.is_visible() {
             self.age = 0.0;
-            panel.set_text(&text(&level.status()));
+            panel.set_text(&text(&level));
             panel.reset_size();
             let view = panel.get_viewport_rect().size;
             let scale = (view.y / DESIGN_HEIGHT).min(1.0);
@@ -76,9 +77,9 @@ impl ICanvasLayer for DebugOverlay {
         // The game's handlers may free the level, and this node with it.
         let (level, run) = (self.level.clone(), shortcut.run);
         defer(move || {
-            if let Some(level) = level.upgrade().filter(|level| level.has_begun()) {
+            if let Some(level) = level.upgrade().filter(|level| level.lifecycle.has_begun()) {
                 level.prepare();
-                level.is_debug().then(|| run(&level));
+                level.settings().debug.then(|| run(&level));
             }
         });
     }
@@ -103,9 +104,31 @@ fn new_panel() -> Gd<RichTextLabel> {
     panel
 }
 
-fn text(status: &Status) -> String {
-    let facts = std::iter::once(&status.checkpoint).chain(&status.lives).chain(&status.counts);
-    let facts = facts.map(|line| line.replace('[', "[lb]"));
+/// The active checkpoint, each player's state, and each kind's counts.
+fn status(level: &Level) -> Vec<String> {
+    let (order, active) = (level.checkpoints.warp_order(), level.checkpoints.active_id());
+    level.run.read(|run| {
+        let (passed, total) = order.position(run.progress().route());
+        let checkpoint =
+            format!("{}  ({passed} of {total})", active.as_deref().unwrap_or("Level start"));
+        let life = |player| {
+            let (left, deaths) = (run.time_left(player), run.progress().deaths(player));
+            let state = match run.state(player) {
+                State::Respawning => format!("Respawning {left:.1} s"),
+                _ if run.is_teleporting() => format!("Teleporting {left:.1} s"),
+                _ if run.in_grace(player) => format!("Protected {left:.1} s"),
+                State::Fresh | State::Saved => "Alive".into(),
+            };
+            format!("{state}  |  deaths {deaths}")
+        };
+        let count = |(kind, banked, loose)| format!("{kind}: {banked} banked, {loose} loose");
+        let counts = run.progress().counts().into_iter().map(count);
+        [checkpoint].into_iter().chain((0..run.player_count()).map(life)).chain(counts).collect()
+    })
+}
+
+fn text(level: &Level) -> String {
+    let facts = status(level).into_iter().map(|line| line.replace('[', "[lb]"));
     let key = |it: &Shortcut| {
         format!("[color=#ffb454]{}[/color]  [color=#b8bcc8]{}[/color]", it.binding(), it.label)
     };

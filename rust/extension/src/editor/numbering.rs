@@ -8,7 +8,7 @@ use godot::prelude::*;
 
 use crate::engine::tree;
 use crate::nodes::Checkpoint;
-use crate::tracking::stable_path;
+use crate::tracking::Paths;
 
 /// The menu's entries.
 pub const DIRECTIONS: [(&str, Direction); 5] = [
@@ -39,7 +39,10 @@ pub fn number(root: &Gd<Node>, direction: Direction, history: &mut Gd<EditorUndo
         change("order", order.to_variant());
         if !keeps {
             // Its path is the id that it has had so far, so existing saves still find it.
-            let id = claim_id(&stable_path(root, &checkpoint.clone().upcast()), &mut taken);
+            let id = claim_id(
+                &Paths::plain(root.clone()).path_of(&checkpoint.clone().upcast()).to_string(),
+                &mut taken,
+            );
             change("checkpoint_id", StringName::from(&id).to_variant());
         }
         // A change inside an instanced scene is saved only if that instance's children are editable.

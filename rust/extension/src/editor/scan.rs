@@ -5,7 +5,7 @@ use godot::prelude::*;
 
 use crate::engine::{Held, tree};
 use crate::nodes::{Checkpoint, CheckpointManager};
-use crate::tracking::stable_path;
+use crate::tracking::Paths;
 
 /// The nodes of a scene that the tools show.
 #[derive(Default)]
@@ -31,7 +31,9 @@ impl SceneScan {
             let named = Some(node.get("checkpoint_id").to_string()).filter(|id| !id.is_empty());
             CheckpointInfo {
                 name: node.get_name().to_string(),
-                id: named.unwrap_or_else(|| stable_path(root, &node.clone().upcast())),
+                id: named.unwrap_or_else(|| {
+                    Paths::plain(root.clone()).path_of(&node.clone().upcast()).to_string()
+                }),
                 order: property(&node, "order").unwrap_or(0),
                 enabled: node.get("enabled").booleanize(),
                 node,

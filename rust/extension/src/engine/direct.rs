@@ -66,7 +66,7 @@ pub fn groups(node: &Gd<Node>) -> Option<Array<StringName>> {
 
 /// The addresses of the node's parent and owner, to tell if they are those of the node before it.
 #[inline]
-pub fn kin(node: &Gd<Node>) -> Option<[i64; 2]> {
+pub fn parent_and_owner(node: &Gd<Node>) -> Option<[i64; 2]> {
     // SAFETY: the node is alive. Each method takes nothing and returns a pointer, which fits.
     node.is_instance_valid().then(|| unsafe {
         [GET_PARENT.call(node.obj_sys(), &[]), GET_OWNER.call(node.obj_sys(), &[])]

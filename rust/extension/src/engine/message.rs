@@ -9,10 +9,6 @@ use rustc_hash::FxHashSet;
 
 use super::Held;
 
-thread_local! {
-    static SAID: RefCell<FxHashSet<(InstanceId, String)>> = RefCell::default();
-}
-
 /// Prints a warning that is about no node.
 pub fn warn(text: impl Display) {
     godot::global::push_warning(&[format!("Checkpoints: {text}").to_variant()]);
@@ -21,14 +17,6 @@ pub fn warn(text: impl Display) {
 /// Prints a warning about `node`.
 pub fn warn_about(node: &Gd<impl Inherits<Node>>, text: impl Display) {
     warn(format_args!("{}: {text}", name_of(node)));
-}
-
-/// Prints a warning about `node`, unless it was printed before.
-pub fn warn_once(node: &Gd<impl Inherits<Node>>, text: impl Display) {
-    let text = text.to_string();
-    if SAID.with_borrow_mut(|said| said.insert((node.instance_id_unchecked(), text.clone()))) {
-        warn_about(node, text);
-    }
 }
 
 /// The warnings that were printed, so that a mistake that is met on every tick is said once.

@@ -3,6 +3,7 @@
 pub mod direct;
 pub mod message;
 mod numbers;
+pub mod physics;
 pub mod plain;
 pub mod script;
 mod subscription;
@@ -55,13 +56,6 @@ pub fn in_editor() -> bool {
 /// Runs `work` once the engine has finished what it is doing, when nodes and bodies may change.
 pub fn defer(work: impl Fn() + 'static) {
     Callable::from_fn("checkpoints", move |_| work()).call_deferred(&[]);
-}
-
-/// Emits a signal of a node that may be gone.
-pub fn emit(node: &Gd<impl Inherits<Node>>, signal: &str, arguments: &[Variant]) {
-    if let Some(node) = node.alive() {
-        node.upcast::<Node>().emit_signal(signal, arguments);
-    }
 }
 
 /// A field of one of the engine's dictionaries, such as an entry of a property list.

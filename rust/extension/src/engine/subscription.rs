@@ -40,6 +40,11 @@ impl Subscription {
         })
     }
 
+    /// Whether the signal's object still exists.
+    pub fn is_alive(&self) -> bool {
+        self.source.is_instance_valid()
+    }
+
     /// Whether it is `node`'s signal.
     pub fn is_on(&self, node: &Gd<Node>) -> bool {
         super::same(&self.source, node)

@@ -2,10 +2,11 @@
 
 use std::iter::successors;
 
+use godot::classes::node::InternalMode;
 use godot::classes::{Engine, ProjectSettings, SceneTree};
 use godot::prelude::*;
 
-use super::{Held, cast, same};
+use super::{Held, INTERNAL, cast, same};
 
 /// The running tree.
 pub fn get() -> Option<Gd<SceneTree>> {
@@ -23,7 +24,7 @@ pub fn current_scene() -> Option<Gd<Node>> {
 }
 
 /// The node, its parent, and so on.
-pub fn lineage(node: &Gd<impl Inherits<Node>>) -> impl Iterator<Item = Gd<Node>> + 'static {
+pub fn lineage<T: Inherits<Node>>(node: &Gd<T>) -> impl Iterator<Item = Gd<Node>> + use<T> {
     successors(node.alive().map(Gd::upcast::<Node>), |node| node.get_parent())
 }
 
@@ -100,4 +101,27 @@ pub fn position(node: &Gd<impl Inherits<Node>>) -> Vec<i32> {
 /// Whether the engine made this name up.
 pub fn is_unnamed(name: &str) -> bool {
     name.starts_with('@')
+}
+
+/// Takes a node out of its parent.
+pub fn detach(node: &Gd<Node>) {
+    if let Some(mut parent) = node.get_parent() {
+        parent.remove_child(node);
+    }
+}
+
+/// Takes a node out at once, so that its name is free and it touches nothing. It is freed later,
+/// because its own code may be running.
+pub fn discard(node: &Gd<Node>) {
+    node.clone().queue_free();
+    detach(node);
+}
+
+/// Adds a node of this extension's own, which the game's `get_children()` does not list.
+pub fn add_internal(parent: &Gd<Node>, mut node: Gd<Node>) {
+    node.set_meta(INTERNAL, &true.to_variant());
+    match parent.alive() {
+        Some(mut parent) => parent.add_child_ex(&node).internal(InternalMode::BACK).done(),
+        None => node.free(),
+    }
 }

@@ -1,118 +1,322 @@
-//! One level in the tree: its [`Run`], and the nodes that the run's effects are carried out on.
+//! One level in the tree: the nodes that its run's effects are carried out on.
 //!
-//! Any method here can be re-entered from a game's signal handler or setter. So a cell is borrowed
+//! Anything here can be re-entered from a game's signal handler or setter. So a cell is borrowed
 //! only for a moment, and never across a call into a node. The worlds are the exception; what needs
-//! them while they are busy waits its turn on the agenda.
+//! them while they are busy waits in the queue.
 
-mod agenda;
-mod commands;
-mod debugging;
-mod handover;
+mod checkpoints;
+mod coins;
+mod effects;
+mod interfaces;
 mod lifecycle;
-mod persistence;
+mod players;
+mod queue;
 mod reload;
-mod seats;
+mod retained;
+pub mod saving;
 mod sensing;
+mod services;
 mod settings;
-mod torches;
 mod worlds;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::fmt::Display;
 use std::rc::{Rc, Weak};
 
-use agenda::Agenda;
-use checkpoints_core::Run;
-pub use debugging::Status;
+use checkpoints::Checkpoints;
+use checkpoints_core::{Effect, LevelKey, PlayerId, Rules, Run};
+pub use coins::token;
 use godot::prelude::*;
-pub use handover::Carried;
-pub use lifecycle::Identity;
-use lifecycle::{Arrival, Phase};
-pub use persistence::{announce_writes, delete_slot, hold_import};
-use seats::Chair;
-pub use sensing::listen_to_coin;
+pub use interfaces::*;
+use lifecycle::Lifecycle;
+use players::Players;
+pub use players::{appointed_player, find_player};
+use queue::EffectQueue;
+pub use services::{Levels, RunHandle, Services};
 pub use settings::{LevelSettings, PlayerSettings};
-pub use torches::Spot;
-use torches::Torches;
+pub use worlds::Frame;
 use worlds::Worlds;
 
-use crate::debug::Stopwatch;
-use crate::engine::{Subscription, defer};
-use crate::rebuild::RootOverrides;
-use crate::session::parking::Neighbours;
+use crate::engine::{Held, defer, tree};
+use crate::player::Context;
+use crate::player::find::Search;
+use crate::tracking::Paths;
 
 /// One instance of a level.
 pub struct Level {
     this: Weak<Level>,
-    root: Gd<Node>,
-    phase: Cell<Phase>,
-    /// What its progress was looked up under, once it has been.
-    identity: RefCell<Option<Identity>>,
-    arrival: RefCell<Arrival>,
-    run: RefCell<Run>,
-    /// The first manager's, as last seen.
+    /// It may be freed.
+    pub root: Gd<Node>,
+    pub run: RunHandle,
+    pub lifecycle: Lifecycle,
+    pub players: Players,
+    pub checkpoints: Rc<Checkpoints>,
+    worlds: Worlds,
+    queue: EffectQueue,
+    /// The primary manager's, as last seen.
     settings: RefCell<LevelSettings>,
-    debug: Cell<bool>,
-    chairs: RefCell<Vec<Rc<Chair>>>,
-    torches: RefCell<Torches>,
-    worlds: RefCell<Worlds>,
-    root_overrides: Cell<Option<RootOverrides>>,
-    agenda: Agenda,
-    /// The progress as it was last handed to the save.
-    stored: RefCell<Option<checkpoints_core::Progress>>,
-    stopwatch: RefCell<Stopwatch>,
-    overlay: RefCell<Option<Gd<Node>>>,
-    neighbours: RefCell<Rc<Neighbours>>,
-    subscriptions: RefCell<Vec<Subscription>>,
+    /// Checkpoints that have entered the tree, and have no id yet.
+    new_checkpoints: RefCell<Vec<CheckpointRef>>,
+    drain_scheduled: Cell<bool>,
+    observer: OnceCell<Box<dyn Observer>>,
 }
 
 impl Level {
     /// The level under `root`. It begins once `root` is ready.
-    pub fn new(root: &Gd<Node>) -> Rc<Self> {
-        let level = Rc::new_cyclic(|this| Self {
+    pub fn new(root: &Gd<Node>, services: Rc<Services>) -> Rc<Self> {
+        let run = RunHandle::new(services);
+        let sections = run.clone();
+        let paths = Paths::new(root.clone(), move |section| {
+            sections.change(|run| run.identify_section(section))
+        });
+        let checkpoints = Rc::new(Checkpoints::new(run.clone(), paths.clone()));
+        Rc::new_cyclic(|this| Self {
             this: this.clone(),
             root: root.clone(),
-            phase: Cell::default(),
-            identity: RefCell::default(),
-            arrival: RefCell::default(),
-            run: RefCell::default(),
+            lifecycle: Lifecycle::default(),
+            players: Players::new(root.clone(), run.clone(), checkpoints.clone()),
+            checkpoints,
+            worlds: Worlds::new(root, run.clone(), paths),
+            run,
+            queue: EffectQueue::default(),
             settings: RefCell::default(),
-            debug: Cell::default(),
-            chairs: RefCell::default(),
-            torches: RefCell::default(),
-            worlds: RefCell::new(Worlds::new(root)),
-            root_overrides: Cell::new(
-                crate::session::discovery().scenes().take_root_overrides(root),
-            ),
-            agenda: Agenda::default(),
-            stored: RefCell::default(),
-            stopwatch: RefCell::default(),
-            overlay: RefCell::default(),
-            neighbours: RefCell::new(Rc::new(Neighbours::of(root))),
-            subscriptions: RefCell::default(),
-        });
-        level.watch_root();
-        defer(crate::session::begin_levels);
-        level
+            new_checkpoints: RefCell::default(),
+            drain_scheduled: Cell::new(false),
+            observer: OnceCell::new(),
+        })
     }
 
-    /// Its root, which may be freed.
-    pub fn root(&self) -> &Gd<Node> {
-        &self.root
+    pub fn settings(&self) -> LevelSettings {
+        self.settings.borrow().clone()
     }
 
-    /// Asks the rules a question.
-    pub fn ask<R>(&self, question: impl FnOnce(&Run) -> R) -> R {
-        question(&self.run.borrow())
+    pub fn scene_file(&self) -> String {
+        self.root.alive().map(|root| root.get_scene_file_path().to_string()).unwrap_or_default()
     }
 
-    /// Tells the rules something that has no effects of its own.
-    pub fn tell<R>(&self, news: impl FnOnce(&mut Run) -> R) -> R {
-        news(&mut self.run.borrow_mut())
+    /// What its progress is kept under.
+    fn key(&self) -> LevelKey {
+        let settings = self.settings();
+        let id = Some(settings.level_id.to_string()).filter(|id| !id.is_empty());
+        LevelKey { level: id.unwrap_or_else(|| self.scene_file()).into(), slot: settings.slot() }
+    }
+
+    /// Whether it has had checkpoints, and has now lost them all and its managers too.
+    pub fn is_empty(&self) -> bool {
+        self.players.managers().iter().all(|manager| tree::is_gone(&manager.node))
+            && self.checkpoints.are_all_gone()
+    }
+
+    /// Brings players, settings and progress up to date, before a game's call is answered.
+    pub fn prepare(&self) {
+        self.find_players(if self.lifecycle.is_running() { Search::Quick } else { Search::Full });
+        self.refresh();
+        self.lifecycle.attach(self);
+        self.add_checkpoints();
+    }
+
+    /// Finds a player for each manager that has none.
+    pub fn find_players(&self, search: Search) {
+        for found in self.players.find(search) {
+            self.worlds.each(|world| world.set_player(found.id, &found.node));
+            if found.move_pending {
+                self.enqueue(vec![Effect::Place(found.id)]);
+            }
+        }
+    }
+
+    /// Reads the settings, which a game may change at any moment, and hands them to the rules.
+    fn refresh(&self) {
+        self.refresh_settings();
+        let LevelSettings { ordering, respawn_method, debug, .. } = self.settings();
+        self.run.change(|run| run.set_rules(Rules { ordering, respawn_method, debug }));
+        self.players.refresh();
+    }
+
+    fn refresh_settings(&self) {
+        let managers = self.players.managers();
+        let mut all = managers.iter().filter_map(|manager| Some(manager.alive()?.level_settings()));
+        let Some(mut settings) = all.next() else { return };
+        settings.debug |= all.any(|other| other.debug);
+        let lit_mode = settings.lit_mode;
+        if self.settings.replace(settings).lit_mode != lit_mode && self.lifecycle.has_begun() {
+            self.enqueue(vec![Effect::Relight]);
+        }
+    }
+
+    fn warn_of_disagreement(&self) {
+        for other in self.players.managers().iter().skip(1) {
+            let Some(theirs) = other.alive().map(ManagerNode::level_settings) else { continue };
+            let names = self.settings().differences(&theirs).join(", ");
+            if !names.is_empty() {
+                let advice = "The first one's values hold; give both the same.";
+                let text =
+                    format!("This manager differs from the level's first in {names}. {advice}");
+                self.run.warn_once(&other.node, text);
+            }
+        }
+    }
+
+    /// A checkpoint has entered the level. It gets its id when something asks, or at the end of the
+    /// frame, by when the game has put it in its place.
+    pub fn checkpoint_entered(&self, checkpoint: CheckpointRef) {
+        self.new_checkpoints.borrow_mut().push(checkpoint);
+        self.schedule_drain();
+    }
+
+    fn add_checkpoints(&self) {
+        for checkpoint in self.new_checkpoints.take() {
+            let id = self.checkpoints.add(&checkpoint);
+            if let Some(id) = id.filter(|_| self.lifecycle.is_running()) {
+                let preset = Vec::from_iter(self.checkpoints.preset_touch(checkpoint.id()));
+                self.run.change(|run| run.preset(preset));
+                self.enqueue(self.run.change(|run| run.checkpoint_added(&id)));
+            }
+        }
+    }
+
+    /// Makes a section one that was never seen before, with all that is in it.
+    pub fn forget(&self, section: &Gd<Node>) {
+        self.worlds.each(|world| world.forget(section));
+        let inside = tree::family(section).into_iter();
+        for checkpoint in inside.filter_map(|node| self.checkpoints.remove(node.instance_id())) {
+            self.checkpoint_entered(checkpoint);
+        }
+        self.enqueue(vec![Effect::Relight]);
+    }
+
+    /// Runs after the game's nodes on every physics tick. `delta` is none while the tree is paused.
+    pub fn tick(self: &Rc<Self>, delta: Option<f64>, search: Search) {
+        if !self.lifecycle.is_running() || tree::is_doomed(&self.root) {
+            return;
+        }
+        self.find_players(search);
+        self.refresh();
+        self.worlds.sync();
+        self.add_checkpoints();
+        self.drain(Context::Safe);
+        if let Some(observer) = self.observer() {
+            observer.on_tick(self, delta);
+        }
+        let Some(delta) = delta.filter(|_| self.lifecycle.has_begun()) else { return };
+        self.players.warn_of_missing();
+        self.warn_of_disagreement();
+        for slot in self.players.slots() {
+            sensing::sense(self, &slot, delta);
+        }
+        self.accept(self.run.change(|run| run.tick(delta)), Context::Safe);
+        self.players.all().for_each(|player| player.after_tick());
+    }
+
+    /// Runs before the game's nodes on every frame.
+    pub fn begin_frame(&self, frame: Frame) {
+        if self.lifecycle.is_running() && self.worlds.begin_frame(frame) {
+            defer(self.callback(|level| {
+                if level.lifecycle.has_begun() {
+                    level.worlds.sync();
+                }
+            }));
+        }
+    }
+
+    /// Runs after the game's nodes on every drawn frame.
+    pub fn before_draw(&self) {
+        self.players.all().for_each(|player| player.before_draw());
+    }
+
+    /// Passes on a game's report, unless it comes from an area at the place that the player left.
+    pub fn report<R: Default>(&self, player: PlayerId, report: impl FnOnce(&mut Run) -> R) -> R {
+        let player = self.players.slot(player).and_then(|slot| slot.player());
+        let is_stale = player.is_some_and(|player| player.has_stale_overlaps());
+        if is_stale && self.run.services.physics.in_callback() {
+            return R::default();
+        }
+        self.run.change(report)
+    }
+
+    /// Gives the rules a command, and carries out as much of it as is allowed right now.
+    pub fn command(&self, command: impl FnOnce(&mut Run) -> Vec<Effect>) {
+        self.accept(self.run.change(command), Context::Callback);
+    }
+
+    /// Queues effects, and does what a caller must find done on its next line.
+    fn accept(&self, effects: Vec<Effect>, context: Context) {
+        if let Some(observer) = self.observer() {
+            observer.on_effects(self, &effects);
+        }
+        let moved = |effect: &Effect| if let Effect::Place(id) = effect { Some(*id) } else { None };
+        let moved: Vec<PlayerId> = effects.iter().filter_map(moved).collect();
+        if !effects.is_empty() {
+            // A checkpoint may free itself as soon as it hears that it was reached.
+            self.checkpoints.active_spawn_info();
+        }
+        self.queue.push(effects);
+        self.sync_players(context);
+        moved.into_iter().for_each(|id| self.players.begin_move(id));
+        self.drain(context);
+    }
+
+    /// Queues effects for the next safe moment.
+    fn enqueue(&self, effects: Vec<Effect>) {
+        self.queue.push(effects);
+        self.schedule_drain();
+    }
+
+    fn schedule_drain(&self) {
+        if !self.drain_scheduled.replace(true) {
+            defer(self.callback(|level| {
+                level.drain_scheduled.set(false);
+                if level.lifecycle.has_begun() {
+                    level.add_checkpoints();
+                    level.drain(Context::Safe);
+                }
+            }));
+        }
+    }
+
+    /// Carries out the queued effects that `context` allows. The rest follow later in the frame.
+    fn drain(&self, context: Context) {
+        let allowed = |effect: &Effect| effects::is_allowed(self, effect, context);
+        if !self.lifecycle.has_begun()
+            || self.worlds.is_busy()
+            || !self.queue.drain(allowed, |effect| effects::carry_out(self, effect))
+        {
+            return;
+        }
+        if context == Context::Safe {
+            self.sync_players(context);
+        } else if !self.queue.is_empty() {
+            self.schedule_drain();
+        }
+    }
+
+    fn sync_players(&self, context: Context) {
+        if !self.lifecycle.is_closed() {
+            self.players.sync(context);
+        }
+    }
+
+    fn observer(&self) -> Option<&dyn Observer> {
+        if self.observer.get().is_none() {
+            let _ = self.observer.set(self.players.primary_manager()?.alive()?.new_observer());
+        }
+        self.observer.get().map(Box::as_ref)
+    }
+
+    /// Prints a warning about the primary manager, unless it was printed before.
+    pub fn warn_once(&self, text: impl Display) {
+        if let Some(manager) = self.players.primary_manager() {
+            self.run.warn_once(&manager.node, text);
+        }
     }
 
     /// A closure that calls `work` if the level still exists.
-    fn callback(&self, work: impl Fn(&Rc<Self>) + 'static) -> impl Fn() + 'static {
+    fn callback<F: Fn(&Rc<Self>) + 'static>(&self, work: F) -> impl Fn() + use<F> {
         let this = self.this.clone();
-        move || this.upgrade().iter().for_each(&work)
+        move || {
+            if let Some(level) = this.upgrade() {
+                work(&level);
+            }
+        }
     }
 }

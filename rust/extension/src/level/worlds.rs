@@ -1,258 +1,228 @@
-//! A level's two tracked worlds: its own nodes, and the autoloads and others around it.
+//! A level's two tracked worlds: its own nodes, and the globals around it, such as autoloads.
 //!
 //! They are kept apart because a reload rebuilds the first and leaves the second as it is.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use checkpoints_core::{Id, Seat, Snapshot, State};
+use checkpoints_core::world::{History, Moment, Snapshot};
+use checkpoints_core::{Id, PlayerId};
 use godot::prelude::*;
 
-use super::Level;
-use super::agenda::Step;
-use super::lifecycle::Phase;
-use crate::engine::message::warn_once;
-use crate::engine::{defer, same, tree};
-use crate::session::{self, Beat};
-use crate::tracking::{Audit, History, LoadPhase, Moment, SpawnRecipes, World};
+use super::RunHandle;
+use crate::engine::{same, tree};
+use crate::tracking::{Audit, LoadPhase, Paths, SpawnRecipes, World};
 
-pub(super) struct Worlds {
-    inside: World,
+/// The start of one of the engine's two kinds of frame.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Frame {
+    Physics,
+    Process,
+}
+
+/// A capture or a restore calls into the game, which may call back. Such a call finds the worlds
+/// busy, and does nothing.
+pub struct Worlds {
+    run: RunHandle,
+    state: RefCell<State>,
+}
+
+struct State {
+    level: World,
     /// None while the level is closed, because its next instance takes it over.
-    outside: Option<World>,
-    /// The snapshot that `outside` has as the level's start.
-    base: Option<Arc<Snapshot>>,
+    globals: Option<World>,
+    /// The snapshot that `globals` has as the level's start.
+    globals_start: Option<Arc<Snapshot>>,
     history: History,
-    /// The beats that the level's first frame still waits for, until that is over.
-    first_frame: Option<Vec<Beat>>,
+    /// The frames that the level has yet to see one of, until its first frame is over.
+    first_frame: Option<Vec<Frame>>,
 }
 
 /// What the worlds hand to the level's next instance.
-pub(super) struct Legacy {
+#[derive(Default)]
+pub struct RetainedWorlds {
     spawn_recipes: SpawnRecipes,
-    outside: Option<World>,
+    pub globals: Option<World>,
 }
 
-impl Legacy {
-    /// The autoloads as they stand, as the start of a replay.
-    pub fn capture_outside(&mut self) -> Snapshot {
-        capture(&mut self.outside, Moment::LevelStart)
-    }
-}
-
-impl Worlds {
-    pub fn new(root: &Gd<Node>) -> Self {
-        let own = root.clone();
-        let owns =
-            move |node: &Gd<Node>| session::level_at(node).is_some_and(|it| same(it.root(), &own));
-        let inside = World::new(session::discovery(), root.clone(), owns);
-        let first_frame = Some(vec![Beat::Physics, Beat::Process]);
-        Self { inside, outside: None, base: None, history: History::Fresh, first_frame }
-    }
-
+impl State {
     /// What follows a checkpoint or a respawn is play, however soon that comes.
     fn note_play(&mut self) {
         if self.history == History::Played {
-            self.inside.set_phase(LoadPhase::EarlyPlay);
+            self.level.set_phase(LoadPhase::EarlyPlay);
         }
     }
 
     fn both(&mut self) -> impl Iterator<Item = &mut World> {
-        std::iter::once(&mut self.inside).chain(&mut self.outside)
+        std::iter::once(&mut self.level).chain(&mut self.globals)
+    }
+
+    fn capture_globals(&mut self, moment: Moment) -> Snapshot {
+        self.globals.as_mut().map(|world| world.capture(moment)).unwrap_or_default()
     }
 }
 
-fn capture(world: &mut Option<World>, moment: Moment) -> Snapshot {
-    world.as_mut().map(|world| world.capture(moment)).unwrap_or_default()
-}
-
-impl Level {
-    /// Whether a capture or restore has called into the game, and the game is calling back.
-    pub(super) fn worlds_are_busy(&self) -> bool {
-        self.worlds.try_borrow_mut().is_err()
-    }
-
-    fn with_worlds<R>(&self, work: impl FnOnce(&mut Worlds) -> R) -> Option<R> {
-        self.worlds.try_borrow_mut().ok().map(|mut worlds| work(&mut worlds))
-    }
-
-    pub(super) fn open_worlds(&self, legacy: Option<Legacy>) {
-        let (spawn_recipes, outside) =
-            legacy.map(|it| (it.spawn_recipes, it.outside)).unwrap_or_default();
-        let new = || {
-            Some(World::new(session::discovery(), tree::root()?, |node| {
-                session::level_at(node).is_none()
-            }))
+impl Worlds {
+    pub(super) fn new(root: &Gd<Node>, run: RunHandle, paths: Rc<Paths>) -> Self {
+        let (own, services) = (root.clone(), run.services.clone());
+        let owns = move |node: &Gd<Node>| {
+            services.levels.containing(node).is_some_and(|level| same(&level.root, &own))
         };
-        self.with_worlds(|worlds| {
-            worlds.inside.inherit(spawn_recipes);
-            worlds.outside = outside.or_else(new);
-        });
-        for (seat, chair) in self.chairs().iter().enumerate() {
-            chair.player_node().iter().for_each(|node| self.introduce_player(seat, node));
-        }
-        self.with_worlds(|worlds| worlds.both().for_each(World::open));
+        let state = State {
+            level: World::new(run.services.discovery.clone(), paths, owns),
+            globals: None,
+            globals_start: None,
+            history: History::Fresh,
+            first_frame: Some(vec![Frame::Physics, Frame::Process]),
+        };
+        Self { run, state: RefCell::new(state) }
     }
 
-    pub(super) fn finish_opening_worlds(&self) {
-        let autoloads = self.with_worlds(|worlds| {
-            worlds.inside.set_phase(LoadPhase::EarlyPlay);
-            worlds.outside.iter_mut().for_each(|world| world.set_phase(LoadPhase::Playing));
-            capture(&mut worlds.outside, Moment::LevelStart)
-        });
-        self.tell(|run| run.opened(autoloads.unwrap_or_default()));
+    pub(super) fn is_busy(&self) -> bool {
+        self.state.try_borrow_mut().is_err()
     }
 
-    pub(super) fn mark_worlds_played(&self) {
-        self.with_worlds(|worlds| worlds.history = History::Played);
+    fn with<R>(&self, work: impl FnOnce(&mut State) -> R) -> Option<R> {
+        self.state.try_borrow_mut().ok().map(|mut state| work(&mut state))
     }
 
-    pub(super) fn close_worlds(&self) -> Option<Legacy> {
-        self.with_worlds(|worlds| {
-            worlds.inside.close();
-            worlds.outside.iter_mut().for_each(World::close);
-            worlds.base = None;
-            Legacy { spawn_recipes: worlds.inside.spawn_recipes(), outside: worlds.outside.take() }
-        })
+    /// Runs `work` on each world.
+    pub(super) fn each(&self, work: impl FnMut(&mut World)) {
+        self.with(|state| state.both().for_each(work));
     }
 
-    pub(super) fn introduce_player(&self, seat: Seat, player: &Gd<Node2D>) {
-        self.with_worlds(|worlds| worlds.both().for_each(|world| world.set_player(seat, player)));
-    }
-
-    pub(super) fn sync_worlds(&self) {
-        let forgotten = self.ask(|run| run.progress().world().is_none());
-        self.with_worlds(|worlds| {
-            worlds.both().for_each(World::sync);
-            worlds.outside.iter_mut().for_each(World::clear_pending);
-            if forgotten {
-                worlds.inside.clear_pending();
+    /// Takes in every tracked node, and notes how it stands as the level's start.
+    pub(super) fn open(&self, retained: RetainedWorlds, players: &[(PlayerId, Gd<Node2D>)]) {
+        let services = self.run.services.clone();
+        let new_globals = || {
+            let (discovery, paths) = (services.discovery.clone(), Paths::plain(tree::root()?));
+            let owns = move |node: &Gd<Node>| services.levels.containing(node).is_none();
+            Some(World::new(discovery, paths, owns))
+        };
+        self.with(|state| {
+            state.level.inherit(retained.spawn_recipes);
+            state.globals = retained.globals.or_else(new_globals);
+            for world in state.both() {
+                players.iter().for_each(|(id, node)| world.set_player(*id, node));
+                world.open();
             }
-            worlds.inside.restore_pending();
+        });
+    }
+
+    /// The level has set itself up.
+    pub(super) fn finish_opening(&self) {
+        let globals = self.with(|state| {
+            state.level.set_phase(LoadPhase::EarlyPlay);
+            if let Some(globals) = &mut state.globals {
+                globals.set_phase(LoadPhase::Playing);
+            }
+            state.capture_globals(Moment::LevelStart)
+        });
+        self.run.change(|run| run.opened(globals.unwrap_or_default()));
+    }
+
+    pub(super) fn mark_played(&self) {
+        self.with(|state| state.history = History::Played);
+    }
+
+    pub(super) fn close(&self) -> RetainedWorlds {
+        let close = |state: &mut State| {
+            state.both().for_each(World::close);
+            state.globals_start = None;
+            let spawn_recipes = state.level.spawn_recipes();
+            RetainedWorlds { spawn_recipes, globals: state.globals.take() }
+        };
+        self.with(close).unwrap_or_default()
+    }
+
+    /// Catches up with the nodes that have entered and left the tree.
+    pub(super) fn sync(&self) {
+        let has_snapshot = self.run.read(|run| run.progress().world().is_some());
+        self.with(|state| {
+            state.both().for_each(World::sync);
+            if let Some(globals) = &mut state.globals {
+                globals.clear_pending();
+            }
+            if !has_snapshot {
+                state.level.clear_pending();
+            }
+            state.level.restore_pending();
         });
     }
 
     /// Counts off the level's first frame: one whole physics tick and one whole drawn frame.
-    pub fn beat(&self, beat: Beat) {
-        let count_off = |worlds: &mut Worlds| {
-            let awaited = worlds.first_frame.as_mut()?;
-            let age = match awaited.iter().position(|&other| other == beat) {
-                Some(index) => {
-                    awaited.remove(index);
-                    LoadPhase::FirstFrame
-                }
-                None if awaited.is_empty() => LoadPhase::Playing,
-                None => LoadPhase::EarlyPlay,
+    /// Returns false once that is over.
+    pub(super) fn begin_frame(&self, frame: Frame) -> bool {
+        let count_off = |state: &mut State| {
+            let awaited = state.first_frame.as_mut()?;
+            let phase = match awaited.extract_if(.., |other| *other == frame).count() {
+                0 if awaited.is_empty() => LoadPhase::Playing,
+                0 => LoadPhase::EarlyPlay,
+                _ => LoadPhase::FirstFrame,
             };
-            worlds.first_frame.take_if(|_| age == LoadPhase::Playing);
-            worlds.inside.set_phase(age);
+            state.first_frame.take_if(|_| phase == LoadPhase::Playing);
+            state.level.set_phase(phase);
             Some(())
         };
-        if self.phase.get() == Phase::Running && self.with_worlds(count_off).flatten().is_some() {
-            defer(self.callback(|level| {
-                if level.has_begun() {
-                    level.sync_worlds();
-                }
-            }));
-        }
+        self.with(count_off).flatten().is_some()
     }
 
     /// The kind that a touch of this tracked coin collects.
     pub(super) fn coin_kind(&self, coin: InstanceId) -> Option<Id> {
-        self.with_worlds(|worlds| worlds.both().find_map(|world| world.pickup_kind(coin)))?
+        self.with(|state| state.both().find_map(|world| world.pickup_kind(coin)))?
     }
 
-    pub(super) fn mark_coin(&self, coin: InstanceId, mark: fn(&mut World, InstanceId)) {
-        self.with_worlds(|worlds| worlds.both().for_each(|world| mark(world, coin)));
-    }
-
-    pub(super) fn capture_worlds(&self) {
-        // A tracked `modulate` must not be caught in the dim half of a blink.
-        self.players().for_each(|it| it.set_blinking(None));
-        let completed = self.ask(|run| run.progress().is_completed());
-        let persisted = self.settings.borrow().persisted;
-        let captured = self.with_worlds(|worlds| {
+    /// Gives the run a snapshot, and returns the path of a spawn in it that no save can make.
+    pub(super) fn capture(&self) -> Option<String> {
+        let completed = self.run.read(|run| run.progress().is_completed());
+        let (level, globals, unsavable) = self.with(|state| {
             if completed {
-                return (
-                    Snapshot::default(),
-                    capture(&mut worlds.outside, Moment::LevelStart),
-                    Vec::new(),
-                );
+                return (Snapshot::default(), state.capture_globals(Moment::LevelStart), None);
             }
-            worlds.note_play();
-            let inside = worlds.inside.capture(Moment::Checkpoint);
-            let unsavable = if persisted { worlds.inside.unsavable(&inside) } else { Vec::new() };
-            (inside, capture(&mut worlds.outside, Moment::Checkpoint), unsavable)
-        });
-        let Some((inside, outside, unsavable)) = captured else { return };
-        self.tell(|run| run.captured(inside, outside));
-        if let (Some(lead), Some(example)) = (self.lead(), unsavable.first()) {
-            warn_once(
-                &lead,
-                format_args!(
-                    "{example} was spawned with no scene file in the project, \
-                so no save can bring it back. Make it a scene."
-                ),
-            );
-        }
+            state.note_play();
+            let level = state.level.capture(Moment::Checkpoint);
+            let unsavable = state.level.unsavable(&level);
+            (level, state.capture_globals(Moment::Checkpoint), unsavable)
+        })?;
+        self.run.change(|run| run.captured(level, globals));
+        unsavable
     }
 
-    pub(super) fn restore_worlds(&self) {
-        let progress = self.ask(|run| run.progress().clone());
-        let place = |seat| {
-            let node = self.player_node(seat)?;
-            Some((node.get_global_position(), self.spawn_position(seat)))
-        };
-        let before: Vec<_> = (0..self.chairs().len()).map(place).collect();
-        self.with_worlds(|worlds| {
-            worlds.note_play();
-            worlds.inside.restore(progress.world().map(Arc::as_ref), worlds.history);
-            let (Some(outside), entry) = (&mut worlds.outside, progress.autoloads_on_entry())
-            else {
-                return;
-            };
-            if let Some(entry) =
-                entry.filter(|it| !worlds.base.iter().any(|base| Arc::ptr_eq(base, it)))
-            {
-                outside.set_start(entry);
-                worlds.base = Some(entry.clone());
+    pub(super) fn restore(&self) {
+        let [level, globals, start] = self.snapshots();
+        self.with(|state| {
+            state.note_play();
+            state.level.restore(level.as_deref(), state.history);
+            let Some(world) = &mut state.globals else { return };
+            let is_known =
+                |start: &Arc<_>| state.globals_start.iter().any(|known| Arc::ptr_eq(known, start));
+            if let Some(start) = start.filter(|start| !is_known(start)) {
+                world.set_start(&start);
+                state.globals_start = Some(start);
             }
-            outside.restore(progress.autoloads().or(entry).map(Arc::as_ref), History::Played);
+            world.restore(globals.as_deref(), History::Played);
         });
-        session::catch_up();
-        // The checkpoint may ride a platform that has just been set back, or the player may.
-        for (seat, before) in before.into_iter().enumerate() {
-            if place(seat) != before && self.ask(|run| run.state(seat) != State::Respawning) {
-                self.land(seat);
-            }
-        }
     }
 
-    pub(super) fn audit_worlds(&self) {
-        let (progress, mut audit) = (self.ask(|run| run.progress().clone()), Audit::default());
-        self.with_worlds(|worlds| {
-            progress.world().iter().for_each(|it| worlds.inside.audit(it, &mut audit));
-            if let (Some(world), Some(it)) =
-                (&worlds.outside, progress.autoloads().or(progress.autoloads_on_entry()))
-            {
-                world.audit(it, &mut audit);
+    /// What the run's snapshots hold and the level could not be given.
+    pub(super) fn audit(&self) -> Audit {
+        let ([level, globals, _], mut audit) = (self.snapshots(), Audit::default());
+        self.with(|state| {
+            for (world, snapshot) in state.both().zip([level, globals]) {
+                if let Some(snapshot) = snapshot {
+                    world.audit(&snapshot, &mut audit);
+                }
             }
         });
-        if let (Some(lead), Some(example)) = (self.lead(), audit.unknown.first()) {
-            warn_once(
-                &lead,
-                format_args!(
-                    "The save holds {example}, which the level no longer \
-                has, or has with another type. The rest was loaded."
-                ),
-            );
-        }
-        if let Some(example) = audit.untracked.first() {
-            let message = format!(
-                "{}: it sets {example}, which no tracker lists; that was \
-                refused and the rest loaded",
-                self.source_of_progress()
-            );
-            self.agenda.push_front(vec![Step::LoadFailed(message)]);
-        }
+        audit
+    }
+
+    /// What the level and the globals return to, and the globals at the level's start.
+    fn snapshots(&self) -> [Option<Arc<Snapshot>>; 3] {
+        self.run.read(|run| {
+            let (progress, start) = (run.progress(), run.progress().autoloads_on_entry());
+            [progress.world(), progress.autoloads().or(start), start].map(|found| found.cloned())
+        })
     }
 }

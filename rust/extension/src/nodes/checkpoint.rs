@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use checkpoints_core::{Id, Teleport, Touch};
+use checkpoints_core::{Teleport, Touch};
 use godot::classes::notify::CanvasItemNotification as Notification;
 use godot::classes::{Area2D, IArea2D};
 use godot::prelude::*;
@@ -10,10 +10,11 @@ use godot::register::info::PropertyInfo;
 
 use super::inspector;
 use super::nullable::OrNull;
-use super::vetting::Vetting;
-use crate::engine::{Held, emit, in_editor};
-use crate::level::{Level, Spot};
-use crate::session::{self, unmanaged};
+use super::validator::Validator;
+use crate::engine::message::name_of;
+use crate::engine::{Held, in_editor};
+use crate::level::{CheckpointNode, Level, NodeRef, SpawnInfo, Trigger, TriggerArea};
+use crate::session::{self, warn_once};
 use crate::visuals::preview::Preview;
 use crate::visuals::{self, Look};
 
@@ -100,7 +101,7 @@ pub struct Checkpoint {
     /// Whether it is shown lit; unknown until it is first shown.
     lit: Option<bool>,
     preview: Option<Preview>,
-    vetting: Vetting,
+    validator: Validator,
     base: Base<Area2D>,
 }
 
@@ -126,8 +127,8 @@ impl Checkpoint {
         #[opt(default = OrNull(None))] player: OrNull<Option<Gd<Node>>>,
     ) -> bool {
         match Self::level(&this) {
-            Some(level) => level.activate(&this, player.0.alive().as_ref()),
-            None => !in_editor() && unmanaged::activate(&this),
+            Some(level) => Self::activate_in(&level, &this, player.0.alive()),
+            None => !in_editor() && this.activate_alone(),
         }
     }
 
@@ -136,11 +137,15 @@ impl Checkpoint {
     #[func(gd_self)]
     fn reset(mut this: Gd<Self>) {
         match Self::level(&this) {
-            Some(level) => level.reset(&this),
+            Some(level) => {
+                if let Some(id) = level.checkpoints.id_of(this.instance_id()) {
+                    level.command(|run| run.reset(id));
+                }
+            }
             None if in_editor() => {}
             None => {
                 this.bind_mut().activated = false;
-                Self::show(&this, Look::Unlit);
+                CheckpointNode::show(&this, Look::Unlit);
             }
         }
     }
@@ -149,7 +154,10 @@ impl Checkpoint {
     fn get_activated(&self) -> bool {
         let this = self.to_gd();
         match this.is_node_ready().then(|| Self::level(&this)).flatten() {
-            Some(level) => level.has_reached(&this) || (self.activated && !level.has_begun()),
+            Some(level) => {
+                level.checkpoints.has_reached(this.instance_id())
+                    || (self.activated && !level.lifecycle.has_begun())
+            }
             None => self.activated,
         }
     }
@@ -170,14 +178,14 @@ impl Checkpoint {
 
     #[func]
     fn set_order(&mut self, order: i64) {
-        self.order = self.vetting.count(&self.node(), "order", order);
+        self.order = self.validator.count(&self.node(), "order", order);
     }
 
     #[func]
     fn set_checkpoint_id(&mut self, id: StringName) {
         self.checkpoint_id = id;
         if !in_editor() && self.base().is_inside_tree() {
-            session::checkpoint_entered(self.to_gd());
+            session::get().checkpoint_entered(NodeRef::new(&self.to_gd()));
         }
     }
 
@@ -189,18 +197,18 @@ impl Checkpoint {
     #[func]
     fn set_respawn_delay_override(&mut self, seconds: f64) {
         let name = "respawn_delay_override";
-        self.respawn_delay_override = self.vetting.finite(&self.node(), name, seconds, -1.0);
+        self.respawn_delay_override = self.validator.finite(&self.node(), name, seconds, -1.0);
     }
 
     #[func]
     fn set_grace_time_override(&mut self, seconds: f64) {
         let name = "grace_time_override";
-        self.grace_time_override = self.vetting.finite(&self.node(), name, seconds, -1.0);
+        self.grace_time_override = self.validator.finite(&self.node(), name, seconds, -1.0);
     }
 
     #[func]
     fn set_pickup_reward(&mut self, reward: i64) {
-        self.pickup_reward = self.vetting.count(&self.node(), "pickup_reward", reward);
+        self.pickup_reward = self.validator.count(&self.node(), "pickup_reward", reward);
     }
 
     #[func]
@@ -211,7 +219,7 @@ impl Checkpoint {
     #[func]
     fn set_exit_freeze_time(&mut self, seconds: f64) {
         let (name, old) = ("exit_freeze_time", self.exit_freeze_time);
-        self.exit_freeze_time = self.vetting.measure(&self.node(), name, seconds, old);
+        self.exit_freeze_time = self.validator.measure(&self.node(), name, seconds, old);
     }
 }
 
@@ -235,7 +243,7 @@ impl IArea2D for Checkpoint {
             exit_reloads_level: false,
             lit: None,
             preview: None,
-            vetting: Vetting::default(),
+            validator: Validator::default(),
             base,
         }
     }
@@ -247,22 +255,19 @@ impl IArea2D for Checkpoint {
             Notification::EDITOR_PRE_SAVE => |this, _| Self::preview(this, false),
             _ if editing => return,
             Notification::ENTER_TREE => {
-                self.vetting.speak(&self.node());
+                self.validator.print_waiting(&self.node());
                 |this, _| {
-                    session::sensed_areas().add(&this.clone().upcast());
-                    session::checkpoint_entered(this.clone());
-                    crate::session::discovery()
-                        .scenes()
-                        .note_root_overrides(&this.clone().upcast());
+                    session::get().services.areas.add(&this.clone().upcast());
+                    session::get().checkpoint_entered(NodeRef::new(this));
                 }
             }
             Notification::READY => |this, ticked| {
                 if this.bind().lit.is_none() {
-                    Self::show(this, if ticked { Look::Lit } else { Look::Unlit });
+                    CheckpointNode::show(this, if ticked { Look::Lit } else { Look::Unlit });
                 }
-                session::catch_up();
+                session::get().catch_up();
             },
-            Notification::EXIT_TREE => |this, _| session::checkpoint_left(this),
+            Notification::EXIT_TREE => |this, _| session::get().checkpoint_left(this.instance_id()),
             _ => return,
         };
         let this = self.to_gd();
@@ -293,70 +298,98 @@ impl From<&mut Checkpoint> for Gd<Checkpoint> {
     }
 }
 
-impl Checkpoint {
-    pub(crate) fn order(&self) -> i64 {
-        self.order
+#[godot_dyn]
+impl TriggerArea for Checkpoint {
+    fn trigger(&self) -> Option<Trigger> {
+        Some(Trigger::Checkpoint)
+    }
+}
+
+impl CheckpointNode for Gd<Checkpoint> {
+    fn named_id(&self) -> StringName {
+        self.bind().checkpoint_id.clone()
     }
 
-    pub(crate) fn named_id(&self) -> StringName {
-        self.checkpoint_id.clone()
+    fn is_enabled(&self) -> bool {
+        self.bind().enabled
     }
 
-    pub(crate) fn is_enabled(&self) -> bool {
-        self.enabled
+    fn is_preset(&self) -> bool {
+        self.bind().activated
     }
 
-    /// Whether it was reached before its level began: in the inspector, or with no manager.
-    pub(crate) fn is_preset(&self) -> bool {
-        self.activated
-    }
-
-    /// Marks it reached where there is no manager, and tells whether it could be.
-    pub(crate) fn reach_alone(&mut self) -> bool {
-        self.enabled && !std::mem::replace(&mut self.activated, true)
-    }
-
-    pub(crate) fn touch(&self, id: Id, tree_position: Vec<i32>) -> Touch {
+    fn touch(&self) -> Touch {
+        let this = self.bind();
         let teleport =
-            Teleport { freeze_time: self.exit_freeze_time, reloads: self.exit_reloads_level };
-        let teleport = self.exit.in_tree().map(|_| teleport);
-        Touch { id, order: self.order, tree_position, reward: self.pickup_reward, teleport }
+            Teleport { freeze_time: this.exit_freeze_time, reloads: this.exit_reloads_level };
+        let teleport = this.exit.in_tree().map(|_| teleport);
+        Touch { order: this.order, reward: this.pickup_reward, teleport, ..Touch::default() }
     }
 
-    pub(crate) fn spot(this: &Gd<Self>) -> Spot {
-        let (position, it) = (this.get_global_position(), this.bind());
-        let spawn = it.exit.in_tree().or_else(|| it.spawn_point.in_tree());
-        Spot {
+    fn spawn_info(&self) -> SpawnInfo {
+        let (position, this) = (self.get_global_position(), self.bind());
+        let spawn = this.exit.in_tree().or_else(|| this.spawn_point.in_tree());
+        SpawnInfo {
             position,
             spawn: spawn.map_or(position, |node| node.get_global_position()),
-            respawn_delay: it.respawn_delay_override,
-            grace_time: it.grace_time_override,
-            modifiers: it.modifiers.clone(),
+            respawn_delay: this.respawn_delay_override,
+            grace_time: this.grace_time_override,
+            modifiers: this.modifiers.clone(),
         }
     }
 
-    pub(crate) fn shows(&self, look: Look) -> bool {
-        self.lit == Some(look != Look::Unlit)
+    fn shows(&self, look: Look) -> bool {
+        self.bind().lit == Some(look != Look::Unlit)
     }
 
-    /// Shows `look`, and announces what has changed.
-    pub(crate) fn show(this: &Gd<Self>, look: Look) {
-        let Some(mut this) = this.alive() else { return };
+    fn show(&self, look: Look) {
         let lit = look != Look::Unlit;
-        let was_lit = this.bind_mut().lit.replace(lit).unwrap_or(false);
+        let was_lit = self.clone().bind_mut().lit.replace(lit).unwrap_or(false);
         let (position, burst) =
-            (this.get_global_position(), this.bind().activation_particles_scene.clone());
-        visuals::show(&visuals::parts(&this), look);
-        if let (Some(burst), Some(this)) = (burst.filter(|_| look == Look::Igniting), this.alive())
-        {
+            (self.get_global_position(), self.bind().activation_particles_scene.clone());
+        visuals::show(&visuals::parts(self), look);
+        if let Some((burst, this)) = burst.filter(|_| look == Look::Igniting).zip(self.alive()) {
             visuals::burst::play(&burst, &this.upcast());
         }
-        if lit != was_lit {
-            emit(&this, if lit { "torch_lit" } else { "torch_unlit" }, &[]);
+        match self.alive().filter(|_| lit != was_lit) {
+            Some(this) if lit => this.signals().torch_lit().emit(),
+            Some(this) => this.signals().torch_unlit().emit(),
+            None => {}
         }
-        if look == Look::Igniting {
-            emit(&this, "checkpoint_activated", vslice![position]);
+        if let Some(this) = self.alive().filter(|_| look == Look::Igniting) {
+            this.signals().checkpoint_activated().emit(position);
         }
+    }
+
+    fn activate_alone(&self) -> bool {
+        let accepted =
+            self.is_enabled() && !std::mem::replace(&mut self.clone().bind_mut().activated, true);
+        if accepted {
+            CheckpointNode::show(self, Look::Igniting);
+        }
+        accepted
+    }
+}
+
+impl Checkpoint {
+    /// Reaches it for `player`, or for the first player who can. Tells whether it did.
+    fn activate_in(level: &Level, this: &Gd<Self>, player: Option<Gd<Node>>) -> bool {
+        let mut slots = level.players.slots();
+        if let Some(node) = player {
+            slots = Vec::from_iter(level.players.containing(&node));
+            if slots.is_empty() {
+                let (name, advice) = (name_of(&node), "Pass the player, or nothing.");
+                warn_once(
+                    this,
+                    format!("activate() was given {name}, which is not a player. {advice}"),
+                );
+            }
+        }
+        let Some(touch) = level.checkpoints.enabled_touch(this.instance_id()) else { return false };
+        let effects = slots
+            .iter()
+            .find_map(|slot| level.report(slot.id, |run| run.activate(slot.id, touch.clone())));
+        effects.map(|effects| level.command(|_| effects)).is_some()
     }
 
     fn preview(this: &Gd<Self>, lit: bool) {
@@ -372,8 +405,8 @@ impl Checkpoint {
         if in_editor() || !this.is_inside_tree() || !godot::init::is_main_thread() {
             return None;
         }
-        session::catch_up();
-        session::level_at(this).inspect(|level| level.prepare())
+        session::get().catch_up();
+        session::get().services.levels.containing(this).inspect(|level| level.prepare())
     }
 
     fn node(&self) -> Gd<Node> {

@@ -4,8 +4,9 @@ use godot::classes::notify::CanvasItemNotification as Notification;
 use godot::classes::{Area2D, IArea2D};
 use godot::prelude::*;
 
-use super::vetting::Vetting;
+use super::validator::Validator;
 use crate::engine::in_editor;
+use crate::level::{Trigger, TriggerArea};
 
 /// An area that kills the player: spikes, lava, a pit.
 ///
@@ -19,7 +20,7 @@ pub struct CheckpointHazard {
     #[init(val = "hit".into())]
     cause: StringName,
 
-    vetting: Vetting,
+    validator: Validator,
     base: Base<Area2D>,
 }
 
@@ -28,13 +29,16 @@ impl CheckpointHazard {
     #[func]
     fn set_cause(&mut self, cause: StringName) {
         let (node, good) = (self.to_gd().upcast(), cause == "hit" || cause == "fall");
-        if let Some(cause) = self.vetting.require(&node, good, "cause", cause, "hit or fall") {
+        if let Some(cause) = self.validator.require(&node, good, "cause", cause, "hit or fall") {
             self.cause = cause;
         }
     }
+}
 
-    pub(crate) fn is_fall(&self) -> bool {
-        self.cause == "fall"
+#[godot_dyn]
+impl TriggerArea for CheckpointHazard {
+    fn trigger(&self) -> Option<Trigger> {
+        Some(if self.cause == "fall" { Trigger::Fall } else { Trigger::Hit })
     }
 }
 
@@ -43,8 +47,8 @@ impl IArea2D for CheckpointHazard {
     fn on_notification(&mut self, what: Notification) {
         if what == Notification::ENTER_TREE && !in_editor() {
             let this = self.to_gd();
-            self.vetting.speak(&this.clone().upcast());
-            crate::session::sensed_areas().add(&this.upcast());
+            self.validator.print_waiting(&this.clone().upcast());
+            crate::session::get().services.areas.add(&this.upcast());
         }
     }
 

@@ -12,7 +12,7 @@ use godot::global::HorizontalAlignment;
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 
-use super::vetting::Vetting;
+use super::validator::Validator;
 use super::{CheckpointManager, inspector};
 use crate::engine::{Held, Subscription, in_editor};
 use crate::session;
@@ -75,7 +75,7 @@ pub struct CheckpointIndicator {
     notices: Rc<Notices>,
     /// The manager's signals.
     subscriptions: Vec<Subscription>,
-    vetting: Vetting,
+    validator: Validator,
     base: Base<Control>,
 }
 
@@ -104,7 +104,7 @@ impl CheckpointIndicator {
     #[func]
     fn set_notice_time(&mut self, seconds: f64) {
         let node = self.to_gd().upcast();
-        self.notice_time = self.vetting.measure(&node, "notice_time", seconds, self.notice_time);
+        self.notice_time = self.validator.measure(&node, "notice_time", seconds, self.notice_time);
     }
 }
 
@@ -127,7 +127,7 @@ impl IControl for CheckpointIndicator {
             widgets: None,
             notices: Rc::default(),
             subscriptions: Vec::new(),
-            vetting: Vetting::default(),
+            validator: Validator::default(),
             base,
         }
     }
@@ -136,7 +136,7 @@ impl IControl for CheckpointIndicator {
         let react: fn(&Gd<Self>) = match what {
             _ if in_editor() => return,
             ControlNotification::READY => {
-                self.vetting.speak(&self.to_gd().upcast());
+                self.validator.print_waiting(&self.to_gd().upcast());
                 Self::build
             }
             ControlNotification::INTERNAL_PROCESS => Self::update,
@@ -171,7 +171,7 @@ impl CheckpointIndicator {
 
     fn connect_manager(this: &Gd<Self>) -> Option<Gd<CheckpointManager>> {
         let named = this.bind().manager.in_tree();
-        let manager = named.or_else(|| session::manager_of(&this.clone().upcast()))?;
+        let manager = named.or_else(|| CheckpointManager::of(Some(this.clone().upcast())))?;
         let node = manager.clone().upcast();
         if !this.bind().subscriptions.first().is_some_and(|first| first.is_on(&node)) {
             let subscribe = |signal, note: fn(&Notices)| {
@@ -191,10 +191,13 @@ impl CheckpointIndicator {
     }
 
     fn update(this: &Gd<Self>) {
-        let seat = Self::connect_manager(this).and_then(|manager| session::seat_of(&manager));
-        let level = seat.map(|(level, _)| level);
-        let counts = level.as_ref().map(|level| level.ask(|run| run.progress().counts()));
-        let spawn = level.and_then(|level| level.active_spot()).map(|spot| spot.spawn);
+        let (session, manager) = (session::get(), Self::connect_manager(this));
+        let assignment =
+            manager.and_then(|manager| session.managers.level_of(&session, &manager.upcast()));
+        let level = assignment.map(|(level, _)| level);
+        let counts = level.as_ref().map(|level| level.run.read(|run| run.progress().counts()));
+        let spawn =
+            level.and_then(|level| level.checkpoints.active_spawn_info()).map(|info| info.spawn);
         this.bind().show_state(counts.unwrap_or_default(), spawn);
     }
 

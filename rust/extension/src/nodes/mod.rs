@@ -13,11 +13,10 @@ mod manager;
 mod nullable;
 mod pickup;
 mod tracker;
-mod vetting;
+mod validator;
 pub mod warnings;
 
 pub use checkpoint::Checkpoint;
 pub use hazard::CheckpointHazard;
 pub use manager::CheckpointManager;
-pub use pickup::CheckpointPickup;
 pub use tracker::CheckpointTracker;

@@ -5,10 +5,11 @@ use godot::classes::notify::CanvasItemNotification as Notification;
 use godot::classes::{Area2D, IArea2D};
 use godot::prelude::*;
 
-use super::vetting::Vetting;
-use crate::engine::{Held, emit, in_editor};
+use super::validator::Validator;
+use crate::engine::{Held, cast, in_editor};
+use crate::level::{Trigger, TriggerArea, token};
 use crate::session;
-use crate::tracking::{Source, Stillness};
+use crate::tracking::{Source, Unchanged};
 
 /// A coin, gem or key that counts once.
 ///
@@ -30,8 +31,8 @@ pub struct CheckpointPickup {
     amount: i64,
 
     collected: bool,
-    stillness: Option<Stillness>,
-    vetting: Vetting,
+    unchanged: Option<Unchanged>,
+    validator: Validator,
     base: Base<Area2D>,
 }
 
@@ -43,31 +44,31 @@ impl CheckpointPickup {
 
     #[func]
     fn set_amount(&mut self, amount: i64) {
-        self.amount = self.vetting.count(&self.to_gd().upcast(), "amount", amount);
+        self.amount = self.validator.count(&self.to_gd().upcast(), "amount", amount);
     }
 
-    /// What a touch collects, unless it was collected.
-    pub(crate) fn offer(&self, token: u64) -> Option<Pickup> {
-        let pickup = || Pickup {
-            kind: self.kind.to_string().into(),
-            amount: self.amount,
-            token: Some(token),
-        };
-        (!self.collected).then(pickup)
-    }
-
-    fn end_stillness(&mut self) {
-        if self.stillness.as_ref().is_some_and(Stillness::end) {
+    fn note_change(&mut self) {
+        if self.unchanged.as_ref().is_some_and(Unchanged::end) {
             self.base_mut().set_notify_local_transform(false);
         }
     }
 
-    pub(crate) fn vanish(this: &Gd<Self>) {
-        this.clone().bind_mut().collected = true;
-        emit(this, "collected", &[]);
+    fn vanish(node: &Gd<Node>) {
+        let Some(mut this) = cast::<Self>(node) else { return };
+        this.bind_mut().collected = true;
+        this.signals().collected().emit();
         if let Some(mut this) = this.alive() {
             this.queue_free();
         }
+    }
+}
+
+#[godot_dyn]
+impl TriggerArea for CheckpointPickup {
+    fn trigger(&self) -> Option<Trigger> {
+        let (kind, token) = (self.kind.to_string().into(), Some(token(self.base().instance_id())));
+        let pickup = Pickup { kind, amount: self.amount, token };
+        (!self.collected).then_some(Trigger::Pickup(pickup, Self::vanish))
     }
 }
 
@@ -77,19 +78,21 @@ impl IArea2D for CheckpointPickup {
         match what {
             Notification::ENTER_TREE if !in_editor() => {
                 let this = self.to_gd();
-                self.vetting.speak(&this.clone().upcast());
-                let stillness = self.stillness.insert(Stillness::default()).clone();
+                self.validator.print_waiting(&this.clone().upcast());
+                let unchanged = self.unchanged.insert(Unchanged::default()).clone();
                 let _reentrant = self.base_mut();
-                session::sensed_areas().add(&this.clone().upcast());
-                session::discovery()
-                    .register(this.instance_id(), Source::Pickup(this.upcast(), stillness));
+                session::get().services.areas.add(&this.clone().upcast());
+                session::get()
+                    .services
+                    .discovery
+                    .register(this.instance_id(), Source::Pickup(this.upcast(), unchanged));
             }
             Notification::EXIT_TREE => {
-                self.end_stillness();
-                session::discovery().unregister(self.base().instance_id());
+                self.note_change();
+                session::get().services.discovery.unregister(self.base().instance_id());
             }
             Notification::LOCAL_TRANSFORM_CHANGED | Notification::VISIBILITY_CHANGED => {
-                self.end_stillness();
+                self.note_change();
             }
             _ => {}
         }

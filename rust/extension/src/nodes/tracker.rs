@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
+use checkpoints_core::world::Moment;
 use godot::classes::notify::NodeNotification;
 use godot::classes::{Area2D, INode};
 use godot::prelude::*;
 
-use super::vetting::Vetting;
+use super::validator::Validator;
 use crate::engine::{Held, Subscription, cast, defer, in_editor, tree};
 use crate::session;
-use crate::tracking::{self, Access, Moment, Rule, Source};
+use crate::tracking::{self, Access, Rule, Source};
 
 /// Makes part of the level return to how it was at the checkpoint.
 ///
@@ -72,7 +73,7 @@ pub struct CheckpointTracker {
     /// The rule that its nodes were last given, and whether the settings still say so.
     issued: Option<(Rc<Rule>, bool)>,
     children: Option<Subscription>,
-    vetting: Vetting,
+    validator: Validator,
     base: Base<Node>,
 }
 
@@ -101,7 +102,7 @@ impl CheckpointTracker {
 
     #[func]
     fn set_scope(&mut self, scope: i64) {
-        let scope = self.vetting.choice(&self.to_gd().upcast(), "scope", scope, self.scope);
+        let scope = self.validator.choice(&self.to_gd().upcast(), "scope", scope, self.scope);
         self.change(|it| it.scope = scope);
     }
 
@@ -118,7 +119,7 @@ impl CheckpointTracker {
     #[func]
     fn set_restore_to(&mut self, moment: i64) {
         let moment =
-            self.vetting.choice(&self.to_gd().upcast(), "restore_to", moment, self.restore_to);
+            self.validator.choice(&self.to_gd().upcast(), "restore_to", moment, self.restore_to);
         self.change(|it| it.restore_to = moment);
     }
 
@@ -139,10 +140,10 @@ impl INode for CheckpointTracker {
         match what {
             NodeNotification::ENTER_TREE if !in_editor() => {
                 let this = self.to_gd();
-                self.vetting.speak(&this.clone().upcast());
+                self.validator.print_waiting(&this.clone().upcast());
                 let _reentrant = self.base_mut();
                 Self::watch_after_own_children(&this);
-                session::discovery().register(this.instance_id(), Self::source(&this));
+                session::get().services.discovery.register(this.instance_id(), Self::source(&this));
             }
             NodeNotification::READY if !in_editor() => {
                 let this = self.to_gd();
@@ -155,7 +156,7 @@ impl INode for CheckpointTracker {
             }
             NodeNotification::EXIT_TREE => {
                 self.children = None;
-                session::discovery().unregister(self.base().instance_id());
+                session::get().services.discovery.unregister(self.base().instance_id());
             }
             _ => {}
         }
@@ -228,7 +229,7 @@ impl CheckpointTracker {
         let all = (nodes.len() == 1).then(|| Self::covered(this));
         Self::problems(this, all.as_deref().unwrap_or(nodes))
             .into_iter()
-            .for_each(|problem| session::warnings().once(this, problem));
+            .for_each(|problem| session::warn_once(this, problem));
         (rule, old)
     }
 
@@ -267,7 +268,7 @@ impl CheckpointTracker {
     /// Follows a target whose children it tracks, if that was rebuilt.
     pub(crate) fn follow_target(this: &Gd<Self>) {
         if this.bind().covers_children() && Self::watch_children(this) {
-            session::discovery().announce(Self::source(this));
+            session::get().services.discovery.announce(Self::source(this));
         }
     }
 
@@ -275,10 +276,10 @@ impl CheckpointTracker {
         let Some(this) = this.in_tree() else { return };
         if Self::find_target(&this).is_some() {
             Self::watch_children(&this);
-            session::discovery().announce(Self::source(&this));
+            session::get().services.discovery.announce(Self::source(&this));
         } else {
             let message = this.bind().missing_target();
-            session::warnings().once(&this, message);
+            session::warn_once(&this, message);
         }
     }
 
@@ -304,8 +305,9 @@ impl CheckpointTracker {
             return false;
         }
         let tracker = this.clone();
-        let on_child =
-            move |child| session::discovery().child_entered(Self::source(&tracker), child);
+        let on_child = move |child| {
+            session::get().services.discovery.child_entered(Self::source(&tracker), child)
+        };
         let children =
             target.map(|it| Subscription::with_node(&it, "child_entered_tree", on_child));
         let watches = children.is_some();

@@ -9,8 +9,8 @@ use godot::prelude::*;
 
 use super::SceneCache;
 use super::blueprint::{Blueprint, Make, Owner, Part, ROOT, join};
-use super::kept::{Kept, Link};
-use super::wiring::Wire;
+use super::connections::Connection;
+use super::stored::{Link, StoredValue};
 use crate::engine::plain;
 
 /// Whether a scene file seems to describe `node`. Whether it does is known only once it is read.
@@ -118,8 +118,9 @@ impl Index {
         blueprint
             .parts
             .extend(under(&self.nodes, root).into_iter().map(|row| self.part(row, root)));
-        let wires = under(&self.connections, root).into_iter().map(|row| self.wire(row, root));
-        blueprint.wires.extend(wires);
+        let connections =
+            under(&self.connections, root).into_iter().map(|row| self.connection(row, root));
+        blueprint.connections.extend(connections);
     }
 
     fn part(&self, row: i32, root: &str) -> Part {
@@ -143,9 +144,9 @@ impl Index {
         }
     }
 
-    fn wire(&self, row: i32, root: &str) -> Wire {
+    fn connection(&self, row: i32, root: &str) -> Connection {
         let state = &self.state;
-        Wire::of_method(
+        Connection::of_method(
             Link::Near(relative(&state.get_connection_source(row), root)),
             state.get_connection_signal(row),
             Link::Near(relative(&state.get_connection_target(row), root)),
@@ -157,8 +158,9 @@ impl Index {
     }
 }
 
-fn stored(value: Variant) -> Kept {
-    plain::to_value(&value).map_or_else(|_| Kept::Shared(Box::new(value)), Kept::Plain)
+fn stored(value: Variant) -> StoredValue {
+    plain::to_value(&value)
+        .map_or_else(|_| StoredValue::Shared(Box::new(value)), StoredValue::Plain)
 }
 
 /// The rows at or under `root`, in the scene's order.

@@ -6,8 +6,8 @@ use godot::builtin::AnyArray;
 use godot::classes::ClassDb;
 use godot::prelude::*;
 
-use super::kept::{Built, Kept, emptied};
-use super::wiring::Wire;
+use super::connections::Connection;
+use super::stored::{Built, StoredValue, emptied};
 use super::{SceneCache, authored, copy};
 use crate::engine::tree::is_unnamed;
 use crate::engine::{Held, plain, same};
@@ -19,7 +19,7 @@ pub const ROOT: &str = ".";
 pub struct Blueprint {
     /// Parents come first. A later part may add to an earlier one at the same path.
     pub(super) parts: Vec<Part>,
-    pub(super) wires: Vec<Wire>,
+    pub(super) connections: Vec<Connection>,
     /// It is a copy, so a property that it does not list is at its class's default.
     pub(super) copied: bool,
     /// It was copied after `_ready`, so it may hold children that `_ready` makes again.
@@ -33,7 +33,7 @@ pub(super) struct Part {
     pub index: Option<i32>,
     pub make: Make,
     pub owner: Owner,
-    pub properties: Vec<(StringName, Kept)>,
+    pub properties: Vec<(StringName, StoredValue)>,
     pub groups: Vec<StringName>,
 }
 
@@ -90,7 +90,9 @@ impl Blueprint {
     pub(super) fn position(&self) -> Vector2 {
         let roots = self.parts.iter().filter(|part| part.path == ROOT);
         match roots.flat_map(|part| &part.properties).rfind(|(name, _)| *name == "position") {
-            Some((_, Kept::Plain(value))) => plain::to_variant(value).try_to().unwrap_or_default(),
+            Some((_, StoredValue::Plain(value))) => {
+                plain::to_variant(value).try_to().unwrap_or_default()
+            }
             _ => Vector2::ZERO,
         }
     }
@@ -112,9 +114,9 @@ impl Blueprint {
             Assembly { built, made: Vec::new(), unlinked: RefCell::default(), children: 0 };
         for (index, part) in self.parts.iter().enumerate() {
             let Some(mut node) = assembly.find_or_make(index, part) else { continue };
-            for (number, (name, kept)) in part.properties.iter().enumerate() {
-                let value = kept.value(&assembly.built);
-                if kept.has_links() || names_nodes(&node, name, &value) {
+            for (number, (name, stored)) in part.properties.iter().enumerate() {
+                let value = stored.value(&assembly.built);
+                if stored.has_links() || names_nodes(&node, name, &value) {
                     assembly.unlinked.get_mut().push((index, number));
                 } else if !self.copied || copy::needs_setting(&node, name, &value) {
                     node.set(name, &value);
@@ -149,7 +151,7 @@ impl Blueprint {
     /// Sets node references and makes connections, which need the tree.
     pub(super) fn link(&self, assembly: &Assembly) {
         self.link_again(assembly);
-        self.wires.iter().for_each(|wire| wire.connect(&assembly.built));
+        self.connections.iter().for_each(|connection| connection.connect(&assembly.built));
     }
 
     /// Sets the references to nodes that were missing at the last try.
@@ -157,10 +159,10 @@ impl Blueprint {
         let (built, mut unlinked) = (&assembly.built, assembly.unlinked.take());
         unlinked.retain(|&(index, number)| {
             let part = &self.parts[index];
-            let (name, kept) = &part.properties[number];
+            let (name, stored) = &part.properties[number];
             let Some(mut node) = built.at(&part.path) else { return false };
-            let value = kept.value(built);
-            let value = if kept.has_links() { value } else { named_nodes(&node, name, &value) };
+            let value = stored.value(built);
+            let value = if stored.has_links() { value } else { named_nodes(&node, name, &value) };
             if node.get(name) != value {
                 node.set(name, &value);
             }

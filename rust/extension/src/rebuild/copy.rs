@@ -11,8 +11,8 @@ use godot::register::info::PropertyUsageFlags;
 
 use super::SceneCache;
 use super::blueprint::{Blueprint, Make, Owner, Part, ROOT, join};
-use super::kept::{Kept, own_copy};
-use super::{authored, setup, wiring};
+use super::stored::{StoredValue, own_copy};
+use super::{authored, connections, setup};
 use crate::engine::script::{early_variables, named_with};
 use crate::engine::{Held, cast, tree};
 
@@ -24,8 +24,9 @@ impl Blueprint {
     pub fn copy(cache: &SceneCache, root: &Gd<Node>) -> Self {
         let late = root.is_node_ready();
         // After `_ready`, connections within the node may be `_ready`'s own or a dying node's.
-        let wires = if late { wiring::crossing(cache, root) } else { wiring::all(cache, root) };
-        let mut blueprint = Self { parts: Vec::new(), wires, copied: true, late };
+        let connections =
+            if late { connections::crossing(cache, root) } else { connections::all(cache, root) };
+        let mut blueprint = Self { parts: Vec::new(), connections, copied: true, late };
         blueprint.add(cache, root, root, ROOT.into(), None);
         blueprint
     }
@@ -66,7 +67,7 @@ fn properties(
     node: &Gd<Node>,
     root: &Gd<Node>,
     late: bool,
-) -> Vec<(StringName, Kept)> {
+) -> Vec<(StringName, StoredValue)> {
     let mut properties = Vec::new();
     let mut keep = |name: StringName, value: Variant| {
         let value = match value.try_to::<Gd<Resource>>() {
@@ -74,7 +75,7 @@ fn properties(
             Ok(resource) if resource.is_local_to_scene() => own_copy(&resource).to_variant(),
             _ => value,
         };
-        properties.push((name, Kept::of(&value, root)));
+        properties.push((name, StoredValue::of(&value, root)));
     };
     let script = node.get_script();
     if let Some(script) = &script {
@@ -137,7 +138,11 @@ pub fn needs_setting(node: &Gd<Node>, name: &StringName, value: &Variant) -> boo
 }
 
 /// Undoes what a scene sets and the copied node's maker had set back to the default.
-pub fn reset_unlisted(cache: &SceneCache, node: &mut Gd<Node>, listed: &[(StringName, Kept)]) {
+pub fn reset_unlisted(
+    cache: &SceneCache,
+    node: &mut Gd<Node>,
+    listed: &[(StringName, StoredValue)],
+) {
     for (name, default) in defaults(cache, node).iter().filter(|(_, default)| !default.is_nil()) {
         if listed.iter().all(|(other, _)| other != name) && node.get(name) != *default {
             node.set(name, default);

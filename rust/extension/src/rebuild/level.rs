@@ -8,8 +8,8 @@ use godot::prelude::*;
 
 use super::SceneCache;
 use super::blueprint::{Blueprint, Make, Part};
-use super::kept::Kept;
-use super::{Home, Recipe, Remains, add_all, authored, setup, wiring};
+use super::stored::StoredValue;
+use super::{Home, Recipe, Remains, add_all, authored, connections, setup};
 use crate::engine::script::exported_variables;
 use crate::engine::{Held, cast, direct};
 
@@ -45,8 +45,9 @@ impl SceneCache {
 
 impl RootOverrides {
     fn of(root: &Gd<Node>) -> Self {
-        let keep =
-            |name: StringName| Some((name.clone(), Kept::of(&direct::get(root, &name)?, root)));
+        let keep = |name: StringName| {
+            Some((name.clone(), StoredValue::of(&direct::get(root, &name)?, root)))
+        };
         let groups = setup::groups(root);
         let properties = exported_variables(root).into_iter().filter_map(keep).collect();
         Self(Part { properties, groups, ..Part::root(Make::Nothing) })
@@ -104,7 +105,10 @@ impl Recipe {
             home: Rc::new(home),
             blueprint: OnceCell::from(Some(Rc::new(blueprint))),
             setup: OnceCell::new(),
-            remains: Some(Rc::new(Remains { wires: wiring::of_root(cache, root), spare: None })),
+            remains: Some(Rc::new(Remains {
+                connections: connections::of_root(cache, root),
+                spare: None,
+            })),
             pose: None,
         }
     }

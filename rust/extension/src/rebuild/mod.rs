@@ -2,17 +2,17 @@
 //!
 //! A node from a scene file is read out of that file when it is first needed (`authored`), so it
 //! costs nothing until then. Any other is copied as it enters the tree (`copy`). What the level did
-//! to it afterwards in code is noted separately (`setup`, `wiring`).
+//! to it afterwards in code is noted separately (`setup`, `connections`).
 
 mod authored;
 mod blueprint;
 mod cache;
+mod connections;
 mod copy;
-mod entrance;
-mod kept;
+mod insertion;
 mod level;
 mod setup;
-mod wiring;
+mod stored;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -21,20 +21,20 @@ use authored::Layer;
 pub use authored::{is_authored, load as load_scene};
 pub use blueprint::{Blueprint, part_path};
 pub use cache::SceneCache;
-use checkpoints_core::{Id, Pose, Spawn};
-pub use entrance::{Made, add_all};
+use checkpoints_core::world::{NodeId, Pose, Spawn};
+use connections::Connection;
 use godot::prelude::*;
-use kept::{Anchor, Built};
+pub use insertion::{Made, add_all};
 pub use level::{RootOverrides, reinstantiate};
 use setup::Setup;
-use wiring::Wire;
+use stored::{Anchor, Built};
 
 use crate::engine::tree::is_unnamed;
 use crate::engine::{Held, tree};
 
 /// Where the level put a node. Siblings share one.
 pub struct Home {
-    pub parent: Id,
+    pub parent: NodeId,
     owner: Option<Anchor>,
     /// The scene files that describe the parent's children, innermost first.
     layers: Vec<Layer>,
@@ -42,7 +42,12 @@ pub struct Home {
 }
 
 impl Home {
-    pub fn new(cache: Rc<SceneCache>, id: Id, parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Self {
+    pub fn new(
+        cache: Rc<SceneCache>,
+        id: NodeId,
+        parent: &Gd<Node>,
+        owner: Option<Gd<Node>>,
+    ) -> Self {
         let layers = authored::layers(parent, owner.clone());
         Self { parent: id, owner: owner.as_ref().map(Anchor::of), layers, cache }
     }
@@ -57,13 +62,13 @@ impl Home {
 
 /// What is read off a node as it leaves the tree.
 pub struct Remains {
-    wires: Vec<Wire>,
+    connections: Vec<Connection>,
     spare: Option<Blueprint>,
 }
 
 impl Remains {
     pub fn of(cache: &SceneCache, node: &Gd<Node>, spare: Option<Blueprint>) -> Self {
-        Self { wires: wiring::crossing(cache, node), spare }
+        Self { connections: connections::crossing(cache, node), spare }
     }
 }
 
@@ -82,28 +87,31 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// The recipe of a live node. It has a blueprint only if `buildable`.
-    pub fn new(
-        node: &Gd<Node>,
-        name: StringName,
-        home: Rc<Home>,
-        buildable: bool,
-        copy: Option<Blueprint>,
-    ) -> Self {
-        let blueprint = if !buildable {
-            OnceCell::from(None)
-        } else if copy.is_none() && !home.layers.is_empty() {
+    /// The recipe of a live node.
+    pub fn new(node: &Gd<Node>, name: StringName, home: Rc<Home>, copy: Option<Blueprint>) -> Self {
+        let blueprint = if copy.is_none() && !home.layers.is_empty() {
             OnceCell::new()
         } else {
             OnceCell::from(Some(Rc::new(
                 copy.unwrap_or_else(|| Blueprint::copy(&home.cache, node)),
             )))
         };
+        Self { blueprint, ..Self::unbuildable(name, home) }
+    }
+
+    /// The recipe of a node that something else makes. It holds only what the level did to it.
+    pub fn unbuildable(name: StringName, home: Rc<Home>) -> Self {
+        let blueprint = OnceCell::from(None);
         Self { name, home, blueprint, setup: OnceCell::new(), remains: None, pose: None }
     }
 
     /// The recipe of a spawn that a save names.
-    pub fn of_spawn(cache: Rc<SceneCache>, spawn: &Spawn, parent: Id, pose: Option<Pose>) -> Self {
+    pub fn of_spawn(
+        cache: Rc<SceneCache>,
+        spawn: &Spawn,
+        parent: NodeId,
+        pose: Option<Pose>,
+    ) -> Self {
         Self {
             name: (&*spawn.name).into(),
             home: Rc::new(Home { parent, owner: None, layers: Vec::new(), cache }),
@@ -123,8 +131,8 @@ impl Recipe {
     }
 
     /// The node's name for a message.
-    pub fn describe(&self, id: &str) -> String {
-        if self.name.is_empty() { id.into() } else { format!("\"{}\"", self.name) }
+    pub fn describe(&self, id: &NodeId) -> String {
+        if self.name.is_empty() { id.to_string() } else { format!("\"{}\"", self.name) }
     }
 
     /// Whether it is still unknown if the scene file describes the node.
@@ -215,6 +223,9 @@ impl Recipe {
         if let Some(Some(setup)) = self.setup.get() {
             setup.apply(built);
         }
-        self.remains.iter().flat_map(|it| &it.wires).for_each(|wire| wire.connect(built));
+        self.remains
+            .iter()
+            .flat_map(|it| &it.connections)
+            .for_each(|connection| connection.connect(built));
     }
 }

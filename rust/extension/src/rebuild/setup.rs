@@ -4,15 +4,15 @@ use godot::classes::Tween;
 use godot::prelude::*;
 
 use super::SceneCache;
-use super::kept::{Built, Kept};
-use super::wiring::{self, Wire};
+use super::connections::{self, Connection};
+use super::stored::{Built, StoredValue};
 use crate::engine::{Held, direct};
 
 pub struct Setup {
-    variables: Box<[(StringName, Kept)]>,
+    variables: Box<[(StringName, StoredValue)]>,
     groups: Box<[StringName]>,
     /// Noted now as well as at the exit, by when a one-shot connection is gone.
-    wires: Box<[Wire]>,
+    connections: Box<[Connection]>,
 }
 
 impl Setup {
@@ -24,43 +24,44 @@ impl Setup {
         signals: Option<&[StringName]>,
     ) -> Option<Self> {
         let variable = |name: &StringName| {
-            let kept = Kept::of(&direct::get(node, name)?, node);
+            let stored = StoredValue::of(&direct::get(node, name)?, node);
             // `_ready` finds the node's own children again.
-            (!kept.points_inside()).then(|| (name.clone(), kept))
+            (!stored.points_inside()).then(|| (name.clone(), stored))
         };
         let setup = Self {
             groups: groups(node).into(),
-            wires: match signals {
-                None => wiring::crossing(cache, node).into(),
-                Some(signals) => wiring::leaving(node, signals).into(),
+            connections: match signals {
+                None => connections::crossing(cache, node).into(),
+                Some(signals) => connections::leaving(node, signals).into(),
             },
             variables: variables.iter().filter_map(variable).collect(),
         };
-        let empty = setup.variables.is_empty() && setup.groups.is_empty() && setup.wires.is_empty();
+        let empty =
+            setup.variables.is_empty() && setup.groups.is_empty() && setup.connections.is_empty();
         (!empty).then_some(setup)
     }
 
     pub fn apply(&self, built: &Built) {
-        for (name, kept) in &self.variables {
+        for (name, stored) in &self.variables {
             let Some(mut node) = built.root.alive() else { return };
-            let (value, current) = (kept.value(built), node.get(name));
-            if current != value && may_replace(kept, &value, &current) {
+            let (value, current) = (stored.value(built), node.get(name));
+            if current != value && may_replace(stored, &value, &current) {
                 node.set(name, &value);
             }
         }
         let Some(mut node) = built.root.alive() else { return };
         self.groups.iter().for_each(|group| node.add_to_group(group));
-        self.wires.iter().for_each(|wire| wire.connect(built));
+        self.connections.iter().for_each(|connection| connection.connect(built));
     }
 }
 
 /// What `_ready` has just made for the new node is better than what it made for the old one.
-fn may_replace(kept: &Kept, value: &Variant, current: &Variant) -> bool {
-    match kept {
-        Kept::Plain(_) => current.get_type() != VariantType::OBJECT,
-        Kept::Node(_) => !value.is_nil(),
-        Kept::List(_) => !current.booleanize(),
-        Kept::Shared(_) => {
+fn may_replace(stored: &StoredValue, value: &Variant, current: &Variant) -> bool {
+    match stored {
+        StoredValue::Plain(_) => current.get_type() != VariantType::OBJECT,
+        StoredValue::Node(_) => !value.is_nil(),
+        StoredValue::List(_) => !current.booleanize(),
+        StoredValue::Shared(_) => {
             let file = value.try_to::<Gd<Resource>>().is_ok_and(|it| !it.get_path().is_empty());
             file || (!current.booleanize() && value.try_to::<Gd<Tween>>().is_err())
         }

@@ -2,61 +2,45 @@
 
 use std::cell::RefCell;
 
+use checkpoints_core::Contacts;
 use godot::prelude::*;
 
-use super::{STAGE, level_at, levels};
-use crate::engine::{Held, cast};
-use crate::nodes::Checkpoint;
+use super::Session;
+use crate::level::token;
 use crate::player::{FallLimits, Player, find};
-use crate::visuals::Look;
 
-struct Visitor {
-    player: Player,
-    touching: Vec<InstanceId>,
-}
+/// The nodes in the group `player`, while there are checkpoints and no level.
+#[derive(Default)]
+pub struct UnmanagedPlayers(RefCell<Vec<(Player, Contacts)>>);
 
-thread_local! {
-    static VISITORS: RefCell<Vec<Visitor>> = RefCell::default();
-}
-
-/// Lights a checkpoint, and tells whether it was enabled and unlit.
-pub fn activate(checkpoint: &Gd<Checkpoint>) -> bool {
-    let accepted = checkpoint.clone().bind_mut().reach_alone();
-    if accepted {
-        Checkpoint::show(checkpoint, Look::Igniting);
-    }
-    accepted
-}
-
-pub(super) fn tick(delta: Option<f64>) {
-    let Some(delta) = delta else { return };
-    let mut known = VISITORS.take();
-    if !levels().is_empty() || STAGE.with_borrow(|stage| stage.checkpoints.is_empty()) {
-        return;
-    }
-    let visitor = |node: Gd<Node2D>| {
-        let found = known.iter().position(|it| it.player.id() == node.instance_id_unchecked());
-        let new =
-            || Visitor { player: Player::new(node, super::sensed_areas()), touching: Vec::new() };
-        found.map_or_else(new, |index| known.swap_remove(index))
-    };
-    let mut visitors: Vec<_> = find::in_groups().into_iter().map(visitor).collect();
-    let mut entered = Vec::new();
-    for Visitor { player, touching } in &mut visitors {
-        let contacts = player.sense(delta, FallLimits::default()).map(|it| it.contacts);
-        let touched = contacts.iter().flatten().filter_map(|it| cast::<Checkpoint>(&it.area));
-        let before = std::mem::take(touching);
-        for checkpoint in touched.filter(|it| it.bind().is_enabled() && level_at(it).is_none()) {
-            touching.push(checkpoint.instance_id());
-            entered.extend((!before.contains(&checkpoint.instance_id())).then_some(checkpoint));
+impl UnmanagedPlayers {
+    pub fn tick(&self, session: &Session, delta: f64) {
+        let mut known = self.0.take();
+        if !session.services.levels.open().is_empty() || session.checkpoints.borrow().is_empty() {
+            return;
         }
+        let player_of = |node: Gd<Node2D>| match known
+            .iter()
+            .position(|(player, _)| player.id() == node.instance_id_unchecked())
+        {
+            Some(index) => known.swap_remove(index),
+            None => (Player::new(node, session.services.areas.clone()), Contacts::default()),
+        };
+        let mut players: Vec<_> = find::in_groups().into_iter().map(player_of).collect();
+        for (player, contacts) in &mut players {
+            let sensed = player.sense(delta, FallLimits::default());
+            for contact in sensed.into_iter().flat_map(|sensed| sensed.contacts) {
+                let area = contact.area.instance_id_unchecked();
+                let checkpoint = session.checkpoints.borrow().get(&area).cloned();
+                if let Some(checkpoint) = checkpoint.as_ref().and_then(|found| found.alive())
+                    && checkpoint.is_enabled()
+                    && contacts.enter(token(area))
+                {
+                    checkpoint.activate_alone();
+                }
+            }
+            contacts.advance();
+        }
+        self.0.replace(players);
     }
-    VISITORS.set(visitors);
-    for checkpoint in entered.iter().filter_map(Held::alive) {
-        activate(&checkpoint);
-    }
-}
-
-pub(super) fn clear() {
-    drop(VISITORS.take());
 }

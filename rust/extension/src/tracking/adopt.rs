@@ -1,233 +1,217 @@
-//! Giving an entry to each tracked node that enters the tree.
+//! Deciding what each tracked node is as it enters the tree: one seen before, a part of the level,
+//! or a spawn.
 
 use std::rc::Rc;
 
-use checkpoints_core::Id;
-use godot::classes::{Engine, TileMapLayer};
+use checkpoints_core::world::{NodeId, NodeStatus, Origin, Step};
+use godot::classes::TileMapLayer;
 use godot::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::discovery::Sighting;
-use super::entry::{Body, Entry, Origin};
-use super::latecomers::LoadPhase;
-use super::lookout::Interest;
-use super::rule::Rule;
+use super::node::TrackedNode;
+use super::plan::Plans;
+use super::registry::{Registry, physics_frame};
 use super::tile::Tile;
-use super::{World, identity};
+use super::{capture, paths};
 use crate::engine::{cast, direct, same, tree};
 use crate::rebuild::{Home, Recipe};
 
+/// How far a level has come, which decides what a new node is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LoadPhase {
+    /// It is setting itself up, and all that arrives is part of it.
+    Opening,
+    /// Its first physics tick or drawn frame. A script that awaits a frame before it adds its coins
+    /// does so in each instance of the level, and as spawns they would be doubled by a reload.
+    FirstFrame,
+    /// One of those is still to come, but what arrives now answers to play and is a spawn.
+    EarlyPlay,
+    /// What arrives by itself is a spawn.
+    Playing,
+}
+
+pub struct Adopter {
+    plans: Plans,
+    spawns: u64,
+    /// How many of the level's nodes its code has added under each parent. That is what the next
+    /// one's index would be if no restore had come between.
+    added: FxHashMap<NodeId, i64>,
+}
+
 /// What siblings have in common, so that it is found once for all of them.
-struct Family {
-    kin: [i64; 2],
+struct Siblings {
+    parent_and_owner: [i64; 2],
     layer: Option<Gd<TileMapLayer>>,
     home: Rc<Home>,
     under_tree_root: bool,
     unowned: bool,
 }
 
-impl World {
-    /// Catches up with the nodes that have entered and left the tree.
-    pub fn sync(&mut self) {
-        self.note_exits();
-        let mut sightings = self.discovery.take(&self.owns);
-        // A node's id is made from its parent's, which must be known first.
-        sightings.sort_by_cached_key(|sighting| tree::lineage(&sighting.node).count());
-        self.adopt_all(sightings);
+impl Adopter {
+    pub fn new(plans: Plans) -> Self {
+        Self { plans, spawns: 0, added: FxHashMap::default() }
     }
 
-    pub(super) fn adopt_all(&mut self, sightings: Vec<Sighting>) {
+    pub fn adopt_all(&mut self, registry: &mut Registry, sightings: Vec<Sighting>) {
         if sightings.is_empty() {
             return;
         }
-        self.entries.reserve(sightings.len());
-        self.by_id.reserve(sightings.len());
-        let (mut family, now) = (None, Engine::singleton().get_physics_frames());
+        registry.reserve(sightings.len());
+        let (mut siblings, frame) = (None, physics_frame());
         for sighting in sightings {
-            if let Some(slot) = self.adopt(sighting, &mut family, now) {
-                self.entries[slot].note_start(&self.discovery);
+            if let Some(index) = self.adopt(registry, &sighting, &mut siblings, frame)
+                && let Some(tracked) = registry.nodes.get_mut(index)
+            {
+                capture::note_start(tracked, &registry.discovery);
             }
         }
     }
 
     fn adopt(
         &mut self,
-        sighting: Sighting,
-        family: &mut Option<Family>,
-        now: u64,
+        registry: &mut Registry,
+        sighting: &Sighting,
+        siblings: &mut Option<Siblings>,
+        frame: u64,
     ) -> Option<usize> {
-        let Sighting { node, rule, replaces, alone } = sighting;
-        let name = direct::name(&node)?;
-        if let Some(slot) = self.lookout.slot(node.instance_id_unchecked()) {
-            self.cover(slot, &node, rule, replaces);
-            return Some(slot);
+        let node = &sighting.node;
+        let name = direct::name(node)?;
+        if let Some(index) = registry.watcher.index_of(node.instance_id_unchecked()) {
+            return self.cover(registry, index, sighting);
         }
-        let family = self.family_of(&node, family)?;
-        let tile = family.layer.as_ref().and_then(|layer| Tile::on(layer, &node));
-        let is_player = self.players.contains(&node.instance_id_unchecked());
-        let is_spawn = alone && self.age != LoadPhase::Opening && !is_player && tile.is_none();
-        let parent = &family.home.parent;
-        let is_early = is_spawn
-            && self.age == LoadPhase::FirstFrame
-            && !self.restoring
-            && !identity::is_transient(parent);
-        let mut id = match self.places.id(&node) {
-            _ if is_early => self.early_id(parent, &name.to_string()),
-            Some(id) => id.clone(),
-            None if same(&node, &self.root) => self.id_of(&node),
-            None => identity::join(parent, &identity::segment(&node, &name, tile.as_ref())),
-        };
-        if self.age == LoadPhase::Opening && family.unowned {
-            self.latecomers.count(parent);
-        }
-
-        let known = self.by_id.get(&id).copied();
-        let vacant = known.filter(|&slot| !self.entries[slot].is_standing());
-        if let Some(slot) = vacant.filter(|_| !is_spawn || self.restoring) {
-            // A tile map makes all its tiles again when it is shown, those that were banked too.
-            let taken = self.entries[slot].taken && !self.restoring;
-            self.bind(slot, &node, now);
-            self.entries[slot].taken = taken;
-            self.cover(slot, &node, rule, replaces);
-            return Some(slot);
-        }
-        let origin = if is_player {
-            Origin::Player
-        } else if same(&node, &self.root) || (family.under_tree_root && tree::in_autoload(&node)) {
-            Origin::Fixture
-        } else if is_early {
-            Origin::Early
-        } else if is_spawn || known.is_some() {
-            id = self.next_spawn_id();
-            Origin::Spawn
+        let siblings = Siblings::of(registry, node, siblings)?;
+        let tile = siblings.layer.as_ref().and_then(|layer| Tile::on(layer, node));
+        let (parent, phase) = (&siblings.home.parent, registry.paths.phase.get());
+        let (mut id, mut origin) = if let Some(id) = registry.player_id(node) {
+            (id, Origin::Player)
+        } else if same(node, &registry.paths.root)
+            || (siblings.under_tree_root && tree::in_autoload(node))
+        {
+            (registry.id_of(node), Origin::Fixed)
         } else {
-            tile.map_or(Origin::Level, |tile| Origin::Tile(Box::new(tile)))
+            let is_spawn = sighting.alone && phase != LoadPhase::Opening && tile.is_none();
+            let step = paths::step_with(node, &name, tile.as_ref());
+            if !is_spawn {
+                (parent.join(step), Origin::Placed)
+            } else if phase == LoadPhase::FirstFrame
+                && !registry.is_restoring()
+                && !parent.is_in_spawn()
+            {
+                (self.first_frame_id(registry, parent, step), Origin::FirstFrame)
+            } else {
+                (parent.join(step), Origin::Spawned)
+            }
         };
-        let by_recipe = matches!(origin, Origin::Level | Origin::Early | Origin::Spawn);
-        let recipe = Recipe::new(
-            &node,
-            name,
-            family.home.clone(),
-            by_recipe,
-            self.discovery.take_copy(&node),
-        );
-        let transient = identity::is_transient(&id);
-        if !transient {
-            self.latecomers.note_arrival();
+        if phase == LoadPhase::Opening && siblings.unowned {
+            self.count_added(parent);
         }
-        let plan = self.plans.get(&[rule], &node, transient || is_early);
-        let slot = self.insert(Entry::new(id, plan, recipe, origin));
-        self.bind(slot, &node, now);
-        Some(slot)
+        if let Some(index) = registry.index_of(&id) {
+            let is_vacant = !registry.nodes.get(index)?.is_standing();
+            if is_vacant && (origin != Origin::Spawned || registry.is_restoring()) {
+                return self.adopt_again(registry, index, sighting, frame);
+            }
+            origin = if origin == Origin::Placed { Origin::Spawned } else { origin };
+        }
+        if origin == Origin::Spawned {
+            id = self.next_spawn_id(registry);
+        }
+        let tile = tile.filter(|_| origin == Origin::Placed).map(Box::new);
+        let home = siblings.home.clone();
+        let recipe = match origin.is_replaceable() && tile.is_none() {
+            true => Recipe::new(node, name, home, registry.discovery.take_copy(node)),
+            false => Recipe::unbuildable(name, home),
+        };
+        let made_in_play = id.is_in_spawn() || origin == Origin::FirstFrame;
+        let plan = self.plans.get(std::slice::from_ref(&sighting.rule), node, made_in_play);
+        let index =
+            registry.insert(TrackedNode { tile, ..TrackedNode::new(id, plan, recipe, origin) });
+        registry.bind(index, node, frame);
+        Some(index)
     }
 
-    fn family_of<'a>(
+    /// A new node has come in the place of one that is gone, as when its section is loaded again.
+    fn adopt_again(
         &mut self,
-        node: &Gd<Node>,
-        last: &'a mut Option<Family>,
-    ) -> Option<&'a Family> {
-        let kin = direct::kin(node)?;
-        if last.as_ref().is_none_or(|family| family.kin != kin) {
-            let (parent, owner) = (node.get_parent()?, node.get_owner());
-            *last = Some(Family {
-                unowned: owner.is_none(),
-                home: Rc::new(Home::new(
-                    self.discovery.scenes().clone(),
-                    self.id_of(&parent),
-                    &parent,
-                    owner,
-                )),
-                layer: cast(&parent),
-                under_tree_root: parent.get_parent().is_none(),
-                kin,
-            });
+        registry: &mut Registry,
+        index: usize,
+        sighting: &Sighting,
+        frame: u64,
+    ) -> Option<usize> {
+        if registry.nodes.get(index)?.status == NodeStatus::Collected && !registry.is_restoring() {
+            sighting.node.clone().queue_free();
+            return None;
         }
-        last.as_ref()
+        registry.bind(index, &sighting.node, frame);
+        self.cover(registry, index, sighting)
     }
 
-    fn cover(&mut self, slot: usize, node: &Gd<Node>, rule: Rc<Rule>, replaces: Option<Rc<Rule>>) {
-        let entry = &mut self.entries[slot];
-        if entry.plan.rules.contains(&rule) {
-            return;
+    /// Adds a rule to a node that is tracked already.
+    fn cover(
+        &mut self,
+        registry: &mut Registry,
+        index: usize,
+        sighting: &Sighting,
+    ) -> Option<usize> {
+        let tracked = registry.nodes.get_mut(index)?;
+        if tracked.status == NodeStatus::Unloaded {
+            tracked.status = NodeStatus::Moved;
         }
-        let mut rules = entry.plan.rules.clone();
-        rules.retain(|old| Some(old) != replaces.as_ref());
-        rules.push(rule);
-        let listened = entry.plan.pickup_kind.is_some();
-        entry.plan = self.plans.get(&rules, node, entry.transient || entry.is_early());
-        if entry.plan.pickup_kind.is_some() && !listened {
-            (self.discovery.watch_pickup)(node);
+        if !tracked.plan.rules.contains(&sighting.rule) {
+            let mut rules = tracked.plan.rules.clone();
+            rules.retain(|old| Some(old) != sighting.replaces.as_ref());
+            rules.push(sighting.rule.clone());
+            let was_coin = tracked.plan.pickup_kind.is_some();
+            tracked.plan = self.plans.get(&rules, &sighting.node, tracked.is_made_in_play());
+            if tracked.plan.pickup_kind.is_some() && !was_coin {
+                (registry.discovery.watch_pickup)(&sighting.node);
+            }
         }
+        Some(index)
     }
 
-    fn next_spawn_id(&mut self) -> Id {
+    fn count_added(&mut self, parent: &NodeId) -> i64 {
+        let count = self.added.entry(parent.clone()).or_default();
+        std::mem::replace(count, *count + 1)
+    }
+
+    /// The id that a node of the first frame would have had in the level's `_ready`.
+    fn first_frame_id(&mut self, registry: &Registry, parent: &NodeId, step: Step) -> NodeId {
+        let numbered = (self.count_added(parent)..).map(Step::Unnamed);
+        let named = Some(step).filter(|step| matches!(step, Step::Name(_)));
+        let mut ids = named.into_iter().chain(numbered).map(|step| parent.join(step));
+        ids.find(|id| registry.index_of(id).is_none()).unwrap_or_default()
+    }
+
+    fn next_spawn_id(&mut self, registry: &Registry) -> NodeId {
         loop {
             self.spawns += 1;
-            let id = identity::of_spawn(self.spawns);
-            if !self.by_id.contains_key(&id) {
+            let id = Step::Spawn(self.spawns).into();
+            if registry.index_of(&id).is_none() {
                 return id;
             }
         }
     }
+}
 
-    pub(super) fn insert(&mut self, entry: Entry) -> usize {
-        let id = entry.id.clone();
-        let slot = self.entries.insert(entry);
-        self.by_id.insert(id, slot);
-        slot
-    }
-
-    /// Makes `node` the one that an entry stands for.
-    pub(super) fn bind(&mut self, slot: usize, node: &Gd<Node>, now: u64) {
-        self.unbind(slot);
-        let entry = &mut self.entries[slot];
-        let subject = (entry.plan.wrap)(node.clone());
-        entry.body = Some(Body { node: node.clone(), subject, born: now, stillness: None });
-        (entry.moved, entry.taken, entry.touched) = (false, false, false);
-        if let Some(mishaps) = &mut entry.mishaps {
-            mishaps.unloaded = false;
-            mishaps.lost.clear();
-            mishaps.lost_earlier.clear();
+impl Siblings {
+    fn of<'a>(
+        registry: &Registry,
+        node: &Gd<Node>,
+        last: &'a mut Option<Self>,
+    ) -> Option<&'a Self> {
+        let parent_and_owner = direct::parent_and_owner(node)?;
+        if last.as_ref().is_none_or(|siblings| siblings.parent_and_owner != parent_and_owner) {
+            let (parent, owner) = (node.get_parent()?, node.get_owner());
+            let scenes = registry.discovery.scenes().clone();
+            *last = Some(Self {
+                unowned: owner.is_none(),
+                home: Rc::new(Home::new(scenes, registry.id_of(&parent), &parent, owner)),
+                layer: cast(&parent),
+                under_tree_root: parent.get_parent().is_none(),
+                parent_and_owner,
+            });
         }
-        if entry.plan.pickup_kind.is_some() {
-            (self.discovery.watch_pickup)(node);
-        }
-        self.watch(slot);
-        self.stir(slot);
-    }
-
-    pub(super) fn watch(&self, slot: usize) {
-        let entry = &self.entries[slot];
-        let fleeting = entry.transient && !entry.pinned;
-        let interest = if fleeting || !entry.is_replaceable() {
-            Interest::None
-        } else if entry.recipe.wants_spare() {
-            Interest::WiringAndCopy
-        } else {
-            Interest::Wiring
-        };
-        if let Some(body) = &entry.body {
-            self.lookout.watch(body.node.instance_id_unchecked(), slot, interest);
-        }
-    }
-
-    pub(super) fn unbind(&mut self, slot: usize) {
-        if let Some(body) = self.entries[slot].body.take() {
-            self.lookout.unwatch(body.node.instance_id_unchecked());
-        }
-    }
-
-    pub(super) fn stir(&mut self, slot: usize) {
-        if self.restoring {
-            self.stirred.insert(slot);
-        }
-    }
-
-    /// Forgets an entry if it is of a spawn that is gone and that no snapshot needs.
-    pub(super) fn drop_if_spent(&mut self, slot: usize) {
-        let entry = &self.entries[slot];
-        if !entry.pinned && entry.transient && entry.body().is_none() {
-            self.unbind(slot);
-            self.by_id.remove(&self.entries.remove(slot).id);
-        }
+        last.as_ref()
     }
 }

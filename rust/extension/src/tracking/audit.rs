@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use checkpoints_core::Snapshot;
+use checkpoints_core::world::Snapshot;
 use godot::prelude::*;
 
-use super::World;
 use super::property::Access;
+use super::registry::Registry;
 use crate::engine::message::name_of;
 use crate::engine::plain;
 
@@ -19,31 +19,31 @@ pub struct Audit {
     pub unknown: Vec<String>,
 }
 
-impl World {
-    /// Adds to `audit` what a restore of `snapshot` leaves unset. One node stands for its kind.
-    pub fn audit(&self, snapshot: &Snapshot, audit: &mut Audit) {
+impl Audit {
+    /// Adds what a restore of `snapshot` leaves unset. One node stands for its kind.
+    pub(super) fn add(&mut self, registry: &Registry, snapshot: &Snapshot) {
         let mut checked = None;
         for state in snapshot.nodes.iter().filter(|state| !state.names.is_empty()) {
-            let Some(entry) = self.by_id.get(&state.id).map(|&slot| &self.entries[slot]) else {
+            let Some(tracked) = registry.with_id(&state.id) else {
                 continue;
             };
-            let kind = Some((Arc::as_ptr(&state.names), std::ptr::from_ref(&*entry.plan)));
+            let kind = Some((Arc::as_ptr(&state.names), std::ptr::from_ref(&*tracked.plan)));
             if std::mem::replace(&mut checked, kind) == kind {
                 continue;
             }
-            let Some(node) = entry.node() else { continue };
-            for name in state.names.iter().filter(|name| !entry.plan.names.contains(name)) {
+            let Some(node) = tracked.node() else { continue };
+            for name in state.names.iter().filter(|name| !tracked.plan.names.contains(name)) {
                 let exists = Access::parse(name, &node).exists_on(&node);
-                let list = if exists { &mut audit.untracked } else { &mut audit.unknown };
+                let list = if exists { &mut self.untracked } else { &mut self.unknown };
                 list.push(format!("{}:{name}", name_of(&node)));
             }
             // Those that return to the checkpoint come first.
-            let fields = entry.plan.fields.iter().take(entry.plan.checkpoint_names.len());
+            let fields = tracked.plan.fields.iter().take(tracked.plan.checkpoint_names.len());
             for (index, field) in fields.enumerate() {
                 let saved = state.value(&field.name, index).map(plain::to_variant);
                 if saved.zip(field.access.get(&node)).is_some_and(|(it, now)| is_retyped(&it, &now))
                 {
-                    audit.unknown.push(format!("{}:{}", name_of(&node), field.name));
+                    self.unknown.push(format!("{}:{}", name_of(&node), field.name));
                 }
             }
         }

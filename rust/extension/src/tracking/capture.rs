@@ -1,175 +1,160 @@
 //! Reading the tracked nodes into a [`Snapshot`].
 
-use checkpoints_core::{Extra, NodeState, Snapshot, Spawn, Value};
+use checkpoints_core::Value;
+use checkpoints_core::world::{
+    Extra, Moment, NodeState, NodeStatus, Origin, Presence, Recorded, Snapshot, Spawn,
+};
 use godot::prelude::*;
 
-use super::entry::{Body, Entry, Origin};
+use super::Discovery;
+use super::node::TrackedNode;
+use super::placement::Placement;
 use super::plan::{Field, SAVE_HOOK};
-use super::rule::Moment;
-use super::subject::Bearing;
-use super::{Discovery, World, identity};
-use crate::engine::message::{Warnings, name_of};
+use super::registry::Registry;
+use crate::engine::message::Warnings;
 use crate::engine::{Held, plain, tree};
 
-impl World {
-    /// The world as it stands, with all that returns to `moment`.
-    pub fn capture(&mut self, moment: Moment) -> Snapshot {
-        self.sync();
-        self.places.forget_freed();
-        let mut snapshot =
-            Snapshot { nodes: Vec::with_capacity(self.entries.len()), gone: Vec::new() };
-        let mut unusual = Vec::new();
-        let mut last_home = (std::ptr::null(), true);
-        for slot in 0..self.entries.capacity() {
-            let Some(entry) = self.entries.get(slot) else { continue };
-            // A node is on its way out if its parent is. Siblings share that answer.
-            let home = std::ptr::from_ref(entry.recipe.home());
-            let housed = entry.moved || last_home == (home, true) || {
-                last_home = (home, entry.node().is_some_and(|node| !tree::is_doomed(&node)));
-                last_home.1
-            };
-            let ordinary = matches!(entry.origin, Origin::Level | Origin::Tile(_))
-                && !entry.moved
-                && entry.mishaps.is_none()
-                && !entry.transient;
-            if ordinary && housed && !entry.taken && entry.is_standing() {
-                snapshot.nodes.extend(entry.read(moment));
-            } else {
-                unusual.push((slot, housed));
-            }
+/// The world as it stands, with all that returns to `moment`.
+pub fn capture(registry: &mut Registry, moment: Moment) -> Snapshot {
+    let mut snapshot =
+        Snapshot { nodes: Vec::with_capacity(registry.nodes.len()), gone: Vec::new() };
+    let mut unusual = Vec::new();
+    let mut last_home = (std::ptr::null(), true);
+    for (index, tracked) in &registry.nodes {
+        // A node is on its way out if its parent is. Siblings share that answer.
+        let (home, in_place) =
+            (std::ptr::from_ref(tracked.recipe.home()), tracked.status == NodeStatus::InPlace);
+        if in_place && last_home != (home, true) {
+            last_home = (home, tracked.node().is_some_and(|node| !tree::is_doomed(&node)));
         }
-        for (slot, housed) in unusual {
-            self.capture_unusual(slot, housed, moment, &mut snapshot);
+        let is_standing = (!in_place || last_home.1) && tracked.is_standing();
+        let is_ordinary =
+            in_place && tracked.origin == Origin::Placed && tracked.removals.is_none();
+        if is_standing && is_ordinary && !tracked.id.is_in_spawn() {
+            snapshot.nodes.extend(read(tracked, moment));
+        } else {
+            unusual.push((index, if is_standing { Presence::Present } else { Presence::Freed }));
         }
-        self.latecomers.carry_into(&mut snapshot);
-        snapshot
     }
-
-    /// A node that is gone, has moved, has lost a part, or is a spawn, a fixture or a player.
-    fn capture_unusual(&mut self, slot: usize, housed: bool, moment: Moment, into: &mut Snapshot) {
-        let entry = &mut self.entries[slot];
-        let exists = housed && !entry.taken && entry.is_standing();
-        let governed = entry.plan.moment <= moment && entry.is_replaceable();
-        if governed && let Some(mishaps) = &mut entry.mishaps {
-            mishaps.left = None;
-            mishaps.lost_earlier.append(&mut mishaps.lost);
-        }
-        if !exists {
-            let home = entry.recipe.home().parent.clone();
-            let missed = !entry.is_spawn() && (!entry.transient || self.find(&home).is_some());
-            let entry = &mut self.entries[slot];
-            let unloaded = entry.mishaps.as_ref().is_some_and(|it| it.unloaded) && !entry.taken;
-            into.gone.extend((governed && missed && !unloaded).then(|| entry.id.clone()));
-            entry.pinned = missed;
-            return self.drop_if_spent(slot);
-        }
-        if entry.is_spawn() && !governed {
-            return;
-        }
-        entry.pinned = true;
-        entry.note_setup();
-        let state = entry.read(moment);
-        let parent = entry.node().and_then(|node| node.get_parent()).filter(|_| governed);
-        self.watch(slot);
-        let parent = parent.map(|parent| self.id_of(&parent));
-        let entry = &self.entries[slot];
-        let Some(mut state) = state else { return };
-        let homeless = entry.is_spawn() || entry.is_early();
-        let parent = parent.filter(|it| homeless || *it != entry.recipe.home().parent);
-        // A part that has left its spawn may outlive it, so a save must be able to make it alone.
-        let on_its_own = parent.is_some() && (entry.transient || homeless);
-        let spawn = entry.node().filter(|_| on_its_own).map(|node| spawn_of(&node));
-        state.extra = Extra { parent, spawn, ..*state.extra.unwrap_or_default() }.boxed();
-        into.nodes.push(state);
+    for (index, presence) in unusual {
+        capture_unusual(registry, index, presence, moment, &mut snapshot);
     }
+    snapshot
+}
 
-    /// The spawns in `snapshot` that no scene file of the project describes, by path.
-    pub fn unsavable(&self, snapshot: &Snapshot) -> Vec<String> {
-        let in_code = |state: &&NodeState| {
-            let unfiled = |it: &Spawn| !checkpoints_core::save::is_project_scene(&it.scene);
-            state.spawn().is_some_and(unfiled) && identity::is_transient(&state.id)
-        };
-        let spawns = snapshot.nodes.iter().rev().filter(in_code);
-        spawns.filter_map(|state| self.find(&state.id)).map(|node| name_of(&node)).collect()
+/// A node that is gone, has moved, has lost a part, or was not placed by the level.
+fn capture_unusual(
+    registry: &mut Registry,
+    index: usize,
+    presence: Presence,
+    moment: Moment,
+    snapshot: &mut Snapshot,
+) -> Option<()> {
+    let tracked = registry.nodes.get_mut(index)?;
+    let is_covered = tracked.plan.moment <= moment && tracked.origin.is_replaceable();
+    if is_covered && let Some(removals) = &mut tracked.removals {
+        removals.departure = None;
+        removals.lost_earlier.append(&mut removals.lost);
+    }
+    let tracked = registry.nodes.get(index)?;
+    let mut facts = tracked.facts();
+    facts.presence = presence;
+    match facts.recorded(moment) {
+        Recorded::State => {
+            registry.retain(index);
+            note_setup(registry.nodes.get_mut(index)?);
+            let tracked = registry.nodes.get(index)?;
+            let mut state = read(tracked, moment)?;
+            let node = tracked.node().filter(|_| is_covered);
+            let parent = node.as_ref().and_then(|node| Some(registry.id_of(&node.get_parent()?)));
+            let has_no_home = matches!(tracked.origin, Origin::Spawned | Origin::FirstFrame);
+            let parent = parent.filter(|parent| has_no_home || parent != tracked.home());
+            // A part that has left its spawn may outlive it, so a save must be able to make it alone.
+            let spawn = node
+                .filter(|_| parent.is_some() && tracked.is_made_in_play())
+                .as_ref()
+                .map(spawn_of);
+            state.extra = Extra { parent, spawn, ..*state.extra.unwrap_or_default() }.boxed();
+            snapshot.nodes.push(state);
+        }
+        // The parts of a spawn that is gone need no word of their own.
+        Recorded::Gone if !tracked.id.is_in_spawn() || registry.find(tracked.home()).is_some() => {
+            snapshot.gone.push(tracked.id.clone());
+            registry.retain(index);
+        }
+        Recorded::Gone | Recorded::Nothing => registry.release(index),
+    }
+    Some(())
+}
+
+/// Notes how a node stands as its start, if that is not known yet.
+pub fn note_start(tracked: &mut TrackedNode, discovery: &Discovery) {
+    let (plan, in_spawn) = (&tracked.plan, tracked.id.is_in_spawn());
+    let returns_there = plan.names.len() > plan.checkpoint_names.len()
+        || (plan.moment == Moment::LevelStart && tracked.origin != Origin::Spawned);
+    let is_known = tracked.start.as_ref().is_some_and(|start| start.names == plan.names);
+    if is_known || (in_spawn && !returns_there) {
+        return;
+    }
+    let Some(mut start) = read(tracked, Moment::LevelStart) else { return };
+    // A tracker that is added later must not move the start of what was tracked before.
+    if let Some(old) = tracked.start.take() {
+        for (index, (name, value)) in start.names.iter().zip(&mut start.values).enumerate() {
+            *value = old.value(name, index).cloned().or(value.take());
+        }
+        start = NodeState { names: start.names, values: start.values, ..old };
+    } else if let Some(instance) = tracked.instance.as_mut().filter(|_| plan.counts_itself) {
+        instance.unchanged = discovery.watch_for_change(&instance.node);
+    }
+    tracked.start = Some(start);
+    if !in_spawn {
+        note_setup(tracked);
     }
 }
 
-impl Entry {
-    /// Notes how the node stands as its start, if that is not known yet.
-    pub(super) fn note_start(&mut self, discovery: &Discovery) {
-        let returns_there = self.plan.names.len() > self.plan.checkpoint_names.len()
-            || (self.plan.moment == Moment::LevelStart && !self.is_spawn());
-        let current = self.start.as_ref().is_some_and(|start| start.names == self.plan.names);
-        if current || (self.transient && !returns_there) {
-            return;
-        }
-        let Some(mut start) = self.read(Moment::LevelStart) else { return };
-        // A tracker that is added later must not move the start of what was tracked before.
-        if let Some(old) = self.start.take() {
-            for (index, (name, value)) in start.names.iter().zip(&mut start.values).enumerate() {
-                *value = old.value(name, index).cloned().or(value.take());
-            }
-            start = NodeState { names: start.names, values: start.values, ..old };
-        } else if let Some(body) = self.body.as_mut().filter(|_| self.plan.counts_itself) {
-            body.stillness = discovery.watch_stillness(&body.node);
-        }
-        self.start = Some(start);
-        if !self.transient {
-            self.note_setup();
-        }
-    }
-
-    fn note_setup(&mut self) {
-        if self.is_replaceable()
-            && let Some(body) = self.body.as_ref().filter(|body| body.node.is_instance_valid())
-        {
-            let signals = (!self.transient).then_some(&*self.plan.own_signals);
-            self.recipe.note_setup(&body.node, &self.plan.other_variables, signals);
-        }
-    }
-
-    /// All that returns to `moment` or an earlier one, or none if nothing does.
-    #[inline]
-    fn read(&self, moment: Moment) -> Option<NodeState> {
-        let (Body { node, .. }, plan) = (self.body.as_ref()?, &*self.plan);
-        let names = plan.names_at(moment);
-        let governed = plan.moment <= moment;
-        if !governed && names.is_empty() {
-            return None;
-        }
-        let Bearing { pose, visible, motion } =
-            if governed && !self.is_player() { self.bearing() } else { Bearing::default() };
-        let values = plan.fields[..names.len()]
-            .iter()
-            .map(|field| field.read(node, &plan.warnings))
-            .collect();
-        let custom =
-            if governed && plan.hooks { call_save_hook(node, &plan.warnings) } else { None };
-        let extra = (motion.is_some() || custom.is_some())
-            .then(|| Box::new(Extra { motion, custom, ..Extra::default() }));
-        let unmoved = pose.is_some() && self.start.as_ref().is_some_and(|it| it.pose == pose);
-        let (id, names) = (self.id.clone(), names.clone());
-        Some(NodeState { id, pose, unmoved, visible, names, values, extra })
+fn note_setup(tracked: &mut TrackedNode) {
+    if let Some(node) = tracked.node().filter(|_| tracked.origin.is_replaceable()) {
+        let signals = (!tracked.id.is_in_spawn()).then_some(&*tracked.plan.own_signals);
+        tracked.recipe.note_setup(&node, &tracked.plan.other_variables, signals);
     }
 }
 
-impl Field {
-    #[inline]
-    fn read(&self, node: &Gd<Node>, warnings: &Warnings) -> Option<Value> {
-        match plain::to_value(&self.access.get(node)?) {
-            Ok(value) => Some(value),
-            Err(plain::NotPlain::Object) if !self.listed => None,
-            Err(error) => {
-                warnings
-                    .once(node, format_args!("The tracked property \"{}\" {error}.", self.name));
-                None
-            }
+/// All that returns to `moment` or an earlier one, or none if nothing does.
+#[inline]
+fn read(tracked: &TrackedNode, moment: Moment) -> Option<NodeState> {
+    let (node, plan) = (&tracked.instance.as_ref()?.node, &*tracked.plan);
+    let (names, is_covered) = (plan.names_at(moment), plan.moment <= moment);
+    if !is_covered && names.is_empty() {
+        return None;
+    }
+    let is_placed = is_covered && tracked.origin != Origin::Player;
+    let Placement { pose, visible, motion } =
+        if is_placed { tracked.placement() } else { Placement::default() };
+    let fields = plan.fields.iter().take(names.len());
+    let values = fields.map(|field| read_field(field, node, &plan.warnings)).collect();
+    let custom = if is_covered && plan.hooks { call_save_hook(node, &plan.warnings) } else { None };
+    let extra = (motion.is_some() || custom.is_some())
+        .then(|| Box::new(Extra { motion, custom, ..Extra::default() }));
+    let unmoved = pose.is_some() && tracked.start.as_ref().is_some_and(|start| start.pose == pose);
+    let (id, names) = (tracked.id.clone(), names.clone());
+    Some(NodeState { id, pose, unmoved, visible, names, values, extra })
+}
+
+#[inline]
+fn read_field(field: &Field, node: &Gd<Node>, warnings: &Warnings) -> Option<Value> {
+    match plain::to_value(&field.access.get(node)?) {
+        Ok(value) => Some(value),
+        Err(plain::NotPlain::Object) if !field.listed => None,
+        Err(error) => {
+            warnings.once(node, format_args!("The tracked property \"{}\" {error}.", field.name));
+            None
         }
     }
 }
 
 fn call_save_hook(node: &Gd<Node>, warnings: &Warnings) -> Option<Value> {
-    let problem = match node.alive()?.try_call(SAVE_HOOK, &[]).map(|it| plain::to_value(&it)) {
+    let problem = match node.alive()?.try_call(SAVE_HOOK, &[]).map(|state| plain::to_value(&state))
+    {
         // This is also what a function gives that an error has stopped.
         Ok(Ok(Value::Nil)) => "failed or returned null; make it return a value, if only {}".into(),
         Ok(Ok(value)) => return Some(value),
@@ -181,8 +166,7 @@ fn call_save_hook(node: &Gd<Node>, warnings: &Warnings) -> Option<Value> {
 }
 
 fn spawn_of(node: &Gd<Node>) -> Spawn {
-    let name =
-        Some(node.get_name().to_string()).filter(|name| !crate::engine::tree::is_unnamed(name));
+    let name = Some(node.get_name().to_string()).filter(|name| !tree::is_unnamed(name));
     Spawn {
         scene: node.get_scene_file_path().to_string().into(),
         name: name.unwrap_or_default().into(),

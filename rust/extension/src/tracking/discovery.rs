@@ -8,7 +8,7 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Owns;
-use super::Stillness;
+use super::Unchanged;
 use super::rule::Rule;
 use super::tile::Tile;
 use crate::engine::message::Warnings;
@@ -45,19 +45,19 @@ pub enum Source {
     /// For its target.
     Tracker(Rc<dyn Tracker>),
     /// For itself.
-    Pickup(Gd<Node>, Stillness),
+    Pickup(Gd<Node>, Unchanged),
 }
 
-struct Arrival {
+struct Announcement {
     source: Source,
     /// One new child of the tracker's target, or none for all that the source covers.
     child: Option<Gd<Node>>,
-    entrance: Entrance,
+    entered: Entered,
 }
 
 /// How a node came into the tree.
 #[derive(Clone, Copy)]
-enum Entrance {
+enum Entered {
     /// Before its tracker did.
     Earlier,
     /// As a part of a scene or subtree, under this parent.
@@ -66,12 +66,12 @@ enum Entrance {
 }
 
 #[derive(Default)]
-struct Arrivals {
+struct State {
     /// Ids rise with creation, so this is the order in which a scene lists them.
     sources: BTreeMap<InstanceId, Source>,
     /// The trackers among them.
     trackers: BTreeMap<InstanceId, Rc<dyn Tracker>>,
-    waiting: Vec<Arrival>,
+    waiting: Vec<Announcement>,
     copies: FxHashMap<InstanceId, Blueprint>,
     /// How many copies there may be before those of freed nodes are dropped.
     copy_limit: usize,
@@ -81,7 +81,7 @@ type WatchPickup = dyn Fn(&Gd<Node>);
 
 /// Where trackers and pickups announce themselves, and where each world finds its nodes.
 pub struct Discovery {
-    arrivals: RefCell<Arrivals>,
+    state: RefCell<State>,
     rebuilding: Cell<bool>,
     pickup_rule: Rc<Rule>,
     scenes: Rc<SceneCache>,
@@ -95,7 +95,7 @@ impl Discovery {
     /// `watch_pickup` is called once for each of a game's own coins that becomes tracked.
     pub fn new(warnings: Warnings, watch_pickup: impl Fn(&Gd<Node>) + 'static) -> Rc<Self> {
         Rc::new(Self {
-            arrivals: RefCell::default(),
+            state: RefCell::default(),
             rebuilding: Cell::new(false),
             pickup_rule: Rc::default(),
             scenes: Rc::default(),
@@ -112,7 +112,7 @@ impl Discovery {
 
     /// Drops what no level has taken. A level that opens later surveys all sources.
     pub fn end_tick(&self) {
-        self.arrivals.borrow_mut().waiting.clear();
+        self.state.borrow_mut().waiting.clear();
         self.scenes.drop_root_overrides();
     }
 
@@ -130,30 +130,30 @@ impl Discovery {
         } else {
             self.copy(&anchor);
         }
-        let entrance = if new { Entrance::of(&anchor) } else { Entrance::Earlier };
-        self.wait(Arrival { source, child: None, entrance });
+        let entered = if new { Entered::of(&anchor) } else { Entered::Earlier };
+        self.wait(Announcement { source, child: None, entered });
     }
 
     /// A child has entered the target of a tracker with `SCOPE_CHILDREN`.
     pub fn child_entered(&self, source: Source, child: Gd<Node>) {
         self.copy(&child);
-        self.wait(Arrival { source, entrance: Entrance::of(&child), child: Some(child) });
+        self.wait(Announcement { source, entered: Entered::of(&child), child: Some(child) });
     }
 
     /// A source has entered the tree.
     pub fn register(&self, instance: InstanceId, source: Source) {
-        self.arrivals.borrow_mut().sources.insert(instance, source.clone());
+        self.state.borrow_mut().sources.insert(instance, source.clone());
         if let Source::Tracker(tracker) = &source {
-            self.arrivals.borrow_mut().trackers.insert(instance, tracker.clone());
+            self.state.borrow_mut().trackers.insert(instance, tracker.clone());
         }
         self.announce(source);
     }
 
     /// A source has left the tree.
     pub fn unregister(&self, instance: InstanceId) {
-        let mut arrivals = self.arrivals.borrow_mut();
-        arrivals.sources.remove(&instance);
-        arrivals.trackers.remove(&instance);
+        let mut state = self.state.borrow_mut();
+        state.sources.remove(&instance);
+        state.trackers.remove(&instance);
     }
 
     /// Runs `build`, during which nodes that enter the tree already have a recipe and need no copy.
@@ -166,12 +166,12 @@ impl Discovery {
 
     /// The copy that was made of `node` before its `_ready`.
     pub(super) fn take_copy(&self, node: &Gd<Node>) -> Option<Blueprint> {
-        self.arrivals.borrow_mut().copies.remove(&node.instance_id_unchecked())
+        self.state.borrow_mut().copies.remove(&node.instance_id_unchecked())
     }
 
-    pub(super) fn watch_stillness(&self, node: &Gd<Node>) -> Option<Stillness> {
-        match self.arrivals.borrow().sources.get(&node.instance_id_unchecked())? {
-            Source::Pickup(_, stillness) => stillness.begin(node),
+    pub(super) fn watch_for_change(&self, node: &Gd<Node>) -> Option<Unchanged> {
+        match self.state.borrow().sources.get(&node.instance_id_unchecked())? {
+            Source::Pickup(_, unchanged) => unchanged.begin(node),
             Source::Tracker(_) => None,
         }
     }
@@ -179,11 +179,11 @@ impl Discovery {
     /// Every covered node for which `owns` holds.
     pub(super) fn survey(&self, owns: &Owns) -> Vec<Sighting> {
         self.claim(owns);
-        let sources: Vec<_> = self.arrivals.borrow().sources.values().cloned().collect();
+        let sources: Vec<_> = self.state.borrow().sources.values().cloned().collect();
         let mut sightings = Vec::new();
         for source in sources.into_iter().filter(|source| source.is_in(owns)) {
-            let arrival = Arrival { source, child: None, entrance: Entrance::Earlier };
-            arrival.sight(&self.pickup_rule, &mut sightings);
+            let announcement = Announcement { source, child: None, entered: Entered::Earlier };
+            announcement.sight(&self.pickup_rule, &mut sightings);
         }
         sightings
     }
@@ -193,27 +193,29 @@ impl Discovery {
         let mut sightings = Vec::new();
         let mut claimed = self.claim(owns);
         // A node's first sighting decides whether it is a spawn, so those that saw it come go first.
-        claimed.sort_by_key(|arrival| matches!(arrival.entrance, Entrance::Earlier));
-        claimed.into_iter().for_each(|arrival| arrival.sight(&self.pickup_rule, &mut sightings));
+        claimed.sort_by_key(|announcement| matches!(announcement.entered, Entered::Earlier));
+        claimed
+            .into_iter()
+            .for_each(|announcement| announcement.sight(&self.pickup_rule, &mut sightings));
         sightings
     }
 
     /// Points each tracker whose target was rebuilt without it at the new node.
     pub(super) fn follow_rebuilt_targets(&self) {
-        let trackers: Vec<_> = self.arrivals.borrow().trackers.values().cloned().collect();
+        let trackers: Vec<_> = self.state.borrow().trackers.values().cloned().collect();
         trackers.iter().for_each(|tracker| tracker.follow_target());
     }
 
-    fn claim(&self, owns: &Owns) -> Vec<Arrival> {
-        let waiting = std::mem::take(&mut self.arrivals.borrow_mut().waiting);
+    fn claim(&self, owns: &Owns) -> Vec<Announcement> {
+        let waiting = std::mem::take(&mut self.state.borrow_mut().waiting);
         let (mine, others): (_, Vec<_>) = waiting.into_iter().partition(|it| it.source.is_in(owns));
-        self.arrivals.borrow_mut().waiting.extend(others);
+        self.state.borrow_mut().waiting.extend(others);
         mine
     }
 
-    fn wait(&self, arrival: Arrival) {
+    fn wait(&self, announcement: Announcement) {
         if Rc::strong_count(&self.open_worlds) > 1 {
-            self.arrivals.borrow_mut().waiting.push(arrival);
+            self.state.borrow_mut().waiting.push(announcement);
         }
     }
 
@@ -226,21 +228,21 @@ impl Discovery {
             || node.is_node_ready()
             || node.get_parent().and_then(|parent| parent.get_parent()).is_none()
             || Tile::of(node).is_some()
-            || self.arrivals.borrow().copies.contains_key(&instance);
+            || self.state.borrow().copies.contains_key(&instance);
         if needless {
             return;
         }
         let blueprint = Blueprint::copy(&self.scenes, node);
-        let mut arrivals = self.arrivals.borrow_mut();
-        if arrivals.copies.len() >= arrivals.copy_limit {
-            arrivals.copies.retain(|instance, _| instance.lookup_validity());
-            arrivals.copy_limit = arrivals.copies.len() * 2 + 16;
+        let mut state = self.state.borrow_mut();
+        if state.copies.len() >= state.copy_limit {
+            state.copies.retain(|instance, _| instance.lookup_validity());
+            state.copy_limit = state.copies.len() * 2 + 16;
         }
-        arrivals.copies.insert(instance, blueprint);
+        state.copies.insert(instance, blueprint);
     }
 }
 
-impl Entrance {
+impl Entered {
     fn of(node: &Gd<Node>) -> Self {
         let whole =
             node.get_parent().filter(|it| node.get_owner().is_some() || !it.is_node_ready());
@@ -273,7 +275,7 @@ impl Source {
     }
 }
 
-impl Arrival {
+impl Announcement {
     fn sight(self, pickup_rule: &Rc<Rule>, sightings: &mut Vec<Sighting>) {
         let (nodes, rule, replaces) = match &self.source {
             Source::Pickup(pickup, _) => {
@@ -292,7 +294,7 @@ impl Arrival {
             }
         };
         sightings.extend(nodes.into_iter().map(|node| Sighting {
-            alone: self.entrance.is_alone(&node),
+            alone: self.entered.is_alone(&node),
             node,
             rule: rule.clone(),
             replaces: replaces.clone(),

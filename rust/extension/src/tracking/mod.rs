@@ -1,154 +1,229 @@
 //! The tracked part of a level: capturing it, and returning it to a capture.
 //!
-//! Nothing here runs per node per frame. Nodes announce themselves when they arrive ([`Discovery`])
-//! and when they leave (`lookout`), and only a capture or a restore visits them all.
+//! Nothing here runs per node per frame. Nodes announce themselves when they enter the tree
+//! (`discovery`) and when they leave (`removals`), and only a capture or a restore visits them all.
 
 mod adopt;
 mod audit;
+mod build;
 mod capture;
 mod discovery;
-mod entry;
-mod exits;
-mod identity;
-mod latecomers;
-mod lookout;
+mod node;
+mod paths;
+mod placement;
 mod plan;
 mod property;
-mod rebuild;
-
+mod registry;
+mod removals;
 mod restore;
 mod rule;
-mod structure;
-mod subject;
+mod target;
 mod tile;
-mod wanted;
+mod write;
 
 use std::rc::Rc;
 
+use adopt::Adopter;
+pub use adopt::LoadPhase;
 pub use audit::Audit;
-use checkpoints_core::Id;
+use checkpoints_core::save::is_project_scene;
+use checkpoints_core::world::{Extent, History, Moment, NodeState, NodeStatus, Snapshot};
+use checkpoints_core::{Id, PlayerId};
 pub use discovery::{Discovery, Source, Tracker, trackable};
-use entry::Entry;
 use godot::prelude::*;
-use identity::Places;
-pub use identity::stable_path;
-use latecomers::Latecomers;
-pub use latecomers::LoadPhase;
-use lookout::Lookout;
+pub use paths::Paths;
+pub use placement::Unchanged;
 use plan::Plans;
 pub use property::Access;
-pub use restore::History;
-pub use rule::{Moment, Rule};
-use rustc_hash::{FxHashMap, FxHashSet};
-use slab::Slab;
-pub use subject::Stillness;
+use registry::Registry;
+use restore::Restore;
+pub use rule::Rule;
+pub use target::SpawnRecipes;
+
+use crate::engine::message::name_of;
+use crate::engine::tree;
 
 /// Whether a node is one world's, and not that of a level nested in it.
-type Owns = dyn Fn(&Gd<Node>) -> bool;
+type Owns<'a> = dyn Fn(&Gd<Node>) -> bool + 'a;
 
 /// The tracked nodes under one root.
 pub struct World {
-    discovery: Rc<Discovery>,
+    registry: Registry,
+    adopter: Adopter,
+    owns: Box<Owns<'static>>,
+    /// Held while it is open, which makes the discovery keep new nodes for it.
     listening: Option<Rc<()>>,
-    root: Gd<Node>,
-    owns: Box<Owns>,
-    entries: Slab<Entry>,
-    by_id: FxHashMap<Id, usize>,
-    places: Places,
-    plans: Plans,
-    lookout: Lookout,
-    players: Vec<InstanceId>,
-    /// Entries that have come, gone or moved since a restore last looked.
-    stirred: FxHashSet<usize>,
-    age: LoadPhase,
-    latecomers: Latecomers,
-    restoring: bool,
-    spawns: u64,
+    /// What the last restore found no node for, such as the coins of a section that is not loaded.
+    pending: Snapshot,
+    /// Whether one of those nodes may have come since.
+    pending_due: bool,
     /// The spawns of the level's previous instance, until a restore has used them.
     inherited: SpawnRecipes,
 }
-
-/// How to make again the spawns that a checkpoint holds, after their level was reloaded.
-#[derive(Default)]
-pub struct SpawnRecipes(FxHashMap<Id, Entry>);
 
 impl World {
     /// An empty world. [`World::open`] fills it.
     pub fn new(
         discovery: Rc<Discovery>,
-        root: Gd<Node>,
+        paths: Rc<Paths>,
         owns: impl Fn(&Gd<Node>) -> bool + 'static,
     ) -> Self {
         Self {
-            plans: Plans::new(discovery.warnings.clone()),
-            discovery,
-            listening: None,
-            root,
+            adopter: Adopter::new(Plans::new(discovery.warnings.clone())),
+            registry: Registry::new(discovery, paths),
             owns: Box::new(owns),
-            entries: Slab::new(),
-            by_id: FxHashMap::default(),
-            places: Places::default(),
-            lookout: Lookout::default(),
-            players: Vec::new(),
-            stirred: FxHashSet::default(),
-            age: LoadPhase::Opening,
-            latecomers: Latecomers::default(),
-            restoring: false,
-            spawns: 0,
+            listening: None,
+            pending: Snapshot::default(),
+            pending_due: false,
             inherited: SpawnRecipes::default(),
         }
     }
 
     /// Takes in every tracked node, and notes how it stands as the level's start.
     pub fn open(&mut self) {
-        self.listening = Some(self.discovery.open_worlds.clone());
-        self.lookout.start(self.discovery.scenes().clone());
-        let sightings = self.discovery.survey(&self.owns);
-        self.adopt_all(sightings);
+        let discovery = self.registry.discovery.clone();
+        self.listening = Some(discovery.open_worlds.clone());
+        self.registry.watcher.start(discovery.scenes().clone());
+        self.adopter.adopt_all(&mut self.registry, discovery.survey(&self.owns));
     }
 
     /// Stops watching, because the level is leaving the tree with all its nodes.
     pub fn close(&mut self) {
         self.listening = None;
-        self.lookout.stop();
+        self.registry.watcher.stop();
     }
 
-    /// Says which nodes are players, by their number. Their place and existence belong to the respawn.
-    pub fn set_player(&mut self, player_id: usize, player: &Gd<Node2D>) {
-        let instance = player.instance_id_unchecked();
-        self.players.retain(|player| player.lookup_validity());
-        self.players.push(instance);
-        match self.lookout.slot(instance) {
-            Some(slot) => self.entries[slot].become_player(),
-            None => self.places.name(&player.clone().upcast(), identity::of_player(player_id)),
+    /// Catches up with the nodes that have entered and left the tree.
+    pub fn sync(&mut self) {
+        self.registry.apply_removals();
+        let mut sightings = self.registry.discovery.take(&self.owns);
+        self.pending_due |= sightings.iter().any(|sighting| !sighting.alone)
+            || (!sightings.is_empty() && self.registry.paths.phase.get() != LoadPhase::Playing);
+        // A node's id is made from its parent's, which must be known first.
+        sightings.sort_by_cached_key(|sighting| tree::lineage(&sighting.node).count());
+        self.adopter.adopt_all(&mut self.registry, sightings);
+    }
+
+    /// Moves on to `phase`. What is still pending from the first frame when that ends is made as a
+    /// spawn is.
+    pub fn set_phase(&mut self, phase: LoadPhase) {
+        if self.registry.paths.phase.get() != LoadPhase::Playing {
+            self.sync();
+            self.registry.paths.phase.set(phase);
+            self.pending_due |= phase == LoadPhase::Playing;
         }
+    }
+
+    /// The world as it stands, with all that returns to `moment`.
+    pub fn capture(&mut self, moment: Moment) -> Snapshot {
+        self.sync();
+        self.registry.paths.forget_freed();
+        let mut snapshot = capture::capture(&mut self.registry, moment);
+        // A section keeps its state until it is loaded.
+        snapshot.nodes.extend_from_slice(&self.pending.nodes);
+        snapshot.gone.extend_from_slice(&self.pending.gone);
+        snapshot
+    }
+
+    /// Returns the world to `snapshot`, or to the level's start if there is none.
+    pub fn restore(&mut self, snapshot: Option<&Snapshot>, history: History) {
+        self.sync();
+        self.restore_to(snapshot.unwrap_or(&Snapshot::default()), Extent::Whole, history);
+    }
+
+    /// Gives the nodes that have come since the last restore the state that it had for them.
+    pub fn restore_pending(&mut self) {
+        if std::mem::take(&mut self.pending_due) && self.pending != Snapshot::default() {
+            let pending = std::mem::take(&mut self.pending);
+            self.restore_to(&pending, Extent::Listed, History::Fresh);
+        }
+    }
+
+    /// Forgets the states that wait, because their checkpoint was forgotten.
+    pub fn clear_pending(&mut self) {
+        self.pending = Snapshot::default();
+    }
+
+    fn restore_to(&mut self, snapshot: &Snapshot, extent: Extent, history: History) {
+        let target =
+            target::match_snapshot(&mut self.registry, &mut self.inherited, snapshot, extent);
+        Restore::run(self, &target, history);
+        self.pending = target.pending(|id| self.registry.index_of(id).is_some());
+        self.pending_due = false;
+        if self.registry.paths.phase.get() == LoadPhase::Playing {
+            self.inherited = SpawnRecipes::default();
+        }
+        self.registry.paths.forget_freed();
+    }
+
+    /// Takes `snapshot` as the level's start, in place of what was seen when this world opened.
+    pub fn set_start(&mut self, snapshot: &Snapshot) {
+        for state in &snapshot.nodes {
+            let index = self.registry.index_of(&state.id);
+            let Some(tracked) = index.and_then(|index| self.registry.nodes.get_mut(index)) else {
+                continue;
+            };
+            tracked.start = Some(state.clone());
+            if let Some(instance) = &mut tracked.instance {
+                instance.unchanged = None;
+            }
+        }
+    }
+
+    /// Makes a section one that was never seen before.
+    pub fn forget(&mut self, section: &Gd<Node>) {
+        if !(self.owns)(section) {
+            return;
+        }
+        self.sync();
+        let old = self.registry.id_of(section);
+        let is_inside = |(_, tracked): &(usize, &node::TrackedNode)| {
+            tracked.home().lineage().any(|id| *id == old)
+        };
+        let inside: Vec<_> =
+            self.registry.nodes.iter().filter(is_inside).map(|(index, _)| index).collect();
+        inside.into_iter().for_each(|index| self.registry.remove(index));
+        self.registry.paths.renew(section);
+        let sightings = self.registry.discovery.survey(&|node| tree::contains(section, node));
+        self.adopter.adopt_all(&mut self.registry, sightings);
+    }
+
+    /// Says which node is a player.
+    pub fn set_player(&mut self, id: PlayerId, player: &Gd<Node2D>) {
+        self.registry.set_player(id, player.clone().upcast());
     }
 
     /// The kind that a touch of this node collects, if it is a tracked coin not yet collected.
-    pub fn pickup_kind(&self, node: InstanceId) -> Option<Id> {
-        let entry = &self.entries[self.lookout.slot(node)?];
-        entry.plan.pickup_kind.clone().filter(|_| !entry.taken)
+    pub fn pickup_kind(&mut self, node: InstanceId) -> Option<Id> {
+        let tracked = self.registry.with_instance(node)?;
+        tracked.plan.pickup_kind.clone().filter(|_| tracked.status != NodeStatus::Collected)
     }
 
-    /// Notes that a coin was touched. Counted or not, it may now be on its way out.
-    pub fn mark_touched(&mut self, node: InstanceId) {
-        if let Some(slot) = self.lookout.slot(node) {
-            self.entries[slot].touched = true;
+    /// Notes that a coin was touched or collected.
+    pub fn mark(&mut self, node: InstanceId, status: NodeStatus) {
+        if let Some(tracked) = self.registry.with_instance(node) {
+            tracked.status = status;
         }
     }
 
-    /// Notes that a coin was counted. It is gone, however long it stays in the tree.
-    pub fn mark_collected(&mut self, node: InstanceId) {
-        if let Some(slot) = self.lookout.slot(node) {
-            self.entries[slot].taken = true;
-        }
+    /// The path of a spawn in `snapshot` that no scene file of the project describes.
+    pub fn unsavable(&self, snapshot: &Snapshot) -> Option<String> {
+        let is_unsavable = |state: &&NodeState| {
+            state.spawn().is_some_and(|spawn| !is_project_scene(&spawn.scene))
+                && state.id.is_in_spawn()
+        };
+        let mut spawns = snapshot.nodes.iter().rev().filter(is_unsavable);
+        spawns.find_map(|state| self.registry.find(&state.id)).map(|node| name_of(&node))
+    }
+
+    /// Adds to `audit` what a restore of `snapshot` leaves unset.
+    pub fn audit(&self, snapshot: &Snapshot, audit: &mut Audit) {
+        audit.add(&self.registry, snapshot);
     }
 
     /// What the next instance of this level needs to bring the checkpoint's spawns back.
     pub fn spawn_recipes(&self) -> SpawnRecipes {
-        let kept =
-            self.entries.iter().filter(|(_, it)| it.is_early() || (it.pinned && it.transient));
-        SpawnRecipes(kept.map(|(_, entry)| (entry.id.clone(), entry.heirloom())).collect())
+        SpawnRecipes::of(&self.registry)
     }
 
     /// Takes over the previous instance's [`World::spawn_recipes`].

@@ -4,13 +4,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use checkpoints_core::Id;
+use checkpoints_core::world::Moment;
 use godot::classes::{Area2D, PathFollow2D, Script};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::placement::{TypedNode, Wrap};
 use super::property::Access;
-use super::rule::{Moment, Rule};
-use super::subject::{Subject, Wrap};
+use super::rule::Rule;
 use crate::engine::message::Warnings;
 use crate::engine::script::{is_derived, script_variables};
 use crate::engine::{cast, direct, field};
@@ -23,7 +24,7 @@ pub struct Plan {
     pub rules: Vec<Rc<Rule>>,
     pub warnings: Warnings,
     /// Whether it is for spawns.
-    transient: bool,
+    made_in_play: bool,
     pub wrap: Wrap,
     /// Those that return to the checkpoint come first.
     pub fields: Vec<Field>,
@@ -58,8 +59,8 @@ impl Plan {
         Self {
             rules: Vec::new(),
             warnings: Warnings::default(),
-            transient: true,
-            wrap: |node| Subject::wrapper(&node)(node),
+            made_in_play: true,
+            wrap: |node| TypedNode::wrapper(&node)(node),
             fields: Vec::new(),
             names: Arc::default(),
             checkpoint_names: Arc::default(),
@@ -73,7 +74,12 @@ impl Plan {
         }
     }
 
-    fn new(warnings: &Warnings, rules: Vec<Rc<Rule>>, sample: &Gd<Node>, transient: bool) -> Self {
+    fn new(
+        warnings: &Warnings,
+        rules: Vec<Rc<Rule>>,
+        sample: &Gd<Node>,
+        made_in_play: bool,
+    ) -> Self {
         let mut variables = script_variables(sample);
         variables.retain(|name| !is_derived(sample, name));
         let is_area = cast::<Area2D>(sample).is_some();
@@ -84,18 +90,18 @@ impl Plan {
         // A banked coin that came back with the level's start would be counted twice.
         let strongest = strongest.filter(|_| pickup_kind.is_none());
         let moment = strongest.map_or(Moment::Checkpoint, |rule| rule.moment);
-        let essentials = essentials(sample, transient).iter().map(|&name| (name, moment));
+        let essentials = essentials(sample, made_in_play).iter().map(|&name| (name, moment));
         let fields = fields(&rules, &variables, essentials, sample);
         let names = |keep: fn(&&Field) -> bool| {
             fields.iter().filter(keep).map(|field| field.name.clone()).collect()
         };
         let untracked = |name: &StringName| fields.iter().all(|field| *name != &*field.name);
         Self {
-            wrap: Subject::wrapper(sample),
+            wrap: TypedNode::wrapper(sample),
             names: names(|_| true),
             checkpoint_names: names(|field| field.moment == Moment::Checkpoint),
             moment,
-            transient,
+            made_in_play,
             hooks: has_hooks(sample, warnings),
             warnings: warnings.clone(),
             rebuild: rules.iter().any(|rule| rule.rebuild),
@@ -108,8 +114,8 @@ impl Plan {
         }
     }
 
-    fn is_for(&self, rules: &[Rc<Rule>], transient: bool) -> bool {
-        self.rules == rules && self.transient == transient
+    fn is_for(&self, rules: &[Rc<Rule>], made_in_play: bool) -> bool {
+        self.rules == rules && self.made_in_play == made_in_play
     }
 
     /// The names of the fields that a capture at `moment` reads.
@@ -122,11 +128,11 @@ impl Plan {
 }
 
 /// The properties that are tracked without being listed, because the node is wrong without them.
-fn essentials(sample: &Gd<Node>, transient: bool) -> &'static [&'static str] {
+fn essentials(sample: &Gd<Node>, made_in_play: bool) -> &'static [&'static str] {
     if cast::<PathFollow2D>(sample).is_some() {
         // Its transform is only worked out from this.
         &["progress"]
-    } else if transient && sample.is_class("CheckpointPickup") {
+    } else if made_in_play && sample.is_class("CheckpointPickup") {
         // A save knows only the scene of a spawn, and not what its maker set.
         &["kind", "amount"]
     } else {
@@ -203,33 +209,33 @@ impl Plans {
         Self { warnings, ..Self::default() }
     }
 
-    /// The plan for `node` under `rules`. It is `transient` if a save may have to make it.
-    pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, transient: bool) -> Rc<Plan> {
+    /// The plan for `node` under `rules`. It is `made_in_play` if a save may have to make it.
+    pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, made_in_play: bool) -> Rc<Plan> {
         let class = direct::class(node).unwrap_or_default();
         let script = direct::script(node).unwrap_or_default();
         match &self.last {
             Some(last)
-                if last.0 == class && last.1 == script && last.2.is_for(rules, transient) =>
+                if last.0 == class && last.1 == script && last.2.is_for(rules, made_in_play) =>
             {
                 last.2.clone()
             }
             _ => {
-                let plan = self.look_up(rules, node, transient);
+                let plan = self.look_up(rules, node, made_in_play);
                 self.last = Some((class, script, plan.clone()));
                 plan
             }
         }
     }
 
-    fn look_up(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, transient: bool) -> Rc<Plan> {
+    fn look_up(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, made_in_play: bool) -> Rc<Plan> {
         let script = node.get_script();
         let kind = (node.get_class(), script.as_ref().map(Gd::instance_id_unchecked));
         let plans = self.known.entry(kind).or_default();
-        if let Some(plan) = plans.iter().find(|plan| plan.is_for(rules, transient)) {
+        if let Some(plan) = plans.iter().find(|plan| plan.is_for(rules, made_in_play)) {
             return plan.clone();
         }
         self.scripts.extend(script);
-        let plan = Rc::new(Plan::new(&self.warnings, rules.to_vec(), node, transient));
+        let plan = Rc::new(Plan::new(&self.warnings, rules.to_vec(), node, made_in_play));
         plans.push(plan.clone());
         plan
     }

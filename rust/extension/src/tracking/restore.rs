@@ -1,171 +1,176 @@
-//! Returning the tracked nodes to a [`Snapshot`], writing only what differs.
+//! Carrying out the core's diff, until the right nodes exist under the right parents.
 
-use std::sync::Arc;
+use checkpoints_core::world::{
+    History, NodeStatus, Operation, Presence, RestoreTarget, Wanted, diff,
+};
 
-use checkpoints_core::{NodeState, Pose, Snapshot};
-use godot::prelude::*;
+use super::removals::undo_departures;
+use super::{World, build, write};
+use crate::engine::tree;
 
-use super::entry::{Body, Entry};
-use super::latecomers::LoadPhase;
-use super::plan::{Field, LOAD_HOOK};
-use super::rule::Moment;
-use super::subject::Bearing;
-use super::wanted::{Want, Wanted};
-use super::{World, subject};
-use crate::engine::{Held, plain};
+/// Each round is set off by what the one before it built or freed. A game whose nodes answer every
+/// removal with a new spawn would never let them end.
+const MAX_ROUNDS: usize = 16;
 
-/// Whether anything can have happened to a level's nodes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum History {
-    /// The level has only just been made, so nothing in it needs a fresh instance.
-    Fresh,
-    /// It has been played.
-    Played,
+type Operations = [(usize, Operation)];
+
+/// One restore in progress.
+pub struct Restore<'a> {
+    world: &'a mut World,
+    target: &'a RestoreTarget<'a>,
+    /// The nodes that were put back into the tree.
+    returned: Vec<usize>,
 }
 
-impl World {
-    /// Returns the world to `snapshot`, or to the level's start if there is none.
-    pub fn restore(&mut self, snapshot: Option<&Snapshot>, history: History) {
-        self.sync();
-        let wanted = self.wanted(snapshot);
-        self.restore_to(&wanted, history == History::Played);
-    }
-
-    /// Returns the nodes that `snapshot` lists to it, and no others.
-    pub(super) fn restore_listed(&mut self, snapshot: &Snapshot) {
-        let mut wanted = self.wanted(Some(snapshot));
-        wanted.partial = true;
-        self.restore_to(&wanted, false);
-    }
-
-    fn restore_to(&mut self, wanted: &Wanted, played: bool) {
-        self.restoring = true;
-        self.restore_structure(wanted, played);
+impl<'a> Restore<'a> {
+    pub fn run(world: &'a mut World, target: &'a RestoreTarget<'a>, history: History) {
+        let mut restore = Self { world, target, returned: Vec::new() };
+        restore.restore_structure(history);
         // Values come last, because freeing and building run code that may change them.
-        let mut transient = Vec::new();
-        for (slot, entry) in &self.entries {
-            let want = wanted.of(slot, entry);
-            if wanted.skips(want) {
-                continue;
-            }
-            entry.write(want.state());
-            if entry.transient {
-                transient.push((slot, want));
-            }
-        }
-        self.restoring = false;
-        self.await_rest(wanted);
-        if self.age == LoadPhase::Playing {
-            self.inherited = Default::default();
-        }
-        for (slot, want) in transient {
-            let entry = &mut self.entries[slot];
-            entry.pinned = !matches!(want, Want::Unlisted) || entry.body().is_some();
-            self.watch(slot);
-            self.drop_if_spent(slot);
-        }
-        self.places.forget_freed();
+        restore.write_values();
     }
 
-    /// Takes `snapshot` as the level's start, in place of what was seen when this world opened.
-    pub fn set_start(&mut self, snapshot: &Snapshot) {
-        for state in &snapshot.nodes {
-            if let Some(&slot) = self.by_id.get(&state.id) {
-                let entry = &mut self.entries[slot];
-                entry.start = Some(state.clone());
-                entry.body.iter_mut().for_each(|body| body.stillness = None);
+    fn restore_structure(&mut self, history: History) {
+        let all = self.world.registry.nodes.iter().map(|(index, _)| index);
+        let mut operations = self.diff(all, history);
+        for _ in 0..MAX_ROUNDS {
+            self.world.registry.changed = Some(Default::default());
+            self.take_out(&operations);
+            self.put_back(&operations);
+            self.world.sync();
+            let mut changed =
+                self.world.registry.changed.replace(Default::default()).unwrap_or_default();
+            if changed.is_empty() {
+                break;
+            }
+            changed.extend(operations.iter().map(|(index, _)| index));
+            operations = self.diff(changed.into_iter(), History::Fresh);
+        }
+        let registry = &mut self.world.registry;
+        // What was taken out to be moved, and whose new parent never came, goes home or goes.
+        for tracked in
+            with(&operations, &[Operation::Move]).filter_map(|index| registry.nodes.get(index))
+        {
+            match (
+                tracked.node().filter(|node| node.get_parent().is_none()),
+                registry.find(tracked.home()),
+            ) {
+                (Some(node), Some(home)) => tracked.recipe.reattach(&node, home),
+                (Some(node), None) => tree::discard(&node),
+                (None, _) => {}
             }
         }
-    }
-}
-
-impl Entry {
-    /// Whatever `checkpoint` does not say is taken from the level's start.
-    #[inline]
-    fn write(&self, checkpoint: Option<&NodeState>) {
-        let Some(body) = &self.body else { return };
-        let at = |moment| checkpoint.filter(|_| moment == Moment::Checkpoint);
-        let whole = at(self.plan.moment).or(self.start.as_ref());
-        if let Some(state) = whole.filter(|_| !self.is_player()) {
-            body.write(self.bearing(), state, self.pose_in(state));
+        // A coin whose section is away is no longer collected, and returns with it.
+        for index in with(&operations, &[Operation::Build]) {
+            if let Some(tracked) = registry.nodes.get_mut(index)
+                && tracked.status == NodeStatus::Collected
+                && tracked.node().is_none()
+            {
+                tracked.status = NodeStatus::Unloaded;
+            }
         }
-        let write = |(index, field): &(usize, &Field)| {
-            // A value that could not be read at the checkpoint is left as it is.
-            let listed = |state: &&NodeState| {
-                Arc::ptr_eq(&state.names, &self.plan.checkpoint_names)
-                    || state.names.contains(&field.name)
-            };
-            let state = at(field.moment).filter(listed).or(self.start.as_ref());
-            state.is_some_and(|state| field.write(&body.node, state, *index))
+        let departure = |&index: &usize| {
+            let tracked = registry.nodes.get_mut(index)?;
+            Some((tracked.removals.as_mut()?.departure.take()?, tracked.node()?))
         };
-        let fields = self.plan.fields.iter().enumerate();
-        let last_written = fields.clone().filter(write).map(|(index, _)| index).max();
-        // A setter may depend on a later value, as `hp` does that is clamped to `max_hp`.
-        if last_written > Some(0) {
-            fields.for_each(|field| _ = write(&field));
-        }
-        if self.plan.hooks
-            && let Some(custom) = whole.and_then(NodeState::custom)
-            && let Some(mut node) = body.node.alive()
-            && node.try_call(LOAD_HOOK, &[plain::to_variant(custom)]).is_err()
+        undo_departures(self.returned.iter().filter_map(departure).collect());
+    }
+
+    fn diff(
+        &self,
+        indices: impl Iterator<Item = usize>,
+        history: History,
+    ) -> Vec<(usize, Operation)> {
+        let registry = &self.world.registry;
+        let above_players = registry.players().flat_map(|player| tree::lineage(&player));
+        let holders: Vec<_> = above_players
+            .filter_map(|node| registry.watcher.index_of(node.instance_id()))
+            .collect();
+        let facts = |index| {
+            let tracked = registry.nodes.get(index)?;
+            let mut facts = tracked.facts();
+            facts.holds_player = holders.contains(&index);
+            if facts.status != NodeStatus::InPlace && facts.presence == Presence::Present {
+                facts.parent = tracked.node()?.get_parent().map(|parent| registry.id_of(&parent));
+            }
+            Some((index, facts))
+        };
+        diff(indices.filter_map(facts), self.target, history)
+    }
+
+    /// What is to be moved comes out first, or it would be freed with a parent that is to go.
+    fn take_out(&mut self, operations: &Operations) {
+        let registry = &mut self.world.registry;
+        for node in with(operations, &[Operation::Move])
+            .filter_map(|index| registry.nodes.get(index)?.node())
         {
-            self.plan.warnings.once(
-                &node,
-                format_args!(
-                    "{LOAD_HOOK}() could not be called; give it one \
-                parameter, of the type that the save hook returns."
-                ),
-            );
+            tree::detach(&node);
+        }
+        let freed = || with(operations, &[Operation::Free, Operation::Replace]);
+        for tracked in freed().filter_map(|index| registry.nodes.get(index)) {
+            let Some(node) = tracked.node() else { continue };
+            tree::discard(&node);
+            if let Some(tile) = &tracked.tile
+                && let Some(layer) = registry.find(tracked.home())
+            {
+                tile.erase(&layer);
+            }
+        }
+        registry.apply_removals();
+        for index in freed() {
+            registry.unbind(index);
+            registry.note_change(index);
         }
     }
 
-    /// A node that had not moved stands where the level has it now, if that was edited since.
-    #[inline]
-    fn pose_in(&self, state: &NodeState) -> Option<Pose> {
-        let mut pose = state.pose?;
-        if let Some([x, y, ..]) =
-            self.start.as_ref().filter(|_| state.unmoved).and_then(|it| it.pose)
-            && pose[..2] != [x, y]
-            && self.recipe.is_authored_at(Vector2::new(x, y))
-        {
-            (pose[0], pose[1]) = (x, y);
+    fn put_back(&mut self, operations: &Operations) {
+        // What only moves comes first, so that a `_ready` finds it, and again under new parents.
+        self.reattach(operations);
+        let missing = with(operations, &[Operation::Move, Operation::Replace, Operation::Build]);
+        self.returned.extend(build::build_all(
+            &mut self.world.registry,
+            missing.collect(),
+            self.target,
+        ));
+        self.reattach(operations);
+        if !self.returned.is_empty() {
+            self.world.registry.discovery.follow_rebuilt_targets();
         }
-        Some(pose)
+    }
+
+    fn reattach(&mut self, operations: &Operations) {
+        let registry = &mut self.world.registry;
+        for index in with(operations, &[Operation::Move]) {
+            if let Some(tracked) = registry.nodes.get(index)
+                && let Some(node) = tracked.node().filter(|node| node.get_parent().is_none())
+                && let Some(wanted) = self.target.of(index, &tracked.id)
+                && let Some(parent) = registry.find(wanted.parent(tracked.home()))
+            {
+                tracked.recipe.reattach(&node, parent);
+                registry.note_change(index);
+                self.returned.push(index);
+            }
+        }
+    }
+
+    fn write_values(&mut self) {
+        let (registry, mut spawns) = (&mut self.world.registry, Vec::new());
+        for (index, tracked) in &registry.nodes {
+            let Some(wanted) = self.target.of(index, &tracked.id) else { continue };
+            write::write(tracked, wanted.state());
+            if tracked.id.is_in_spawn() {
+                spawns
+                    .push((index, !matches!(wanted, Wanted::Unlisted) || tracked.node().is_some()));
+            }
+        }
+        registry.changed = None;
+        for (index, is_needed) in spawns {
+            if is_needed { registry.retain(index) } else { registry.release(index) }
+        }
     }
 }
 
-impl Body {
-    #[inline]
-    fn write(&self, now: Bearing, state: &NodeState, pose: Option<Pose>) {
-        if let Some(pose) = change(now.pose, pose) {
-            subject::set_pose(&self.node, pose);
-        }
-        if let Some(motion) = change(now.motion, state.motion()) {
-            subject::set_motion(&self.node, motion);
-        }
-        if let Some(visible) = change(now.visible, state.visible)
-            && let Some(mut node) = self.node.alive()
-        {
-            node.set("visible", &visible.to_variant());
-        }
-    }
-}
-
-/// What is `wanted`, if the node has such a thing and it differs.
-fn change<T: PartialEq>(now: Option<T>, wanted: Option<T>) -> Option<T> {
-    wanted.filter(|wanted| now.is_some_and(|now| now != *wanted))
-}
-
-impl Field {
-    /// Tells whether it had to be set.
-    #[inline]
-    fn write(&self, node: &Gd<Node>, state: &NodeState, index: usize) -> bool {
-        let Some(value) = state.value(&self.name, index) else { return false };
-        let Some(current) = self.access.get(node) else { return false };
-        let differs = !plain::to_value(&current).is_ok_and(|current| current == *value);
-        if differs {
-            self.access.set(node, &plain::to_variant(value));
-        }
-        differs
-    }
+/// The nodes that have an operation of one of these kinds.
+fn with(operations: &Operations, kinds: &[Operation]) -> impl Iterator<Item = usize> {
+    operations.iter().filter(|(_, operation)| kinds.contains(operation)).map(|&(index, _)| index)
 }

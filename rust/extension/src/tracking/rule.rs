@@ -1,16 +1,7 @@
 //! What one tracker asks for.
 
 use checkpoints_core::Id;
-
-/// The moment that something is returned to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Moment {
-    /// The active checkpoint, or the level's start before any.
-    #[default]
-    Checkpoint,
-    /// The level's start, always.
-    LevelStart,
-}
+use checkpoints_core::world::Moment;
 
 /// A tracker's settings. Equal rules are shared, so ten thousand trackers need one plan.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

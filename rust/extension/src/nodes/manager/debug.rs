@@ -3,7 +3,9 @@
 use godot::prelude::*;
 
 use super::CheckpointManager;
+use crate::debug::commands;
 use crate::engine::Held;
+use crate::level::ManagerNode;
 use crate::nodes::Checkpoint;
 
 #[godot_api(secondary)]
@@ -12,26 +14,28 @@ impl CheckpointManager {
     /// editor's Play From Here. Always `false` in a release export.
     #[func(gd_self)]
     fn is_debug_active(this: Gd<Self>) -> bool {
-        Self::wants_debug(&this) || Self::ask(&this, |level, _| level.is_debug())
+        this.level_settings().debug || Self::ask(&this, |level, _| level.settings().debug)
     }
 
     /// In debug mode, makes `checkpoint` the active one whatever its order, and moves the player
     /// there. Returns whether it did.
     #[func(gd_self)]
     fn debug_warp(this: Gd<Self>, checkpoint: Option<Gd<Checkpoint>>) -> bool {
-        checkpoint.in_tree().is_some_and(|it| Self::ask(&this, |level, _| level.warp(&it)))
+        checkpoint.in_tree().is_some_and(|target| {
+            Self::ask(&this, |level, _| commands::warp(level, target.instance_id()))
+        })
     }
 
     /// In debug mode, warps to the next checkpoint. Returns whether there was one.
     #[func(gd_self)]
     fn debug_warp_next(this: Gd<Self>) -> bool {
-        Self::ask(&this, |level, _| level.warp_by(1))
+        Self::ask(&this, |level, _| commands::warp_by(level, 1))
     }
 
     /// In debug mode, warps to the previous checkpoint, or from the first to the level's start.
     /// Returns whether it did.
     #[func(gd_self)]
     fn debug_warp_previous(this: Gd<Self>) -> bool {
-        Self::ask(&this, |level, _| level.warp_by(-1))
+        Self::ask(&this, |level, _| commands::warp_by(level, -1))
     }
 }

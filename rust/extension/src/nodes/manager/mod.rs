@@ -2,23 +2,23 @@
 
 mod debug;
 mod followed;
+mod interface;
 mod play;
 mod saves;
 
 use std::cell::Cell;
 
-use checkpoints_core::{Id, LifeRules, LitMode, Ordering, RespawnMethod};
+use checkpoints_core::{Id, LifeRules};
 use followed::Followed;
 use godot::classes::INode;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 
-use super::vetting::Vetting;
+use super::validator::Validator;
 use super::{Checkpoint, inspector};
 use crate::engine::{Held, in_editor};
-use crate::level::{LevelSettings, PlayerSettings};
-use crate::player::FallLimits;
+use crate::level::NodeRef;
 use crate::session;
 
 /// Runs a level's checkpoints, deaths, respawns and saves for one player.
@@ -159,8 +159,8 @@ pub struct CheckpointManager {
     #[init(val = Followed::new(None))]
     named_root: Followed<Node>,
     /// The kinds that it counted in its last level, which a HUD that outlives levels still shows.
-    pub(crate) shown_kinds: Cell<Vec<Id>>,
-    vetting: Vetting,
+    shown_kinds: Cell<Vec<Id>>,
+    validator: Validator,
     base: Base<Node>,
 }
 
@@ -213,62 +213,62 @@ impl CheckpointManager {
     /// Emitted when a checkpoint becomes the active one. What its handlers change in tracked nodes
     /// and flags is part of that checkpoint.
     #[signal]
-    fn checkpoint_reached(checkpoint_position: Vector2);
+    pub fn checkpoint_reached(checkpoint_position: Vector2);
 
     /// Emitted once for each death. `cause` is `hit`, `fall`, or what [method kill] was given.
     #[signal]
-    fn player_died(cause: StringName);
+    pub fn player_died(cause: StringName);
 
     /// Emitted when the player is back and the world has been restored.
     #[signal]
-    fn player_respawned(position: Vector2);
+    pub fn player_respawned(position: Vector2);
 
     /// Emitted when the grace time runs out.
     #[signal]
-    fn grace_ended();
+    pub fn grace_ended();
 
     /// Emitted when a count changes, and for each kind after a reload or a load.
     #[signal]
-    fn pickups_changed(kind: StringName, banked: i64, loose: i64);
+    pub fn pickups_changed(kind: StringName, banked: i64, loose: i64);
 
     /// Emitted when tracked nodes and flags have been set back, by a respawn, a reload or a load.
     #[signal]
-    fn world_restored();
+    pub fn world_restored();
 
     /// Emitted when a teleport checkpoint starts to hold the player.
     #[signal]
-    fn teleport_started();
+    pub fn teleport_started();
 
     /// Emitted when the teleport is over.
     #[signal]
-    fn teleport_finished();
+    pub fn teleport_finished();
 
     /// Emitted when the newest save is safely on the disk.
     #[signal]
-    fn saved();
+    pub fn saved();
 
     /// Emitted when a save could not be written. The old one is still there.
     #[signal]
-    fn save_failed(message: GString);
+    pub fn save_failed(message: GString);
 
     /// Emitted when the level has been set up from a save.
     #[signal]
-    fn loaded();
+    pub fn loaded();
 
     /// Emitted when a save was refused. [signal loaded] follows if its backup could be used.
     #[signal]
-    fn load_failed(message: GString);
+    pub fn load_failed(message: GString);
 
     /// Returns whether a checkpoint is active.
     #[func]
     fn has_active_checkpoint(&self) -> bool {
-        Self::ask(&self.to_gd(), |level, _| level.active_id().is_some())
+        Self::ask(&self.to_gd(), |level, _| level.checkpoints.active_id().is_some())
     }
 
     #[func]
     fn get_current_checkpoint_position(&self) -> Vector2 {
         Self::ask(&self.to_gd(), |level, _| {
-            level.active_spot().map(|it| it.position).unwrap_or_default()
+            level.checkpoints.active_spawn_info().map(|info| info.position).unwrap_or_default()
         })
     }
 
@@ -291,55 +291,55 @@ impl CheckpointManager {
     fn set_level_root(&mut self, root: Option<Gd<Node>>) {
         self.named_root = Followed::new(root);
         if self.base().is_inside_tree() && !in_editor() {
-            session::recast();
-            crate::engine::defer(session::begin_levels);
+            session::get().level_root_changed();
         }
     }
 
     #[func]
     fn set_ordering(&mut self, value: i64) {
-        self.ordering = self.vetting.choice(&self.node(), "ordering", value, self.ordering);
+        self.ordering = self.validator.choice(&self.node(), "ordering", value, self.ordering);
     }
 
     #[func]
     fn set_lit_mode(&mut self, value: i64) {
-        self.lit_mode = self.vetting.choice(&self.node(), "lit_mode", value, self.lit_mode);
+        self.lit_mode = self.validator.choice(&self.node(), "lit_mode", value, self.lit_mode);
     }
 
     #[func]
     fn set_respawn_delay(&mut self, seconds: f64) {
         let seconds =
-            self.vetting.measure(&self.node(), "respawn_delay", seconds, self.respawn_delay);
+            self.validator.measure(&self.node(), "respawn_delay", seconds, self.respawn_delay);
         self.respawn_delay = seconds.max(LifeRules::MIN_RESPAWN_DELAY);
     }
 
     #[func]
     fn set_respawn_method(&mut self, value: i64) {
         self.respawn_method =
-            self.vetting.choice(&self.node(), "respawn_method", value, self.respawn_method);
+            self.validator.choice(&self.node(), "respawn_method", value, self.respawn_method);
     }
 
     #[func]
     fn set_grace_time(&mut self, seconds: f64) {
         self.grace_time =
-            self.vetting.measure(&self.node(), "grace_time", seconds, self.grace_time);
+            self.validator.measure(&self.node(), "grace_time", seconds, self.grace_time);
     }
 
     #[func]
     fn set_fall_limit_y(&mut self, y: f64) {
-        self.fall_limit_y = self.vetting.finite(&self.node(), "fall_limit_y", y, self.fall_limit_y);
+        self.fall_limit_y =
+            self.validator.finite(&self.node(), "fall_limit_y", y, self.fall_limit_y);
     }
 
     #[func]
     fn set_fall_distance(&mut self, pixels: f64) {
         self.fall_distance =
-            self.vetting.measure(&self.node(), "fall_distance", pixels, self.fall_distance);
+            self.validator.measure(&self.node(), "fall_distance", pixels, self.fall_distance);
     }
 
     #[func]
     fn set_persistence(&mut self, value: i64) {
         self.persistence =
-            self.vetting.choice(&self.node(), "persistence", value, self.persistence);
+            self.validator.choice(&self.node(), "persistence", value, self.persistence);
     }
 
     #[func]
@@ -354,11 +354,11 @@ impl INode for CheckpointManager {
         let react: fn(Gd<Self>) = match what {
             _ if in_editor() => return,
             NodeNotification::ENTER_TREE => {
-                self.vetting.speak(&self.node());
-                session::manager_entered
+                self.validator.print_waiting(&self.node());
+                |this| session::get().manager_entered(NodeRef::new(&this))
             }
-            NodeNotification::READY => |_| session::catch_up(),
-            NodeNotification::EXIT_TREE => |this| session::manager_left(&this),
+            NodeNotification::READY => |_| session::get().catch_up(),
+            NodeNotification::EXIT_TREE => |this| session::get().manager_left(this.instance_id()),
             _ => return,
         };
         let this = self.to_gd();
@@ -384,66 +384,6 @@ impl INode for CheckpointManager {
 }
 
 impl CheckpointManager {
-    pub(crate) fn level_settings(&self) -> LevelSettings {
-        LevelSettings {
-            level_id: self.level_id.clone(),
-            ordering: match self.ordering {
-                Self::ORDERING_LAST_TOUCHED => Ordering::LastTouched,
-                _ => Ordering::Forward,
-            },
-            lit_mode: match self.lit_mode {
-                Self::LIT_ACTIVE_ONLY => LitMode::ActiveOnly,
-                _ => LitMode::Reached,
-            },
-            respawn_method: match self.respawn_method {
-                Self::RESPAWN_RELOAD_SCENE => RespawnMethod::ReloadScene,
-                _ => RespawnMethod::InPlace,
-            },
-            keep_on_reload: self.keep_on_reload,
-            persisted: self.persistence == Self::PERSISTENCE_PERSISTED,
-            save_slot: self.save_slot.clone(),
-        }
-    }
-
-    pub(crate) fn player_settings(&self) -> PlayerSettings {
-        let Self { respawn_delay, grace_time, auto_respawn, .. } = *self;
-        PlayerSettings {
-            life: LifeRules { respawn_delay, grace_time, auto_respawn },
-            freeze_player: self.freeze_player,
-            blink_during_grace: self.blink_during_grace,
-            fall_limits: FallLimits {
-                line: self.fall_limit_enabled.then_some(self.fall_limit_y),
-                distance: (self.fall_distance > 0.0).then_some(self.fall_distance),
-            },
-        }
-    }
-
-    pub(crate) fn wants_debug(this: &Gd<Self>) -> bool {
-        let switched_on = this.alive().is_some_and(|this| this.bind().debug_mode);
-        crate::debug::is_active(switched_on)
-    }
-
-    pub(crate) fn shows_overlay(&self) -> bool {
-        self.debug_overlay
-    }
-
-    /// The node that `player` names.
-    pub(crate) fn named_player(&self) -> Option<Gd<Node2D>> {
-        self.named_player.follow()
-    }
-
-    /// If `level_root` is set, the node that it names, which may be away for the moment.
-    pub(crate) fn named_root(&self) -> Option<Option<Gd<Node>>> {
-        self.named_root.is_set().then(|| self.named_root.follow())
-    }
-
-    /// The level is being replaced by `root`.
-    pub(crate) fn follow_root(&mut self, root: &Gd<Node>) {
-        if self.named_root.is_set() {
-            self.set_level_root(Some(root.clone()));
-        }
-    }
-
     fn node(&self) -> Gd<Node> {
         self.to_gd().upcast()
     }

@@ -1,13 +1,15 @@
 //! `CheckpointManager`'s save methods.
 
+use std::sync::Arc;
+
 use checkpoints_core::save::{Save, SaveError, Slot};
 use godot::global::Error;
 use godot::prelude::*;
 
 use super::CheckpointManager;
-use crate::engine::emit;
 use crate::engine::message::{warn, warn_about};
-use crate::{level, save};
+use crate::level::saving;
+use crate::session;
 
 #[godot_api(secondary)]
 impl CheckpointManager {
@@ -15,13 +17,13 @@ impl CheckpointManager {
     /// memory-only mode, `ERR_SKIP` after debug play, and `ERR_FILE_CANT_WRITE` if it failed.
     #[func(gd_self)]
     fn flush_save(this: Gd<Self>) -> Error {
-        Self::ask(&this, |level, _| Some(level.flush())).unwrap_or(Error::ERR_UNCONFIGURED)
+        Self::ask(&this, |level, _| Some(saving::flush(level))).unwrap_or(Error::ERR_UNCONFIGURED)
     }
 
     /// Returns whether `slot` holds a save that can be loaded.
     #[func]
     fn has_save(#[opt(default = "default")] slot: GString) -> bool {
-        save::peek(&slot.to_string()).is_some()
+        peek(&slot).is_some()
     }
 
     /// Returns a dictionary for each save, newest first, with what a load menu shows: `slot`, `level`
@@ -29,7 +31,7 @@ impl CheckpointManager {
     /// (in all levels) and `completed`.
     #[func]
     fn list_saves() -> Array<VarDictionary> {
-        let mut saves = save::list();
+        let mut saves = session::get().services.game.borrow_mut().slots().list();
         saves.sort_by_key(|(_, save)| std::cmp::Reverse(save.saved_at));
         saves.iter().map(|(slot, save)| summary(slot, save)).collect()
     }
@@ -37,7 +39,9 @@ impl CheckpointManager {
     /// Deletes a save and its backup, and drops that slot's progress in memory too.
     #[func]
     fn delete_save(#[opt(default = "default")] slot: GString) -> Error {
-        match level::delete_slot(&slot.to_string()).inspect_err(|error| warn(error)) {
+        match saving::delete(&session::get().services, &slot.to_string())
+            .inspect_err(|error| warn(error))
+        {
             Ok(()) => Error::OK,
             Err(SaveError::BadSlot(_)) => Error::ERR_INVALID_PARAMETER,
             Err(_) => Error::ERR_FILE_CANT_WRITE,
@@ -48,36 +52,44 @@ impl CheckpointManager {
     /// that scene to continue the game.
     #[func]
     fn get_saved_level(#[opt(default = "default")] slot: GString) -> GString {
-        let save = save::peek(&slot.to_string());
-        save.as_ref().and_then(Save::last).map_or("", |level| &level.scene).into()
+        let save = peek(&slot);
+        save.as_deref().and_then(Save::last).map_or("", |level| &level.scene).into()
     }
 
     /// Returns the banked progress as text, for a game with a save system of its own. Returns an
     /// empty string outside a level.
     #[func(gd_self)]
     fn export_progress(this: Gd<Self>) -> GString {
-        Self::ask(&this, |level, _| level.export()).unwrap_or_default().as_str().into()
+        Self::ask(&this, |level, _| saving::export(level)).unwrap_or_default().as_str().into()
     }
 
     /// Continues from text that [method export_progress] returned. Outside a level, it is kept for
     /// the level's start. A refusal emits [signal load_failed] and changes nothing.
     #[func(gd_self)]
     fn import_progress(this: Gd<Self>, text: GString) -> Error {
-        let mut save =
-            Some(Save::decode(text.to_utf8_buffer().as_slice()).map_err(|it| it.to_string()));
-        let imported = Self::ask(&this, |level, _| Some(level.import(save.take()?)));
-        match save {
-            Some(Ok(save)) => level::hold_import(save),
-            Some(Err(cause)) => {
+        let mut save = match Save::decode(text.to_utf8_buffer().as_slice()) {
+            Ok(save) => Some(save),
+            Err(cause) => {
                 let message = format!("the imported text: {cause}");
                 warn_about(&this, format_args!("Could not load: {message}"));
-                emit(&this, "load_failed", vslice![message]);
+                this.signals().load_failed().emit(&message);
                 return Error::ERR_PARSE_ERROR;
             }
-            None => {}
+        };
+        let imported = Self::ask(&this, |level, _| {
+            let save = save.take_if(|_| !level.lifecycle.is_closed())?;
+            Some(saving::import(level, save))
+        });
+        if let Some(save) = save {
+            session::get().services.game.borrow_mut().import_later(save);
         }
         imported.unwrap_or(Error::OK)
     }
+}
+
+fn peek(slot: &GString) -> Option<Arc<Save>> {
+    let slot = Slot::new(&slot.to_string()).map_err(warn).ok()?;
+    session::get().services.game.borrow_mut().slots().peek(&slot)
 }
 
 fn summary(slot: &Slot, save: &Save) -> VarDictionary {

@@ -1,0 +1,13 @@
+//! The tracked world: how its nodes are named, what a snapshot holds, and what a rollback does.
+
+mod diff;
+mod id;
+mod node;
+mod sections;
+mod snapshot;
+
+pub use diff::{Extent, History, Operation, RestoreTarget, Wanted, diff};
+pub use id::{NodeId, Step};
+pub use node::{Moment, NodeFacts, NodeStatus, Origin, Presence, Recorded};
+pub use sections::{Added, Section, Sections};
+pub use snapshot::{Extra, Motion, NodeState, Pose, Snapshot, Spawn};

@@ -1,0 +1,77 @@
+//! Counting pickups, and a game's own coins.
+
+use std::rc::Weak;
+
+use checkpoints_core::world::NodeStatus;
+use checkpoints_core::{Pickup, PlayerId};
+use godot::classes::{Area2D, CollisionObject2D};
+use godot::prelude::*;
+
+use super::{Level, Services, Trigger};
+use crate::engine::{Held, cast, field, same};
+use crate::player::Contact;
+
+/// The number by which the rules know a node.
+pub fn token(instance: InstanceId) -> u64 {
+    instance.to_i64().cast_unsigned()
+}
+
+/// Counts a game's own coin on the very signals that the coin acts on, so the two always agree.
+pub fn watch(services: &Weak<Services>, coin: &Gd<Node>) {
+    for signal in ["body_entered", "area_entered"] {
+        let (services, held) = (services.clone(), coin.clone());
+        let on_touch = Callable::from_linked_fn("collect", coin, move |arguments| {
+            let visitor = arguments.first().and_then(|node| node.try_to::<Gd<Node>>().ok());
+            if let (Some(services), Some(visitor)) = (services.upgrade(), visitor) {
+                on_entered(&services, &held, &visitor, signal);
+            }
+        });
+        coin.clone().connect(signal, &on_touch);
+    }
+}
+
+fn on_entered(services: &Services, coin: &Gd<Node>, visitor: &Gd<Node>, signal: &str) {
+    for level in services.levels.open() {
+        let Some(slot) = level.players.containing(visitor) else { continue };
+        // A part of the player, such as its sword, collects only a coin that answers to it.
+        let stands_for =
+            |player| same(visitor, &player) || cast::<CollisionObject2D>(&player).is_none();
+        if slot.node().is_some_and(stands_for) || has_listener(coin, signal) {
+            touch(&level, slot.id, coin.instance_id_unchecked());
+        }
+    }
+}
+
+fn has_listener(coin: &Gd<Node>, signal: &str) -> bool {
+    let of_game =
+        |info| field::<Callable>(&info, "callable").is_some_and(|to| !to.is_rust_callable());
+    let connections = coin.alive().map(|coin| coin.get_signal_connection_list(signal));
+    connections.is_some_and(|connections| connections.iter_shared().any(of_game))
+}
+
+/// Whether the player is in an area whose own signals cannot see it.
+pub fn is_unseen(contact: &Contact, player: &Gd<Node2D>) -> bool {
+    let layer = cast::<CollisionObject2D>(player).map_or(0, |body| body.get_collision_layer());
+    let is_blind = |area: Gd<Area2D>| area.get_collision_mask() & layer == 0;
+    !contact.passed && contact.area.alive().is_some_and(is_blind)
+}
+
+/// Reports a touch of `coin`, if it is a tracked coin.
+pub fn touch(level: &Level, player: PlayerId, coin: InstanceId) {
+    if let Some(kind) = level.worlds.coin_kind(coin) {
+        level.worlds.each(|world| world.mark(coin, NodeStatus::Touched));
+        let pickup = Pickup { kind, amount: 1, token: Some(token(coin)) };
+        level.report(player, |run| run.collect(player, pickup));
+    }
+}
+
+/// The pickup or coin with this token was counted.
+pub fn collected(level: &Level, token: u64) {
+    let Some(instance) = InstanceId::try_from_i64(token.cast_signed()) else { return };
+    level.worlds.each(|world| world.mark(instance, NodeStatus::Collected));
+    if let Ok(node) = Gd::<Node>::try_from_instance_id(instance)
+        && let Some(Trigger::Pickup(_, vanish)) = Trigger::of(&node)
+    {
+        vanish(&node);
+    }
+}

@@ -1,0 +1,142 @@
+//! What a level needs from the nodes above it. The classes in `nodes` implement these.
+
+use std::rc::Rc;
+
+use checkpoints_core::{Effect, Id, Pickup, Touch};
+use godot::prelude::*;
+
+use super::{Level, LevelSettings, PlayerSettings};
+use crate::engine::Held;
+use crate::visuals::Look;
+
+/// A node with one of these interfaces. The game may free it at any time.
+pub struct NodeRef<T: ?Sized> {
+    pub node: Gd<Node>,
+    interface: T,
+}
+
+pub type ManagerRef = Rc<NodeRef<dyn ManagerNode>>;
+pub type CheckpointRef = Rc<NodeRef<dyn CheckpointNode>>;
+
+impl<T: Inherits<Node>> NodeRef<Gd<T>> {
+    pub fn new(node: &Gd<T>) -> Rc<Self> {
+        Rc::new(Self { node: node.clone().upcast(), interface: node.clone() })
+    }
+}
+
+impl<T: ?Sized> NodeRef<T> {
+    pub fn id(&self) -> InstanceId {
+        self.node.instance_id_unchecked()
+    }
+
+    /// The interface, unless the node was freed.
+    pub fn alive(&self) -> Option<&T> {
+        self.node.is_instance_valid().then_some(&self.interface)
+    }
+
+    /// The interface, if the node is in the tree.
+    pub fn in_tree(&self) -> Option<&T> {
+        self.node.in_tree().map(|_| &self.interface)
+    }
+}
+
+/// A `CheckpointManager`.
+pub trait ManagerNode {
+    fn level_settings(&self) -> LevelSettings;
+    fn player_settings(&self) -> PlayerSettings;
+    /// The node that `player` names.
+    fn named_player(&self) -> Option<Gd<Node2D>>;
+    /// If `level_root` is set, the node that it names, which may be away for the moment.
+    fn named_root(&self) -> Option<Option<Gd<Node>>>;
+    /// The level is being replaced by `root`.
+    fn follow_root(&self, root: &Gd<Node>);
+    /// In debug mode, the checkpoint at which the level under `root` first starts.
+    fn debug_start(&self, root: &Gd<Node>) -> Option<Gd<Node>>;
+    /// Makes what follows a level on behalf of debug mode.
+    fn new_observer(&self) -> Box<dyn Observer>;
+    /// Exchanges the list of kinds that it counted in its last level, which a HUD may still show.
+    fn replace_shown_kinds(&self, kinds: Vec<Id>) -> Vec<Id>;
+    fn emit(&self, signal: &ManagerSignal);
+}
+
+/// A manager's signal, with its arguments.
+pub enum ManagerSignal {
+    CheckpointReached(Vector2),
+    PlayerDied(Id),
+    PlayerRespawned(Vector2),
+    GraceEnded,
+    PickupsChanged { kind: Id, banked: i64, loose: i64 },
+    WorldRestored,
+    TeleportStarted,
+    TeleportFinished,
+    Saved,
+    SaveFailed(String),
+    Loaded,
+    LoadFailed(String),
+}
+
+/// A `Checkpoint`.
+pub trait CheckpointNode {
+    /// Its `checkpoint_id`.
+    fn named_id(&self) -> StringName;
+    fn is_enabled(&self) -> bool;
+    /// Whether it was reached before its level began: in the inspector, or with no manager.
+    fn is_preset(&self) -> bool;
+    /// Its order, reward and teleport.
+    fn touch(&self) -> Touch;
+    fn spawn_info(&self) -> SpawnInfo;
+    fn shows(&self, look: Look) -> bool;
+    /// Shows `look`, and announces what has changed.
+    fn show(&self, look: Look);
+    /// Lights it where there is no manager, and tells whether it was enabled and unlit.
+    fn activate_alone(&self) -> bool;
+}
+
+/// What a checkpoint means to a respawn.
+#[derive(Clone)]
+pub struct SpawnInfo {
+    /// Where the checkpoint stands.
+    pub position: Vector2,
+    /// Where the player returns.
+    pub spawn: Vector2,
+    /// Negative if it is not overridden.
+    pub respawn_delay: f64,
+    /// Negative if it is not overridden.
+    pub grace_time: f64,
+    pub modifiers: VarDictionary,
+}
+
+impl SpawnInfo {
+    /// For a checkpoint of which only the spawn is known.
+    pub fn at(spawn: Vector2) -> Self {
+        let modifiers = VarDictionary::new();
+        Self { position: spawn, spawn, respawn_delay: -1.0, grace_time: -1.0, modifiers }
+    }
+}
+
+/// An area that does something to a player who touches it.
+pub trait TriggerArea {
+    fn trigger(&self) -> Option<Trigger>;
+}
+
+pub enum Trigger {
+    Checkpoint,
+    Hit,
+    Fall,
+    /// With what to call once it has been counted.
+    Pickup(Pickup, fn(&Gd<Node>)),
+}
+
+impl Trigger {
+    pub fn of(area: &Gd<impl Inherits<Node>>) -> Option<Self> {
+        area.alive()?.upcast::<Node>().try_dynify::<dyn TriggerArea>().ok()?.dyn_bind().trigger()
+    }
+}
+
+/// Follows a level without being part of its rules.
+pub trait Observer {
+    /// Called before any player is moved.
+    fn on_effects(&self, level: &Level, effects: &[Effect]);
+    /// `delta` is none while the tree is paused.
+    fn on_tick(&self, level: &Rc<Level>, delta: Option<f64>);
+}

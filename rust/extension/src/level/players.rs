@@ -1,0 +1,331 @@
+//! A level's managers and their players.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use checkpoints_core::{Destination, PlayerId, State};
+use godot::prelude::*;
+
+use super::checkpoints::Checkpoints;
+use super::{Levels, ManagerRef, PlayerSettings, RunHandle};
+use crate::engine::{Held, tree};
+use crate::player::find::{self, Search};
+use crate::player::{Context, Player};
+
+/// Pixels that a player may move by itself in the frame in which its level begins.
+const STRIDE: f32 = 32.0;
+
+pub struct Players {
+    root: Gd<Node>,
+    run: RunHandle,
+    checkpoints: Rc<Checkpoints>,
+    slots: RefCell<Vec<Rc<PlayerSlot>>>,
+}
+
+/// The nodes of one [`PlayerId`].
+#[derive(Default)]
+pub struct PlayerSlot {
+    pub id: PlayerId,
+    manager: RefCell<Option<ManagerRef>>,
+    player: RefCell<Option<Rc<Player>>>,
+    pub settings: Cell<PlayerSettings>,
+    /// Where the player stood when the level began.
+    pub start: Cell<Option<Vector2>>,
+    /// A move was due while there was no player.
+    move_pending: Cell<bool>,
+}
+
+/// What [`Players::find`] found for one manager.
+pub(super) struct Found {
+    pub id: PlayerId,
+    pub node: Gd<Node2D>,
+    pub move_pending: bool,
+}
+
+impl PlayerSlot {
+    pub fn manager(&self) -> Option<ManagerRef> {
+        self.manager.borrow().clone().filter(|manager| manager.alive().is_some())
+    }
+
+    pub fn player(&self) -> Option<Rc<Player>> {
+        self.player.borrow().clone()
+    }
+
+    /// The player's node, if it is in the tree.
+    pub fn node(&self) -> Option<Gd<Node2D>> {
+        self.player()?.node()
+    }
+
+    pub fn position(&self) -> Option<Vector2> {
+        self.node().map(|node| node.get_global_position())
+    }
+
+    fn is_occupied(&self) -> bool {
+        self.manager().is_some_and(|manager| manager.in_tree().is_some()) && self.node().is_some()
+    }
+}
+
+impl Players {
+    pub(super) fn new(root: Gd<Node>, run: RunHandle, checkpoints: Rc<Checkpoints>) -> Self {
+        Self { root, run, checkpoints, slots: RefCell::default() }
+    }
+
+    pub fn slots(&self) -> Vec<Rc<PlayerSlot>> {
+        self.slots.borrow().clone()
+    }
+
+    pub fn slot(&self, id: PlayerId) -> Option<Rc<PlayerSlot>> {
+        self.slots.borrow().get(id).cloned()
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = Rc<Player>> + use<> {
+        self.slots().into_iter().filter_map(|slot| slot.player())
+    }
+
+    pub fn managers(&self) -> Vec<ManagerRef> {
+        self.slots.borrow().iter().filter_map(|slot| slot.manager()).collect()
+    }
+
+    /// The first manager, whose level-wide settings hold.
+    pub fn primary_manager(&self) -> Option<ManagerRef> {
+        self.slots.borrow().iter().find_map(|slot| slot.manager())
+    }
+
+    pub fn of_manager(&self, manager: InstanceId) -> Option<PlayerId> {
+        let has =
+            |slot: &Rc<PlayerSlot>| slot.manager.borrow().iter().any(|own| own.id() == manager);
+        self.slots.borrow().iter().position(has)
+    }
+
+    /// The slot of the player that `node` is or lies under.
+    pub fn containing(&self, node: &Gd<Node>) -> Option<Rc<PlayerSlot>> {
+        self.slots()
+            .into_iter()
+            .find(|slot| slot.node().is_some_and(|own| tree::contains(&own, node)))
+    }
+
+    /// Gives `manager` a slot: that of one who has gone, so that its life goes on, or a new one.
+    pub fn add_manager(&self, manager: &ManagerRef) {
+        if self.of_manager(manager.id()).is_some() {
+            return;
+        }
+        let is_vacant =
+            |slot: &Rc<PlayerSlot>| slot.manager().is_none_or(|own| tree::is_gone(&own.node));
+        let slot = self.slots().into_iter().find(is_vacant).unwrap_or_else(|| {
+            let mut slots = self.slots.borrow_mut();
+            let slot = Rc::new(PlayerSlot { id: slots.len(), ..PlayerSlot::default() });
+            slots.push(slot.clone());
+            slot
+        });
+        slot.manager.replace(Some(manager.clone()));
+    }
+
+    pub fn remove_manager(&self, id: PlayerId) {
+        if let Some(slot) = self.slot(id) {
+            drop((slot.manager.take(), slot.player.take()));
+        }
+    }
+
+    /// Finds a player for each manager that has none, or that has been given another.
+    pub(super) fn find(&self, search: Search) -> Vec<Found> {
+        let (Some(root), slots) = (self.root.in_tree(), self.slots()) else { return Vec::new() };
+        let managed = slots.iter().filter_map(|slot| {
+            let manager = slot.manager().filter(|manager| manager.in_tree().is_some())?;
+            Some((appointed_player(&manager), slot, manager))
+        });
+        let mut managed: Vec<_> = managed.collect();
+        // A manager that says who its player is chooses before one that has to search.
+        managed.sort_by_key(|(appointed, ..)| appointed.is_none());
+        let mut found = Vec::new();
+        for (appointed, slot, manager) in managed {
+            let current = slot.node();
+            if current.is_some() && (appointed.is_none() || appointed == current) {
+                continue;
+            }
+            let others = slots.iter().filter(|other| other.id != slot.id && other.is_occupied());
+            let taken: Vec<_> = others.filter_map(|other| Some(other.player()?.id())).collect();
+            let services = &self.run.services;
+            let Some(node) = find_player(&services.levels, &manager, &root, search, &taken) else {
+                continue;
+            };
+            if slot.player().is_none_or(|old| old.id() != node.instance_id()) {
+                slot.start.set(slot.start.get().or(Some(node.get_global_position())));
+                let player = Player::new(node.clone(), services.areas.clone());
+                slot.player.replace(Some(Rc::new(player)));
+            }
+            found.push(Found { id: slot.id, node, move_pending: slot.move_pending.take() });
+        }
+        found
+    }
+
+    /// Reads each manager's settings, and hands them to the rules.
+    pub(super) fn refresh(&self) {
+        let (slots, checkpoint) = (self.slots(), self.checkpoints.active_spawn_info());
+        let has_players = slots.iter().any(|slot| slot.node().is_some());
+        let life_rules = |slot: &Rc<PlayerSlot>| {
+            if let Some(manager) = slot.manager().as_ref().and_then(|manager| manager.alive()) {
+                slot.settings.set(manager.player_settings());
+            }
+            let mut life = slot.settings.get().life;
+            if let Some(checkpoint) = &checkpoint {
+                life = life.overridden(checkpoint.respawn_delay, checkpoint.grace_time);
+            }
+            // With no player at all the rules still run, so that a reload can bring one back.
+            (if has_players { slot.is_occupied() } else { slot.id == 0 }).then_some(life)
+        };
+        let lives: Vec<_> = slots.iter().map(life_rules).collect();
+        self.run.change(|run| {
+            while run.player_count() < lives.len() {
+                run.add_life();
+            }
+            for id in 0..run.player_count() {
+                run.set_life_rules(id, lives.get(id).copied().flatten());
+            }
+        });
+    }
+
+    /// Warns each manager that has no player. A player who was freed while down is not missed.
+    pub(super) fn warn_of_missing(&self) {
+        let slots = self.slots();
+        for slot in slots.iter().filter(|slot| !self.is_down(slot.id)) {
+            let is_missing = slot.player().is_none_or(|player| !player.id().lookup_validity());
+            let manager = slot.manager().filter(|_| is_missing);
+            let Some(manager) = manager.and_then(|manager| manager.node.in_tree()) else {
+                continue;
+            };
+            let advice = if slots.iter().any(|other| other.is_occupied()) {
+                "This manager has no player of its own: each one has another manager already. \
+                Set its Player, or remove it."
+            } else {
+                find::advice(&manager)
+            };
+            self.run.warn_once(&manager, advice);
+        }
+    }
+
+    /// Takes where each player stands as its start. One who was not rebuilt with the level keeps
+    /// the start that it had `before`.
+    pub(super) fn note_starts(&self, before: &[(InstanceId, Option<Vector2>)]) {
+        for slot in self.slots() {
+            let player = slot.player();
+            let is_same = |(id, _): &&(InstanceId, _)| player.iter().any(|own| own.id() == *id);
+            if let Some((_, start)) = before.iter().find(is_same) {
+                slot.start.set(*start);
+            } else if player.and_then(|player| player.pending_move()).is_none() {
+                slot.start.set(slot.position());
+            }
+        }
+    }
+
+    pub(super) fn starts(&self) -> Vec<(InstanceId, Option<Vector2>)> {
+        let start = |slot: &Rc<PlayerSlot>| Some((slot.player()?.id(), slot.start.get()));
+        self.slots().iter().filter_map(start).collect()
+    }
+
+    /// A game often adds a level, then moves the player to an entrance. That is the level's start.
+    pub(super) fn follow_entrances(&self) {
+        for slot in self.slots() {
+            let (Some(player), Some(now)) = (slot.player(), slot.position()) else { continue };
+            let left_at = player.pending_move().or(slot.start.get());
+            if left_at.is_some_and(|left_at| now.distance_to(left_at) > STRIDE) {
+                slot.start.set(Some(now));
+                player.cancel_move();
+            }
+        }
+    }
+
+    pub fn is_down(&self, id: PlayerId) -> bool {
+        self.run.read(|run| run.state(id) == State::Respawning)
+    }
+
+    /// Where this player would respawn now.
+    pub fn spawn_position(&self, id: PlayerId) -> Vector2 {
+        let spawn = self.checkpoints.active_spawn_info().map(|checkpoint| checkpoint.spawn);
+        spawn.or_else(|| self.slot(id)?.start.get()).unwrap_or_default()
+    }
+
+    fn destination(&self, slot: &PlayerSlot) -> Vector2 {
+        match (self.run.read(|run| run.destination(slot.id)), slot.start.get()) {
+            (Destination::Point(point), _) => Vector2::from_array(point),
+            (Destination::Start, Some(start)) => start,
+            _ => self.spawn_position(slot.id),
+        }
+    }
+
+    /// The part of a move that can be done at any moment.
+    pub(super) fn begin_move(&self, id: PlayerId) {
+        if let Some(slot) = self.slot(id)
+            && let Some(player) = slot.player()
+        {
+            player.begin_move(self.destination(&slot), &self.partners(id));
+        }
+    }
+
+    /// The rest of a move. It needs [`Context::Safe`].
+    pub(super) fn finish_move(&self, id: PlayerId) {
+        let Some(slot) = self.slot(id) else { return };
+        let Some(player) = slot.player().filter(|player| player.node().is_some()) else {
+            return slot.move_pending.set(true);
+        };
+        let place = self.destination(&slot);
+        self.run.change(|run| run.placed(id));
+        player.finish_move(place, &self.partners(id));
+    }
+
+    fn partners(&self, id: PlayerId) -> Vec<Gd<Node2D>> {
+        self.slots().iter().filter(|slot| slot.id != id).filter_map(|slot| slot.node()).collect()
+    }
+
+    /// Holds, resumes and blinks the players as their lives stand.
+    pub(super) fn sync(&self, context: Context) {
+        for slot in self.slots() {
+            let (Some(player), settings) = (slot.player(), slot.settings.get()) else { continue };
+            let frozen = settings.freeze_player && self.is_down(slot.id);
+            let (held, grace_left) = self.run.read(|run| {
+                let blinks = settings.blink_during_grace && run.in_grace(slot.id);
+                (frozen || run.is_teleporting(), blinks.then(|| run.time_left(slot.id)))
+            });
+            let managed = slot.manager().is_some();
+            if held && managed {
+                player.hold(context);
+            } else {
+                player.resume(context);
+            }
+            player.set_blinking(grace_left.filter(|_| managed));
+        }
+    }
+
+    /// Leaves no player held or dim.
+    pub(super) fn release(&self, context: Context) {
+        for player in self.all() {
+            player.resume(context);
+            player.set_blinking(None);
+        }
+    }
+}
+
+/// The player that `manager` names or is a child of.
+pub fn appointed_player(manager: &ManagerRef) -> Option<Gd<Node2D>> {
+    manager.alive()?.named_player().or_else(|| find::parent_body(&manager.node))
+}
+
+/// The player that `manager` would serve in the level at `root`, other than those `taken`.
+pub fn find_player(
+    levels: &Levels,
+    manager: &ManagerRef,
+    root: &Gd<Node>,
+    search: Search,
+    taken: &[InstanceId],
+) -> Option<Gd<Node2D>> {
+    let is_free = |node: &Gd<Node2D>| !taken.contains(&node.instance_id_unchecked());
+    if let Some(player) = appointed_player(manager) {
+        return Some(player).filter(is_free);
+    }
+    // A game that swaps levels under a main scene may keep its player there, or in an autoload.
+    let in_no_level = |node: &Gd<Node2D>| is_free(node) && levels.containing(node).is_none();
+    let in_main_scene = || find::search(&manager.node, &tree::top(root)?, search, in_no_level);
+    let in_autoload = || find::in_groups().into_iter().filter(is_free).find(tree::in_autoload);
+    find::search(&manager.node.alive()?, root, search, is_free)
+        .or_else(in_main_scene)
+        .or_else(in_autoload)
+}

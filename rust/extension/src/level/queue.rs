@@ -1,0 +1,76 @@
+//! The effects that wait to be carried out.
+//!
+//! A command given from a signal handler joins the end of the queue, so handlers never nest.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+
+use checkpoints_core::Effect;
+use checkpoints_core::save::Backup;
+
+/// A handler that answers `player_respawned` with `respawn_player()` would never let the queue
+/// empty. After this many commands from handlers, the rest waits for the next drain.
+const MAX_CHAINED: u32 = 256;
+
+#[derive(Default)]
+pub struct EffectQueue {
+    effects: RefCell<VecDeque<Effect>>,
+    draining: Cell<bool>,
+    chained: Cell<u32>,
+}
+
+impl EffectQueue {
+    pub fn push(&self, effects: Vec<Effect>) {
+        self.chained.set(self.chained.get().saturating_add((!effects.is_empty()).into()));
+        self.effects.borrow_mut().extend(effects);
+    }
+
+    pub fn push_front(&self, effects: Vec<Effect>) {
+        for effect in effects.into_iter().rev() {
+            self.effects.borrow_mut().push_front(effect);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.effects.borrow().is_empty()
+    }
+
+    /// Carries out effects until one is not `allowed`. Returns false if it is already doing so.
+    pub fn drain(&self, allowed: impl Fn(&Effect) -> bool, carry_out: impl Fn(Effect)) -> bool {
+        if self.draining.replace(true) {
+            return false;
+        }
+        self.chained.set(0);
+        while self.chained.get() < MAX_CHAINED {
+            let next = self.effects.borrow_mut().pop_front_if(|effect| allowed(effect));
+            let Some(effect) = next else { break };
+            carry_out(effect);
+        }
+        self.draining.set(false);
+        true
+    }
+
+    /// Removes the writes that wait, and returns the one that stands for them all.
+    pub fn take_saves(&self) -> Option<Backup> {
+        let backup = |effect: &Effect| match effect {
+            Effect::Save => Some(Backup::Keep),
+            Effect::Erase => Some(Backup::Discard),
+            _ => None,
+        };
+        let mut effects = self.effects.borrow_mut();
+        let strongest = effects.iter().filter_map(backup).max();
+        effects.retain(|effect| backup(effect).is_none());
+        strongest
+    }
+
+    /// Removes a capture that waits for nothing but announcements, and tells whether there was one.
+    pub fn take_capture(&self) -> bool {
+        let mut effects = self.effects.borrow_mut();
+        let touches_world = |effect: &Effect| {
+            matches!(effect, Effect::Capture | Effect::RestoreWorld | Effect::Reload)
+        };
+        let next = effects.iter().position(touches_world);
+        let due = next.filter(|&index| effects.get(index) == Some(&Effect::Capture));
+        due.and_then(|index| effects.remove(index)).is_some()
+    }
+}

@@ -1,0 +1,150 @@
+//! What all levels share, and a level's way to its own part of the game.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::rc::{Rc, Weak};
+
+use checkpoints_core::{Game, Run, RunId};
+use godot::prelude::*;
+
+use super::retained::Retained;
+use super::{Level, coins};
+use crate::engine::message::Warnings;
+use crate::engine::physics::PhysicsFrames;
+use crate::engine::{same, tree};
+use crate::player::SensedAreas;
+use crate::tracking::Discovery;
+
+/// The session owns this, and lends it to each level.
+pub struct Services {
+    pub game: RefCell<Game>,
+    pub levels: Levels,
+    pub discovery: Rc<Discovery>,
+    pub areas: SensedAreas,
+    pub physics: PhysicsFrames,
+    pub warnings: Warnings,
+    /// Set when a manager may belong to another level than before.
+    pub managers_changed: Cell<bool>,
+    /// Gives the managers and checkpoints that have just entered the tree their levels.
+    pub(super) catch_up: fn(),
+    pub(super) retained: RefCell<BTreeMap<RunId, Retained>>,
+}
+
+impl Services {
+    pub fn new(game: Game, catch_up: fn()) -> Rc<Self> {
+        let warnings = Warnings::default();
+        Rc::new_cyclic(|this: &Weak<Self>| {
+            let this = this.clone();
+            Self {
+                game: RefCell::new(game),
+                levels: Levels::default(),
+                discovery: Discovery::new(warnings.clone(), move |coin| coins::watch(&this, coin)),
+                areas: SensedAreas::default(),
+                physics: PhysicsFrames::default(),
+                warnings,
+                managers_changed: Cell::new(false),
+                catch_up,
+                retained: RefCell::default(),
+            }
+        })
+    }
+
+    /// Lets go of the levels that were freed, and of the progress that nothing can continue.
+    pub fn drop_unused(&self) {
+        self.levels.retain(|level| level.root.is_instance_valid());
+        let (mut game, mut retained) = (self.game.borrow_mut(), self.retained.borrow_mut());
+        for (&run, _) in retained.iter().filter(|(_, kept)| kept.is_replaced()) {
+            game.level_replaced(run);
+        }
+        let used: Vec<_> = self.levels.all().iter().map(|level| level.run.id()).collect();
+        game.drop_runs(&used);
+        retained.retain(|run, _| game.is_waiting(*run) || used.contains(run));
+    }
+
+    /// Whether any level that has left the tree may yet be reloaded.
+    pub fn expects_reload(&self) -> bool {
+        self.retained.borrow().keys().any(|&run| self.game.borrow().is_waiting(run))
+    }
+
+    /// Lets go of every level. They hold these services, so neither would be dropped otherwise.
+    pub fn clear(&self) {
+        self.levels.retain(|_| false);
+        drop(self.retained.take());
+    }
+}
+
+/// Every level whose root exists. One that has left the tree stays, since it may come back.
+#[derive(Default)]
+pub struct Levels(RefCell<Vec<Rc<Level>>>);
+
+impl Levels {
+    pub fn add(&self, level: Rc<Level>) {
+        self.0.borrow_mut().push(level);
+    }
+
+    pub fn all(&self) -> Vec<Rc<Level>> {
+        self.0.borrow().clone()
+    }
+
+    /// Those that are in the tree.
+    pub fn open(&self) -> Vec<Rc<Level>> {
+        self.0.borrow().iter().filter(|level| !level.lifecycle.is_closed()).cloned().collect()
+    }
+
+    pub fn with_root(&self, root: &Gd<Node>) -> Option<Rc<Level>> {
+        self.0.borrow().iter().find(|level| same(&level.root, root)).cloned()
+    }
+
+    /// The innermost open level that contains `node`.
+    pub fn containing(&self, node: &Gd<impl Inherits<Node>>) -> Option<Rc<Level>> {
+        let is_open = |level: &Rc<Level>| !level.lifecycle.is_closed();
+        tree::lineage(node).find_map(|step| self.with_root(&step).filter(is_open))
+    }
+
+    pub fn retain(&self, keep: impl Fn(&Rc<Level>) -> bool) {
+        // Dropping a level resumes its players, which can run the game's code.
+        let dropped: Vec<_> = self.0.borrow_mut().extract_if(.., |level| !keep(level)).collect();
+        drop(dropped);
+    }
+}
+
+/// A level's [`Run`], which the [`Game`] owns. Clones follow the same level.
+#[derive(Clone)]
+pub struct RunHandle {
+    pub services: Rc<Services>,
+    id: Rc<Cell<RunId>>,
+}
+
+impl RunHandle {
+    pub(super) fn new(services: Rc<Services>) -> Self {
+        let id = services.game.borrow_mut().add_run();
+        Self { services, id: Rc::new(Cell::new(id)) }
+    }
+
+    pub(super) fn id(&self) -> RunId {
+        self.id.get()
+    }
+
+    pub(super) fn set_id(&self, id: RunId) {
+        self.id.set(id);
+    }
+
+    pub fn read<R>(&self, read: impl FnOnce(&Run) -> R) -> R {
+        read(self.services.game.borrow().run(self.id()))
+    }
+
+    /// `change` must not call into a node.
+    pub fn change<R>(&self, change: impl FnOnce(&mut Run) -> R) -> R {
+        self.with_game(|game, id| change(game.run_mut(id)))
+    }
+
+    /// `work` must not call into a node.
+    pub fn with_game<R>(&self, work: impl FnOnce(&mut Game, RunId) -> R) -> R {
+        work(&mut self.services.game.borrow_mut(), self.id())
+    }
+
+    pub fn warn_once(&self, node: &Gd<impl Inherits<Node>>, text: impl Display) {
+        self.services.warnings.once(node, text);
+    }
+}

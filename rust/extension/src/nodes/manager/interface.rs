@@ -1,0 +1,100 @@
+//! A `CheckpointManager` as its level sees it.
+
+use checkpoints_core::{Id, LifeRules, LitMode, Ordering, OwnReload, RespawnMethod};
+use godot::prelude::*;
+
+use super::CheckpointManager as Manager;
+use crate::debug::{self, DebugObserver};
+use crate::engine::Held;
+use crate::level::{LevelSettings, ManagerNode, ManagerSignal, Observer, PlayerSettings};
+use crate::player::FallLimits;
+
+impl ManagerNode for Gd<Manager> {
+    fn level_settings(&self) -> LevelSettings {
+        // This may run the game's code, so it comes before the borrow.
+        let debug_mode = self.bind().debug_mode;
+        let debug = debug::is_active(debug_mode);
+        let this = self.bind();
+        LevelSettings {
+            level_id: this.level_id.clone(),
+            ordering: match this.ordering {
+                Manager::ORDERING_LAST_TOUCHED => Ordering::LastTouched,
+                _ => Ordering::Forward,
+            },
+            lit_mode: match this.lit_mode {
+                Manager::LIT_ACTIVE_ONLY => LitMode::ActiveOnly,
+                _ => LitMode::Reached,
+            },
+            respawn_method: match this.respawn_method {
+                Manager::RESPAWN_RELOAD_SCENE => RespawnMethod::ReloadScene,
+                _ => RespawnMethod::InPlace,
+            },
+            own_reload: if this.keep_on_reload { OwnReload::Respawns } else { OwnReload::Restarts },
+            persisted: this.persistence == Manager::PERSISTENCE_PERSISTED,
+            save_slot: this.save_slot.clone(),
+            debug,
+            debug_overlay: this.debug_overlay,
+        }
+    }
+
+    fn player_settings(&self) -> PlayerSettings {
+        let this = self.bind();
+        let Manager { respawn_delay, grace_time, auto_respawn, .. } = *this;
+        PlayerSettings {
+            life: LifeRules { respawn_delay, grace_time, auto_respawn },
+            freeze_player: this.freeze_player,
+            blink_during_grace: this.blink_during_grace,
+            fall_limits: FallLimits {
+                line: this.fall_limit_enabled.then_some(this.fall_limit_y),
+                distance: (this.fall_distance > 0.0).then_some(this.fall_distance),
+            },
+        }
+    }
+
+    fn named_player(&self) -> Option<Gd<Node2D>> {
+        self.bind().named_player.follow()
+    }
+
+    fn named_root(&self) -> Option<Option<Gd<Node>>> {
+        let root = &self.bind().named_root;
+        root.is_set().then(|| root.follow())
+    }
+
+    fn follow_root(&self, root: &Gd<Node>) {
+        if self.bind().named_root.is_set() {
+            self.clone().bind_mut().set_level_root(Some(root.clone()));
+        }
+    }
+
+    fn debug_start(&self, root: &Gd<Node>) -> Option<Gd<Node>> {
+        debug::play_from(root).or_else(|| Some(self.bind().debug_start_at.alive()?.upcast()))
+    }
+
+    fn new_observer(&self) -> Box<dyn Observer> {
+        Box::new(DebugObserver::default())
+    }
+
+    fn replace_shown_kinds(&self, kinds: Vec<Id>) -> Vec<Id> {
+        self.bind().shown_kinds.replace(kinds)
+    }
+
+    fn emit(&self, signal: &ManagerSignal) {
+        let mut signals = self.signals();
+        match signal {
+            ManagerSignal::CheckpointReached(place) => signals.checkpoint_reached().emit(*place),
+            ManagerSignal::PlayerDied(cause) => signals.player_died().emit(&**cause),
+            ManagerSignal::PlayerRespawned(place) => signals.player_respawned().emit(*place),
+            ManagerSignal::GraceEnded => signals.grace_ended().emit(),
+            ManagerSignal::PickupsChanged { kind, banked, loose } => {
+                signals.pickups_changed().emit(&**kind, *banked, *loose);
+            }
+            ManagerSignal::WorldRestored => signals.world_restored().emit(),
+            ManagerSignal::TeleportStarted => signals.teleport_started().emit(),
+            ManagerSignal::TeleportFinished => signals.teleport_finished().emit(),
+            ManagerSignal::Saved => signals.saved().emit(),
+            ManagerSignal::SaveFailed(message) => signals.save_failed().emit(message),
+            ManagerSignal::Loaded => signals.loaded().emit(),
+            ManagerSignal::LoadFailed(message) => signals.load_failed().emit(message),
+        }
+    }
+}

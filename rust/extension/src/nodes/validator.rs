@@ -1,0 +1,60 @@
+//! Checking the values that a game sets.
+
+use std::fmt::Display;
+
+use godot::prelude::*;
+
+use crate::session::warn_once;
+
+/// Messages about bad values. A scene sets properties before it names the node, so a message waits
+/// until the node is in the tree.
+#[derive(Default)]
+pub struct Validator(Vec<String>);
+
+impl Validator {
+    /// `value`, if it is a finite number that is not negative; otherwise `fallback`.
+    pub fn measure(&mut self, node: &Gd<Node>, name: &str, value: f64, fallback: f64) -> f64 {
+        let fallback = if value < 0.0 { 0.0 } else { fallback };
+        let good = value.is_finite() && value >= 0.0;
+        self.require(node, good, name, value, "a number of 0 or more").unwrap_or(fallback)
+    }
+
+    /// `value`, if it is a finite number; otherwise `fallback`.
+    pub fn finite(&mut self, node: &Gd<Node>, name: &str, value: f64, fallback: f64) -> f64 {
+        self.require(node, value.is_finite(), name, value, "a finite number").unwrap_or(fallback)
+    }
+
+    /// `value`, if it is not negative; otherwise 0.
+    pub fn count(&mut self, node: &Gd<Node>, name: &str, value: i64) -> i64 {
+        self.require(node, value >= 0, name, value, "0 or more").unwrap_or(0)
+    }
+
+    /// `value`, if it is 0 or 1, which each of our enums has; otherwise `fallback`.
+    pub fn choice(&mut self, node: &Gd<Node>, name: &str, value: i64, fallback: i64) -> i64 {
+        let good = (0..=1).contains(&value);
+        self.require(node, good, name, value, "one of its constants").unwrap_or(fallback)
+    }
+
+    /// `value`, if it is `good`.
+    pub fn require<T: Display>(
+        &mut self,
+        node: &Gd<Node>,
+        good: bool,
+        name: &str,
+        value: T,
+        wanted: &str,
+    ) -> Option<T> {
+        if !good {
+            self.0.push(format!("{name} cannot be {value}. Set it to {wanted}."));
+            self.print_waiting(node);
+        }
+        good.then_some(value)
+    }
+
+    /// Prints what has waited, if `node` is in the tree.
+    pub fn print_waiting(&mut self, node: &Gd<Node>) {
+        if node.is_inside_tree() {
+            self.0.drain(..).for_each(|text| warn_once(node, text));
+        }
+    }
+}

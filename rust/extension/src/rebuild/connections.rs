@@ -1,0 +1,177 @@
+//! Signal connections of a node and its children, in a form that can be made again.
+
+use std::rc::Rc;
+
+use godot::builtin::AnyArray;
+use godot::classes::object::ConnectFlags;
+use godot::prelude::*;
+
+use super::SceneCache;
+use super::stored::{Built, Link, StoredValue};
+use crate::engine::{field, same, tree};
+
+/// One connection.
+#[derive(Clone)]
+pub struct Connection {
+    source: Link,
+    signal: StringName,
+    target: Target,
+    flags: u64,
+}
+
+#[derive(Clone)]
+enum Target {
+    Method {
+        node: Link,
+        method: StringName,
+        binds: Vec<StoredValue>,
+        unbinds: usize,
+    },
+    /// A lambda, or a method of something that is no node. It outlives the rebuilt node as it is.
+    Other(Callable),
+}
+
+/// Every connection that scripts have made from or to `root` and its children.
+pub fn all(cache: &SceneCache, root: &Gd<Node>) -> Vec<Connection> {
+    among(cache, &tree::family(root), root)
+}
+
+/// The connections between `root` itself and what lies outside it.
+pub fn of_root(cache: &SceneCache, root: &Gd<Node>) -> Vec<Connection> {
+    among(cache, std::slice::from_ref(root), root).into_iter().filter(Connection::crosses).collect()
+}
+
+fn among(cache: &SceneCache, nodes: &[Gd<Node>], root: &Gd<Node>) -> Vec<Connection> {
+    let mut connections = Vec::new();
+    for node in nodes {
+        outgoing(node, &signals(cache, node), root, &mut connections);
+        let incoming = node.get_incoming_connections();
+        let incoming = incoming.iter_shared().filter_map(|info| Connection::read(&info, root));
+        let one_shot = ConnectFlags::ONE_SHOT.ord();
+        connections.extend(
+            incoming.filter(|connection| {
+                !connection.source.is_near() && connection.flags & one_shot == 0
+            }),
+        );
+    }
+    connections
+}
+
+/// Those of [`all`] that have one end outside.
+pub fn crossing(cache: &SceneCache, root: &Gd<Node>) -> Vec<Connection> {
+    all(cache, root).into_iter().filter(Connection::crosses).collect()
+}
+
+/// The connections of these signals of `root` that lead outside.
+pub fn leaving(root: &Gd<Node>, signals: &[StringName]) -> Vec<Connection> {
+    let mut connections = Vec::new();
+    outgoing(root, signals, root, &mut connections);
+    connections.retain(Connection::crosses);
+    connections
+}
+
+fn outgoing(
+    node: &Gd<Node>,
+    signals: &[StringName],
+    root: &Gd<Node>,
+    connections: &mut Vec<Connection>,
+) {
+    for signal in signals {
+        let listed = node.get_signal_connection_list(signal);
+        connections.extend(listed.iter_shared().filter_map(|info| Connection::read(&info, root)));
+    }
+}
+
+fn signals(cache: &SceneCache, node: &Gd<Node>) -> Rc<[StringName]> {
+    let kind = (node.get_class(), node.get_script().map(|script| script.instance_id_unchecked()));
+    let names =
+        || node.get_signal_list().iter_shared().filter_map(|it| field(&it, "name")).collect();
+    cache.signals.borrow_mut().entry(kind).or_insert_with(names).clone()
+}
+
+impl Connection {
+    pub fn of_method(
+        source: Link,
+        signal: StringName,
+        node: Link,
+        method: StringName,
+        binds: Vec<StoredValue>,
+        unbinds: usize,
+        flags: u64,
+    ) -> Self {
+        Self { source, signal, target: Target::Method { node, method, binds, unbinds }, flags }
+    }
+
+    /// Leaves out what the engine, an `await` or this extension has connected for itself.
+    fn read(info: &VarDictionary, root: &Gd<Node>) -> Option<Self> {
+        let (signal, callable): (Signal, Callable) =
+            (field(info, "signal")?, field(info, "callable")?);
+        let source = signal.object()?.try_cast::<Node>().ok()?;
+        let object = callable.object().filter(|_| !callable.is_rust_callable())?;
+        let method = callable.method_name().filter(|method| object.has_method(method));
+        let target = match (object.clone().try_cast::<Node>(), method) {
+            _ if object.is_class("GDScriptFunctionState") || object.is_class("Tween") => {
+                return None;
+            }
+            (Ok(node), Some(method)) => {
+                let (binds, unbinds) = bindings(&callable, root);
+                Target::Method { node: Link::to(&node, root), method, binds, unbinds }
+            }
+            (Err(_), Some(_)) => Target::Other(callable),
+            (_, None) if is_outside_lambda(&callable, &object, root) => Target::Other(callable),
+            (_, None) => return None,
+        };
+        let flags = field::<i64>(info, "flags")?.cast_unsigned();
+        Some(Self { source: Link::to(&source, root), signal: signal.name(), target, flags })
+    }
+
+    fn crosses(&self) -> bool {
+        let ends_inside = matches!(&self.target, Target::Method { node, .. } if node.is_near());
+        self.source.is_near() != ends_inside
+    }
+
+    /// Connects it for the rebuilt node, unless that node has done so itself.
+    pub fn connect(&self, built: &Built) {
+        let Some(mut source) = built.follow(&self.source) else { return };
+        let callable = match &self.target {
+            Target::Other(callable) => callable.clone(),
+            Target::Method { node, method, binds, unbinds } => {
+                let Some(node) = built.follow(node) else { return };
+                let mut callable = node.callable(method);
+                if !binds.is_empty() {
+                    let binds: VarArray = binds.iter().map(|bind| bind.value(built)).collect();
+                    callable = callable.bindv(&binds);
+                }
+                if *unbinds > 0 { callable.unbind(*unbinds) } else { callable }
+            }
+        };
+        if callable.is_valid()
+            && source.has_signal(&self.signal)
+            && !source.is_connected(&self.signal, &callable)
+        {
+            source.connect_flags(&self.signal, &callable, ConnectFlags::from_ord(self.flags));
+        }
+    }
+}
+
+fn bindings(callable: &Callable, root: &Gd<Node>) -> (Vec<StoredValue>, usize) {
+    let ask = |question: &str| callable.to_variant().call(question, &[]);
+    let binds = ask("get_bound_arguments").to::<AnyArray>();
+    let unbinds = match godot::init::GdextBuild::since_api("4.4") {
+        true => ask("get_unbound_arguments_count").to::<i64>(),
+        false => -ask("get_bound_arguments_count").to::<i64>(),
+    };
+    (
+        binds.iter_shared().map(|bind| StoredValue::of(&bind, root)).collect(),
+        unbinds.max(0) as usize,
+    )
+}
+
+/// A lambda belongs to the node that made it, or to that node's script if it does not use `self`.
+/// The rebuilt node makes its own again.
+fn is_outside_lambda(callable: &Callable, object: &Gd<Object>, root: &Gd<Node>) -> bool {
+    let made_it = |node: &Gd<Node>| {
+        same(node, object) || node.get_script().is_some_and(|script| same(&script, object))
+    };
+    callable.to_string().contains("lambda") && !tree::family(root).iter().any(made_it)
+}

@@ -1,0 +1,143 @@
+//! One tracked node, which is remembered when the node itself is gone.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use checkpoints_core::world::{NodeFacts, NodeId, NodeState, NodeStatus, Origin, Presence};
+use godot::prelude::*;
+
+use super::placement::{Placement, TypedNode, Unchanged};
+use super::plan::Plan;
+use super::removals::Departure;
+use super::tile::Tile;
+use crate::engine::{Held, direct, tree};
+use crate::rebuild::Recipe;
+
+pub struct TrackedNode {
+    pub id: NodeId,
+    pub origin: Origin,
+    pub status: NodeStatus,
+    /// None once the node is known to be freed.
+    pub instance: Option<Instance>,
+    pub plan: Rc<Plan>,
+    pub recipe: Recipe,
+    /// Its cell, if a tile map makes it.
+    pub tile: Option<Box<Tile>>,
+    /// How it stood at the level's start. A spawn has one only if part of it returns there.
+    pub start: Option<NodeState>,
+    pub removals: Option<Box<RemovalHistory>>,
+}
+
+/// The node that stands for a [`TrackedNode`] at present.
+pub struct Instance {
+    pub node: Gd<Node>,
+    pub typed: TypedNode,
+    /// The physics frame on which it was first tracked.
+    pub tracked_since: u64,
+    /// While this holds, the node stands as at its start.
+    pub unchanged: Option<Unchanged>,
+}
+
+#[derive(Default)]
+pub struct RemovalHistory {
+    /// The first time that it left its parent since the capture.
+    pub departure: Option<Departure>,
+    /// Paths of the untracked children that it has lost since the capture.
+    pub lost: BTreeSet<String>,
+    /// The same, before the capture.
+    pub lost_earlier: BTreeSet<String>,
+}
+
+impl TrackedNode {
+    pub fn new(id: NodeId, plan: Rc<Plan>, recipe: Recipe, origin: Origin) -> Self {
+        let (instance, tile, start, removals) = Default::default();
+        Self {
+            id,
+            origin,
+            status: NodeStatus::InPlace,
+            instance,
+            plan,
+            recipe,
+            tile,
+            start,
+            removals,
+        }
+    }
+
+    /// Its node, in the tree or not, unless that was freed.
+    pub fn node(&self) -> Option<Gd<Node>> {
+        self.instance.as_ref()?.node.alive()
+    }
+
+    /// The parent that it came with.
+    pub fn home(&self) -> &NodeId {
+        &self.recipe.home().parent
+    }
+
+    /// Whether the node is in the world and is not on its way out.
+    #[inline]
+    pub fn is_standing(&self) -> bool {
+        self.instance.as_ref().is_some_and(|Instance { node, .. }| {
+            direct::is_staying(node) && (self.status == NodeStatus::InPlace || !tree::is_gone(node))
+        })
+    }
+
+    /// What the rules need to know, as far as the node itself can tell.
+    #[inline]
+    pub fn facts(&self) -> NodeFacts<'_> {
+        let presence = match &self.instance {
+            Some(instance) if direct::is_staying(&instance.node) => Presence::Present,
+            Some(instance) if instance.node.is_instance_valid() => Presence::Leaving,
+            _ => Presence::Freed,
+        };
+        NodeFacts {
+            id: &self.id,
+            origin: self.origin,
+            status: self.status,
+            presence,
+            moment: self.plan.moment,
+            home: self.home(),
+            parent: None,
+            needs_rebuild: self.plan.rebuild || self.has_lost_child(),
+            holds_player: false,
+        }
+    }
+
+    /// Whether it was whole at the capture and has lost one of its own children since.
+    #[inline]
+    fn has_lost_child(&self) -> bool {
+        let Some(removals) = &self.removals else { return false };
+        let Some(node) = self.node() else { return false };
+        let is_missing = |path: &String| !node.has_node(path) && self.recipe.has_part(path);
+        removals.lost.iter().any(is_missing) && !removals.lost_earlier.iter().any(is_missing)
+    }
+
+    /// Its node's transform, visibility and motion now.
+    #[inline]
+    pub fn placement(&self) -> Placement {
+        match (&self.instance, &self.start) {
+            (Some(Instance { unchanged: Some(unchanged), .. }), Some(start))
+                if unchanged.holds() =>
+            {
+                Placement { pose: start.pose, visible: start.visible, motion: None }
+            }
+            (Some(instance), _) => instance.typed.placement(),
+            (None, _) => Placement::default(),
+        }
+    }
+
+    /// Whether a save may have to make it, since the level does not.
+    pub fn is_made_in_play(&self) -> bool {
+        self.id.is_in_spawn() || self.origin == Origin::FirstFrame
+    }
+
+    pub fn removals(&mut self) -> &mut RemovalHistory {
+        self.removals.get_or_insert_default()
+    }
+
+    /// A copy for the level's next instance.
+    pub fn without_node(&self) -> Self {
+        let copy = Self::new(self.id.clone(), self.plan.clone(), self.recipe.clone(), self.origin);
+        Self { start: self.start.clone(), tile: self.tile.clone(), ..copy }
+    }
+}

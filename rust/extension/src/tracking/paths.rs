@@ -1,0 +1,167 @@
+//! Between nodes and their ids, for nodes that are not tracked themselves: checkpoints, and the
+//! parents of tracked nodes.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use checkpoints_core::world::{Added, NodeId, Section, Step};
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::LoadPhase;
+use super::tile::Tile;
+use crate::engine::{Held, cast, same, tree};
+
+type IdentifySection = dyn Fn(&Section) -> Step;
+
+/// The ids under one root.
+pub struct Paths {
+    pub root: Gd<Node>,
+    pub(super) phase: Cell<LoadPhase>,
+    identify_section: Box<IdentifySection>,
+    /// Kept because a section moves, and an index changes when a sibling goes.
+    steps: RefCell<FxHashMap<InstanceId, Step>>,
+    /// The node that has each of those steps, under its parent.
+    children: RefCell<FxHashMap<(InstanceId, Step), Gd<Node>>>,
+}
+
+impl Paths {
+    pub fn new(root: Gd<Node>, identify_section: impl Fn(&Section) -> Step + 'static) -> Rc<Self> {
+        let (phase, steps, children) =
+            (Cell::new(LoadPhase::Opening), <_>::default(), <_>::default());
+        Rc::new(Self { root, phase, identify_section: Box::new(identify_section), steps, children })
+    }
+
+    /// Ids in which a section goes by its name alone.
+    pub fn plain(root: Gd<Node>) -> Rc<Self> {
+        Self::new(root, |section| section.step.clone())
+    }
+
+    /// Whether the level has finished setting itself up.
+    pub fn is_in_play(&self) -> bool {
+        self.phase.get() != LoadPhase::Opening
+    }
+
+    /// The id of `node`, if no node above it were tracked.
+    pub fn path_of(&self, node: &Gd<Node>) -> NodeId {
+        self.id_of(node, &|_| None)
+    }
+
+    /// The id of `node`, given those that are `known`.
+    pub(super) fn id_of(
+        &self,
+        node: &Gd<Node>,
+        known: &dyn Fn(&Gd<Node>) -> Option<NodeId>,
+    ) -> NodeId {
+        if same(node, &self.root) {
+            return NodeId::default();
+        }
+        known(node).unwrap_or_else(|| match node.get_parent() {
+            Some(parent) => {
+                let parent_id = self.id_of(&parent, known);
+                parent_id.join(self.step_to(node, &parent, &parent_id))
+            }
+            None => NodeId::from(Step::Outside).join(step_of(node)),
+        })
+    }
+
+    fn step_to(&self, node: &Gd<Node>, parent: &Gd<Node>, parent_id: &NodeId) -> Step {
+        let known = self.steps.borrow().get(&node.instance_id_unchecked()).cloned();
+        let is_playing = matches!(self.phase.get(), LoadPhase::EarlyPlay | LoadPhase::Playing);
+        let added = if is_playing { Added::InPlay } else { Added::AtStart };
+        known.unwrap_or_else(|| self.name(node, parent, parent_id, added))
+    }
+
+    fn name(&self, node: &Gd<Node>, parent: &Gd<Node>, parent_id: &NodeId, added: Added) -> Step {
+        let mut step = step_of(node);
+        let is_section = node.get_owner().is_none()
+            && !matches!(step, Step::Tile(_))
+            && parent_id
+                .steps()
+                .all(|step| !matches!(step, Step::Spawn(_) | Step::Player(_) | Step::Outside));
+        if is_section || added == Added::AsNew {
+            let place = cast::<Node2D>(node).map(|node| node.get_position().round().to_vector2i());
+            let (scene, parent) =
+                (node.get_scene_file_path().to_string().into(), parent_id.clone());
+            let place = place.unwrap_or_default().to_array();
+            step = (self.identify_section)(&Section { parent, step, scene, place, added });
+        }
+        // Two sections that are alike in every way are in the level at once.
+        while self.named_child(parent, &step).is_some() {
+            step = Step::Section(format!("{step}@").into());
+        }
+        self.steps.borrow_mut().insert(node.instance_id_unchecked(), step.clone());
+        self.children.borrow_mut().insert((parent.instance_id(), step.clone()), node.clone());
+        step
+    }
+
+    /// Gives a section an id that none has had.
+    pub(super) fn renew(&self, section: &Gd<Node>) {
+        if let Some(parent) = section.get_parent() {
+            self.children.borrow_mut().retain(|_, child| !same(child, section));
+            self.name(section, &parent, &self.path_of(&parent), Added::AsNew);
+        }
+    }
+
+    fn named_child(&self, parent: &Gd<Node>, step: &Step) -> Option<Gd<Node>> {
+        let children = self.children.borrow();
+        children
+            .get(&(parent.instance_id(), step.clone()))
+            .filter(|child| !tree::is_gone(child))
+            .cloned()
+    }
+
+    /// Only a child is ever found, so an id from a save cannot lead out of the level.
+    pub(super) fn child(&self, parent: &Gd<Node>, step: &Step) -> Option<Gd<Node>> {
+        let is_unclaimed = |child: &Gd<Node>| {
+            self.steps.borrow().get(&child.instance_id_unchecked()).is_none_or(|own| own == step)
+        };
+        let by_step = || match step {
+            Step::Name(name) => {
+                let child = parent.get_node_or_null(&**name);
+                child.filter(|child| child.get_parent().is_some_and(|own| same(&own, parent)))
+            }
+            Step::Unnamed(_) | Step::Tile(_) => {
+                tree::children(parent).into_iter().find(|child| step_of(child) == *step)
+            }
+            _ => None,
+        };
+        self.named_child(parent, step).or_else(|| by_step().filter(is_unclaimed))
+    }
+
+    pub(super) fn forget_freed(&self) {
+        self.steps.borrow_mut().retain(|instance, _| instance.lookup_validity());
+        self.children.borrow_mut().retain(|_, node| node.alive().is_some());
+    }
+}
+
+/// The last step to a node, by its name, cell or index alone.
+pub(super) fn step_of(node: &Gd<Node>) -> Step {
+    step_with(node, &node.get_name(), Tile::of(node).as_ref())
+}
+
+/// The same, where its name and cell are known.
+pub(super) fn step_with(node: &Gd<Node>, name: &StringName, tile: Option<&Tile>) -> Step {
+    match (tile, String::from_iter(GString::from(name).chars())) {
+        (Some(tile), _) => Step::Tile(tile.cell.to_array()),
+        (None, name) if tree::is_unnamed(&name) => {
+            let authored = node.get_parent().as_ref().map_or(0, count_authored);
+            Step::Unnamed((node.get_index_ex().include_internal(true).done() - authored).into())
+        }
+        (None, name) => Step::Name(name.into()),
+    }
+}
+
+/// How many children come from the scene file. They precede those that code adds, whose ids must
+/// not shift when the level is edited.
+fn count_authored(parent: &Gd<Node>) -> i32 {
+    let (mut low, mut high) = (0, parent.get_child_count());
+    while low < high {
+        let middle = low.midpoint(high);
+        match parent.get_child(middle).and_then(|child| child.get_owner()) {
+            Some(_) => low = middle + 1,
+            None => high = middle,
+        }
+    }
+    low
+}
