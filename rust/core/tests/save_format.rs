@@ -4,7 +4,8 @@ mod common;
 
 use checkpoints_core::save::{FormatError, MAX_BYTES, Save};
 use checkpoints_core::value::{Count, Exact, MAX_NESTING, Type};
-use checkpoints_core::{Extra, FlagKind, NodeState, Snapshot, Spawn, Value};
+use checkpoints_core::world::{Extra, NodeState, Snapshot, Spawn};
+use checkpoints_core::{FlagKind, Value};
 use common::*;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -21,12 +22,12 @@ fn save_with(value: &Value) -> Save {
     reach(&mut run, 1);
     let extra = Extra {
         motion: Some([1.0, f32::INFINITY, 0.1]),
-        parent: Some("Things".into()),
+        parent: Some(id("Things")),
         spawn: Some(Spawn { scene: "res://bullet.tscn".into(), name: "Bullet".into() }),
         custom: Some(Value::Array(None, [Value::Nil].into())),
     };
     let node = NodeState {
-        id: "<spawn 1>".into(),
+        id: id("<spawn 1>"),
         pose: Some([1.5, -2.0, 0.1, -1.0, 1.0, 0.0]),
         unmoved: true,
         visible: Some(false),
@@ -34,7 +35,7 @@ fn save_with(value: &Value) -> Save {
         values: vec![Some(value.clone())].into(),
         extra: extra.boxed(),
     };
-    run.captured(Snapshot { nodes: vec![node], gone: vec!["Coin".into()] }, Snapshot::default());
+    run.captured(Snapshot { nodes: vec![node], gone: vec![id("Coin")] }, Snapshot::default());
     let mut save = Save::default();
     save.put("level".into(), "res://level.tscn", run.progress().clone(), 1_700_000_000);
     save

@@ -43,7 +43,7 @@ pub enum NodeStatus {
 }
 
 /// Whether a node is there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Presence {
     /// It is.
     Present,

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test file uses a part of it")]
 
+use checkpoints_core::world::NodeId;
 use checkpoints_core::{Effect, Pickup, Run, Touch};
 use proptest::test_runner::{Config, RngSeed};
 
@@ -12,11 +13,15 @@ pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(2026), failure_persistence: None, ..Config::default() }
 }
 
-/// A run with one player, in player 0.
+/// A run with one player.
 pub fn solo() -> Run {
     let mut run = Run::default();
     run.add_life();
     run
+}
+
+pub fn id(text: &str) -> NodeId {
+    NodeId::parse(text).unwrap_or_default()
 }
 
 pub fn torch(order: i64) -> Touch {
