@@ -53,6 +53,11 @@ func expect(text):
 	print("EXPECT ", text)
 
 
+## The test may print any number of warnings that contain this text.
+func allow(text):
+	print("ALLOW ", text)
+
+
 ## The test does not apply here. It should return next.
 func skip(why):
 	_asserted += 1

@@ -12,6 +12,20 @@ pub enum Effect {
     Place(PlayerId),
     /// Return the tracked world to the checkpoint, or to the level's start if there is none.
     RestoreWorld,
+    /// Give a room that was walked into the state in which it was left. The players stay as they are.
+    RestoreRoom,
+    /// Return what a rest sets back to the level's start.
+    Rest,
+    /// Put this scene file in the level's place, or call [`Run::stay`](crate::Run::stay).
+    ChangeScene(Id),
+    /// Announce that the door with this token was entered.
+    DoorEntered(u64),
+    /// Announce that the level has begun, with the players in it.
+    RoomEntered,
+    /// Announce a rest at this checkpoint.
+    Rested(Id),
+    /// Announce that the player is back on safe ground, and the cause.
+    Recovered(PlayerId, Id),
     /// Rebuild the level, then call [`Run::reloaded`](crate::Run::reloaded).
     Reload,
     /// Pass the level's checkpoints to [`Run::match_level`](crate::Run::match_level).

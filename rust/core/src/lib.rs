@@ -37,11 +37,11 @@ pub mod world;
 
 pub use contacts::Contacts;
 pub use effect::Effect;
-pub use game::{Game, LevelKey, NotSaved, RunId};
+pub use game::{Game, LevelKey, NotSaved, RunId, SceneFiles};
 pub use life::{Destination, PlayerId, State};
-pub use progress::{FlagKind, Progress, Reached, Route};
-pub use rules::{LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Rules};
-pub use run::{Pickup, Run, Teleport, Touch};
+pub use progress::{Capture, FlagKind, Place, Progress, Reached, Room, Route, Worlds};
+pub use rules::{LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Rules, Scope};
+pub use run::{Door, Pickup, Run, Teleport, Touch};
 pub use value::Value;
 pub use warp::WarpOrder;
 

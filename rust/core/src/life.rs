@@ -24,6 +24,8 @@ pub enum Destination {
     Spawn,
     /// The level's start.
     Start,
+    /// The last safe ground that the player stood on.
+    SafeGround,
     /// A global position.
     Point(Point),
 }
@@ -80,7 +82,7 @@ impl Life {
             present: true,
             supported: true,
             destination: Destination::Spawn,
-            contacts: Contacts::default(),
+            contacts: Contacts::after_move(),
             ground_needed: 0.0,
         }
     }
@@ -114,6 +116,13 @@ impl Life {
         self.state =
             if grace > 0.0 { LifeState::Grace(Countdown(grace)) } else { LifeState::Alive };
         self.ground_needed = Self::GROUND_TIME;
+    }
+
+    /// Ignores hits for at least this long.
+    pub fn protect(&mut self, seconds: f64) {
+        if !self.is_down() && seconds > self.time_left() {
+            self.state = LifeState::Grace(Countdown(seconds));
+        }
     }
 
     /// Lets time pass, and returns the state whose time it ended, if any.

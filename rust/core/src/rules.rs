@@ -8,6 +8,18 @@ pub enum Ordering {
     Forward,
     /// Any but the active one.
     LastTouched,
+    /// Only the one with the next number.
+    Strict,
+}
+
+/// What progress belongs to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Scope {
+    /// Each level has its own.
+    #[default]
+    Level,
+    /// Levels are the rooms of one game.
+    Game,
 }
 
 /// Which checkpoints are shown lit.
@@ -47,6 +59,8 @@ pub struct Rules {
     pub ordering: Ordering,
     /// How the world returns to the checkpoint.
     pub respawn_method: RespawnMethod,
+    /// Seconds from entering a door to the change of scene.
+    pub door_time: f64,
     /// Whether falls are forgiven and warps allowed.
     pub debug: bool,
 }

@@ -10,7 +10,7 @@ impl WarpOrder {
     /// Sorts a level's enabled checkpoints.
     pub fn new(mut checkpoints: Vec<Touch>) -> Self {
         checkpoints.sort_by(|a, b| (a.order, &a.tree_position).cmp(&(b.order, &b.tree_position)));
-        Self(checkpoints.iter().map(Touch::reached).collect())
+        Self(checkpoints.iter().map(|touch| touch.reached(0)).collect())
     }
 
     /// How many lie behind the player, the active one included, and how many there are.
@@ -26,7 +26,7 @@ impl WarpOrder {
     /// The route of a player who had played up to `target`.
     pub fn up_to(self, target: &Touch) -> Vec<Reached> {
         let is_before = |other: &Reached| other.id != target.id && other.order <= target.order;
-        self.0.into_iter().take_while(is_before).chain([target.reached()]).collect()
+        self.0.into_iter().take_while(is_before).chain([target.reached(0)]).collect()
     }
 
     /// The route that ends `steps` checkpoints on, or back. Before the first lies the level's start.

@@ -124,16 +124,9 @@ impl Level {
 }
 
 fn through_a_save(snapshot: Snapshot) -> Result<Snapshot, FormatError> {
-    let (mut run, mut save) = (solo(), Save::default());
-    reach(&mut run, 1);
-    run.captured(snapshot, Snapshot::default());
-    save.put("level".into(), "res://level.tscn", run.progress().clone(), 0);
-    let loaded = Save::decode(save.encode()?.as_bytes())?;
-    Ok(loaded
-        .last()
-        .and_then(|level| level.progress.world())
-        .map(|world| (**world).clone())
-        .unwrap_or_default())
+    let loaded = Save::decode(save_of(solo(), snapshot).encode()?.as_bytes())?;
+    let world = loaded.last().and_then(|level| level.progress.worlds().wanted());
+    Ok(world.as_deref().cloned().unwrap_or_default())
 }
 
 fn section(name: &str, x: i32, added: Added) -> Section {

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::fs;
 
-use checkpoints_core::save::{Backup, Folder, Save, Slot, Slots};
+use checkpoints_core::save::{Backup, Folder, Save, SaveError, Slot, Slots};
 
 type Outcome = Result<(), Box<dyn Error>>;
 
@@ -38,7 +38,7 @@ fn a_damaged_save_and_a_damaged_backup_are_both_kept() -> Outcome {
 #[test]
 fn queued_writes_end_with_the_newest_and_an_erasure_among_them_holds() -> Outcome {
     let (scratch, slot) = (tempfile::tempdir()?, Slot::new("a")?);
-    let folder = Folder::new(scratch.path());
+    let folder = Folder::new(scratch.path().join("saves"));
     folder.write(&slot, &at(0), Backup::Keep)?;
     let mut slots = Slots::new(folder.clone());
     for time in 1..=50 {
@@ -49,5 +49,32 @@ fn queued_writes_end_with_the_newest_and_an_erasure_among_them_holds() -> Outcom
     assert_eq!(folder.peek(&slot), Some(at(50)));
     fs::write(folder.path(&slot), "")?;
     assert!(folder.load(&slot)?.save.is_none_or(|backup| backup.saved_at >= 25));
+    Ok(())
+}
+
+#[test]
+fn a_second_copy_of_the_game_is_told_and_writes_nothing() -> Outcome {
+    let (scratch, slot) = (tempfile::tempdir()?, Slot::new("a")?);
+    let folder = Folder::new(scratch.path().join("saves"));
+    let [mut first, mut second] = [(); 2].map(|()| Slots::new(folder.clone()));
+    first.update(&slot, Backup::Keep, |save| *save = at(1))?;
+    let refusal = second.update(&slot, Backup::Keep, |save| *save = at(2));
+    assert!(matches!(refusal, Err(SaveError::InUse(_))), "{refusal:?}");
+    drop(first);
+    assert_eq!(folder.peek(&slot), Some(at(1)));
+    second.update(&slot, Backup::Keep, |save| *save = at(3))?;
+    assert_eq!(second.peek(&slot), Some(at(3)));
+    Ok(())
+}
+
+#[test]
+fn a_slot_that_differs_from_another_only_in_case_is_refused() -> Outcome {
+    let (scratch, lower, upper) = (tempfile::tempdir()?, Slot::new("alice")?, Slot::new("Alice")?);
+    let mut slots = Slots::new(Folder::new(scratch.path().join("saves")));
+    slots.update(&lower, Backup::Keep, |save| *save = at(1))?;
+    let refusal = slots.update(&upper, Backup::Keep, |save| *save = at(2));
+    assert!(refusal.is_err_and(|error| error.to_string().contains("only in case")));
+    assert!(slots.delete(&upper).is_err());
+    assert_eq!(slots.peek(&lower), Some(at(1)));
     Ok(())
 }

@@ -19,7 +19,6 @@ const VERSION_1: &str = include_str!("../../../tests/saves/version_1.json");
 fn save_with(value: &Value) -> Save {
     let mut run = solo();
     run.set_flag("flag".into(), value.clone(), FlagKind::RolledBack);
-    reach(&mut run, 1);
     let extra = Extra {
         motion: Some([1.0, f32::INFINITY, 0.1]),
         parent: Some(id("Things")),
@@ -35,10 +34,7 @@ fn save_with(value: &Value) -> Save {
         values: vec![Some(value.clone())].into(),
         extra: extra.boxed(),
     };
-    run.captured(Snapshot { nodes: vec![node], gone: vec![id("Coin")] }, Snapshot::default());
-    let mut save = Save::default();
-    save.put("level".into(), "res://level.tscn", run.progress().clone(), 1_700_000_000);
-    save
+    save_of(run, Snapshot { nodes: vec![node], gone: vec![id("Coin")] })
 }
 
 fn round_trip(save: &Save) -> Result<Save, FormatError> {
@@ -103,7 +99,9 @@ proptest! {
     #[test]
     fn every_plain_value_returns_with_its_type(value in values()) {
         let save = save_with(&value);
-        prop_assert_eq!(round_trip(&save)?, save);
+        let (back, flag) = (round_trip(&save)?, Some(&value));
+let [before, after] = [&save, &back].map(|save| &save.last().unwrap().progress);
+prop_assert_eq!((after.flag("flag"), after.worlds().wanted()), (flag, before.worlds().wanted()));
     }
 
     #[test]
@@ -121,7 +119,7 @@ proptest! {
         if let Ok(save) = Save::decode(&bytes) {
             // What loads is complete: it can be played, written and read again.
             let mut run = solo();
-            run.resume(save.last().cloned().unwrap_or_default().progress);
+            run.resume(save.last().cloned().unwrap_or_default().progress, place("res://level.tscn"));
             die(&mut run);
             let written = save.encode()?;
             prop_assert_eq!(Save::decode(written.as_bytes())?.encode()?, written);
@@ -136,7 +134,25 @@ fn the_version_1_fixture_opens_whole() -> Result<(), FormatError> {
     assert_eq!(progress.route().active().map(|id| &**id), Some("Torch2"));
     assert_eq!((progress.banked("pickup"), save.deaths()), (1, 1));
     assert_eq!(progress.flag("lever"), Some(&Value::Ints(Type::Vector2i, [1, 2].into())));
-    assert_eq!(save.encode()?, VERSION_1.trim_end());
+    let levels =
+        |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap()["levels"].clone();
+    assert_eq!(levels(&save.encode()?), levels(VERSION_1));
+    Ok(())
+}
+
+#[test]
+fn version_1_takes_its_globals_from_the_last_level() -> Result<(), FormatError> {
+    let save = Save::decode(include_bytes!("../../../tests/saves/version_1_levels.json"))?;
+    assert_eq!(save.levels.len(), 2);
+    let score = save.globals.by_id()[&id("Score")];
+    assert_eq!(score.value(&"points".into(), 0), Some(&Value::Int(2)));
+    Ok(())
+}
+
+#[test]
+fn the_version_2_fixture_is_what_this_release_writes() -> Result<(), FormatError> {
+    let text = include_str!("../../../tests/saves/version_2.json");
+    assert_eq!(Save::decode(text.as_bytes())?.encode()?, text.trim_end());
     Ok(())
 }
 

@@ -31,7 +31,7 @@ func test_random_use_breaks_nothing():
 
 
 func hunt(first, number):
-	print("WARNING: Checkpoints: ")
+	allow("WARNING: Checkpoints: ")
 	tree.node_added.connect(_connect_handlers)
 	var trigger = _add_trigger()
 	for seed_number in range(int(first), int(first) + int(number)):

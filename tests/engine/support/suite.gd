@@ -144,7 +144,7 @@ func _relaunch_in_a_tab(method, arguments):
 
 
 func _listen(added):
-	if not (added is Checkpoint or added is CheckpointManager):
+	if not (added is Checkpoint or added is CheckpointManager or added is CheckpointDoor):
 		return
 	for info in ClassDB.class_get_signal_list(added.get_class(), true):
 		var note = _note.bind({"source": added.get_instance_id(), "signal": info.name})

@@ -1,45 +1,96 @@
-//! The owner of all progress: each level's [`Run`], when it ends, and the saves that it goes to.
+//! The owner of all progress: each [`Run`], when it ends, the globals, and the saves.
 
+mod globals;
 mod runs;
+mod saves;
 
+use std::mem::take;
+use std::sync::Arc;
+
+use globals::Globals;
 pub use runs::{LevelKey, RunId};
 use runs::{Presence, Runs};
+use saves::Saves;
+pub use saves::{NotSaved, SceneFiles};
 
-use crate::save::{Backup, Save, SaveError, Slot, Slots, Update};
-use crate::{Effect, Id, OwnReload, Run};
-
-const NAMELESS: &str = "the level has no scene file; set Level Id on its CheckpointManager";
+use crate::save::{Backup, Save, SaveError, Slot, Slots};
+use crate::world::{NodeId, Snapshot};
+use crate::{Capture, Door, Effect, Id, OwnReload, Place, Point, Run, Scope, Value};
 
 /// All progress in a process.
 pub struct Game {
     runs: Runs,
-    slots: Slots,
+    saves: Saves,
+    globals: Globals,
     /// Progress that was imported before its level was entered.
     imported: Option<Save>,
-    /// Whether any level has been saved since the launch.
-    has_saved: bool,
+    /// The persisted level that was left last. Entering another commits it.
+    last_left: Option<RunId>,
+    /// The door that the players are coming through.
+    door: Option<Door>,
+    launch: Launch,
+    /// What a manager's slot `default` stands for.
+    default_slot: String,
 }
 
-/// Why no write was queued.
-#[derive(Debug, PartialEq, Eq)]
-pub enum NotSaved {
-    /// The level is not persisted.
-    MemoryOnly,
-    /// Debug mode has had a hand in the progress.
-    DebugPlay,
-    /// The file and the cause.
-    Failed(String),
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Launch {
+    /// No level has begun.
+    Starting,
+    /// The next level gives way to the saved one.
+    Continuing,
+    Playing,
 }
 
 impl Game {
+    /// The slot of a manager that names no other.
+    pub const DEFAULT_SLOT: &str = "default";
+
     /// A game that has not begun, with its saves in `slots`.
-    pub fn new(slots: Slots) -> Self {
-        Self { runs: Runs::default(), slots, imported: None, has_saved: false }
+    pub fn new(slots: Slots, files: Box<dyn SceneFiles>) -> Self {
+        let (runs, globals, imported, last_left, door) = Default::default();
+        let (saves, default_slot) = (Saves::new(slots, files), Self::DEFAULT_SLOT.into());
+        Self {
+            runs,
+            saves,
+            globals,
+            imported,
+            last_left,
+            door,
+            launch: Launch::Starting,
+            default_slot,
+        }
     }
 
-    /// The saves, for a menu.
+    /// The saves.
     pub fn slots(&mut self) -> &mut Slots {
-        &mut self.slots
+        &mut self.saves.slots
+    }
+
+    /// A save as it is on the disk, with each scene where it is now.
+    pub fn peek(&mut self, slot: &Slot) -> Option<Save> {
+        self.saves.peek(slot)
+    }
+
+    /// The slot that a manager's `save_slot` stands for.
+    pub fn resolve_slot(&self, slot: String) -> String {
+        if slot == Self::DEFAULT_SLOT { self.default_slot.clone() } else { slot }
+    }
+
+    /// Game seconds that the game in play has been played, over all launches.
+    pub fn play_time(&self) -> f64 {
+        self.saves.play_time
+    }
+
+    /// Counts time as played.
+    pub fn add_play_time(&mut self, seconds: f64) {
+        self.saves.play_time += if seconds.is_finite() { seconds.max(0.0) } else { 0.0 };
+    }
+
+    /// Sets what a slot menu shows. It is written with the next save.
+    pub fn set_info(&mut self, id: RunId, info: Value) {
+        self.runs.get_mut(id).is_behind |= self.saves.info.as_ref() != Some(&info);
+        self.saves.info = Some(info);
     }
 
     /// A run for a level that is entering the tree, and whose key is not known yet.
@@ -57,14 +108,9 @@ impl Game {
         &mut self.runs.get_mut(id).run
     }
 
-    /// The key that a run's progress is kept under, once it has one.
-    pub fn key(&self, id: RunId) -> Option<&LevelKey> {
-        self.runs.get(id).key.as_ref()
-    }
-
-    /// Whether a run waits for its level to be reloaded.
+    /// Whether a run waits for its level to be reloaded, or for its next room.
     pub fn is_waiting(&self, id: RunId) -> bool {
-        matches!(self.runs.get(id).presence, Presence::Waiting { .. })
+        self.runs.get(id).is_waiting()
     }
 
     /// Whether any run waits for a level with this key.
@@ -72,92 +118,242 @@ impl Game {
         self.runs.waiting_for(key).is_some()
     }
 
+    /// The key of a game of rooms that the level with `key` must belong to: one whose players are on
+    /// their way to another room.
+    pub fn game_on_its_way(&self, key: &LevelKey) -> Option<&LevelKey> {
+        let (_, played) = self.runs.iter().rfind(|(_, played)| {
+            let was_sent = played.run.door().is_some_and(|door| door.scene == key.place.scene);
+            let is_next = played.left_for.as_ref().is_none_or(|scene| *scene == key.place.scene);
+            played.scope() == Scope::Game
+                && played.is_waiting()
+                && (was_sent || (is_next && key.scope == Scope::Game))
+        })?;
+        played.key.as_ref()
+    }
+
     /// Finds the run for a level that is starting: the one that waits for it, or a new one.
     ///
     /// A script may change the key in `_ready`. So this changes no other run, and may be repeated.
-    pub fn attach(&mut self, earlier: RunId, key: LevelKey) -> RunId {
-        let id = self.runs.waiting_for(&key).unwrap_or_else(|| self.runs.add());
-        let mut earlier_run = std::mem::take(self.run_mut(earlier));
+    pub fn attach(&mut self, earlier: RunId, key: &LevelKey) -> RunId {
+        let id = self.runs.waiting_for(key).unwrap_or_else(|| self.runs.add());
+        let mut earlier_run =
+            if id == earlier { Run::default() } else { take(self.run_mut(earlier)) };
         self.run_mut(id).take_over(&mut earlier_run);
-        *self.run_mut(earlier) = earlier_run;
-        self.runs.get_mut(id).key = Some(key);
+        if id != earlier {
+            *self.run_mut(earlier) = earlier_run;
+        }
+        if !self.is_waiting(id) {
+            self.run_mut(id).begin(key.scope, key.place.clone());
+            self.runs.get_mut(id).key = Some(key.clone());
+        }
         id
     }
 
-    /// Continues a run that has waited for its level. It restarts if the old or new level says so.
-    pub fn reload(&mut self, id: RunId, own_reload: OwnReload) -> Vec<Effect> {
+    /// Continues a run that has waited. A reload restarts if the old or the new level says so.
+    pub fn reload(&mut self, id: RunId, key: &LevelKey, own_reload: OwnReload) -> Vec<Effect> {
         let played = self.runs.get_mut(id);
         let restarts = played.own_reload == OwnReload::Restarts;
-        let effects = played.run.reloaded(if restarts { OwnReload::Restarts } else { own_reload });
-        self.take_import(id).unwrap_or(effects)
+        let own_reload = if restarts { OwnReload::Restarts } else { own_reload };
+        let is_same_place =
+            played.key.replace(key.clone()).is_some_and(|last| last.place.id == key.place.id);
+        let is_reload =
+            is_same_place && played.presence != Presence::Away && played.run.door().is_none();
+        if !is_reload && played.run.is_lost() {
+            played.run.expect_respawn();
+        }
+        if is_reload || played.run.is_reloading() {
+            self.globals.carry(Snapshot::default());
+        }
+        let effects = match key.scope {
+            Scope::Level => played.run.reloaded(own_reload),
+            Scope::Game if is_reload && !played.run.is_reloading() => {
+                played.run.room_reloaded(own_reload)
+            }
+            Scope::Game => played.run.enter_room(key.place.clone()),
+        };
+        self.take_import(id, key).unwrap_or(effects)
     }
 
-    fn take_import(&mut self, id: RunId) -> Option<Vec<Effect>> {
-        let key = self.key(id)?.clone();
-        let save = self.imported.take_if(|save| save.has_level(&key))?;
-        self.import(id, &key, save)
+    /// Makes the process's first level give way to the saved one.
+    pub fn auto_continue(&mut self) {
+        if self.launch == Launch::Starting {
+            self.launch = Launch::Continuing;
+        }
     }
 
     /// Starts a new run from what was imported or saved, or else afresh.
-    pub fn load(&mut self, id: RunId) -> Vec<Effect> {
-        let Some(key) = self.key(id).cloned() else { return Vec::new() };
-        let mut effects = Vec::new();
-        let mut progress = None;
-        match key.slot.as_deref().filter(|_| !key.level.is_empty()).map(Slot::new) {
-            Some(Ok(slot)) => {
-                let failures = self.slots.open(&slot).failures;
-                effects.extend(failures.iter().map(|error| Effect::LoadFailed(error.to_string())));
-                let save = self.slots.get(&slot);
-                progress = save.and_then(|save| save.progress_for(&key.level, !self.has_saved));
-                if save.is_some_and(|save| save.last_level == key.level) {
-                    self.slots.resume(&slot);
-                }
+    pub fn load(&mut self, id: RunId, key: &LevelKey) -> Vec<Effect> {
+        let mut effects = self.saves.open(key);
+        let save = self.saves.get(key);
+        let saved_place = save.and_then(Save::last).map(|level| &level.place);
+        if let Some(place) = saved_place.filter(|place| {
+            self.launch == Launch::Continuing
+                && place.id != key.place.id
+                && place.scene != key.place.scene
+        }) {
+            if self.saves.files.exists(&place.scene) {
+                let change = Effect::ChangeScene(place.scene.clone());
+                self.run_mut(id).discard();
+                return vec![change];
             }
-            Some(Err(error)) => effects.push(Effect::LoadFailed(error.to_string())),
-            None => {}
+            effects.push(Effect::LoadFailed(missing_scene(&place.scene)));
         }
-        let resumed = self.take_import(id);
-        let resumed = resumed.or_else(|| Some(self.run_mut(id).resume(progress?)));
+        let progress = save.and_then(|save| save.progress_for(&key.progress_id()));
+        let resumed = self.take_import(id, key);
+        let resumed =
+            resumed.or_else(|| Some(self.run_mut(id).resume(progress?, key.place.clone())));
         effects.extend(resumed.unwrap_or_else(|| vec![Effect::Save]));
         effects
     }
 
-    /// A run's level has begun, or is back in the tree. Unless that was a reload, the levels that
-    /// were left before it are over.
-    pub fn begin(&mut self, id: RunId) {
-        if !self.is_waiting(id) {
-            self.runs.end_waiting(|_, _| true);
-        }
-        let played = self.runs.get_mut(id);
-        (played.presence, played.own_reload) = (Presence::InTree, OwnReload::Respawns);
+    fn take_import(&mut self, id: RunId, key: &LevelKey) -> Option<Vec<Effect>> {
+        let save = self.imported.take_if(|save| save.has_level(key))?;
+        self.import(id, key, save)
     }
 
-    /// A run's level has left the tree, while `host` was the file of the current scene.
-    pub fn leave(&mut self, id: RunId, host: Id, own_reload: OwnReload) {
+    /// A run's level has begun, or is back in the tree. Unless that was a reload, the levels that
+    /// were left before it are over. Returns the door that the players have come through.
+    pub fn begin(&mut self, id: RunId, key: &LevelKey) -> Option<Door> {
+        if self.run(id).is_discarded() {
+            return None;
+        }
+        if !self.is_waiting(id) {
+            for other in self.runs.iter_mut().filter(|other| other.is_waiting()) {
+                other.stop_expecting_reload();
+                if key.scope == Scope::Game {
+                    other.presence = Presence::Over;
+                }
+            }
+            self.globals.carry(Snapshot::default());
+        }
+        if self.saves.make_current(key) {
+            self.globals.change_game();
+        }
+        self.commit_last_left(key);
+        self.launch = Launch::Playing;
         let played = self.runs.get_mut(id);
-        if played.presence == Presence::InTree {
-            let is_named = played.key.as_ref().is_some_and(|key| !key.level.is_empty());
-            played.presence = if is_named { Presence::Waiting { host } } else { Presence::Over };
-            played.own_reload = own_reload;
+        (played.presence, played.own_reload) = (Presence::InTree, OwnReload::Respawns);
+        played.saved_record.get_or_insert_with(|| played.run.progress().record.clone());
+        self.door.take().filter(|door| door.scene == key.place.scene)
+    }
+
+    /// Adds the level that was left last to its slot, as it was left, if `next` is another level.
+    /// It reaches the disk with that level's next save.
+    pub fn commit_last_left(&mut self, next: &LevelKey) {
+        let is_of_slot = |id: &mut RunId| {
+            self.runs.get(*id).key.as_ref().is_some_and(|key| key.slot == next.slot)
+        };
+        let Some(played) = self.last_left.take_if(is_of_slot).map(|id| self.runs.get_mut(id))
+        else {
+            return;
+        };
+        if let Some(key) = played.key.as_ref().filter(|key| !key.shares_progress_with(next))
+            && let Some(slot) = key.valid_slot()
+        {
+            played.run.commit_as_left();
+            let (progress, files) = (played.run.progress().clone(), &*self.saves.files);
+            self.saves.slots.edit(&slot, |save| save.put(key, progress, files));
+        }
+    }
+
+    /// What to set on the `live` globals of a level that has begun. `instance_of` tells a node from
+    /// another with the same id.
+    pub fn list_globals(
+        &mut self,
+        id: RunId,
+        live: &Snapshot,
+        instance_of: impl Fn(&NodeId) -> u64,
+    ) -> Snapshot {
+        let played = self.runs.get(id);
+        let save = played
+            .key
+            .as_ref()
+            .and_then(|key| self.saves.get(key))
+            .filter(|_| played.run.may_save());
+        let mut saved = save.map(|save| save.globals.clone()).unwrap_or_default();
+        if let Some(own) = played
+            .run
+            .progress()
+            .worlds()
+            .wanted_globals()
+            .filter(|_| played.scope() == Scope::Game)
+        {
+            Arc::make_mut(&mut saved).update(&own);
+        }
+        self.globals.list(live, instance_of, &saved)
+    }
+
+    /// Takes a level's set-up as done, with its globals as they stand and where its players start.
+    pub fn opened(&mut self, id: RunId, globals: Snapshot, starts: Vec<Point>) {
+        self.run_mut(id).opened(globals, starts);
+    }
+
+    /// Notes the tracked values that are never set back, inside and outside a run's level.
+    pub fn remember(&mut self, id: RunId, room: Snapshot, globals: Snapshot) {
+        let played = self.runs.get_mut(id);
+        played.is_behind |= played.run.remember(room, globals);
+    }
+
+    /// Whether anything that follows can depend on how a run's level stands as it is left.
+    pub fn outlives_level(&self, id: RunId) -> bool {
+        let played = self.runs.get(id);
+        let is_kept =
+            played.key.as_ref().is_some_and(|key| key.scope == Scope::Game || key.slot.is_some());
+        is_kept && !played.run.is_reloading() && !played.run.is_finished()
+    }
+
+    /// Notes how a level stands as it is left alive, or takes the death if there is no `capture`.
+    pub fn record_leaving(&mut self, id: RunId, capture: Option<Capture>) {
+        let played = self.runs.get_mut(id);
+        let is_level = played.scope() == Scope::Level;
+        self.last_left = (is_level && capture.is_some() && played.run.may_save()).then_some(id);
+        match capture {
+            Some(capture) => played.run.left(capture),
+            None => played.run.take_death(),
+        }
+    }
+
+    /// A run's level has left the tree, with these `globals`.
+    pub fn leave(&mut self, id: RunId, own_reload: OwnReload, globals: Snapshot) {
+        let played = self.runs.get_mut(id);
+        let Some(key) = played.key.as_ref().filter(|_| played.presence == Presence::InTree) else {
+            return;
+        };
+        let Place { id: level, scene, main_scene } = &key.place;
+        let host = if main_scene.is_empty() { scene } else { main_scene }.clone();
+        let is_over = played.run.is_discarded() || (level.is_empty() && key.scope == Scope::Level);
+        played.presence = if is_over { Presence::Over } else { Presence::Waiting { host } };
+        (played.own_reload, played.left_for) = (own_reload, None);
+        self.door = played.run.door().cloned();
+        self.globals.note_left(&globals);
+        if key.scope == Scope::Game && !is_over {
+            self.globals.carry(globals);
         }
     }
 
     /// The current scene is now `file`. Only the levels that it hosted can still be reloaded.
     pub fn scene_changed(&mut self, file: &str) {
-        self.runs.end_waiting(|_, host| host != file);
+        for played in self.runs.iter_mut() {
+            if played.presence == Presence::Away {
+                played.left_for = Some(Id::default());
+            } else if matches!(&played.presence, Presence::Waiting { host } if **host != *file) {
+                played.left_for = Some(file.into());
+                played.stop_expecting_reload();
+            }
+        }
     }
 
     /// Another scene has been shown in place of a run's level, so that no reload will follow.
     pub fn level_replaced(&mut self, id: RunId) {
-        if self.is_waiting(id) {
-            self.runs.get_mut(id).presence = Presence::Over;
-        }
+        let played = self.runs.get_mut(id);
+        played.left_for.get_or_insert_default();
+        played.stop_expecting_reload();
     }
 
     /// Drops the runs that do not wait and are not `used`: a level whose nodes are kept out of the
     /// tree goes on with its run when they return.
     pub fn drop_runs(&mut self, used: &[RunId]) {
-        self.runs.drop_unused(used);
+        self.runs.drop_unused(|id| used.contains(&id) || self.last_left == Some(id));
     }
 
     /// Queues a write of a run's progress, which is kept under `key` from now on.
@@ -168,60 +364,63 @@ impl Game {
         &mut self,
         id: RunId,
         key: LevelKey,
-        scene: &str,
         backup: Backup,
         now: i64,
     ) -> Result<(), NotSaved> {
-        let failed = |error: SaveError| NotSaved::Failed(error.to_string());
-        let slot = key.slot.as_deref().ok_or(NotSaved::MemoryOnly)?;
         let played = self.runs.get_mut(id);
-        if !played.run.may_save() {
+        if key.slot.is_some() && (!played.run.may_save() || played.run.is_discarded()) {
             return Err(NotSaved::DebugPlay);
         }
-        if key.level.is_empty() {
-            return Err(NotSaved::Failed(NAMELESS.into()));
-        }
-        let (slot, progress) = (Slot::new(slot).map_err(failed)?, played.run.progress());
-        let put = |save: &mut Save| save.put(key.level.clone(), scene, progress.clone(), now);
-        if self.slots.update(&slot, backup, put).map_err(failed)? == Update::Skipped {
-            return Err(NotSaved::DebugPlay);
-        }
-        played.saved_record = Some(progress.record.clone());
+        (played.saved_record, played.is_behind) =
+            (Some(played.run.progress().record.clone()), false);
+        self.saves.write(&key, played.run.progress(), backup, now)?;
         played.key = Some(key);
-        self.has_saved = true;
         Ok(())
     }
 
-    /// Whether deaths or permanent flags have changed since a run was saved. A respawn keeps them,
-    /// so quitting must too.
+    /// Whether anything that no death takes back has changed since a run was saved. Quitting must
+    /// not take it back either.
     pub fn has_unsaved_record(&self, id: RunId) -> bool {
         let played = self.runs.get(id);
-        played.saved_record.as_ref().is_some_and(|saved| *saved != played.run.progress().record)
+        let record = &played.run.progress().record;
+        played.saved_record.as_ref().is_some_and(|saved| played.is_behind || saved != record)
+    }
+
+    /// Whether enough has been played since a run was saved to write that down.
+    pub fn has_unsaved_play_time(&self, id: RunId) -> bool {
+        self.runs.get(id).saved_record.is_some() && self.saves.has_unsaved_play_time()
     }
 
     /// After debug play, keeps later levels from writing to the slot, until the game resumes its
     /// save or deletes it.
     pub fn keep_debug_play_out(&mut self, id: RunId, key: &LevelKey) {
         if let Some(slot) = key.valid_slot().filter(|_| self.run(id).is_debug_touched()) {
-            self.slots.suspend(&slot);
+            self.saves.slots.suspend(&slot);
         }
     }
 
     /// A run's progress as a save, with the slot's other levels if it is persisted.
-    pub fn export(&mut self, id: RunId, key: LevelKey, scene: &str, now: i64) -> Save {
-        let saved = key.valid_slot().and_then(|slot| self.slots.peek(&slot));
-        let mut save = saved.as_deref().cloned().unwrap_or_default();
-        save.put(key.level, scene, self.run(id).progress().clone(), now);
+    pub fn export(&mut self, id: RunId, key: &LevelKey, now: i64) -> Save {
+        let mut save = key.valid_slot().and_then(|slot| self.saves.peek(&slot)).unwrap_or_default();
+        self.saves.fill(&mut save, key, self.run(id).progress(), now);
         save
     }
 
     /// Continues a run from `save`, which the slot then holds. None if it lacks the level.
-    pub fn import(&mut self, id: RunId, key: &LevelKey, save: Save) -> Option<Vec<Effect>> {
-        let progress = save.progress_for(&key.level, true)?;
+    pub fn import(&mut self, id: RunId, key: &LevelKey, mut save: Save) -> Option<Vec<Effect>> {
+        save.follow_moved_scenes(&*self.saves.files);
+        let mut progress = save.progress_for(&key.progress_id())?;
+        progress.worlds.globals_on_entry.get_or_insert_with(|| save.globals.clone());
+        self.saves.make_current(key);
+        self.saves.set_play_time(save.play_time);
+        self.last_left = None;
         if let Some(slot) = key.valid_slot() {
-            self.slots.edit(&slot, |old| *old = save);
+            self.saves.slots.edit(&slot, |old| *old = save);
         }
-        Some(self.run_mut(id).resume(progress))
+        let mut effects = self.run_mut(id).resume(progress, key.place.clone());
+        effects.extend((key.scope == Scope::Game).then_some(Effect::Save));
+        effects.extend(self.run_mut(id).go_to_respawn_room());
+        Some(effects)
     }
 
     /// Keeps `save` for the next level that it has progress for, even if that is a reload.
@@ -234,8 +433,19 @@ impl Game {
     /// # Errors
     /// If the name is no slot's, or the system refuses.
     pub fn delete_save(&mut self, slot: &str) -> Result<(), SaveError> {
-        self.slots.delete(&Slot::new(slot)?)?;
-        self.runs.end_waiting(|key, _| key.slot.as_deref() == Some(slot));
+        self.saves.slots.delete(&Slot::new(slot)?)?;
+        let ends = |key: &LevelKey| {
+            key.slot.as_deref().map_or(key.scope == Scope::Game, |own| own == slot)
+        };
+        self.last_left.take_if(|id| self.runs.get(*id).key.as_ref().is_some_and(ends));
+        for played in self.runs.iter_mut().filter(|played| played.is_waiting()) {
+            if played.key.as_ref().is_some_and(ends) {
+                played.presence = Presence::Over;
+            }
+        }
+        if self.saves.is_current(slot) {
+            self.saves.end_game();
+        }
         Ok(())
     }
 
@@ -245,4 +455,49 @@ impl Game {
         played.saved_record = None;
         played.run.abandon()
     }
+
+    /// Erases `slot` and begins anew in it. Returns the first values of the globals.
+    ///
+    /// # Errors
+    /// If the name is no slot's, or the system refuses. Nothing has changed then.
+    pub fn new_game(&mut self, slot: &str) -> Result<Snapshot, SaveError> {
+        self.delete_save(slot)?;
+        self.end_play(slot, Launch::Playing);
+        Ok(self.globals.first().clone())
+    }
+
+    /// Goes on with the save in `slot`. Returns the scene file to open.
+    ///
+    /// # Errors
+    /// What to tell the developer, if there is a save whose scene is missing.
+    pub fn continue_game(&mut self, slot: &Slot) -> Result<Id, Option<String>> {
+        let save = self.saves.peek(slot).ok_or(None)?;
+        let level = save.last().ok_or(None)?;
+        let rooms = level.progress.worlds.rooms.iter().map(|room| &room.place);
+        let exists = |place: &&Place| self.saves.files.exists(&place.scene);
+        let place = std::iter::once(&level.place).chain(rooms).find(exists);
+        let Place { scene, main_scene, .. } =
+            place.ok_or_else(|| missing_scene(&level.place.scene))?;
+        let scene = if self.saves.files.exists(main_scene) { main_scene } else { scene };
+        self.end_play(slot.as_str(), Launch::Continuing);
+        Ok(scene.clone())
+    }
+
+    fn end_play(&mut self, slot: &str, launch: Launch) {
+        for played in self.runs.iter_mut() {
+            played.run.discard();
+            if played.is_waiting() {
+                played.presence = Presence::Over;
+            }
+        }
+        (self.imported, self.last_left, self.door) = Default::default();
+        (self.launch, self.default_slot) = (launch, slot.into());
+        self.saves.end_game();
+    }
+}
+
+fn missing_scene(scene: &str) -> String {
+    format!(
+        "the save's scene \"{scene}\" does not exist; put it back, or give its UID to the scene that replaces it"
+    )
 }

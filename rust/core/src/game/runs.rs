@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 
 use crate::progress::Record;
 use crate::save::Slot;
-use crate::{Id, OwnReload, Run};
+use crate::{Id, OwnReload, Place, Run, Scope};
 
 /// Names one of a [`Game`](super::Game)'s runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RunId(u64);
 
-/// What makes two instances the same level.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Which level is played, and where its progress is kept.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LevelKey {
-    /// Its `level_id` or scene file. Empty if it has neither, and then it is like no other.
-    pub level: Id,
+    /// The level. If its id is empty, it is like no other.
+    pub place: Place,
+    /// Whether it is a room of a game.
+    pub scope: Scope,
     /// Its slot, if it is persisted.
     pub slot: Option<String>,
 }
@@ -23,6 +25,19 @@ impl LevelKey {
     /// Its slot, unless the name is no slot's.
     pub fn valid_slot(&self) -> Option<Slot> {
         Slot::new(self.slot.as_deref()?).ok()
+    }
+
+    /// What a save keeps its progress under. All rooms of a game share one.
+    pub fn progress_id(&self) -> Id {
+        match self.scope {
+            Scope::Level => self.place.id.clone(),
+            Scope::Game => "<game>".into(),
+        }
+    }
+
+    /// Whether both have the same progress.
+    pub fn shares_progress_with(&self, other: &Self) -> bool {
+        (self.progress_id(), &self.slot) == (other.progress_id(), &other.slot)
     }
 }
 
@@ -34,6 +49,8 @@ pub(super) enum Presence {
         /// The current scene's file while the level ran: its own, or its main scene's.
         host: Id,
     },
+    /// A game of rooms, while a menu or another scene is shown.
+    Away,
     /// No new instance of its level continues it.
     #[default]
     Over,
@@ -46,7 +63,31 @@ pub(super) struct Played {
     pub presence: Presence,
     /// What the level said a reload means, as it left.
     pub own_reload: OwnReload,
+    /// The one scene that has been shown since its level left, if any. Empty if there were more.
+    pub left_for: Option<Id>,
+    /// The record as it was last saved.
     pub saved_record: Option<Record>,
+    /// Whether anything else that no death takes back has changed since.
+    pub is_behind: bool,
+}
+
+impl Played {
+    /// Whether a level that starts may continue it.
+    pub fn is_waiting(&self) -> bool {
+        matches!(self.presence, Presence::Waiting { .. } | Presence::Away)
+    }
+
+    pub fn scope(&self) -> Scope {
+        self.key.as_ref().map_or(Scope::Level, |key| key.scope)
+    }
+
+    /// What comes next is no reload.
+    pub fn stop_expecting_reload(&mut self) {
+        if self.is_waiting() {
+            self.presence =
+                if self.scope() == Scope::Game { Presence::Away } else { Presence::Over };
+        }
+    }
 }
 
 #[derive(Default)]
@@ -70,25 +111,21 @@ impl Runs {
         self.played.entry(id).or_default()
     }
 
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (RunId, &Played)> {
+        self.played.iter().map(|(id, played)| (*id, played))
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Played> {
+        self.played.values_mut()
+    }
+
     pub fn waiting_for(&self, key: &LevelKey) -> Option<RunId> {
-        let waits = |played: &Played| {
-            matches!(played.presence, Presence::Waiting { .. }) && played.key.as_ref() == Some(key)
-        };
-        self.played.iter().rev().find(|(_, played)| waits(played)).map(|(id, _)| *id)
+        let fits =
+            |played: &Played| played.key.as_ref().is_some_and(|own| own.shares_progress_with(key));
+        self.iter().rfind(|(_, played)| played.is_waiting() && fits(played)).map(|(id, _)| id)
     }
 
-    /// Ends the waiting runs for whose key and host `ends` holds.
-    pub fn end_waiting(&mut self, ends: impl Fn(&LevelKey, &str) -> bool) {
-        for played in self.played.values_mut() {
-            if let (Some(key), Presence::Waiting { host }) = (&played.key, &played.presence)
-                && ends(key, host)
-            {
-                played.presence = Presence::Over;
-            }
-        }
-    }
-
-    pub fn drop_unused(&mut self, used: &[RunId]) {
-        self.played.retain(|id, played| played.presence != Presence::Over || used.contains(id));
+    pub fn drop_unused(&mut self, is_used: impl Fn(RunId) -> bool) {
+        self.played.retain(|id, played| played.presence != Presence::Over || is_used(*id));
     }
 }

@@ -1,14 +1,14 @@
-//! What a level remembers. It outlives the level's nodes, and all its players share it.
+//! What a level, or a whole game of rooms, remembers. It outlives the nodes, and all players share it.
 
 mod route;
+mod worlds;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 pub use route::{Reached, Route};
+pub use worlds::{Capture, Place, Room, Worlds};
 
-use crate::world::{Sections, Snapshot};
-use crate::{Id, PlayerId, Value};
+use crate::{Id, PlayerId, Point, Scope, Value};
 
 pub(crate) type Flags = BTreeMap<Id, Value>;
 
@@ -46,10 +46,7 @@ pub struct Progress {
     pub(crate) record_on_entry: Record,
     /// The level was finished. Its counts stay readable, for a results screen, until a replay.
     pub(crate) completed: bool,
-    pub(crate) sections: Sections,
-    pub(crate) world: Option<Arc<Snapshot>>,
-    pub(crate) autoloads: Option<Arc<Snapshot>>,
-    pub(crate) autoloads_on_entry: Option<Arc<Snapshot>>,
+    pub(crate) worlds: Worlds,
 }
 
 impl Progress {
@@ -90,30 +87,43 @@ impl Progress {
         self.record.deaths.get(player).copied().unwrap_or(0)
     }
 
-    /// The tracked nodes inside the level, at the checkpoint.
-    pub fn world(&self) -> Option<&Arc<Snapshot>> {
-        self.world.as_ref()
+    /// What it remembers of tracked nodes.
+    pub fn worlds(&self) -> &Worlds {
+        &self.worlds
     }
 
-    /// The tracked nodes outside the level, at the checkpoint.
-    pub fn autoloads(&self) -> Option<&Arc<Snapshot>> {
-        self.autoloads.as_ref()
+    /// The room that a respawn leads to: the active checkpoint's, or the first.
+    pub fn respawn_room(&self) -> Option<&Place> {
+        self.worlds.rooms.get(self.route.active_room()).map(|room| &room.place)
     }
 
-    /// The tracked nodes outside the level, when it was first entered. No reload rebuilds them.
-    pub fn autoloads_on_entry(&self) -> Option<&Arc<Snapshot>> {
-        self.autoloads_on_entry.as_ref()
+    /// Whether the players are in that room.
+    pub fn respawns_here(&self) -> bool {
+        self.route.active_room() == self.worlds.current
+    }
+
+    /// Where a player stood when a game of rooms began, if that is where it would respawn now.
+    pub fn first_start(&self, player: PlayerId) -> Option<Point> {
+        let applies = self.route.active().is_none() && self.respawns_here();
+        self.worlds.starts.get(player).copied().filter(|_| applies)
+    }
+
+    /// The id of the checkpoint that the current room calls `name`. Other rooms may use that name too.
+    pub fn checkpoint_id(&self, name: &str) -> Id {
+        match self.worlds.scope {
+            Scope::Level => name.into(),
+            Scope::Game => format!("{}:{name}", self.worlds.current).into(),
+        }
+    }
+
+    /// What its own room calls the checkpoint with this id.
+    pub fn checkpoint_name<'a>(&self, id: &'a str) -> &'a str {
+        id.split_once(':').filter(|_| self.worlds.scope == Scope::Game).map_or(id, |(_, name)| name)
     }
 
     /// Whether the level was finished and has not been played since.
     pub fn is_completed(&self) -> bool {
         self.completed
-    }
-
-    /// Forgets the autoloads, whose values are out of date after play in another level.
-    pub(crate) fn forget_autoloads(&mut self) {
-        self.autoloads = None;
-        self.autoloads_on_entry = None;
     }
 
     pub(crate) fn set_flag(&mut self, name: Id, value: Value, kind: FlagKind) {
@@ -157,12 +167,23 @@ impl Progress {
 
     /// Drops what was gained since the checkpoint, and returns the kinds whose counts changed.
     pub(crate) fn roll_back(&mut self) -> BTreeSet<Id> {
-        if self.completed {
+        if self.completed && self.worlds.scope == Scope::Level {
             // The pickups of a finished level return with its world, so their counts must go.
             return self.forget();
         }
         self.loose_flags.clear();
+        self.worlds.roll_back();
         zero(&mut self.loose)
+    }
+
+    /// Returns to an `earlier` commit, and keeps what no death takes away.
+    pub(crate) fn rewind(&mut self, earlier: Self) {
+        self.worlds.rewind(&earlier.worlds);
+        zero(&mut self.banked);
+        self.banked.extend(earlier.banked);
+        (self.route, self.rewarded, self.flags) = (earlier.route, earlier.rewarded, earlier.flags);
+        self.flags.retain(|name, _| !self.record.flags.contains_key(name));
+        self.completed = false;
     }
 
     /// Forgets all but the record, and returns the kinds whose counts changed.
@@ -177,8 +198,7 @@ impl Progress {
 
     pub(crate) fn forget_checkpoints(&mut self) {
         self.route = Route::default();
-        self.world = None;
-        self.autoloads = None;
+        self.worlds.forget();
     }
 }
 

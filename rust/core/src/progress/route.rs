@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Id, LitMode, Ordering, Point};
+use crate::{Id, LitMode, Ordering, Point, Touch};
 
 /// A checkpoint that was reached.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reached {
     /// Its identity.
     pub id: Id,
-    /// Its place in the level; 0 is unnumbered.
+    /// Its room, by the order in which the rooms were first entered.
+    pub(crate) room: usize,
+    /// Its place in its room; 0 is unnumbered.
     pub order: i64,
     /// Its spawn position, if the level does not start with it, and so cannot be asked.
     pub spawn: Option<Point>,
@@ -36,6 +38,11 @@ impl Route {
         self.reached().next_back().map(|reached| &reached.id)
     }
 
+    /// The active checkpoint's room, or the first.
+    pub(crate) fn active_room(&self) -> usize {
+        self.reached().next_back().map_or(0, |reached| reached.room)
+    }
+
     /// Whether this checkpoint was reached.
     pub fn has_reached(&self, id: &str) -> bool {
         self.reached().any(|reached| &*reached.id == id)
@@ -52,15 +59,16 @@ impl Route {
         self.reached().rev().take(count).map(|reached| reached.id.clone()).collect()
     }
 
-    pub(crate) fn accepts(&self, id: &str, order: i64, ordering: Ordering) -> bool {
+    pub(crate) fn accepts(&self, touch: &Touch, room: usize, ordering: Ordering) -> bool {
+        let in_room = self.reached().filter(|reached| reached.room == room);
+        let furthest = in_room.map(|reached| reached.order).max().unwrap_or(0);
         match ordering {
-            Ordering::LastTouched => self.active().is_none_or(|active| &**active != id),
-            Ordering::Forward if self.has_reached(id) => false,
-            Ordering::Forward => {
-                order == 0
-                    || self.reopened.contains(id)
-                    || self.reached().all(|reached| reached.order < order)
-            }
+            _ if touch.is_rest_point => true,
+            Ordering::LastTouched => self.active() != Some(&touch.id),
+            _ if self.has_reached(&touch.id) => false,
+            _ if touch.order == 0 || self.reopened.contains(&touch.id) => true,
+            Ordering::Forward => furthest < touch.order,
+            Ordering::Strict => (touch.previous_order..touch.order).contains(&furthest),
         }
     }
 
@@ -76,8 +84,8 @@ impl Route {
     }
 
     /// Follows an edited level: takes each checkpoint's new order, or notes that it is missing.
-    pub(crate) fn match_level(&mut self, order_of: impl Fn(&str) -> Option<i64>) {
-        for reached in &mut self.reached {
+    pub(crate) fn match_level(&mut self, room: usize, order_of: impl Fn(&str) -> Option<i64>) {
+        for reached in self.reached.iter_mut().filter(|reached| reached.room == room) {
             let order = order_of(&reached.id);
             reached.order = order.unwrap_or(reached.order);
             reached.missing = order.is_none() && reached.spawn.is_none();

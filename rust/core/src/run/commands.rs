@@ -1,14 +1,13 @@
 //! What a game orders. A command takes effect at once, without waiting for the tick.
 
-use super::{ReloadReason, Run, Touch, pickups_changed};
+use super::{Door, ReloadReason, Run, Touch, Travel, pickups_changed};
 use crate::life::{Life, LifeState};
-use crate::{Effect, Id, PlayerId};
+use crate::{Destination, Effect, Id, PlayerId, Point, Scope};
 
 impl Run {
     /// Reaches a checkpoint under the same rules as a touch. Returns none if it is refused.
     pub fn activate(&mut self, player: PlayerId, touch: Touch) -> Option<Vec<Effect>> {
-        if !self.is_playing(player) || self.is_teleporting() || self.reports.death(player).is_some()
-        {
+        if !self.may_act(player) {
             return None;
         }
         let accepted = self.acceptable(vec![touch]);
@@ -18,6 +17,71 @@ impl Run {
         let mut effects = Vec::new();
         self.settle_gains(accepted, &mut effects);
         Some(effects)
+    }
+
+    /// Commits, with `spawn` as the place to return to. Returns none if the player cannot.
+    pub fn checkpoint_at(&mut self, player: PlayerId, spawn: Point) -> Option<Vec<Effect>> {
+        let touch = Touch {
+            id: self.progress.checkpoint_id("<here>"),
+            spawn: Some(spawn),
+            ..Touch::default()
+        };
+        let mut effects = self.may_act(player).then(Vec::new)?;
+        self.settle_gains(vec![touch], &mut effects);
+        Some(effects)
+    }
+
+    /// Takes the players through a door. From now on they cannot die.
+    pub fn enter_door(&mut self, player: PlayerId, door: Door) -> Vec<Effect> {
+        if !self.is_playing(player)
+            || self.is_held()
+            || (self.travel.is_some() && door.scene.is_empty())
+        {
+            return Vec::new();
+        }
+        self.reports.deaths.clear();
+        self.reports.recoveries.clear();
+        let mut effects = Vec::from_iter(door.token.map(Effect::DoorEntered));
+        if door.completes_level {
+            effects.extend(self.complete());
+        }
+        self.travel = Some(Travel::new(door, self.rules.door_time));
+        effects
+    }
+
+    /// Answers [`Effect::ChangeScene`] if the scene is missing, or is this one: play goes on here.
+    pub fn stay(&mut self) -> Vec<Effect> {
+        self.travel = None;
+        if self.is_reloading() && !self.is_discarded() { self.return_here() } else { Vec::new() }
+    }
+
+    /// Moves every player to a place in this level.
+    pub fn move_players(&mut self, place: Point) -> Vec<Effect> {
+        self.lives.iter_mut().for_each(|life| life.destination = Destination::Point(place));
+        self.present().map(Effect::Place).collect()
+    }
+
+    /// Ignores hits on a player for at least this long.
+    pub fn protect(&mut self, player: PlayerId, seconds: f64) {
+        self.change_life(player, |life| life.protect(seconds));
+    }
+
+    /// Returns to the commit before the last one. Returns none if there is none.
+    pub fn rewind(&mut self) -> Option<Vec<Effect>> {
+        if self.commits.len() < 2 || self.reloading.is_some() || self.travel.is_some() {
+            return None;
+        }
+        self.commits.pop_back();
+        self.progress.rewind(self.commits.back()?.clone());
+        self.debug_touched |= self.rules.debug;
+        let mut effects = vec![Effect::Relight, Effect::Save];
+        effects.extend(pickups_changed(self.progress.kinds()));
+        effects.extend(self.respawn_all());
+        Some(effects)
+    }
+
+    fn may_act(&self, player: PlayerId) -> bool {
+        self.is_playing(player) && !self.is_held() && self.reports.death(player).is_none()
     }
 
     /// Makes a checkpoint usable again, whatever its order. What it banked and captured stays.
@@ -40,6 +104,7 @@ impl Run {
         if self.reloading.is_some() || player >= self.lives.len() {
             return effects;
         }
+        self.travel = None;
         if let Some(finished) = self.cancel_teleport() {
             effects.extend(self.present().map(Effect::Place));
             effects.push(finished);
@@ -68,7 +133,8 @@ impl Run {
     pub(crate) fn abandon(&mut self) -> Vec<Effect> {
         self.progress.record = Default::default();
         self.progress.record_on_entry = Default::default();
-        self.progress.forget_autoloads();
+        self.progress.worlds.change(|_| true, |world| world.permanent = None);
+        self.progress.worlds.forget_globals();
         self.forget_attempt()
     }
 
@@ -91,8 +157,10 @@ impl Run {
         self.reports.touches.clear();
         let progress = &mut self.progress;
         kinds.append(&mut progress.bank());
-        progress.forget_checkpoints();
-        progress.record_on_entry = progress.record.clone();
+        if progress.worlds.scope == Scope::Level {
+            progress.forget_checkpoints();
+            progress.record_on_entry = progress.record.clone();
+        }
         progress.completed = true;
         effects.push(Effect::Relight);
         effects.extend(pickups_changed(kinds));
@@ -101,7 +169,17 @@ impl Run {
         effects
     }
 
+    /// Ends it for good, while its level may still be in the tree.
+    pub(crate) fn discard(&mut self) {
+        (self.reloading, self.travel) = (Some(ReloadReason::Replaced), None);
+    }
+
+    pub(crate) fn is_discarded(&self) -> bool {
+        self.reloading == Some(ReloadReason::Replaced)
+    }
+
     pub(super) fn start_over(&mut self) {
+        self.commits.clear();
         self.progress.forget();
         self.progress.record = self.progress.record_on_entry.clone();
         self.revive();
@@ -110,7 +188,7 @@ impl Run {
     /// Everyone is alive, unprotected, and has nothing queued.
     pub(super) fn revive(&mut self) {
         self.reports = Default::default();
-        self.all_were_down = false;
+        (self.all_were_down, self.travel) = (false, None);
         for life in &mut self.lives {
             life.state = LifeState::Alive;
         }
@@ -124,6 +202,7 @@ impl Run {
     fn forget_attempt(&mut self) -> Vec<Effect> {
         self.reports.touches.clear();
         self.reports.pickups.clear();
+        self.commits.clear();
         let mut effects = vec![Effect::Relight];
         effects.extend(pickups_changed(self.progress.forget()));
         effects.extend(self.cancel_teleport());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{ReloadReason, Run, TEMPORARY, pickups_changed};
 use crate::world::Snapshot;
-use crate::{Destination, Effect, PlayerId, Point, Reached, Route};
+use crate::{Destination, Effect, PlayerId, Point, Reached};
 
 impl Run {
     /// Whether debug mode has had a hand in this progress.
@@ -25,7 +25,11 @@ impl Run {
             return Vec::new();
         }
         self.revive();
-        self.progress.route = Route { reached: route, ..Route::default() };
+        let (room, own) = (self.progress.worlds.current, &mut self.progress.route);
+        own.reopened.clear();
+        // The level's start lies before every checkpoint, in whichever room.
+        own.reached.retain(|reached| reached.room != room && !route.is_empty());
+        own.reached.extend(route.into_iter().map(|reached| Reached { room, ..reached }));
         let mut effects: Vec<_> = self.present().map(Effect::Place).collect();
         effects.extend(self.cancel_teleport());
         self.commit_warp(&mut effects);
@@ -39,6 +43,7 @@ impl Run {
         if self.is_playing(player) && !self.is_teleporting() && self.begin_debug_command() {
             self.progress.route.reach(Reached {
                 id: TEMPORARY.into(),
+                room: self.progress.worlds.current,
                 spawn: Some(position),
                 ..Reached::default()
             });
@@ -56,7 +61,8 @@ impl Run {
                 let position = position.filter(|_| !life.is_down());
                 life.destination = position.map_or(Destination::Spawn, Destination::Point);
             }
-            if let Some(world) = &mut self.progress.world {
+            let room = self.progress.worlds.room_mut();
+            for world in room.into_iter().flat_map(|room| room.world.snapshots_mut()) {
                 *world = Arc::new(Snapshot { nodes: Vec::new(), gone: world.gone.clone() });
             }
             effects.extend(self.cancel_teleport());

@@ -5,22 +5,28 @@ mod debug;
 mod reports;
 mod settle;
 mod start;
+mod travel;
 
-use std::sync::Arc;
+use std::collections::VecDeque;
 
 use reports::PendingReports;
-pub use reports::{Pickup, Teleport, Touch};
+pub use reports::{Door, Pickup, Teleport, Touch};
+use travel::Travel;
 
 use crate::life::{Countdown, Life};
 use crate::world::{Section, Snapshot, Step};
 use crate::{
-    Contacts, Destination, Effect, FlagKind, Id, LifeRules, PlayerId, Progress, Rules, State, Value,
+    Capture, Contacts, Destination, Effect, FlagKind, Id, LifeRules, PlayerId, Progress, Rules,
+    Scope, State, Value,
 };
 
 /// The id of debug mode's temporary checkpoint.
 pub(crate) const TEMPORARY: &str = "<temporary>";
 
-/// One level being played. It holds no node, so it lives through a reload.
+/// How many commits back a rewind can go.
+const MAX_REWINDS: usize = 8;
+
+/// One level being played, or a whole game of rooms. It holds no node, so it lives through a reload.
 ///
 /// A [`PlayerId`] that [`Run::add_life`] did not return is taken as a player who is not there.
 #[derive(Debug, Default)]
@@ -30,6 +36,9 @@ pub struct Run {
     lives: Vec<Life>,
     reports: PendingReports,
     teleport: Option<(Countdown, Teleport)>,
+    travel: Option<Travel>,
+    /// The progress at the last few commits, oldest first.
+    commits: VecDeque<Progress>,
     /// Every player has been down at once since the world was last set back.
     all_were_down: bool,
     /// Why the level is being rebuilt. Nothing counts until it is.
@@ -46,6 +55,8 @@ enum ReloadReason {
     Teleport,
     Restart,
     Edit,
+    /// Another run takes over: the game was begun anew, or is continued from a save.
+    Replaced,
 }
 
 impl Run {
@@ -96,7 +107,35 @@ impl Run {
 
     /// Whether a hit on this player would be ignored.
     pub fn is_protected(&self, player: PlayerId) -> bool {
-        self.in_grace(player) || self.is_teleporting()
+        self.in_grace(player) || self.is_teleporting() || self.travel.is_some()
+    }
+
+    /// Whether the players stand still for a teleport or a change of room.
+    pub fn is_held(&self) -> bool {
+        self.is_teleporting() || self.travel.as_ref().is_some_and(Travel::holds_players)
+    }
+
+    /// The door that the players are leaving by.
+    pub fn door(&self) -> Option<&Door> {
+        self.travel.as_ref().map(|travel| &travel.door)
+    }
+
+    /// Seconds until all players are taken elsewhere. Infinite unless that will happen by itself.
+    pub fn time_to_move(&self) -> f64 {
+        let lives = || self.lives.iter().filter(|life| life.present);
+        let waits = lives().filter(|life| life.rules.auto_respawn && lives().all(Life::is_down));
+        match (&self.travel, self.teleport) {
+            _ if self.is_reloading() => 0.0,
+            (Some(travel), _) if travel.holds_players() => travel.wait.map_or(0.0, |wait| wait.0),
+            (_, Some((left, _))) => left.0,
+            _ => waits.map(Life::time_left).fold(f64::INFINITY, f64::min),
+        }
+    }
+
+    /// Whether every player is down, or will be on this tick.
+    pub fn is_lost(&self) -> bool {
+        let is_dying = |player| self.is_down(player) || self.reports.death(player).is_some();
+        self.all_were_down || (self.present().next().is_some() && self.present().all(is_dying))
     }
 
     /// Whether the players are held for a teleport.
@@ -104,14 +143,15 @@ impl Run {
         self.teleport.is_some() || self.reloading == Some(ReloadReason::Teleport)
     }
 
-    /// Whether the level is about to be rebuilt.
+    /// Whether the level is about to be rebuilt or replaced.
     pub fn is_reloading(&self) -> bool {
         self.reloading.is_some()
     }
 
     /// The last step of a section's id. See [`Sections`](crate::world::Sections).
     pub fn identify_section(&mut self, section: &Section) -> Step {
-        self.progress.sections.identify(section)
+        let room = self.progress.worlds.room_mut();
+        room.map_or_else(|| section.step.clone(), |room| room.sections.identify(section))
     }
 
     /// Seconds left of the teleport, the wait or the grace time, whichever is running.
@@ -143,17 +183,48 @@ impl Run {
         }
     }
 
-    /// Answers [`Effect::Capture`] with the tracked nodes inside and outside the level.
-    pub fn captured(&mut self, world: Snapshot, autoloads: Snapshot) {
+    /// Answers [`Effect::Capture`]: commits every room and the globals.
+    pub fn captured(&mut self, capture: Capture) {
         let progress = &mut self.progress;
         progress.commit_flags();
-        if progress.completed {
+        if self.is_finished() {
             // What the player won is what a replay begins with.
-            progress.autoloads_on_entry = Some(Arc::new(autoloads));
-        } else if progress.route.active().is_some() {
-            progress.world = Some(Arc::new(world));
-            progress.autoloads = Some(Arc::new(autoloads));
+            self.progress.worlds.globals_on_entry = capture.globals.checkpoint;
+            self.commits.clear();
+        } else if self.progress.route.active().is_some() || self.progress.completed {
+            self.progress.worlds.record(capture);
+            self.progress.worlds.commit();
+            self.commits.drain(..self.commits.len().saturating_sub(MAX_REWINDS));
+            self.commits.push_back(self.progress.clone());
         }
+    }
+
+    /// Whether it is a level that was completed, whose replay starts fresh. A room is never replayed.
+    pub fn is_finished(&self) -> bool {
+        self.progress.completed && self.progress.worlds.scope == Scope::Level
+    }
+
+    /// Counts the pickups of the last tick in a level that is being left.
+    pub fn settle_before_leaving(&mut self) -> Vec<Effect> {
+        let mut effects = Vec::new();
+        self.settle_pickups(&mut effects);
+        effects
+    }
+
+    /// Notes how the level stands as the players leave it alive.
+    pub(crate) fn left(&mut self, capture: Capture) {
+        self.progress.worlds.record(capture);
+    }
+
+    /// Makes the state in which a level was left its last commit.
+    pub(crate) fn commit_as_left(&mut self) {
+        self.progress.bank();
+        self.progress.worlds.commit();
+    }
+
+    /// Notes the tracked values that are never set back, inside and outside the level.
+    pub(crate) fn remember(&mut self, room: Snapshot, globals: Snapshot) -> bool {
+        self.progress.worlds.remember(room, globals)
     }
 
     fn present(&self) -> impl Iterator<Item = PlayerId> + use<'_> {

@@ -11,6 +11,10 @@ pub struct Touch {
     pub id: Id,
     /// Its place in the level; 0 is unnumbered.
     pub order: i64,
+    /// The next lower order in its level, or 0. Only strict ordering needs it.
+    pub previous_order: i64,
+    /// Whether it can be used again and again, and each use is a rest.
+    pub is_rest_point: bool,
     /// Its place in the scene tree, as the child index at each depth. The first wins a tie.
     pub tree_position: Vec<i32>,
     /// Pickups that it pays the first time.
@@ -32,8 +36,8 @@ impl Touch {
         touches.sort_by(|a, b| a.order.cmp(&b.order).then(b.tree_position.cmp(&a.tree_position)));
     }
 
-    pub(crate) fn reached(&self) -> Reached {
-        Reached { id: self.id.clone(), order: self.order, spawn: self.spawn, missing: false }
+    pub(crate) fn reached(&self, room: usize) -> Reached {
+        Reached { id: self.id.clone(), room, order: self.order, spawn: self.spawn, missing: false }
     }
 }
 
@@ -44,6 +48,19 @@ pub struct Teleport {
     pub freeze_time: f64,
     /// Whether the level is rebuilt on the way.
     pub reloads: bool,
+}
+
+/// A way out of a level.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Door {
+    /// The thing in the world, if any.
+    pub token: Option<u64>,
+    /// The scene file that it leads to. Empty if the game changes the scene itself.
+    pub scene: Id,
+    /// The door at which the players arrive there, or empty.
+    pub target_door: Id,
+    /// Whether taking it finishes the level.
+    pub completes_level: bool,
 }
 
 /// Something collected.
@@ -66,7 +83,7 @@ impl Pickup {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum DeathReport {
     Fall,
-    Hit,
+    Hit(Id),
     Kill(Id),
 }
 
@@ -75,6 +92,8 @@ pub(super) struct PendingReports {
     pub deaths: Vec<(PlayerId, DeathReport)>,
     pub pickups: Vec<(PlayerId, Pickup)>,
     pub touches: Vec<(PlayerId, Touch)>,
+    /// Returns to safe ground, with their causes.
+    pub recoveries: Vec<(PlayerId, Id)>,
 }
 
 impl PendingReports {
@@ -85,6 +104,7 @@ impl PendingReports {
     pub fn discard(&mut self, player: PlayerId) {
         self.deaths.retain(|(whose, _)| *whose != player);
         self.pickups.retain(|(whose, _)| *whose != player);
+        self.recoveries.retain(|(whose, _)| *whose != player);
         self.touches.retain(|(whose, _)| *whose != player);
     }
 }
@@ -92,7 +112,12 @@ impl PendingReports {
 impl Run {
     /// Reports a hit, and tells whether it will kill.
     pub fn report_hit(&mut self, player: PlayerId) -> bool {
-        !self.in_grace(player) && self.report_death(player, DeathReport::Hit)
+        self.report_hit_by(player, "hit".into())
+    }
+
+    /// The same, with a cause of its own.
+    pub fn report_hit_by(&mut self, player: PlayerId, cause: Id) -> bool {
+        !self.in_grace(player) && self.report_death(player, DeathReport::Hit(cause))
     }
 
     /// Reports a fall, which grace does not stop.
@@ -103,6 +128,18 @@ impl Run {
     /// Reports a death that neither grace nor debug mode stops.
     pub fn kill(&mut self, player: PlayerId, cause: Id) {
         self.report_death(player, DeathReport::Kill(cause));
+    }
+
+    /// Reports something that returns the player to safe ground. It is no death.
+    pub fn report_recovery(&mut self, player: PlayerId, cause: Id) {
+        if self.is_playing(player) && !self.is_held() {
+            self.reports.recoveries.push((player, cause));
+        }
+    }
+
+    /// Reports that the player overlaps a door on this tick, and tells whether it has just walked in.
+    pub fn overlap_door(&mut self, player: PlayerId, area: u64) -> bool {
+        self.lives.get_mut(player).is_some_and(|life| life.contacts.add(area) == Contact::Entered)
     }
 
     /// Reports a pickup.
@@ -116,7 +153,7 @@ impl Run {
 
     /// Reports that the player has come to a checkpoint that is enabled.
     pub fn touch(&mut self, player: PlayerId, touch: Touch) {
-        if self.is_playing(player) && !self.is_teleporting() {
+        if self.is_playing(player) && !self.is_held() {
             self.reports.touches.push((player, touch));
         }
     }
@@ -139,7 +176,7 @@ impl Run {
     }
 
     fn report_death(&mut self, player: PlayerId, death: DeathReport) -> bool {
-        let counts = self.is_playing(player) && !self.is_teleporting();
+        let counts = self.is_playing(player) && !self.is_held() && self.travel.is_none();
         if counts {
             self.reports.deaths.push((player, death));
         }

@@ -6,7 +6,7 @@ use std::mem::take;
 use super::reports::DeathReport;
 use super::{Pickup, ReloadReason, Run, Touch, pickups_changed};
 use crate::life::{Countdown, Life, LifeState};
-use crate::{Effect, Id, PlayerId, RespawnMethod};
+use crate::{Destination, Effect, Id, PlayerId, RespawnMethod, Scope};
 
 impl Run {
     /// Settles what was reported since the last tick, and lets `delta` game seconds pass.
@@ -24,6 +24,7 @@ impl Run {
         }
 
         let died = self.settle_deaths(&mut effects);
+        self.settle_recoveries(&mut effects);
         let touches = take(&mut self.reports.touches).into_iter().map(|(_, touch)| touch).collect();
         let accepted = self.acceptable(touches);
         self.settle_gains(accepted, &mut effects);
@@ -33,6 +34,14 @@ impl Run {
         }
         if was_teleporting && self.teleport.as_mut().is_some_and(|(left, _)| left.advance(delta)) {
             self.finish_teleport(&mut effects);
+        }
+        if let Some(travel) = &mut self.travel
+            && travel.advance(delta)
+        {
+            effects.extend(
+                travel.holds_players().then(|| Effect::ChangeScene(travel.door.scene.clone())),
+            );
+            self.travel.take_if(|travel| !travel.holds_players());
         }
         effects
     }
@@ -56,8 +65,7 @@ impl Run {
             self.progress.add_death(*player);
             let cause = match death {
                 DeathReport::Fall => "fall".into(),
-                DeathReport::Hit => "hit".into(),
-                DeathReport::Kill(cause) => cause.clone(),
+                DeathReport::Hit(cause) | DeathReport::Kill(cause) => cause.clone(),
             };
             effects.push(Effect::Died(*player, cause));
         }
@@ -66,6 +74,19 @@ impl Run {
             self.finish_respawn(player, RespawnMethod::InPlace, effects);
         }
         deaths.into_iter().map(|(player, _)| player).collect()
+    }
+
+    fn settle_recoveries(&mut self, effects: &mut Vec<Effect>) {
+        let mut seen = BTreeSet::new();
+        for (player, cause) in take(&mut self.reports.recoveries) {
+            if seen.insert(player) {
+                self.change_life(player, |life| {
+                    life.respawn();
+                    life.destination = Destination::SafeGround;
+                });
+                effects.extend([Effect::Place(player), Effect::Recovered(player, cause)]);
+            }
+        }
     }
 
     pub(super) fn note_all_down(&mut self) {
@@ -77,7 +98,7 @@ impl Run {
     pub(super) fn acceptable(&self, mut touches: Vec<Touch>) -> Vec<Touch> {
         let mut seen = BTreeSet::new();
         touches.retain(|touch| {
-            self.progress.route.accepts(&touch.id, touch.order, self.rules.ordering)
+            self.progress.route.accepts(touch, self.progress.worlds.current, self.rules.ordering)
                 && seen.insert(touch.id.clone())
         });
         Touch::rank(&mut touches);
@@ -107,8 +128,14 @@ impl Run {
         };
         self.debug_touched |= self.rules.debug;
         self.progress.completed = false;
+        let rests = accepted.iter().filter(|touch| touch.is_rest_point);
+        let rests: Vec<_> = rests.map(|touch| Effect::Rested(touch.id.clone())).collect();
+        if !rests.is_empty() {
+            self.progress.worlds.rest();
+            effects.push(Effect::Rest);
+        }
         for touch in &accepted {
-            self.progress.route.reach(touch.reached());
+            self.progress.route.reach(touch.reached(self.progress.worlds.current));
             if touch.reward != 0 && self.progress.rewarded.insert(touch.id.clone()) {
                 self.progress.add_loose(Pickup::DEFAULT_KIND.into(), touch.reward);
             }
@@ -117,7 +144,9 @@ impl Run {
         kinds.append(&mut self.progress.bank());
         effects.push(Effect::Relight);
         effects.extend(pickups_changed(kinds));
-        effects.extend([Effect::Reached(active.id.clone()), Effect::Capture, Effect::Save]);
+        effects.push(Effect::Reached(active.id.clone()));
+        effects.extend(rests);
+        effects.extend([Effect::Capture, Effect::Save]);
         if let Some(teleport) = active.teleport {
             self.teleport = Some((Countdown(teleport.freeze_time), teleport));
             self.reports.deaths.clear();
@@ -152,14 +181,15 @@ impl Run {
     ) {
         self.reports.discard(player);
         self.change_life(player, Life::respawn);
-        effects.push(Effect::Place(player));
         if !take(&mut self.all_were_down) {
-            effects.push(Effect::Respawned(player));
-        } else if method == RespawnMethod::ReloadScene {
-            self.progress.roll_back();
+            return effects.extend([Effect::Place(player), Effect::Respawned(player)]);
+        }
+        self.progress.worlds.rest();
+        let kinds = self.progress.roll_back();
+        effects.extend(self.progress.respawns_here().then_some(Effect::Place(player)));
+        if method == RespawnMethod::ReloadScene || !self.progress.respawns_here() {
             self.reload(ReloadReason::Respawn, effects);
         } else {
-            let kinds = self.progress.roll_back();
             effects.push(Effect::RestoreWorld);
             effects.extend(pickups_changed(kinds));
             effects.extend([Effect::WorldRestored, Effect::Respawned(player)]);
@@ -178,8 +208,15 @@ impl Run {
     pub(super) fn reload(&mut self, reason: ReloadReason, effects: &mut Vec<Effect>) {
         self.reports = Default::default();
         if self.reloading.replace(reason).is_none() {
-            effects.push(Effect::Reload);
+            let stays = reason == ReloadReason::Edit || self.progress.worlds.scope == Scope::Level;
+            effects.push(self.way_to_respawn_room().filter(|_| !stays).unwrap_or(Effect::Reload));
         }
+    }
+
+    /// The change of scene that leads to the room of the respawn, unless the players are in it.
+    pub(crate) fn way_to_respawn_room(&self) -> Option<Effect> {
+        let room = self.progress.respawn_room().filter(|_| !self.progress.respawns_here())?;
+        Some(Effect::ChangeScene(room.scene.clone()))
     }
 
     /// Ends a teleport that a command has overtaken.

@@ -1,24 +1,94 @@
 //! How a level starts: for the first time, from a save, or after a reload.
 
-use std::sync::Arc;
-
 use super::{ReloadReason, Run, Touch, pickups_changed};
 use crate::life::Life;
 use crate::world::Snapshot;
-use crate::{Destination, Effect, Id, OwnReload, Progress};
+use crate::{Contacts, Destination, Effect, Id, OwnReload, Place, Point, Progress, Scope};
 
 impl Run {
-    /// Continues from saved progress, in place of what this run had.
-    pub fn resume(&mut self, progress: Progress) -> Vec<Effect> {
+    /// Begins in `place` with no progress.
+    pub(crate) fn begin(&mut self, scope: Scope, place: Place) {
+        self.progress.worlds.scope = scope;
+        self.progress.worlds.enter(place);
+    }
+
+    /// Continues in `place` from saved progress, which replaces what this run had.
+    pub fn resume(&mut self, progress: Progress, place: Place) -> Vec<Effect> {
         let replaced = std::mem::replace(&mut self.progress, progress);
+        self.progress.worlds.enter(place);
         for kind in replaced.kinds() {
             self.progress.add_loose(kind, 0);
         }
         self.revive();
+        self.commits = [self.progress.clone()].into();
         let mut effects = vec![Effect::MatchLevel];
         effects.extend(self.arrive());
+        for (name, value, kind) in self.early_flags.clone().unwrap_or_default() {
+            self.progress.set_flag(name, value, kind);
+        }
         effects.extend(self.cancel_teleport());
-        effects.extend([Effect::Save, Effect::Audit, Effect::Loaded]);
+        // In a game of rooms, entering one is no commit.
+        effects.extend((self.progress.worlds.scope == Scope::Level).then_some(Effect::Save));
+        effects.extend([Effect::Audit, Effect::Loaded]);
+        effects
+    }
+
+    /// Goes to the room of the respawn, if loaded progress has the players in another.
+    pub(crate) fn go_to_respawn_room(&mut self) -> Option<Effect> {
+        self.way_to_respawn_room().inspect(|_| self.reloading = Some(ReloadReason::Restart))
+    }
+
+    /// Continues in a room that the players were sent to, or have walked into.
+    pub(crate) fn enter_room(&mut self, place: Place) -> Vec<Effect> {
+        self.progress.worlds.enter(place);
+        if self.reloading.is_some() {
+            return [Effect::MatchLevel].into_iter().chain(self.return_here()).collect();
+        }
+        let down: Vec<_> = self.present().filter(|&player| self.is_down(player)).collect();
+        down.iter().for_each(|&player| self.change_life(player, Life::respawn));
+        self.travel = None;
+        let mut effects = vec![Effect::MatchLevel, Effect::RestoreRoom, Effect::Relight];
+        effects.extend(pickups_changed(self.progress.kinds()));
+        effects.extend(self.cancel_teleport());
+        effects.extend(down.into_iter().map(Effect::Respawned));
+        effects
+    }
+
+    /// The level is left while every player is down. That takes the death, whatever comes next.
+    pub(crate) fn take_death(&mut self) {
+        self.tick(0.0);
+        self.progress.worlds.rest();
+        self.progress.roll_back();
+    }
+
+    /// The next room that is entered ends a respawn.
+    pub(crate) fn expect_respawn(&mut self) {
+        self.reloading.get_or_insert(ReloadReason::Respawn);
+    }
+
+    /// Continues after the game has reloaded a room. A respawn may lead on to another.
+    pub(crate) fn room_reloaded(&mut self, own_reload: OwnReload) -> Vec<Effect> {
+        let mut effects = Vec::new();
+        if own_reload == OwnReload::Restarts {
+            self.start_over();
+            effects.push(self.erase());
+        }
+        if self.progress.respawns_here() {
+            effects.extend(self.reloaded(OwnReload::Respawns));
+        } else {
+            self.progress.roll_back();
+            self.reloading = None;
+            self.reload(ReloadReason::Respawn, &mut effects);
+        }
+        effects
+    }
+
+    /// Ends a reload in the room that the players are in, even if it should have led to another.
+    pub(super) fn return_here(&mut self) -> Vec<Effect> {
+        let mut effects = self.reloaded(OwnReload::Respawns);
+        if !self.progress.respawns_here() {
+            effects.splice(..0, self.present().map(Effect::Place));
+        }
         effects
     }
 
@@ -29,14 +99,14 @@ impl Run {
             || self.lives.iter().any(Life::is_down)
             || !self.reports.deaths.is_empty();
         let reason = match self.reloading.take() {
-            None if own_reload == OwnReload::Restarts && !self.progress.completed => {
+            None if own_reload == OwnReload::Restarts && !self.is_finished() => {
                 self.start_over();
                 let mut effects = self.arrive();
                 effects.push(self.erase());
                 return effects;
             }
             None if teleporting => Some(ReloadReason::Teleport),
-            None => (interrupted && !self.progress.completed).then_some(ReloadReason::Respawn),
+            None => (interrupted && !self.is_finished()).then_some(ReloadReason::Respawn),
             asked => asked,
         };
         let down: Vec<_> = self.present().filter(|&player| self.is_down(player)).collect();
@@ -44,6 +114,7 @@ impl Run {
         let mut effects = self.arrive();
         match reason {
             Some(ReloadReason::Respawn) => {
+                self.progress.worlds.rest();
                 self.lives.iter_mut().for_each(Life::respawn);
                 effects.extend(self.present().map(Effect::Respawned));
             }
@@ -55,7 +126,7 @@ impl Run {
                 effects.push(Effect::TeleportFinished);
                 effects.extend(down.into_iter().map(Effect::Respawned));
             }
-            Some(ReloadReason::Restart | ReloadReason::Edit) | None => {}
+            Some(ReloadReason::Restart | ReloadReason::Edit | ReloadReason::Replaced) | None => {}
         }
         effects
     }
@@ -65,7 +136,7 @@ impl Run {
         for touch in self.acceptable(touches) {
             let route = &self.progress.route;
             if !route.has_reached(&touch.id) && !route.reopened.contains(&touch.id) {
-                self.progress.route.reach(touch.reached());
+                self.progress.route.reach(touch.reached(self.progress.worlds.current));
             }
         }
     }
@@ -75,7 +146,9 @@ impl Run {
     pub fn preset_after_reload(&mut self, touches: Vec<Touch>) {
         let restarted = self.progress.route.active().is_none();
         self.preset(touches);
-        for life in self.lives.iter_mut().filter(|_| restarted) {
+        for life in
+            self.lives.iter_mut().filter(|_| restarted && self.progress.route.active().is_some())
+        {
             if life.destination == Destination::Spawn {
                 life.destination = Destination::Start;
             }
@@ -85,21 +158,31 @@ impl Run {
     /// Begins a level's start, with what was done to the run that it had until now.
     pub(crate) fn take_over(&mut self, earlier: &mut Self) {
         self.early_flags = Some(Vec::new());
+        self.lives.iter_mut().for_each(|life| life.contacts = Contacts::after_move());
         for (name, value, kind) in earlier.early_flags.take().unwrap_or_default() {
             self.set_flag(name, value, kind);
         }
         self.reports.pickups.append(&mut earlier.reports.pickups);
     }
 
-    /// Takes the level's set-up as done: the flags it set, and the autoloads as they stand.
-    pub fn opened(&mut self, autoloads: Snapshot) {
-        self.early_flags = None;
+    /// Takes the level's set-up as done: the flags it set, the globals as they stand, and where the
+    /// players start.
+    pub(crate) fn opened(&mut self, globals: Snapshot, starts: Vec<Point>) {
+        let early = self.early_flags.take().unwrap_or_default();
         let progress = &mut self.progress;
+        let set_up: Vec<_> =
+            early.iter().filter_map(|(name, ..)| progress.loose_flags.remove_entry(name)).collect();
         // A set-up script runs again after a reload, and must not undo the checkpoint's flags.
-        for (name, value) in std::mem::take(&mut progress.loose_flags) {
+        for (name, value) in set_up {
             progress.flags.entry(name).or_insert(value);
         }
-        progress.autoloads_on_entry.get_or_insert_with(|| Arc::new(autoloads));
+        progress.worlds.note_entry(globals);
+        if progress.worlds.scope == Scope::Game && progress.worlds.starts.is_empty() {
+            progress.worlds.starts = starts;
+        }
+        if self.commits.is_empty() {
+            self.commits.push_back(progress.clone());
+        }
     }
 
     /// Answers [`Effect::MatchLevel`]: fits loaded progress to a level that may have been edited.
@@ -108,7 +191,7 @@ impl Run {
     pub fn match_level(&mut self, order_of: impl Fn(&str) -> Option<i64>) -> Option<Id> {
         let route = &mut self.progress.route;
         let active = route.active().cloned();
-        route.match_level(order_of);
+        route.match_level(self.progress.worlds.current, order_of);
         active.filter(|id| route.active() != Some(id))
     }
 
@@ -122,7 +205,8 @@ impl Run {
 
     fn arrive(&mut self) -> Vec<Effect> {
         self.progress.roll_back();
-        let mut effects: Vec<_> = self.present().map(Effect::Place).collect();
+        let placed = self.present().filter(|_| self.progress.respawns_here());
+        let mut effects: Vec<_> = placed.map(Effect::Place).collect();
         effects.extend([Effect::RestoreWorld, Effect::Relight]);
         effects.extend(pickups_changed(self.progress.kinds()));
         effects.push(Effect::WorldRestored);

@@ -42,6 +42,17 @@ pub enum SaveError {
     /// The file may be good but could not be loaded, so it is not written over.
     #[error(transparent)]
     NotLoaded(std::sync::Arc<SaveError>),
+    /// Another process has the slot's lock.
+    #[error("{}: another copy of the game is using this slot; close it, or use another slot", .0.display())]
+    InUse(PathBuf),
+    /// The name differs from another slot's only in case, which many disks ignore.
+    #[error("the slot name {0:?} differs from the slot {1:?} only in case; use one spelling")]
+    OtherCase(String, String),
+    /// The file is written, but only to a browser's memory.
+    #[error(
+        "the browser keeps no data for this page, so the save ends with the tab; allow site data, or leave private mode"
+    )]
+    NotPersistent,
     /// The operating system refused.
     #[error("{}: {source}", path.display())]
     Io {

@@ -1,22 +1,22 @@
 //! A [`Save`] as bytes.
 //!
-//! The structs here are the format. They stand apart from [`Progress`] so that no change to the
+//! The structs here are the format. They stand apart from [`Progress`](crate::Progress) so that no change to the
 //! rules can change a file by accident.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
+use super::level_json::Level;
 use super::number_json::Whole;
 use super::outline::Outline;
-use super::{FormatError, Save, SavedLevel};
-use crate::progress::{Flags, Record};
-use crate::world::{Sections, Snapshot};
-use crate::{Id, Point, Progress, Reached, Route};
+use super::{FormatError, Save};
+use crate::world::Snapshot;
+use crate::{Id, Value};
 
 /// The format version that is written.
-pub const VERSION: i64 = 1;
+pub const VERSION: i64 = 2;
 
 /// The size of the largest save.
 pub const MAX_BYTES: usize = 64 << 20;
@@ -30,8 +30,12 @@ impl Save {
         let file = File {
             version: Whole(VERSION),
             saved_at: Whole(self.saved_at),
+            play_time: self.play_time,
+            info: self.info.clone(),
             last_level: self.last_level.clone(),
-            levels: self.levels.iter().map(|(id, level)| (id.clone(), level.into())).collect(),
+            uids: self.uids.clone(),
+            globals: self.globals.clone(),
+            levels: self.levels.iter().map(|(id, level)| (id.clone(), Level::new(level))).collect(),
         };
         let mut bytes = Vec::new();
         let mut json = serde_json::Serializer::with_formatter(&mut bytes, Outline::default());
@@ -55,8 +59,17 @@ impl Save {
             return Err(FormatError::NotText);
         }
         let file: File = serde_json::from_str(&text).map_err(|error| diagnose(&text, error))?;
-        let levels = file.levels.into_iter().map(|(id, level)| (id, level.into())).collect();
-        Ok(Self { saved_at: file.saved_at.0, last_level: file.last_level, levels })
+        let File { version, saved_at, play_time, info, last_level, uids, globals, levels } = file;
+        let levels = levels
+            .into_iter()
+            .map(|(id, level)| (id.clone(), Arc::new(level.into_saved(id))))
+            .collect();
+        let mut save =
+            Self { saved_at: saved_at.0, play_time, info, last_level, globals, uids, levels };
+        if version.0 == 1 {
+            migrate_from_version_1(&mut save);
+        }
+        Ok(save)
     }
 }
 
@@ -73,12 +86,16 @@ fn diagnose(text: &str, error: serde_json::Error) -> FormatError {
     }
 }
 
-/// Whether `path` names a scene that shipped with the game. A save may name no other.
+/// The endings of files that run code as they are loaded.
+const CODE: [&str; 4] = ["gd", "gdc", "cs", "gdextension"];
+
+/// Whether `path` may name a scene that shipped with the game, such as a `.tscn` file or an imported
+/// map. A save may name no other.
 pub fn is_project_scene(path: &str) -> bool {
     let inside =
         |file: &str| !file.contains(':') && file.split(['/', '\\']).all(|part| part != "..");
     path.strip_prefix("res://").is_some_and(inside)
-        && [".tscn", ".scn"].iter().any(|ending| path.ends_with(ending))
+        && path.rsplit_once('.').is_some_and(|(_, ending)| !CODE.contains(&&*ending.to_lowercase()))
 }
 
 pub(super) fn project_scene<'de, D: Deserializer<'de>>(from: D) -> Result<Id, D::Error> {
@@ -90,9 +107,9 @@ pub(super) fn project_scene<'de, D: Deserializer<'de>>(from: D) -> Result<Id, D:
     }
 }
 
-fn current_version<'de, D: Deserializer<'de>>(from: D) -> Result<Whole, D::Error> {
+fn known_version<'de, D: Deserializer<'de>>(from: D) -> Result<Whole, D::Error> {
     match Whole::deserialize(from)? {
-        Whole(VERSION) => Ok(Whole(VERSION)),
+        Whole(known @ 1..=VERSION) => Ok(Whole(known)),
         Whole(other) => Err(de::Error::custom(format_args!("there is no format version {other}"))),
     }
 }
@@ -100,94 +117,27 @@ fn current_version<'de, D: Deserializer<'de>>(from: D) -> Result<Whole, D::Error
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
-    #[serde(deserialize_with = "current_version")]
+    #[serde(deserialize_with = "known_version")]
     version: Whole,
     saved_at: Whole,
+    #[serde(default)]
+    play_time: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    info: Option<Value>,
     last_level: Id,
+    #[serde(default)]
+    uids: BTreeMap<Id, Id>,
+    #[serde(default)]
+    globals: Arc<Snapshot>,
     levels: BTreeMap<Id, Level>,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Level {
-    #[serde(deserialize_with = "project_scene")]
-    scene: Id,
-    completed: bool,
-    reached: Vec<Checkpoint>,
-    reopened: BTreeSet<Id>,
-    rewarded: BTreeSet<Id>,
-    banked: BTreeMap<Id, Whole>,
-    flags: Flags,
-    permanent_flags: Flags,
-    deaths: Vec<Whole>,
-    permanent_flags_on_entry: Flags,
-    deaths_on_entry: Vec<Whole>,
-    autoloads_on_entry: Option<Arc<Snapshot>>,
-    autoloads: Option<Arc<Snapshot>>,
-    #[serde(default, skip_serializing_if = "Sections::is_empty")]
-    sections: Sections,
-    world: Option<Arc<Snapshot>>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Checkpoint {
-    id: Id,
-    order: Whole,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    spawn: Option<Point>,
-}
-
-impl From<&SavedLevel> for Level {
-    fn from(level: &SavedLevel) -> Self {
-        let progress = level.progress.clone();
-        let checkpoint =
-            |Reached { id, order, spawn, .. }| Checkpoint { id, order: Whole(order), spawn };
-        Self {
-            scene: level.scene.clone(),
-            completed: progress.completed,
-            reached: progress.route.reached.into_iter().map(checkpoint).collect(),
-            reopened: progress.route.reopened,
-            rewarded: progress.rewarded,
-            banked: progress.banked.into_iter().map(|(kind, n)| (kind, Whole(n))).collect(),
-            flags: progress.flags,
-            permanent_flags: progress.record.flags,
-            deaths: progress.record.deaths.into_iter().map(Whole).collect(),
-            permanent_flags_on_entry: progress.record_on_entry.flags,
-            deaths_on_entry: progress.record_on_entry.deaths.into_iter().map(Whole).collect(),
-            autoloads_on_entry: progress.autoloads_on_entry,
-            autoloads: progress.autoloads,
-            sections: progress.sections,
-            world: progress.world,
-        }
-    }
-}
-
-impl From<Level> for SavedLevel {
-    fn from(level: Level) -> Self {
-        let reached =
-            |Checkpoint { id, order, spawn }| Reached { id, order: order.0, spawn, missing: false };
-        let record = |flags, deaths: Vec<Whole>| Record {
-            flags,
-            deaths: deaths.into_iter().map(|count| count.0).collect(),
-        };
-        let progress = Progress {
-            route: Route {
-                reached: level.reached.into_iter().map(reached).collect(),
-                reopened: level.reopened,
-            },
-            rewarded: level.rewarded,
-            banked: level.banked.into_iter().map(|(kind, count)| (kind, count.0)).collect(),
-            flags: level.flags,
-            record: record(level.permanent_flags, level.deaths),
-            record_on_entry: record(level.permanent_flags_on_entry, level.deaths_on_entry),
-            completed: level.completed,
-            sections: level.sections,
-            world: level.world,
-            autoloads: level.autoloads,
-            autoloads_on_entry: level.autoloads_on_entry,
-            ..Progress::default()
-        };
-        Self { scene: level.scene, progress }
+/// Version 1 has no globals of its own: each level has a copy. The last level's are the newest, and
+/// the others' stand in for what that level does not list.
+fn migrate_from_version_1(save: &mut Save) {
+    let mut levels: Vec<_> = save.levels.iter().collect();
+    levels.sort_by_key(|(id, _)| **id == save.last_level);
+    for globals in levels.iter().filter_map(|(_, level)| level.progress.worlds.saved_globals()) {
+        Arc::make_mut(&mut save.globals).update(&globals);
     }
 }

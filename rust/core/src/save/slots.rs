@@ -1,32 +1,48 @@
 //! The slots that a game has open: what each holds, and what of it is not yet on the disk.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use super::writer::{Outcome, Writer};
+use super::storage::{Fingerprint, Lock};
+use super::writer::{Job, Writer};
 use super::{Backup, Folder, Save, SaveError, Slot};
+
+/// The wait before a failed write is tried again. It doubles with each failure, up to the longest.
+const FIRST_RETRY: Duration = Duration::from_millis(100);
+const LONGEST_RETRY: Duration = Duration::from_secs(10);
 
 /// A game's saves. Dropping it waits for the writes in flight.
 pub struct Slots {
     folder: Folder,
-    writer: Option<Writer>,
+    writer: Writer,
     tickets: u64,
-    /// The newest save of each open slot, or why its file may not be replaced.
-    open: BTreeMap<Slot, Result<Arc<Save>, Arc<SaveError>>>,
-    /// The newest write of each slot, until it has succeeded.
-    due: BTreeMap<Slot, (u64, Backup)>,
+    open: BTreeMap<Slot, OpenSlot>,
+    /// The lock of the slot in play. Each write in flight holds its slot's too.
+    held: Option<Lock>,
+    locks: BTreeMap<Slot, Weak<dyn Send + Sync>>,
     suspended: BTreeSet<Slot>,
     ended: Vec<Written>,
+    /// Real time, as of the last poll.
+    now: Duration,
 }
 
-/// What [`Slots::open`] found.
-#[derive(Debug, Default)]
-pub struct Opened {
-    /// Whether the slot now holds another save than before.
-    pub reloaded: bool,
-    /// Each file that was refused.
-    pub failures: Vec<SaveError>,
+struct OpenSlot {
+    /// The newest save, or why its file may not be replaced.
+    save: Result<Arc<Save>, Arc<SaveError>>,
+    /// The file as it was last read or written.
+    fingerprint: Option<Fingerprint>,
+    /// The newest write, until it has succeeded.
+    due: Option<Due>,
+}
+
+#[derive(Clone, Copy)]
+struct Due {
+    ticket: u64,
+    backup: Backup,
+    failures: u32,
+    /// None while the write is in flight.
+    retry_at: Option<Duration>,
 }
 
 /// What became of a [`Slots::update`].
@@ -38,11 +54,13 @@ pub enum Update {
     Skipped,
 }
 
-/// How a write ended.
+/// How a write ended. Of the tries that fail, only the first is told.
 #[derive(Debug)]
 pub struct Written {
     /// The slot that was written.
     pub slot: Slot,
+    /// What was done with the save that it replaced.
+    pub backup: Backup,
     /// `Ok` once its newest save is on the disk.
     pub result: Result<(), SaveError>,
 }
@@ -50,32 +68,42 @@ pub struct Written {
 impl Slots {
     /// The saves in `folder`, which is not touched yet.
     pub fn new(folder: Folder) -> Self {
-        let (open, due, suspended, ended) = Default::default();
-        Self { folder, writer: None, tickets: 0, open, due, suspended, ended }
+        let (open, held, locks, suspended, ended, now) = Default::default();
+        Self {
+            writer: Writer::new(folder.clone()),
+            folder,
+            tickets: 0,
+            open,
+            held,
+            locks,
+            suspended,
+            ended,
+            now,
+        }
     }
 
-    /// Reads `slot` for a level that is starting. The file may have been replaced since the last
-    /// one, as by a cloud sync; only unwritten play outranks it.
-    pub fn open(&mut self, slot: &Slot) -> Opened {
-        self.flush();
+    /// Opens `slot` for a level that is starting, and returns each file that was refused. The file
+    /// may have been replaced since the last level, as by a cloud sync; only unwritten play outranks it.
+    pub fn open(&mut self, slot: &Slot) -> Vec<SaveError> {
+        self.take_outcomes();
         self.ended.retain(|written| written.result.is_err()); // The level that was saved is over.
-        if self.due.contains_key(slot) {
-            return Opened::default();
-        }
-        let before = self.open.remove(slot).and_then(Result::ok);
-        let failures = self.read(slot);
-        Opened { reloaded: before.as_deref() != self.get(slot), failures }
+        self.open.retain(|other, open| other == slot || open.due.is_some());
+        let is_current = |open: &OpenSlot| {
+            open.due.is_some()
+                || (open.save.is_ok() && open.fingerprint == self.folder.fingerprint(slot))
+        };
+        if self.open.get(slot).is_some_and(is_current) { Vec::new() } else { self.read(slot) }
     }
 
     /// The newest save of an open slot, unless its file could not be read.
     pub fn get(&self, slot: &Slot) -> Option<&Save> {
-        self.open.get(slot)?.as_deref().ok()
+        self.open.get(slot)?.save.as_deref().ok()
     }
 
     /// Changes a slot's save, and queues a write.
     ///
     /// # Errors
-    /// If the file may be good but could not be read. It is never written over.
+    /// If the file may be good but could not be read, or is another process's. It is not written over.
     pub fn update(
         &mut self,
         slot: &Slot,
@@ -86,17 +114,32 @@ impl Slots {
             return Ok(Update::Skipped);
         }
         self.edit(slot, change);
-        let Some(save) = self.open.get(slot).cloned() else { return Ok(Update::Skipped) };
-        let save = save.map_err(SaveError::NotLoaded)?;
+        if let Some(Err(error)) = self.open.get(slot).map(|open| &open.save) {
+            return Err(SaveError::NotLoaded(error.clone()));
+        }
+        let lock = self.lock(slot)?;
+        let Some(open) = self.open.get_mut(slot) else { return Ok(Update::Skipped) };
         // An erasure that is skipped must still keep what it erased out of the backup.
-        let backup = self.due.get(slot).map_or(backup, |(_, due)| backup.max(*due));
-        let no_thread = |source| SaveError::Io { path: self.folder.path(slot), source };
-        let writer = self.writer.take().map_or_else(|| Writer::start(self.folder.clone()), Ok);
-        let writer = self.writer.insert(writer.map_err(no_thread)?);
-        self.tickets += 1;
-        let _ = writer.jobs.send((slot.clone(), (self.tickets, save, backup)));
-        self.due.insert(slot.clone(), (self.tickets, backup));
+        let backup = open.due.map_or(backup, |due| backup.max(due.backup));
+        open.due = Some(Due { ticket: 0, backup, failures: 0, retry_at: None });
+        self.held = Some(lock.clone());
+        self.write(slot, lock);
         Ok(Update::Queued)
+    }
+
+    /// Lets other copies of the game have the slots, once the writes in flight have ended.
+    pub fn unlock(&mut self) {
+        self.held = None;
+    }
+
+    fn lock(&mut self, slot: &Slot) -> Result<Lock, SaveError> {
+        let lock = self
+            .locks
+            .get(slot)
+            .and_then(Weak::upgrade)
+            .map_or_else(|| self.folder.lock(slot), Ok)?;
+        self.locks.insert(slot.clone(), Arc::downgrade(&lock));
+        Ok(lock)
     }
 
     /// Changes a slot's save. The change reaches the disk with the next [`Slots::update`].
@@ -104,7 +147,7 @@ impl Slots {
         if !self.open.contains_key(slot) {
             self.read(slot);
         }
-        if let Some(Ok(save)) = self.open.get_mut(slot) {
+        if let Some(Ok(save)) = self.open.get_mut(slot).map(|open| &mut open.save) {
             change(Arc::make_mut(save));
         }
     }
@@ -119,68 +162,126 @@ impl Slots {
         self.suspended.remove(slot);
     }
 
-    /// The writes that have ended since the last call. `_now` is any clock that counts real time.
-    pub fn poll(&mut self, _now: Duration) -> Vec<Written> {
-        while let Some(Ok(outcome)) = self.writer.as_ref().map(|writer| writer.outcomes.try_recv())
-        {
-            self.record(outcome);
-        }
+    /// Tries failed writes again, and returns those that have ended. `now` counts real time.
+    pub fn poll(&mut self, now: Duration) -> Vec<Written> {
+        self.now = now;
+        self.retry(now);
+        self.take_outcomes();
         std::mem::take(&mut self.ended)
     }
 
-    /// Waits for the writes in flight.
+    /// Tries failed writes again now, and waits for all that are in flight.
     pub fn flush(&mut self) {
-        for outcome in self.writer.take().into_iter().flat_map(Writer::finish) {
-            self.record(outcome);
-        }
+        self.take_outcomes();
+        self.retry(Duration::MAX);
+        self.writer.wait();
+        self.take_outcomes();
     }
 
     /// Whether a slot's last update is on the disk.
     pub fn is_written(&self, slot: &Slot) -> bool {
-        !self.due.contains_key(slot)
+        self.open.get(slot).is_none_or(|open| open.due.is_none())
     }
 
     /// The save in `slot` as it is on the disk, if there is a usable one.
-    pub fn peek(&mut self, slot: &Slot) -> Option<Arc<Save>> {
+    pub fn peek(&mut self, slot: &Slot) -> Option<Save> {
         self.flush();
-        self.folder.peek(slot).map(Arc::new)
+        self.folder.peek(slot)
     }
 
-    /// Every usable save on the disk, by slot.
-    pub fn list(&mut self) -> Vec<(Slot, Arc<Save>)> {
+    /// The slots that have a file.
+    pub fn list(&mut self) -> Vec<Slot> {
         self.flush();
-        let slots = self.folder.slots().into_iter();
-        slots.filter_map(|slot| self.peek(&slot).map(|save| (slot, save))).collect()
+        self.folder.slots()
     }
 
     /// Deletes a slot's save and its backup.
     ///
     /// # Errors
-    /// If the system refuses.
+    /// If the system refuses, or the file may be another slot's.
     pub fn delete(&mut self, slot: &Slot) -> Result<(), SaveError> {
-        self.flush();
+        self.writer.wait();
+        self.take_outcomes();
+        self.check_case(slot)?;
         self.folder.delete(slot)?;
         self.ended.retain(|written| written.slot != *slot);
         self.open.remove(slot);
-        self.due.remove(slot);
         self.resume(slot);
         Ok(())
     }
 
+    /// Where the disk ignores case, `Alice` would be written over `alice`.
+    fn check_case(&self, slot: &Slot) -> Result<(), SaveError> {
+        let (on_disk, name) = (self.folder.slots(), slot.as_str());
+        let is_twin =
+            |other: &&Slot| *other != slot && other.as_str().to_lowercase() == name.to_lowercase();
+        let unwritten =
+            self.open.iter().filter(|(_, open)| open.due.is_some()).map(|(other, _)| other);
+        match on_disk.iter().chain(unwritten).find(is_twin).filter(|_| !on_disk.contains(slot)) {
+            Some(twin) => Err(SaveError::OtherCase(name.into(), twin.as_str().into())),
+            None => Ok(()),
+        }
+    }
+
     fn read(&mut self, slot: &Slot) -> Vec<SaveError> {
-        let (save, failures) = match self.folder.load(slot).map_err(Arc::new) {
-            Ok(loaded) => (Ok(Arc::new(loaded.save.unwrap_or_default())), loaded.damaged),
-            Err(error) => (Err(error.clone()), vec![SaveError::NotLoaded(error)]),
-        };
-        self.open.insert(slot.clone(), save);
+        let (save, failures) =
+            match self.check_case(slot).and_then(|()| self.folder.load(slot)).map_err(Arc::new) {
+                Ok(loaded) => (Ok(Arc::new(loaded.save.unwrap_or_default())), loaded.damaged),
+                Err(error) => (Err(error.clone()), vec![SaveError::NotLoaded(error)]),
+            };
+        let fingerprint = self.folder.fingerprint(slot);
+        self.open.insert(slot.clone(), OpenSlot { save, fingerprint, due: None });
         failures
     }
 
-    fn record(&mut self, (slot, ticket, result): Outcome) {
-        // While a newer save is still in flight, "saved" would promise more than is true.
-        let is_newest = self.due.get(&slot).is_some_and(|(newest, _)| *newest == ticket);
-        if result.is_err() || (is_newest && self.due.remove(&slot).is_some()) {
-            self.ended.push(Written { slot, result });
+    fn retry(&mut self, now: Duration) {
+        let is_due =
+            |open: &OpenSlot| open.due.and_then(|due| due.retry_at).is_some_and(|at| at <= now);
+        let slots: Vec<_> = self
+            .open
+            .iter()
+            .filter(|(_, open)| is_due(open))
+            .map(|(slot, _)| slot.clone())
+            .collect();
+        for slot in slots {
+            if let Ok(lock) = self.lock(&slot) {
+                self.write(&slot, lock);
+            }
+        }
+    }
+
+    fn write(&mut self, slot: &Slot, lock: Lock) {
+        if let Some(OpenSlot { save: Ok(save), due: Some(due), .. }) = self.open.get_mut(slot) {
+            self.tickets += 1;
+            (due.ticket, due.retry_at) = (self.tickets, None);
+            self.writer.write(Job {
+                slot: slot.clone(),
+                ticket: due.ticket,
+                save: save.clone(),
+                backup: due.backup,
+                lock,
+            });
+        }
+    }
+
+    fn take_outcomes(&mut self) {
+        for (slot, ticket, result) in self.writer.take_outcomes() {
+            let Some(open) = self.open.get_mut(&slot) else { continue };
+            // While a newer save is still in flight, "saved" would promise more than is true.
+            let Some(due) = open.due.as_mut().filter(|due| due.ticket == ticket) else { continue };
+            let (backup, is_news) = (due.backup, result.is_ok() || due.failures == 0);
+            match &result {
+                Ok(fingerprint) => (open.fingerprint, open.due) = (*fingerprint, None),
+                Err(error) => {
+                    let wait = FIRST_RETRY
+                        .saturating_mul(2u32.saturating_pow(due.failures))
+                        .min(LONGEST_RETRY);
+                    // A save that is too large stays so.
+                    due.retry_at = matches!(error, SaveError::Io { .. }).then(|| self.now + wait);
+                    due.failures += 1;
+                }
+            }
+            self.ended.extend(is_news.then(|| Written { slot, backup, result: result.map(drop) }));
         }
     }
 }

@@ -1,48 +1,80 @@
-//! Encoding and writing saves off the game's thread.
+//! Encoding and writing saves off the game's thread, where there are threads.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::thread;
+use std::thread::{self, JoinHandle};
 
+use super::storage::{Fingerprint, Lock};
 use super::{Backup, Folder, Save, SaveError, Slot};
 
 /// A write to do. Each has a higher ticket than the one before it.
-type Job = (Slot, (u64, Arc<Save>, Backup));
+pub(super) struct Job {
+    pub slot: Slot,
+    pub ticket: u64,
+    pub save: Arc<Save>,
+    pub backup: Backup,
+    pub lock: Lock,
+}
 
-/// The slot and ticket of a [`Job`], and how it ended.
-pub(super) type Outcome = (Slot, u64, Result<(), SaveError>);
+/// The slot and ticket of a [`Job`], and the file that it left.
+pub(super) type Outcome = (Slot, u64, Result<Option<Fingerprint>, SaveError>);
 
-/// A thread that writes saves. Of several waiting for one slot, only the newest is written.
+/// Writes saves. Of several waiting for one slot, only the newest is written.
 pub(super) struct Writer {
-    pub jobs: Sender<Job>,
-    pub outcomes: Receiver<Outcome>,
-    thread: thread::JoinHandle<()>,
+    folder: Folder,
+    thread: Option<(Sender<Job>, JoinHandle<()>)>,
+    finished: Sender<Outcome>,
+    outcomes: Receiver<Outcome>,
 }
 
 impl Writer {
-    pub fn start(folder: Folder) -> std::io::Result<Self> {
-        let (jobs, waiting) = channel();
+    pub fn new(folder: Folder) -> Self {
         let (finished, outcomes) = channel();
-        let thread = thread::Builder::new()
-            .name("checkpoints-save".into())
-            .spawn(move || work(&folder, &waiting, &finished))?;
-        Ok(Self { jobs, outcomes, thread })
+        Self { folder, thread: None, finished, outcomes }
     }
 
-    /// Ends the thread once every job is done, and returns the outcomes that were not yet taken.
-    pub fn finish(self) -> Receiver<Outcome> {
-        drop(self.jobs);
-        let _ = self.thread.join();
-        self.outcomes
+    pub fn write(&mut self, job: Job) {
+        if self.thread.is_none() && !cfg!(target_family = "wasm") {
+            let ((jobs, waiting), folder, finished) =
+                (channel(), self.folder.clone(), self.finished.clone());
+            let builder = thread::Builder::new().name("checkpoints-save".into());
+            self.thread = builder
+                .spawn(move || work(&folder, &waiting, &finished))
+                .ok()
+                .map(|thread| (jobs, thread));
+        }
+        match &self.thread {
+            Some((jobs, _)) => drop(jobs.send(job)),
+            None => drop(self.finished.send(run(&self.folder, job))),
+        }
+    }
+
+    /// Waits until every job is done.
+    pub fn wait(&mut self) {
+        if let Some((jobs, thread)) = self.thread.take() {
+            drop(jobs);
+            let _ = thread.join();
+        }
+    }
+
+    pub fn take_outcomes(&self) -> Vec<Outcome> {
+        self.outcomes.try_iter().collect()
     }
 }
 
 fn work(folder: &Folder, waiting: &Receiver<Job>, finished: &Sender<Outcome>) {
     while let Ok(first) = waiting.recv() {
-        let newest: BTreeMap<_, _> = std::iter::once(first).chain(waiting.try_iter()).collect();
-        for (slot, (ticket, save, backup)) in newest {
-            let _ = finished.send((slot.clone(), ticket, folder.write(&slot, &save, backup)));
+        let jobs = std::iter::once(first).chain(waiting.try_iter());
+        let newest: BTreeMap<_, _> = jobs.map(|job| (job.slot.clone(), job)).collect();
+        for job in newest.into_values() {
+            let _ = finished.send(run(folder, job));
         }
     }
+}
+
+fn run(folder: &Folder, Job { slot, ticket, save, backup, lock }: Job) -> Outcome {
+    let result = folder.write(&slot, &save, backup).map(|()| folder.fingerprint(&slot));
+    drop(lock);
+    (slot, ticket, result)
 }

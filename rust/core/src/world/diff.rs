@@ -13,12 +13,16 @@ pub enum History {
     Played,
 }
 
-/// What becomes of the nodes that a snapshot does not list.
+/// What a restore applies to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
-    /// They return to the level's start.
+    /// Everything. What the snapshot does not list returns to the level's start.
     Whole,
-    /// They are left as they are.
+    /// The same, but for the players.
+    WithoutPlayers,
+    /// The same, but only for what returns to one moment.
+    Only(Moment),
+    /// Only the nodes that the snapshot lists.
     Listed,
 }
 
@@ -62,7 +66,8 @@ pub fn diff<'a>(
     history: History,
 ) -> Vec<(usize, Operation)> {
     let operation = |(index, node): (usize, NodeFacts)| {
-        let operation = target.of(index, node.id)?.operation(&node, history)?;
+        let wanted = target.of(index, node.id).filter(|_| target.covers(node.moment))?;
+        let operation = wanted.operation(&node, history)?;
         Some((node.id.lineage().count(), index, operation))
     };
     let mut operations: Vec<_> = nodes.filter_map(operation).collect();
@@ -148,11 +153,20 @@ impl<'a> RestoreTarget<'a> {
     /// What is wanted of a node, or none if it is to be left as it is.
     #[inline]
     pub fn of(&self, index: usize, id: &NodeId) -> Option<Wanted<'a>> {
+        if self.extent == Extent::WithoutPlayers && id.is_in_player() {
+            return None;
+        }
         let wanted = match self.by_index.get(index) {
             Some(&wanted @ (Wanted::Gone | Wanted::As(_))) => Some(wanted),
             _ => self.unmatched.get(id).copied(),
         };
-        wanted.or((self.extent == Extent::Whole).then_some(Wanted::Unlisted))
+        wanted.or((self.extent != Extent::Listed).then_some(Wanted::Unlisted))
+    }
+
+    /// Whether it applies to what returns to `moment`.
+    #[inline]
+    pub fn covers(&self, moment: Moment) -> bool {
+        !matches!(self.extent, Extent::Only(only) if only != moment)
     }
 
     /// Whether it lists `id`, which was not tracked when it was matched.

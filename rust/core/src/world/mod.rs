@@ -2,12 +2,14 @@
 
 mod diff;
 mod id;
+mod layers;
 mod node;
 mod sections;
 mod snapshot;
 
 pub use diff::{Extent, History, Operation, RestoreTarget, Wanted, diff};
 pub use id::{NodeId, Step};
+pub use layers::{Layers, WorldState};
 pub use node::{Moment, NodeFacts, NodeStatus, Origin, Presence, Recorded};
 pub use sections::{Added, Section, Sections};
 pub use snapshot::{Extra, Motion, NodeState, Pose, Snapshot, Spawn};

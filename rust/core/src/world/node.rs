@@ -8,8 +8,20 @@ pub enum Moment {
     /// The active checkpoint, or the level's start before any.
     #[default]
     Checkpoint,
+    /// The level's start on a rest or a respawn, and otherwise how it was left.
+    Rest,
+    /// None: it is remembered, and never set back.
+    Never,
     /// The level's start, always.
     LevelStart,
+}
+
+impl Moment {
+    /// Whether a capture of this moment records what returns to `other`. That of the level's start
+    /// records everything.
+    pub fn includes(self, other: Self) -> bool {
+        self == other || self == Self::LevelStart
+    }
 }
 
 /// Who made a node.
@@ -109,7 +121,7 @@ impl NodeStatus {
 impl NodeFacts<'_> {
     /// What a snapshot of all that returns to `moment` holds of this node.
     pub fn recorded(&self, moment: Moment) -> Recorded {
-        let is_covered = self.moment <= moment && self.origin.is_replaceable();
+        let is_covered = moment.includes(self.moment) && self.origin.is_replaceable();
         let is_spawn = self.origin == Origin::Spawned;
         if self.presence == Presence::Present && self.status != NodeStatus::Collected {
             if is_spawn && !is_covered { Recorded::Nothing } else { Recorded::State }

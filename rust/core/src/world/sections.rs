@@ -79,9 +79,4 @@ impl Sections {
         self.short.insert(long, short);
         step.clone()
     }
-
-    /// Whether no section was seen.
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
 }

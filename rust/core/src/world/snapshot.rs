@@ -1,5 +1,6 @@
 //! The tracked world as plain data. One model serves an in-place restore, a reload and a save.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -68,7 +69,114 @@ pub struct Spawn {
     pub name: Id,
 }
 
+impl Snapshot {
+    /// Whether it lists nothing.
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty() && self.gone.is_empty()
+    }
+
+    /// Its nodes by their ids.
+    pub fn by_id(&self) -> HashMap<&NodeId, &NodeState> {
+        self.nodes.iter().map(|state| (&state.id, state)).collect()
+    }
+
+    /// Adds what `other` says of the same moment, property by property.
+    pub fn combine(&mut self, other: &Self) {
+        let known: HashMap<_, _> =
+            self.nodes.iter().zip(0..).map(|(state, at)| (state.id.clone(), at)).collect();
+        for state in &other.nodes {
+            match known.get(&state.id).and_then(|&at: &usize| self.nodes.get_mut(at)) {
+                Some(known) => known.combine(state),
+                None => self.nodes.push(state.clone()),
+            }
+        }
+        self.gone.extend_from_slice(&other.gone);
+    }
+
+    /// Takes all that `newer` says, and keeps what it does not mention.
+    pub fn update(&mut self, newer: &Self) {
+        let gone: HashSet<_> = newer.gone.iter().collect();
+        let listed: HashSet<_> = newer.nodes.iter().map(|state| &state.id).collect();
+        // A spawn that is no longer listed is gone.
+        self.nodes.retain(|state| !state.id.is_in_spawn() && !gone.contains(&state.id));
+        self.gone.retain(|id| !listed.contains(id) && !gone.contains(id));
+        self.combine(newer);
+    }
+
+    /// Takes out what it holds of the players.
+    #[must_use]
+    pub fn take_players(&mut self) -> Self {
+        let nodes = self.nodes.extract_if(.., |state| state.id.is_in_player()).collect();
+        Self { nodes, gone: self.gone.extract_if(.., |id| id.is_in_player()).collect() }
+    }
+
+    /// The scene files of its spawns.
+    pub fn scenes(&self) -> impl Iterator<Item = &Id> {
+        self.nodes.iter().filter_map(|state| Some(&state.spawn()?.scene))
+    }
+
+    /// The same, to change them.
+    pub fn scenes_mut(&mut self) -> impl Iterator<Item = &mut Id> {
+        self.nodes
+            .iter_mut()
+            .filter_map(|state| Some(&mut state.extra.as_mut()?.spawn.as_mut()?.scene))
+    }
+}
+
 impl NodeState {
+    /// Each property that has a value.
+    pub fn properties(&self) -> impl Iterator<Item = (&Id, &Value)> {
+        self.names
+            .iter()
+            .zip(&self.values)
+            .filter_map(|(name, value)| Some((name, value.as_ref()?)))
+    }
+
+    /// Each property, and under no name what its save hook returned.
+    pub fn contents(&self) -> impl Iterator<Item = (Option<&Id>, &Value)> {
+        self.properties()
+            .map(|(name, value)| (Some(name), value))
+            .chain(self.custom().map(|custom| (None, custom)))
+    }
+
+    /// Adds what [`NodeState::contents`] lists.
+    pub fn add(&mut self, name: Option<&Id>, value: Value) {
+        match name {
+            Some(name) => {
+                self.names = self.names.iter().chain([name]).cloned().collect();
+                self.values.push(Some(value));
+            }
+            None => self.extra.get_or_insert_default().custom = Some(value),
+        }
+    }
+
+    /// Whether it holds more than properties.
+    pub fn is_whole(&self) -> bool {
+        self.pose.is_some() || self.visible.is_some() || self.extra.is_some()
+    }
+
+    fn combine(&mut self, other: &Self) {
+        let mut names = self.names.to_vec();
+        for (name, value) in other.properties() {
+            match names
+                .iter()
+                .position(|known| known == name)
+                .and_then(|at| self.values.get_mut(at))
+            {
+                Some(known) => *known = Some(value.clone()),
+                None => {
+                    names.push(name.clone());
+                    self.values.push(Some(value.clone()));
+                }
+            }
+        }
+        self.names = names.into();
+        if other.is_whole() {
+            (self.pose, self.unmoved, self.visible) = (other.pose, other.unmoved, other.visible);
+            self.extra.clone_from(&other.extra);
+        }
+    }
+
     /// The value of the property `name`, which is looked for at `hint` first.
     pub fn value(&self, name: &Id, hint: usize) -> Option<&Value> {
         let index = match self.names.get(hint) {

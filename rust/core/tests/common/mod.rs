@@ -2,8 +2,11 @@
 
 #![allow(dead_code, reason = "each test file uses a part of it")]
 
-use checkpoints_core::world::NodeId;
-use checkpoints_core::{Effect, Pickup, Run, Touch};
+use std::sync::Arc;
+
+use checkpoints_core::save::Save;
+use checkpoints_core::world::{Layers, NodeId, Snapshot};
+use checkpoints_core::{Capture, Effect, Id, LevelKey, Pickup, Place, Run, SceneFiles, Touch};
 use proptest::test_runner::{Config, RngSeed};
 
 pub const TICK: f64 = 1.0 / 60.0;
@@ -55,4 +58,39 @@ pub fn active(run: &Run) -> Option<&str> {
 
 pub fn counts(run: &Run) -> (i64, i64) {
     (run.progress().banked(Pickup::DEFAULT_KIND), run.progress().loose(Pickup::DEFAULT_KIND))
+}
+
+/// A project in which every scene exists, and none has a UID.
+pub struct AnyScene;
+
+impl SceneFiles for AnyScene {
+    fn exists(&self, path: &str) -> bool {
+        !path.is_empty()
+    }
+
+    fn uid_of(&self, _path: &str) -> Option<Id> {
+        None
+    }
+
+    fn path_of(&self, _uid: &str) -> Option<Id> {
+        None
+    }
+}
+
+pub fn place(scene: &str) -> Place {
+    Place { id: scene.into(), scene: scene.into(), main_scene: Id::default() }
+}
+
+pub fn layers(checkpoint: Snapshot) -> Layers {
+    Layers { checkpoint: Some(Arc::new(checkpoint)), until_rest: None }
+}
+
+/// The save of a run that reaches a checkpoint where the level stands as `world`.
+pub fn save_of(mut run: Run, world: Snapshot) -> Save {
+    let key = LevelKey { place: place("res://level.tscn"), ..LevelKey::default() };
+    reach(&mut run, 1);
+    run.captured(Capture { room: layers(world), ..Capture::default() });
+    let mut save = Save { last_level: key.progress_id(), ..Save::default() };
+    save.put(&key, run.progress().clone(), &AnyScene);
+    save
 }

@@ -51,3 +51,8 @@ pub fn reload_from_disk(level: &Level) {
         level.command(|_| effects);
     }
 }
+
+/// Returns to the commit before the last one, and tells whether there was one. This needs no debug mode.
+pub fn rewind(level: &Level) -> bool {
+    level.run.change(Run::rewind).map(|effects| level.command(|_| effects)).is_some()
+}

@@ -16,7 +16,7 @@ pub struct Shortcut {
     pub run: fn(&Level),
 }
 
-pub const SHORTCUTS: [Shortcut; 5] = [
+pub const SHORTCUTS: [Shortcut; 6] = [
     Shortcut {
         action: "checkpoints_previous",
         default: Key::F1,
@@ -46,6 +46,12 @@ pub const SHORTCUTS: [Shortcut; 5] = [
         default: Key::F5,
         label: "Reload level from disk",
         run: commands::reload_from_disk,
+    },
+    Shortcut {
+        action: "checkpoints_rewind",
+        default: Key::F6,
+        label: "Rewind one checkpoint",
+        run: |level| _ = commands::rewind(level),
     },
 ];
 

@@ -109,8 +109,10 @@ fn status(level: &Level) -> Vec<String> {
     let (order, active) = (level.checkpoints.warp_order(), level.checkpoints.active_id());
     level.run.read(|run| {
         let (passed, total) = order.position(run.progress().route());
-        let checkpoint =
-            format!("{}  ({passed} of {total})", active.as_deref().unwrap_or("Level start"));
+        let checkpoint = format!(
+            "{}  ({passed} of {total})",
+            active.as_deref().map_or("Level start", |id| run.progress().checkpoint_name(id))
+        );
         let life = |player| {
             let (left, deaths) = (run.time_left(player), run.progress().deaths(player));
             let state = match run.state(player) {

@@ -1,5 +1,6 @@
 //! Configuration warnings. Each says what to change, and working them out changes nothing.
 
+use checkpoints_core::Door;
 use checkpoints_core::save::Slot;
 use godot::classes::{CanvasLayer, CollisionObject2D, ProjectSettings};
 use godot::prelude::*;
@@ -7,7 +8,10 @@ use godot::prelude::*;
 use super::scan::{CheckpointInfo, SceneScan, property};
 use super::solids::{Shapes, Walls};
 use crate::engine::{Held, cast, same, tree};
-use crate::nodes::{CheckpointHazard, CheckpointManager, CheckpointTracker};
+use crate::level::{DoorInfo, Trigger, doors, missing_action};
+use crate::nodes::{
+    CheckpointDoor, CheckpointHazard, CheckpointManager, CheckpointTracker, activation_of,
+};
 use crate::player::find;
 use crate::visuals;
 
@@ -38,6 +42,7 @@ impl<'a> SceneCheck<'a> {
         if cast::<CollisionObject2D>(node).is_some_and(|object| !has_shape(&object)) {
             found.push(NO_SHAPE.into());
         }
+        found.extend(of_action(node));
         if let Some(checkpoint) = self.scan.checkpoints.iter().find(|info| same(&info.node, node)) {
             found.extend(self.of_checkpoint(checkpoint));
             found.extend(of_animations(checkpoint));
@@ -46,6 +51,8 @@ impl<'a> SceneCheck<'a> {
             found.extend(of_save_slot(&manager));
         } else if let Some(tracker) = cast::<CheckpointTracker>(node) {
             found.extend(self.of_tracker(&tracker));
+        } else if let Some(Trigger::Door(info)) = Trigger::of(node) {
+            found.extend(self.of_door(node, &info));
         } else if node.is_class("CheckpointIndicator") && self.scrolls(node) {
             found.push("It would scroll away with the level. Put it under a CanvasLayer.".into());
         }
@@ -86,6 +93,32 @@ impl<'a> SceneCheck<'a> {
         found
     }
 
+    fn of_door(&self, node: &Gd<Node>, info: &DoorInfo) -> Vec<String> {
+        let Door { scene, target_door, .. } = &info.door;
+        let mut found = Vec::from_iter(self.of_place(info.spawn, "Its spawn"));
+        let is_twin = |other: &Gd<CheckpointDoor>| {
+            !same(other, node)
+                && matches!(Trigger::of(other), Some(Trigger::Door(other)) if other.id == info.id)
+        };
+        if let Some(twin) = tree::find_all(self.root).into_iter().find(is_twin) {
+            found.push(format!(
+                "\"{}\" has the id \"{}\" too. Give each its own Door Id.",
+                twin.get_name(),
+                info.id
+            ));
+        }
+        match CheckpointDoor::ids_in(scene) {
+            None if !scene.is_empty() => found.push(doors::missing_scene(scene)),
+            Some(ids) if !target_door.is_empty() && !ids.contains(target_door) => {
+                found.push(format!(
+                    "{scene} has no door \"{target_door}\". Pick Target Door from its list."
+                ));
+            }
+            _ => {}
+        }
+        found
+    }
+
     fn of_place(&self, place: Vector2, what: &str) -> Option<String> {
         if let Some(line) = self.scan.fall_line().filter(|&line| place.y > line) {
             let fix = "Move it up, or raise Fall Limit Y.";
@@ -122,6 +155,14 @@ impl<'a> SceneCheck<'a> {
             _ => Vec::new(),
         }
     }
+}
+
+/// The editor's own Input Map is not the game's, so the project's settings are asked.
+fn of_action(node: &Gd<Node>) -> Option<String> {
+    let action = activation_of(node)?.action;
+    let exists =
+        action.is_empty() || ProjectSettings::singleton().has_setting(&format!("input/{action}"));
+    (!exists).then(|| missing_action(&action))
 }
 
 fn has_shape(object: &Gd<CollisionObject2D>) -> bool {

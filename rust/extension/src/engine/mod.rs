@@ -1,6 +1,8 @@
 //! The engine's basics, in the forms that are safe whatever a game has done to its nodes.
 
+pub mod browser;
 pub mod direct;
+pub mod files;
 pub mod message;
 mod numbers;
 pub mod physics;

@@ -38,6 +38,19 @@ pub fn is_doomed(node: &Gd<impl Inherits<Node>>) -> bool {
     !node.is_instance_valid() || lineage(node).any(|step| step.is_queued_for_deletion())
 }
 
+/// Whether the node is out of the tree, or is doomed for a reason below `root`. A level is captured as
+/// it is left, when its root may be doomed already.
+pub fn is_gone_from(root: &Gd<Node>, node: &Gd<Node>) -> bool {
+    let mut below = lineage(node).take_while(|step| !same(step, root));
+    node.in_tree().is_none() || below.any(|step| step.is_queued_for_deletion())
+}
+
+/// The members of a group that are in the tree to stay, at or under `root`.
+pub fn group_under(root: &Gd<Node>, group: &str) -> Vec<Gd<Node>> {
+    let members = get().map(|tree| tree.get_nodes_in_group(group)).unwrap_or_default();
+    members.iter_shared().filter(|node| contains(root, node) && !is_doomed(node)).collect()
+}
+
 /// Whether the node is out of the tree, or doomed.
 pub fn is_gone(node: &Gd<impl Inherits<Node>>) -> bool {
     node.in_tree().is_none() || is_doomed(node)

@@ -59,11 +59,21 @@ impl Checkpoints {
         self.by_id.borrow_mut().remove(&identity.id)
     }
 
+    /// Forgets every id, and returns the checkpoints.
+    pub(super) fn take_all(&self) -> Vec<CheckpointRef> {
+        self.identities.take();
+        let mut all: Vec<_> = self.by_id.take().into_values().collect();
+        all.sort_by_key(|checkpoint| checkpoint.id());
+        all
+    }
+
     fn new_id(&self, node: &Gd<Node>, named: &str) -> Id {
-        let is_free = |id: &str| self.get(id).is_none_or(|other| tree::is_doomed(&other.node));
+        let id_for = |name: &str| self.run.read(|run| run.progress().checkpoint_id(name));
+        let is_free =
+            |name: &str| self.get(&id_for(name)).is_none_or(|other| tree::is_doomed(&other.node));
         if !named.is_empty() {
             if is_free(named) {
-                return named.into();
+                return id_for(named);
             }
             let advice = "Give each its own checkpoint_id.";
             self.run
@@ -73,7 +83,7 @@ impl Checkpoints {
         while !is_free(&path) {
             path.push('+');
         }
-        path.into()
+        id_for(&path)
     }
 
     /// The checkpoint with this id, if it is in the tree.
@@ -139,6 +149,26 @@ impl Checkpoints {
 
     fn instances(&self) -> impl Iterator<Item = InstanceId> + use<> {
         self.identities.borrow().keys().copied().collect::<Vec<_>>().into_iter()
+    }
+
+    /// The highest order below `order` among the enabled checkpoints, or 0.
+    pub(super) fn order_before(&self, order: i64) -> i64 {
+        let by_id = self.by_id.borrow();
+        let enabled =
+            by_id.values().filter_map(|found| found.in_tree()).filter(|found| found.is_enabled());
+        enabled.map(|found| found.touch().order).filter(|&other| other < order).max().unwrap_or(0)
+    }
+
+    /// The spawn of the level's first checkpoint.
+    pub(super) fn any_spawn(&self) -> Option<Vector2> {
+        let first = self.by_id.borrow().values().min_by_key(|found| found.id())?.clone();
+        Some(first.in_tree()?.spawn_info().spawn)
+    }
+
+    /// Where the active checkpoint puts a player, if it is in this room.
+    pub fn spawn_here(&self) -> Option<Vector2> {
+        let is_here = self.run.read(|run| run.progress().respawns_here());
+        self.active_spawn_info().filter(|_| is_here).map(|info| info.spawn)
     }
 
     /// The active checkpoint as it stands, or as it last stood.

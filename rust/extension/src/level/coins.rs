@@ -69,9 +69,7 @@ pub fn touch(level: &Level, player: PlayerId, coin: InstanceId) {
 pub fn collected(level: &Level, token: u64) {
     let Some(instance) = InstanceId::try_from_i64(token.cast_signed()) else { return };
     level.worlds.each(|world| world.mark(instance, NodeStatus::Collected));
-    if let Ok(node) = Gd::<Node>::try_from_instance_id(instance)
-        && let Some(Trigger::Pickup(_, vanish)) = Trigger::of(&node)
-    {
+    if let Some((node, Trigger::Pickup(_, vanish))) = Trigger::with_token(token) {
         vanish(&node);
     }
 }

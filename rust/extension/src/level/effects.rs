@@ -1,18 +1,22 @@
 //! Carrying out one [`Effect`] on a level's nodes.
 
 use checkpoints_core::save::Backup;
+use checkpoints_core::world::{Extent, Moment};
 use checkpoints_core::{Effect, PlayerId};
 
-use super::{Level, ManagerSignal, coins, reload, saving};
+use super::{CheckpointNode, Level, ManagerSignal, Trigger, coins, reload, saving};
 use crate::player::Context;
 use crate::visuals::Look;
 
 /// Whether the engine allows `effect` now, in a level that has begun.
 pub fn is_allowed(level: &Level, effect: &Effect, context: Context) -> bool {
     match effect {
-        Effect::Place(_) | Effect::RestoreWorld | Effect::Reload => {
-            level.lifecycle.is_running() && context == Context::Safe
-        }
+        Effect::Place(_)
+        | Effect::RestoreWorld
+        | Effect::RestoreRoom
+        | Effect::Rest
+        | Effect::Reload
+        | Effect::ChangeScene(_) => level.lifecycle.is_running() && context == Context::Safe,
         Effect::Capture | Effect::Save | Effect::Erase => level.lifecycle.is_running(),
         _ => level.lifecycle.has_begun(),
     }
@@ -23,15 +27,24 @@ pub fn carry_out(level: &Level, effect: Effect) {
     match effect {
         Effect::Place(player) => place(level, player),
         Effect::RestoreWorld => restore(level),
+        Effect::RestoreRoom => restore_part(level, Extent::WithoutPlayers),
+        Effect::Rest => restore_part(level, Extent::Only(Moment::Rest)),
+        Effect::ChangeScene(file) => reload::change_scene(level, file),
+        Effect::DoorEntered(token) => {
+            if let Some((node, Trigger::Door(door))) = Trigger::with_token(token) {
+                (door.emit_entered)(&node);
+            }
+        }
+        Effect::RoomEntered => emit(ManagerSignal::RoomEntered(level.scene_file().into())),
+        Effect::Rested(id) => with_checkpoint(level, &id, |checkpoint| checkpoint.emit_rested()),
+        Effect::Recovered(player, cause) => {
+            emit_for(level, player, &ManagerSignal::PlayerRecovered(cause))
+        }
         Effect::Reload => reload::reload(level),
         Effect::MatchLevel => match_level(level),
         Effect::Audit => audit(level),
         Effect::Ignite(id) => {
-            if let Some(checkpoint) =
-                level.checkpoints.get(&id).as_ref().and_then(|found| found.alive())
-            {
-                checkpoint.show(Look::Igniting);
-            }
+            with_checkpoint(level, &id, |checkpoint| checkpoint.show(Look::Igniting))
         }
         Effect::Relight => level.checkpoints.relight(level.settings().lit_mode),
         Effect::Capture => capture(level),
@@ -47,7 +60,11 @@ pub fn carry_out(level: &Level, effect: Effect) {
             let position = level.checkpoints.spawn_info(&id).map(|info| info.position);
             emit(ManagerSignal::CheckpointReached(position.unwrap_or_default()));
         }
-        Effect::Died(player, cause) => emit_for(level, player, &ManagerSignal::PlayerDied(cause)),
+        Effect::Died(player, cause) => {
+            emit_for(level, player, &ManagerSignal::PlayerDied(cause));
+            // Its handlers may have taken a life.
+            level.worlds.remember();
+        }
         Effect::Respawned(player) => {
             let position = level.players.spawn_position(player);
             emit_for(level, player, &ManagerSignal::PlayerRespawned(position));
@@ -70,7 +87,13 @@ pub fn carry_out(level: &Level, effect: Effect) {
     }
 }
 
-fn emit_all(level: &Level, signal: &ManagerSignal) {
+fn with_checkpoint(level: &Level, id: &str, work: impl FnOnce(&dyn CheckpointNode)) {
+    if let Some(checkpoint) = level.checkpoints.get(id).as_ref().and_then(|found| found.alive()) {
+        work(checkpoint);
+    }
+}
+
+pub fn emit_all(level: &Level, signal: &ManagerSignal) {
     for slot in level.players.slots() {
         emit_for(level, slot.id, signal);
     }
@@ -97,7 +120,7 @@ fn place(level: &Level, player: PlayerId) {
 pub fn capture(level: &Level) {
     // A tracked `modulate` must not be caught in the dim half of a blink.
     level.players.all().for_each(|player| player.set_blinking(None));
-    if let Some(spawn) = level.worlds.capture().filter(|_| level.settings().persisted) {
+    if let Some(spawn) = level.worlds.commit().filter(|_| level.settings().persisted) {
         level.warn_once(format_args!(
             "{spawn} was spawned with no scene file in the project, so no save can bring it \
             back. Make it a scene."
@@ -109,17 +132,27 @@ fn restore(level: &Level) {
     let (players, slots) = (&level.players, level.players.slots());
     let places = || slots.iter().map(|slot| (slot.position(), players.spawn_position(slot.id)));
     let before: Vec<_> = places().collect();
-    level.worlds.restore();
-    (level.run.services.catch_up)();
+    restore_part(level, Extent::Whole);
+    players.all().for_each(|player| player.forget_ground());
     // The checkpoint may ride a platform that has just been set back, or the player may.
     for (id, (now, before)) in places().zip(before).enumerate() {
-        if now != before && !players.is_down(id) {
+        let has_moved = now.0 != before.0
+            || (now.1 != before.1
+                && before.0.is_some_and(|place| place.distance_to(before.1) < 1.0));
+        if has_moved && !players.is_down(id) {
             players.finish_move(id);
         }
     }
 }
 
+fn restore_part(level: &Level, extent: Extent) {
+    level.worlds.restore(extent);
+    (level.run.services.catch_up)();
+    level.add_checkpoints();
+}
+
 fn match_level(level: &Level) {
+    level.worlds.expect_load();
     let orders = level.checkpoints.orders();
     if let Some(lost) = level.run.change(|run| run.match_level(|id| orders.get(id).copied())) {
         level.warn_once(format_args!(

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use checkpoints_core::{Effect, Id, Pickup, Touch};
+use checkpoints_core::{Door, Effect, Id, Pickup, Scope, Touch};
+use godot::classes::{Area2D, CanvasItem};
 use godot::prelude::*;
 
 use super::{Level, LevelSettings, PlayerSettings};
@@ -43,13 +44,14 @@ impl<T: ?Sized> NodeRef<T> {
 /// A `CheckpointManager`.
 pub trait ManagerNode {
     fn level_settings(&self) -> LevelSettings;
+    fn scope(&self) -> Scope;
     fn player_settings(&self) -> PlayerSettings;
     /// The node that `player` names.
     fn named_player(&self) -> Option<Gd<Node2D>>;
     /// If `level_root` is set, the node that it names, which may be away for the moment.
     fn named_root(&self) -> Option<Option<Gd<Node>>>;
-    /// The level is being replaced by `root`.
-    fn follow_root(&self, root: &Gd<Node>);
+    /// The level `old` is being replaced.
+    fn follow_root(&self, old: &Gd<Node>, new: &Gd<Node>);
     /// In debug mode, the checkpoint at which the level under `root` first starts.
     fn debug_start(&self, root: &Gd<Node>) -> Option<Gd<Node>>;
     /// Makes what follows a level on behalf of debug mode.
@@ -64,6 +66,9 @@ pub enum ManagerSignal {
     CheckpointReached(Vector2),
     PlayerDied(Id),
     PlayerRespawned(Vector2),
+    PlayerRecovered(Id),
+    RoomRequested(Id),
+    RoomEntered(Id),
     GraceEnded,
     PickupsChanged { kind: Id, banked: i64, loose: i64 },
     WorldRestored,
@@ -88,6 +93,7 @@ pub trait CheckpointNode {
     fn shows(&self, look: Look) -> bool;
     /// Shows `look`, and announces what has changed.
     fn show(&self, look: Look);
+    fn emit_rested(&self);
     /// Lights it where there is no manager, and tells whether it was enabled and unlit.
     fn activate_alone(&self) -> bool;
 }
@@ -120,14 +126,49 @@ pub trait TriggerArea {
 }
 
 pub enum Trigger {
-    Checkpoint,
-    Hit,
-    Fall,
+    Checkpoint(Activation),
+    /// With its cause.
+    Hazard(HazardEffect, Id),
+    Door(DoorInfo),
     /// With what to call once it has been counted.
     Pickup(Pickup, fn(&Gd<Node>)),
 }
 
+/// What a hazard or a fall does.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum HazardEffect {
+    #[default]
+    Kill,
+    SafeGround,
+}
+
+/// What it takes to use a checkpoint or a door.
+pub struct Activation {
+    /// An input action, or empty if a touch is enough.
+    pub action: StringName,
+    pub prompt: Option<Gd<CanvasItem>>,
+}
+
+pub struct DoorInfo {
+    pub id: Id,
+    /// Where a player arrives.
+    pub spawn: Vector2,
+    pub door: Door,
+    pub activation: Activation,
+    pub emit_entered: fn(&Gd<Node>),
+}
+
 impl Trigger {
+    pub fn is_hazard(area: &Gd<Area2D>) -> bool {
+        area.is_monitoring() && matches!(Self::of(area), Some(Self::Hazard(..)))
+    }
+
+    /// The trigger that the rules know by this number.
+    pub fn with_token(token: u64) -> Option<(Gd<Node>, Self)> {
+        let node = Gd::try_from_instance_id(InstanceId::try_from_i64(token.cast_signed())?).ok()?;
+        Self::of(&node).map(|trigger| (node, trigger))
+    }
+
     pub fn of(area: &Gd<impl Inherits<Node>>) -> Option<Self> {
         area.alive()?.upcast::<Node>().try_dynify::<dyn TriggerArea>().ok()?.dyn_bind().trigger()
     }

@@ -4,12 +4,14 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use checkpoints_core::world::{Moment, Snapshot};
-use checkpoints_core::{Effect, Id, LevelKey};
+use std::sync::Arc;
+
+use checkpoints_core::{Effect, Id, LevelKey, Scope};
 use godot::prelude::*;
 
 use super::retained::{self, ReplacementWatcher, Retained};
-use super::{Level, saving};
+use super::worlds::capture_for_replay;
+use super::{Level, doors, effects, saving};
 use crate::engine::{Held, Subscription, defer, same, tree};
 use crate::player::Context;
 use crate::rebuild::RootOverrides;
@@ -33,8 +35,12 @@ pub struct Lifecycle {
     phase: Cell<Phase>,
     /// How the level starts. It is decided early, so that `_ready` gets true answers, and shown later.
     start_effects: RefCell<Vec<Effect>>,
-    /// The current scene's file while the level runs: its own, or its main scene's.
-    host: RefCell<Id>,
+    /// What its progress was last looked up under.
+    attached: RefCell<Option<LevelKey>>,
+    /// The scope and slot of the game that it is a room of, if its own settings say otherwise.
+    game_settings: RefCell<Option<(Scope, Option<String>)>>,
+    main_scene: RefCell<Id>,
+    sentinels: RefCell<Vec<Gd<Node>>>,
     /// Another level has begun beside it, as when a game adds the next before it frees the last.
     has_successor: Cell<bool>,
     watcher: Cell<Option<ReplacementWatcher>>,
@@ -62,6 +68,15 @@ impl Lifecycle {
         self.phase.get() == Phase::Leaving
     }
 
+    /// The file of the scene that it stands in, or empty if it is the scene.
+    pub(super) fn main_scene(&self) -> Id {
+        self.main_scene.borrow().clone()
+    }
+
+    pub(super) fn game_settings(&self) -> Option<(Scope, Option<String>)> {
+        self.game_settings.borrow().clone()
+    }
+
     pub(super) fn start_with(&self, effects: Vec<Effect>) {
         self.start_effects.replace(effects);
     }
@@ -75,15 +90,18 @@ impl Lifecycle {
             subscriptions.push(Subscription::new(&level.root, "tree_exiting", move |_| close()));
             subscriptions.push(Subscription::new(&level.root, "tree_exited", move |_| left()));
         }
-        let host = tree::top(&level.root).map(|top| top.get_scene_file_path().to_string());
-        self.host.replace(host.unwrap_or_default().into());
+        drop(subscriptions);
+        let main_scene = main_scene(level).map(|scene| scene.get_scene_file_path().to_string());
+        self.main_scene.replace(main_scene.unwrap_or_default().into());
         self.watcher.set(ReplacementWatcher::new(&level.root));
         self.note_root_overrides(level);
-        if level.run.with_game(|game, id| game.key(id).is_none()) {
+        // While a room was away, its game went on.
+        self.attached.borrow_mut().take_if(|key| key.scope == Scope::Game);
+        let Some(key) = self.attached.borrow().clone() else {
             return self.phase.set(Phase::Entering);
-        }
+        };
         self.phase.set(Phase::Opening);
-        level.run.with_game(|game, id| game.begin(id));
+        level.run.with_game(|game, id| game.begin(id, &key));
         defer(level.callback(|level| {
             if level.lifecycle.phase.get() == Phase::Opening {
                 open_worlds(level, take_retained(level));
@@ -103,20 +121,34 @@ impl Lifecycle {
         if self.phase.get() != Phase::Entering {
             return;
         }
-        let key = level.key();
-        if level.run.with_game(|game, id| game.key(id) == Some(&key)) {
+        let mut key = level.key();
+        if self.attached.replace(Some(key.clone())).as_ref() == Some(&key) {
             return;
         }
         close_predecessors(level, &key);
         level.run.services.drop_unused();
-        level.run.set_id(level.run.with_game(|game, id| game.attach(id, key)));
+        let game_key = level.run.with_game(|game, _| game.game_on_its_way(&key).cloned());
+        if let Some(LevelKey { scope, slot, .. }) =
+            game_key.filter(|game| !game.shares_progress_with(&key))
+        {
+            self.game_settings.replace(Some((scope, slot)));
+            key = level.key();
+            self.attached.replace(Some(key.clone()));
+        }
+        level.run.set_id(level.run.with_game(|game, id| game.attach(id, &key)));
         level.refresh();
-        let (own_reload, in_debug) = (level.settings().own_reload, debug_start(level).is_some());
-        self.start_with(level.run.with_game(|game, id| match game.is_waiting(id) {
-            true => game.reload(id, own_reload),
-            false if in_debug => Vec::new(),
-            false => game.load(id),
+        let (settings, in_debug) = (level.settings(), debug_start(level).is_some());
+        self.start_with(level.run.with_game(|game, id| {
+            if settings.auto_continue && !settings.debug {
+                game.auto_continue();
+            }
+            match game.is_waiting(id) {
+                true => game.reload(id, &key, settings.own_reload),
+                false if in_debug => Vec::new(),
+                false => game.load(id, &key),
+            }
         }));
+        level.renew_checkpoint_ids();
     }
 
     /// Begins the level, if its root is ready: the first frame shows it as its progress has it.
@@ -126,27 +158,42 @@ impl Lifecycle {
             return;
         }
         level.prepare();
-        let is_reload = level.run.with_game(|game, id| game.is_waiting(id));
-        level.run.with_game(|game, id| game.begin(id));
+        self.check_game_settings(level);
+        let key = level.key();
+        let (has_waited, door) =
+            level.run.with_game(|game, id| (game.is_waiting(id), game.begin(id, &key)));
         self.phase.set(Phase::Opening);
         self.note_root_overrides(level);
-        self.add_sentinel(level);
+        self.add_sentinel(level, &level.root);
         let retained = take_retained(level);
-        level.players.note_starts(&retained.player_starts);
+        let is_place = |effect: &Effect| matches!(effect, Effect::Place(_));
+        let is_reload =
+            retained.place == key.place && self.start_effects.borrow().iter().any(is_place);
+        level.players.note_starts(if is_reload { &retained.player_starts } else { &[] });
         open_worlds(level, retained);
         level.add_checkpoints();
         let presets = level.checkpoints.presets();
-        if is_reload {
-            level.run.change(|run| run.preset_after_reload(presets));
-        } else {
-            level.run.change(|run| run.preset(presets));
+        level.run.change(|run| {
+            if is_reload { run.preset_after_reload(presets) } else { run.preset(presets) }
+        });
+        if !has_waited {
             self.start_in_debug(level);
             for other in siblings(level).filter(|other| other.lifecycle.is_running()) {
                 other.lifecycle.has_successor.set(true);
             }
         }
-        if self.start_effects.borrow().iter().any(|effect| matches!(effect, Effect::Place(_))) {
-            level.players.slots().iter().for_each(|slot| level.players.begin_move(slot.id));
+        let mut effects = self.start_effects.take();
+        let arrival = door.as_ref().map(|door| doors::arrive(level, door)).unwrap_or_default();
+        effects.retain(|effect| arrival.is_empty() || !is_place(effect));
+        effects.splice(..0, arrival);
+        effects.extend(
+            (door.is_some() || (key.scope == Scope::Game && !is_reload))
+                .then_some(Effect::RoomEntered),
+        );
+        let moves = effects.iter().any(is_place);
+        self.start_with(effects);
+        for slot in level.players.slots().iter().filter(|_| moves) {
+            level.players.begin_move(slot.id);
         }
         defer(level.callback(|level| {
             level.players.follow_entrances();
@@ -154,6 +201,19 @@ impl Lifecycle {
         }));
         level.queue.push_front(vec![Effect::Relight]);
         level.drain(Context::Callback);
+    }
+
+    /// A room's `_ready` may have set its slot by now, so only now is a difference a mistake.
+    fn check_game_settings(&self, level: &Level) {
+        let Some(game_settings) = self.game_settings.take() else { return };
+        let own = level.key();
+        if (own.scope, own.slot) != game_settings {
+            self.game_settings.replace(Some(game_settings));
+            level.warn_once(
+                "This room differs from the game's other rooms in Progress Scope, Persistence or \
+                Save Slot. Theirs hold; give every room's manager the same.",
+            );
+        }
     }
 
     fn start_in_debug(&self, level: &Level) {
@@ -170,13 +230,14 @@ impl Lifecycle {
 
     /// Children leave the tree last to first, and before their parent. So this node, which is last,
     /// reports the level's exit while all in it is still whole.
-    fn add_sentinel(&self, level: &Level) {
+    fn add_sentinel(&self, level: &Level, parent: &Gd<Node>) {
         let mut sentinel = Node::new_alloc();
         sentinel.set_name("CheckpointsSentinel");
         let close = level.callback(|level| level.lifecycle.close(level));
         let subscription = Subscription::new(&sentinel, "tree_exiting", move |_| close());
         self.subscriptions.borrow_mut().push(subscription);
-        tree::add_internal(&level.root, sentinel);
+        self.sentinels.borrow_mut().push(sentinel.clone());
+        tree::add_internal(parent, sentinel);
     }
 
     fn finish_opening(&self, level: &Level) {
@@ -186,7 +247,11 @@ impl Lifecycle {
         (level.run.services.catch_up)();
         level.prepare();
         self.phase.set(Phase::Running);
-        level.worlds.finish_opening();
+        if let Some(main_scene) = main_scene(level) {
+            self.add_sentinel(level, &main_scene);
+        }
+        let starts = level.players.slots().into_iter().map_while(|slot| slot.start.get());
+        level.worlds.finish_opening(starts.map(|start| start.to_array()).collect());
         let mut effects = self.start_effects.take();
         effects.extend(outdated_kinds(level).into_iter().map(Effect::PickupsChanged));
         level.queue.push_front(effects);
@@ -200,9 +265,16 @@ impl Lifecycle {
             return;
         }
         if self.is_running() {
+            record_leaving(level);
             saving::finish(level);
         }
+        if self.is_closed() {
+            return; // A handler has closed it meanwhile.
+        }
         self.phase.set(Phase::Leaving);
+        self.remove_sentinels();
+        level.prompts.update();
+        let (key, globals) = (level.key(), level.worlds.live_globals());
         let services = &level.run.services;
         services.managers_changed.set(true);
         let in_callback = services.physics.in_callback();
@@ -214,16 +286,33 @@ impl Lifecycle {
             worlds: level.worlds.close(),
             watcher: self.watcher.take(),
             closed_at: retained::frame(),
+            place: key.place.clone(),
         };
         services.retained.borrow_mut().entry(level.run.id()).or_insert(retained);
         level.refresh_settings();
-        let (host, own_reload) = (self.host.borrow().clone(), level.settings().own_reload);
+        let own_reload = level.settings().own_reload;
         level.run.with_game(|game, id| {
-            game.leave(id, host, own_reload);
-            if self.has_successor.take() && !game.run(id).is_reloading() {
-                game.level_replaced(id);
-            }
+            game.leave(id, own_reload, globals);
         });
+        if self.has_successor.take() && !level.run.read(|run| run.is_reloading()) {
+            level.run.with_game(|game, id| game.level_replaced(id));
+            if let Some(successor) =
+                siblings(level).last().filter(|next| next.lifecycle.has_begun())
+            {
+                let next = successor.key();
+                level.run.with_game(|game, _| game.commit_last_left(&next));
+                successor.enqueue(vec![Effect::Save]);
+            }
+        }
+    }
+
+    fn remove_sentinels(&self) {
+        self.subscriptions.borrow_mut().truncate(2);
+        self.sentinels
+            .take()
+            .iter()
+            .filter_map(Held::alive)
+            .for_each(|mut sentinel| sentinel.queue_free());
     }
 
     /// Carries out what a game has ordered after the close. `reload_current_scene()` takes the level
@@ -232,16 +321,41 @@ impl Lifecycle {
         if !self.is_closed() {
             return;
         }
-        if level.run.read(|run| run.progress().is_completed()) && level.queue.take_capture() {
+        if level.run.read(|run| run.is_finished()) && level.queue.take_capture() {
             let mut retained = take_retained(level);
             if let Some(world) = &mut retained.worlds.globals {
-                let globals = world.capture(Moment::LevelStart);
-                level.run.change(|run| run.captured(Snapshot::default(), globals));
+                let capture = capture_for_replay(world);
+                level.run.change(|run| run.captured(capture));
             }
             level.run.services.retained.borrow_mut().insert(level.run.id(), retained);
         }
         saving::finish(level);
     }
+}
+
+/// Keeps the level as it is left, or takes the death if it is left while down.
+fn record_leaving(level: &Level) {
+    saving::capture_if_due(level);
+    if !level.run.with_game(|game, id| game.outlives_level(id)) {
+        return;
+    }
+    if level.run.read(|run| run.is_lost()) || level.queue.has_restore() {
+        level.worlds.remember();
+        level.run.with_game(|game, id| game.record_leaving(id, None));
+        let globals = level.run.read(|run| run.progress().worlds().wanted_globals());
+        return level.worlds.write_globals(globals.map(Arc::unwrap_or_clone).unwrap_or_default());
+    }
+    level.players.all().for_each(|player| player.set_blinking(None));
+    for effect in level.run.change(|run| run.settle_before_leaving()) {
+        effects::carry_out(level, effect);
+    }
+    if let Some(capture) = level.worlds.capture() {
+        level.run.with_game(|game, id| game.record_leaving(id, Some(capture)));
+    }
+}
+
+fn main_scene(level: &Level) -> Option<Gd<Node>> {
+    tree::top(&level.root).filter(|top| !same(top, &level.root))
 }
 
 fn take_retained(level: &Level) -> Retained {
@@ -275,10 +389,21 @@ fn close_predecessors(level: &Level, key: &LevelKey) {
             other.lifecycle.close(&other);
         }
     }
-    let is_twin = |other: &Rc<Level>| other.lifecycle.is_running() && other.key() == *key;
-    if !key.level.is_empty()
+    let is_twin =
+        |other: &Rc<Level>| other.lifecycle.is_running() && other.key().shares_progress_with(key);
+    let any_room = || {
+        level
+            .run
+            .services
+            .levels
+            .open()
+            .into_iter()
+            .filter(|_| key.scope == Scope::Game)
+            .find(is_twin)
+    };
+    if !key.progress_id().is_empty()
         && !level.run.with_game(|game, _| game.awaits(key))
-        && let Some(twin) = siblings(level).find(is_twin)
+        && let Some(twin) = siblings(level).find(is_twin).or_else(any_room)
     {
         twin.lifecycle.close(&twin);
     }

@@ -6,10 +6,12 @@
 
 mod checkpoints;
 mod coins;
+pub mod doors;
 mod effects;
 mod interfaces;
 mod lifecycle;
 mod players;
+mod prompts;
 mod queue;
 mod reload;
 mod retained;
@@ -24,14 +26,17 @@ use std::fmt::Display;
 use std::rc::{Rc, Weak};
 
 use checkpoints::Checkpoints;
-use checkpoints_core::{Effect, LevelKey, PlayerId, Rules, Run};
+use checkpoints_core::{Effect, LevelKey, Ordering, Place, PlayerId, Rules, Run, Scope, Touch};
 pub use coins::token;
 use godot::prelude::*;
 pub use interfaces::*;
 use lifecycle::Lifecycle;
 use players::Players;
 pub use players::{appointed_player, find_player};
+use prompts::Prompts;
+pub use prompts::missing_action;
 use queue::EffectQueue;
+pub use sensing::report_hazard;
 pub use services::{Levels, RunHandle, Services};
 pub use settings::{LevelSettings, PlayerSettings};
 pub use worlds::Frame;
@@ -52,6 +57,7 @@ pub struct Level {
     pub players: Players,
     pub checkpoints: Rc<Checkpoints>,
     worlds: Worlds,
+    prompts: Prompts,
     queue: EffectQueue,
     /// The primary manager's, as last seen.
     settings: RefCell<LevelSettings>,
@@ -78,6 +84,7 @@ impl Level {
             checkpoints,
             worlds: Worlds::new(root, run.clone(), paths),
             run,
+            prompts: Prompts::default(),
             queue: EffectQueue::default(),
             settings: RefCell::default(),
             new_checkpoints: RefCell::default(),
@@ -96,9 +103,15 @@ impl Level {
 
     /// What its progress is kept under.
     fn key(&self) -> LevelKey {
-        let settings = self.settings();
-        let id = Some(settings.level_id.to_string()).filter(|id| !id.is_empty());
-        LevelKey { level: id.unwrap_or_else(|| self.scene_file()).into(), slot: settings.slot() }
+        let (settings, scene) = (self.settings(), self.scene_file());
+        let id = Some(settings.level_id.to_string())
+            .filter(|id| !id.is_empty())
+            .unwrap_or_else(|| scene.clone());
+        let place =
+            Place { id: id.into(), scene: scene.into(), main_scene: self.lifecycle.main_scene() };
+        let slot = settings.slot().map(|slot| self.run.services.game.borrow().resolve_slot(slot));
+        let (scope, slot) = self.lifecycle.game_settings().unwrap_or((settings.scope, slot));
+        LevelKey { place, scope, slot }
     }
 
     /// Whether it has had checkpoints, and has now lost them all and its managers too.
@@ -119,6 +132,9 @@ impl Level {
     pub fn find_players(&self, search: Search) {
         for found in self.players.find(search) {
             self.worlds.each(|world| world.set_player(found.id, &found.node));
+            if self.lifecycle.is_running() && self.key().scope == Scope::Game && found.is_first {
+                self.worlds.list_globals(Vec::new());
+            }
             if found.move_pending {
                 self.enqueue(vec![Effect::Place(found.id)]);
             }
@@ -129,7 +145,8 @@ impl Level {
     fn refresh(&self) {
         self.refresh_settings();
         let LevelSettings { ordering, respawn_method, debug, .. } = self.settings();
-        self.run.change(|run| run.set_rules(Rules { ordering, respawn_method, debug }));
+        let door_time = self.run.services.fade.time();
+        self.run.change(|run| run.set_rules(Rules { ordering, respawn_method, door_time, debug }));
         self.players.refresh();
     }
 
@@ -175,6 +192,23 @@ impl Level {
         }
     }
 
+    /// In a game of rooms an id names its room, which is known only with the progress.
+    fn renew_checkpoint_ids(&self) {
+        if self.key().scope == Scope::Game {
+            self.new_checkpoints.borrow_mut().extend(self.checkpoints.take_all());
+            self.add_checkpoints();
+        }
+    }
+
+    /// What the rules need to know of a checkpoint, if it is enabled.
+    pub fn touch_of(&self, checkpoint: InstanceId) -> Option<Touch> {
+        let mut touch = self.checkpoints.enabled_touch(checkpoint)?;
+        if self.settings().ordering == Ordering::Strict {
+            touch.previous_order = self.checkpoints.order_before(touch.order);
+        }
+        Some(touch)
+    }
+
     /// Makes a section one that was never seen before, with all that is in it.
     pub fn forget(&self, section: &Gd<Node>) {
         self.worlds.each(|world| world.forget(section));
@@ -204,7 +238,11 @@ impl Level {
         for slot in self.players.slots() {
             sensing::sense(self, &slot, delta);
         }
+        self.prompts.update();
         self.accept(self.run.change(|run| run.tick(delta)), Context::Safe);
+        if search == Search::Full && self.lifecycle.is_running() {
+            saving::save_record(self);
+        }
         self.players.all().for_each(|player| player.after_tick());
     }
 

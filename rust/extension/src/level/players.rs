@@ -7,7 +7,7 @@ use checkpoints_core::{Destination, PlayerId, State};
 use godot::prelude::*;
 
 use super::checkpoints::Checkpoints;
-use super::{Levels, ManagerRef, PlayerSettings, RunHandle};
+use super::{Levels, ManagerRef, PlayerSettings, RunHandle, Trigger};
 use crate::engine::{Held, tree};
 use crate::player::find::{self, Search};
 use crate::player::{Context, Player};
@@ -40,6 +40,8 @@ pub(super) struct Found {
     pub id: PlayerId,
     pub node: Gd<Node2D>,
     pub move_pending: bool,
+    /// Whether the manager has had none before.
+    pub is_first: bool,
 }
 
 impl PlayerSlot {
@@ -148,12 +150,18 @@ impl Players {
             let Some(node) = find_player(&services.levels, &manager, &root, search, &taken) else {
                 continue;
             };
+            let is_first = slot.player().is_none();
             if slot.player().is_none_or(|old| old.id() != node.instance_id()) {
                 slot.start.set(slot.start.get().or(Some(node.get_global_position())));
                 let player = Player::new(node.clone(), services.areas.clone());
                 slot.player.replace(Some(Rc::new(player)));
             }
-            found.push(Found { id: slot.id, node, move_pending: slot.move_pending.take() });
+            found.push(Found {
+                id: slot.id,
+                node,
+                is_first,
+                move_pending: slot.move_pending.take(),
+            });
         }
         found
     }
@@ -238,16 +246,25 @@ impl Players {
         self.run.read(|run| run.state(id) == State::Respawning)
     }
 
-    /// Where this player would respawn now.
+    /// Where this player would respawn in this room.
     pub fn spawn_position(&self, id: PlayerId) -> Vector2 {
-        let spawn = self.checkpoints.active_spawn_info().map(|checkpoint| checkpoint.spawn);
-        spawn.or_else(|| self.slot(id)?.start.get()).unwrap_or_default()
+        let first_start =
+            || self.run.read(|run| run.progress().first_start(id)).map(Vector2::from_array);
+        self.checkpoints
+            .spawn_here()
+            .or_else(first_start)
+            .or_else(|| self.slot(id)?.start.get())
+            .unwrap_or_default()
     }
 
     fn destination(&self, slot: &PlayerSlot) -> Vector2 {
         match (self.run.read(|run| run.destination(slot.id)), slot.start.get()) {
             (Destination::Point(point), _) => Vector2::from_array(point),
             (Destination::Start, Some(start)) => start,
+            (Destination::SafeGround, Some(start)) => slot
+                .player()
+                .and_then(|player| player.safe_ground(Trigger::is_hazard))
+                .unwrap_or(start),
             _ => self.spawn_position(slot.id),
         }
     }
@@ -283,7 +300,7 @@ impl Players {
             let frozen = settings.freeze_player && self.is_down(slot.id);
             let (held, grace_left) = self.run.read(|run| {
                 let blinks = settings.blink_during_grace && run.in_grace(slot.id);
-                (frozen || run.is_teleporting(), blinks.then(|| run.time_left(slot.id)))
+                (frozen || run.is_held(), blinks.then(|| run.time_left(slot.id)))
             });
             let managed = slot.manager().is_some();
             if held && managed {

@@ -35,6 +35,11 @@ impl EffectQueue {
         self.effects.borrow().is_empty()
     }
 
+    /// Whether the world has yet to be set back.
+    pub fn has_restore(&self) -> bool {
+        self.effects.borrow().contains(&Effect::RestoreWorld)
+    }
+
     /// Carries out effects until one is not `allowed`. Returns false if it is already doing so.
     pub fn drain(&self, allowed: impl Fn(&Effect) -> bool, carry_out: impl Fn(Effect)) -> bool {
         if self.draining.replace(true) {
@@ -67,7 +72,14 @@ impl EffectQueue {
     pub fn take_capture(&self) -> bool {
         let mut effects = self.effects.borrow_mut();
         let touches_world = |effect: &Effect| {
-            matches!(effect, Effect::Capture | Effect::RestoreWorld | Effect::Reload)
+            matches!(
+                effect,
+                Effect::Capture
+                    | Effect::RestoreWorld
+                    | Effect::RestoreRoom
+                    | Effect::Rest
+                    | Effect::Reload
+            )
         };
         let next = effects.iter().position(touches_world);
         let due = next.filter(|&index| effects.get(index) == Some(&Effect::Capture));

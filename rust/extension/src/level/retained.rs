@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use checkpoints_core::Id;
+use checkpoints_core::{Id, Place};
 use godot::classes::Engine;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
@@ -24,6 +24,8 @@ pub struct Retained {
     pub worlds: RetainedWorlds,
     pub watcher: Option<ReplacementWatcher>,
     pub closed_at: u64,
+    /// The level that was left.
+    pub place: Place,
 }
 
 impl Retained {

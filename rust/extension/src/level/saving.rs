@@ -9,6 +9,7 @@ use godot::global::Error;
 use godot::obj::Singleton;
 
 use super::{Level, Services, effects};
+use crate::engine::browser;
 use crate::engine::message::warn;
 use crate::player::Context;
 
@@ -17,8 +18,9 @@ pub const FOLDER: &str = "user://checkpoints";
 
 /// Queues a write. `OK` means that one is in flight.
 pub(super) fn save(level: &Level, backup: Backup) -> Error {
-    let (key, scene) = (level.key(), level.scene_file());
-    match level.run.with_game(|game, id| game.save(id, key, &scene, backup, unix_time())) {
+    level.worlds.remember();
+    let key = level.key();
+    match level.run.with_game(|game, id| game.save(id, key, backup, unix_time())) {
         Ok(()) => Error::OK,
         Err(NotSaved::MemoryOnly) => Error::ERR_UNCONFIGURED,
         Err(NotSaved::DebugPlay) => Error::ERR_SKIP,
@@ -44,11 +46,24 @@ pub fn flush(level: &Level) -> Error {
     result
 }
 
-/// Does the saving that still waits in a level that is closing.
-pub(super) fn finish(level: &Level) {
+/// Writes what no death takes back, if it has changed. A closed browser tab never leaves its level.
+pub(super) fn save_record(level: &Level) {
+    if level.settings().persisted
+        && level.queue.is_empty()
+        && level.run.with_game(|game, id| game.has_unsaved_record(id))
+    {
+        let _ = save(level, Backup::Unchanged);
+    }
+}
+
+/// Does the saving that still waits in a level that is closing, or whose game may be about to end.
+pub fn finish(level: &Level) {
     capture_if_due(level);
-    let is_behind = level.run.with_game(|game, id| game.has_unsaved_record(id));
-    if let Some(backup) = level.queue.take_saves().max(is_behind.then_some(Backup::Keep)) {
+    level.worlds.remember();
+    let is_behind = level
+        .run
+        .with_game(|game, id| game.has_unsaved_record(id) || game.has_unsaved_play_time(id));
+    if let Some(backup) = level.queue.take_saves().max(is_behind.then_some(Backup::Unchanged)) {
         let _ = save(level, backup);
     }
     let key = level.key();
@@ -56,7 +71,7 @@ pub(super) fn finish(level: &Level) {
 }
 
 /// A handler of `checkpoint_reached` runs before the capture, and must not get the old world.
-fn capture_if_due(level: &Level) {
+pub(super) fn capture_if_due(level: &Level) {
     if level.lifecycle.is_running() && !level.worlds.is_busy() && level.queue.take_capture() {
         effects::capture(level);
     }
@@ -65,8 +80,9 @@ fn capture_if_due(level: &Level) {
 /// The progress as text, with the slot's other levels if it is persisted.
 pub fn export(level: &Level) -> Option<String> {
     capture_if_due(level);
-    let (key, scene) = (level.key(), level.scene_file());
-    let save = level.run.with_game(|game, id| game.export(id, key, &scene, unix_time()));
+    level.worlds.remember();
+    let key = level.key();
+    let save = level.run.with_game(|game, id| game.export(id, &key, unix_time()));
     let failed =
         |error: &_| level.enqueue(vec![Effect::SaveFailed(format!("the exported text: {error}"))]);
     save.encode().inspect_err(failed).ok()
@@ -76,7 +92,7 @@ pub fn export(level: &Level) -> Option<String> {
 pub fn import(level: &Level, save: Save) -> Error {
     let key = level.key();
     if !save.has_level(&key) {
-        let cause = format!("the imported text: it holds no progress for \"{}\"", key.level);
+        let cause = format!("the imported text: it holds no progress for \"{}\"", key.place.id);
         level.command(|_| vec![Effect::LoadFailed(cause)]);
         return Error::ERR_DOES_NOT_EXIST;
     }
@@ -85,6 +101,8 @@ pub fn import(level: &Level, save: Save) -> Error {
         return Error::OK;
     }
     let effects = level.run.with_game(|game, id| game.import(id, &key, save)).unwrap_or_default();
+    level.worlds.expect_load();
+    level.renew_checkpoint_ids();
     if level.lifecycle.is_running() {
         // It belongs to the progress that has just been replaced.
         level.queue.take_capture();
@@ -98,10 +116,16 @@ pub fn import(level: &Level, save: Save) -> Error {
 /// Tells the game of the writes that have ended.
 pub fn announce_writes(services: &Services) {
     let now = Duration::from_millis(Time::singleton().get_ticks_msec());
-    let writes = services.game.borrow_mut().slots().poll(now);
+    let mut writes = services.game.borrow_mut().slots().poll(now);
+    if cfg!(target_family = "wasm") {
+        writes = services.browser.pass_on(writes);
+    }
     for written in writes {
         let mut levels = services.levels.open();
         levels.retain(|level| level.key().valid_slot().as_ref() == Some(&written.slot));
+        if written.backup == Backup::Unchanged && written.result.is_ok() {
+            continue;
+        }
         let failure = written.result.err().map(|error| error.to_string());
         for level in &levels {
             level.command(|_| vec![failure.clone().map_or(Effect::Saved, Effect::SaveFailed)]);
@@ -115,11 +139,27 @@ pub fn announce_writes(services: &Services) {
 /// Deletes a save, and the progress in memory that belongs to it.
 pub fn delete(services: &Services, slot: &str) -> Result<(), SaveError> {
     services.game.borrow_mut().delete_save(slot)?;
+    browser::request_sync();
     for level in services.levels.open() {
         if level.key().slot.as_deref() == Some(slot) {
             let effects = level.run.with_game(Game::abandon);
             level.command(|_| effects);
         }
+    }
+    Ok(())
+}
+
+/// Erases `slot` and begins anew in it, with the globals at their first values.
+pub fn new_game(services: &Services, slot: &str) -> Result<(), SaveError> {
+    let first = services.game.borrow_mut().new_game(slot)?;
+    for level in services.levels.open() {
+        level.worlds.write_globals(first.clone());
+    }
+    services.drop_unused();
+    let worlds: Vec<_> =
+        services.retained.take().into_values().map(|kept| kept.worlds.globals).collect();
+    for world in worlds.into_iter().chain([services.last_globals.take()]).flatten() {
+        world.write_values(&first);
     }
     Ok(())
 }

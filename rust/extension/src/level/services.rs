@@ -10,11 +10,13 @@ use godot::prelude::*;
 
 use super::retained::Retained;
 use super::{Level, coins};
+use crate::engine::browser::BrowserStorage;
 use crate::engine::message::Warnings;
 use crate::engine::physics::PhysicsFrames;
 use crate::engine::{same, tree};
 use crate::player::SensedAreas;
-use crate::tracking::Discovery;
+use crate::tracking::{Discovery, World};
+use crate::visuals::fade::Fade;
 
 /// The session owns this, and lends it to each level.
 pub struct Services {
@@ -24,11 +26,15 @@ pub struct Services {
     pub areas: SensedAreas,
     pub physics: PhysicsFrames,
     pub warnings: Warnings,
+    pub fade: Fade,
+    pub(super) browser: BrowserStorage,
     /// Set when a manager may belong to another level than before.
     pub managers_changed: Cell<bool>,
     /// Gives the managers and checkpoints that have just entered the tree their levels.
     pub(super) catch_up: fn(),
     pub(super) retained: RefCell<BTreeMap<RunId, Retained>>,
+    /// The globals of the last run that ended, for a new game to set back.
+    pub(super) last_globals: Cell<Option<World>>,
 }
 
 impl Services {
@@ -43,6 +49,9 @@ impl Services {
                 areas: SensedAreas::default(),
                 physics: PhysicsFrames::default(),
                 warnings,
+                fade: Fade::default(),
+                browser: BrowserStorage::default(),
+                last_globals: Cell::default(),
                 managers_changed: Cell::new(false),
                 catch_up,
                 retained: RefCell::default(),
@@ -59,7 +68,11 @@ impl Services {
         }
         let used: Vec<_> = self.levels.all().iter().map(|level| level.run.id()).collect();
         game.drop_runs(&used);
-        retained.retain(|run, _| game.is_waiting(*run) || used.contains(run));
+        for (_, ended) in
+            retained.extract_if(.., |run, _| !game.is_waiting(*run) && !used.contains(run))
+        {
+            self.last_globals.set(ended.worlds.globals);
+        }
     }
 
     /// Whether any level that has left the tree may yet be reloaded.
@@ -70,7 +83,7 @@ impl Services {
     /// Lets go of every level. They hold these services, so neither would be dropped otherwise.
     pub fn clear(&self) {
         self.levels.retain(|_| false);
-        drop(self.retained.take());
+        drop((self.retained.take(), self.last_globals.take()));
     }
 }
 

@@ -1,14 +1,18 @@
 //! A manager's properties, as plain values.
 
-use checkpoints_core::{LifeRules, LitMode, Ordering, OwnReload, RespawnMethod};
+use checkpoints_core::{LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Scope};
 use godot::prelude::*;
 
+use super::HazardEffect;
 use crate::player::FallLimits;
 
 /// What holds for a whole level, however many managers it has.
 #[derive(Clone, Default, PartialEq)]
 pub struct LevelSettings {
     pub level_id: StringName,
+    pub scope: Scope,
+    pub auto_continue: bool,
+    pub changes_rooms: bool,
     pub ordering: Ordering,
     pub lit_mode: LitMode,
     pub respawn_method: RespawnMethod,
@@ -27,6 +31,7 @@ pub struct PlayerSettings {
     pub freeze_player: bool,
     pub blink_during_grace: bool,
     pub fall_limits: FallLimits,
+    pub fall_effect: HazardEffect,
 }
 
 impl LevelSettings {
@@ -39,6 +44,7 @@ impl LevelSettings {
     pub fn differences(&self, other: &Self) -> Vec<&'static str> {
         let differs = [
             ("level_id", self.level_id != other.level_id),
+            ("progress_scope", self.scope != other.scope),
             ("ordering", self.ordering != other.ordering),
             ("lit_mode", self.lit_mode != other.lit_mode),
             ("respawn_method", self.respawn_method != other.respawn_method),

@@ -6,11 +6,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use checkpoints_core::world::{History, Moment, Snapshot};
-use checkpoints_core::{Id, PlayerId};
+use checkpoints_core::world::{Extent, History, Layers, Moment, Snapshot};
+use checkpoints_core::{Capture, Id, PlayerId, Point, Scope};
 use godot::prelude::*;
 
-use super::RunHandle;
+use super::{RunHandle, coins};
 use crate::engine::{same, tree};
 use crate::tracking::{Audit, LoadPhase, Paths, SpawnRecipes, World};
 
@@ -35,6 +35,8 @@ struct State {
     /// The snapshot that `globals` has as the level's start.
     globals_start: Option<Arc<Snapshot>>,
     history: History,
+    /// Progress is about to be applied, so the nodes have nothing to be remembered yet.
+    is_loading: bool,
     /// The frames that the level has yet to see one of, until its first frame is over.
     first_frame: Option<Vec<Frame>>,
 }
@@ -61,6 +63,43 @@ impl State {
     fn capture_globals(&mut self, moment: Moment) -> Snapshot {
         self.globals.as_mut().map(|world| world.capture(moment)).unwrap_or_default()
     }
+
+    /// All that is tracked outside the level, and in a game of rooms of the players too.
+    fn live_globals(&mut self, scope: Scope) -> Snapshot {
+        let mut globals = self.capture_globals(Moment::LevelStart);
+        if scope == Scope::Game {
+            globals.combine(&self.level.capture_players());
+        }
+        globals
+    }
+
+    fn capture(&mut self) -> Capture {
+        let layers = |world: &mut World| {
+            let [checkpoint, until_rest] =
+                [Moment::Checkpoint, Moment::Rest].map(|moment| Arc::new(world.capture(moment)));
+            Layers {
+                checkpoint: Some(checkpoint),
+                until_rest: Some(until_rest).filter(|layer| !layer.is_empty()),
+            }
+        };
+        Capture {
+            room: layers(&mut self.level),
+            globals: self.globals.as_mut().map(layers).unwrap_or_default(),
+        }
+    }
+
+    fn write_globals(&mut self, mut values: Snapshot) {
+        if let Some(globals) = &self.globals {
+            globals.write_values(&values);
+        }
+        self.level.write_values(&values.take_players());
+    }
+}
+
+/// The globals as they stand, as what the replay of a completed level begins with.
+pub fn capture_for_replay(globals: &mut World) -> Capture {
+    let checkpoint = Some(Arc::new(globals.capture(Moment::LevelStart)));
+    Capture { globals: Layers { checkpoint, until_rest: None }, ..Capture::default() }
 }
 
 impl Worlds {
@@ -74,6 +113,7 @@ impl Worlds {
             globals: None,
             globals_start: None,
             history: History::Fresh,
+            is_loading: true,
             first_frame: Some(vec![Frame::Physics, Frame::Process]),
         };
         Self { run, state: RefCell::new(state) }
@@ -110,20 +150,66 @@ impl Worlds {
         });
     }
 
-    /// The level has set itself up.
-    pub(super) fn finish_opening(&self) {
-        let globals = self.with(|state| {
+    fn scope(&self) -> Scope {
+        self.run.read(|run| run.progress().worlds().scope())
+    }
+
+    /// The level has set itself up, and its players start at `starts`.
+    pub(super) fn finish_opening(&self, starts: Vec<Point>) {
+        self.with(|state| {
             state.level.set_phase(LoadPhase::EarlyPlay);
             if let Some(globals) = &mut state.globals {
                 globals.set_phase(LoadPhase::Playing);
+                globals.take_has_new_nodes();
             }
-            state.capture_globals(Moment::LevelStart)
         });
-        self.run.change(|run| run.opened(globals.unwrap_or_default()));
+        self.list_globals(starts);
+    }
+
+    /// Sets the globals that are listed for the first time to what the game in play has for them.
+    pub(super) fn list_globals(&self, starts: Vec<Point>) {
+        let scope = self.scope();
+        let globals = self.with(|state| {
+            let live = state.live_globals(scope);
+            let instance_of = |id: &_| {
+                let outside = state.globals.as_ref().and_then(|world| world.instance_of(id));
+                outside.or_else(|| state.level.instance_of(id)).map_or(0, coins::token)
+            };
+            let changes = self.run.with_game(|game, id| game.list_globals(id, &live, instance_of));
+            if changes.is_empty() {
+                return live;
+            }
+            state.write_globals(changes);
+            state.live_globals(scope)
+        });
+        self.run.with_game(|game, id| game.opened(id, globals.unwrap_or_default(), starts));
+    }
+
+    pub(super) fn live_globals(&self) -> Snapshot {
+        self.with(|state| state.live_globals(self.scope())).unwrap_or_default()
+    }
+
+    pub(super) fn write_globals(&self, values: Snapshot) {
+        self.with(|state| state.write_globals(values));
     }
 
     pub(super) fn mark_played(&self) {
-        self.with(|state| state.history = History::Played);
+        self.with(|state| (state.history, state.is_loading) = (History::Played, false));
+    }
+
+    pub(super) fn expect_load(&self) {
+        self.with(|state| state.is_loading = true);
+    }
+
+    /// Gives the run the values that are never set back, as they stand.
+    pub(super) fn remember(&self) {
+        let capture = |state: &mut State| {
+            (!state.is_loading)
+                .then(|| (state.level.capture(Moment::Never), state.capture_globals(Moment::Never)))
+        };
+        if let Some((level, globals)) = self.with(capture).flatten() {
+            self.run.with_game(|game, id| game.remember(id, level, globals));
+        }
     }
 
     pub(super) fn close(&self) -> RetainedWorlds {
@@ -138,17 +224,20 @@ impl Worlds {
 
     /// Catches up with the nodes that have entered and left the tree.
     pub(super) fn sync(&self) {
-        let has_snapshot = self.run.read(|run| run.progress().world().is_some());
-        self.with(|state| {
+        let has_snapshot = self
+            .run
+            .read(|run| run.progress().worlds().room().is_some_and(|room| !room.world.is_empty()));
+        let has_new_globals = self.with(|state| {
             state.both().for_each(World::sync);
-            if let Some(globals) = &mut state.globals {
-                globals.clear_pending();
-            }
             if !has_snapshot {
                 state.level.clear_pending();
             }
             state.level.restore_pending();
+            state.globals.as_mut().is_some_and(World::take_has_new_nodes)
         });
+        if has_new_globals == Some(true) {
+            self.list_globals(Vec::new());
+        }
     }
 
     /// Counts off the level's first frame: one whole physics tick and one whole drawn frame.
@@ -173,43 +262,65 @@ impl Worlds {
         self.with(|state| state.both().find_map(|world| world.pickup_kind(coin)))?
     }
 
-    /// Gives the run a snapshot, and returns the path of a spawn in it that no save can make.
-    pub(super) fn capture(&self) -> Option<String> {
-        let completed = self.run.read(|run| run.progress().is_completed());
-        let (level, globals, unsavable) = self.with(|state| {
-            if completed {
-                return (Snapshot::default(), state.capture_globals(Moment::LevelStart), None);
+    /// Commits, and returns the path of a spawn that no save can make.
+    pub(super) fn commit(&self) -> Option<String> {
+        let is_finished = self.run.read(|run| run.is_finished());
+        let (capture, unsavable) = self.with(|state| {
+            if is_finished {
+                return (state.globals.as_mut().map(capture_for_replay).unwrap_or_default(), None);
             }
             state.note_play();
-            let level = state.level.capture(Moment::Checkpoint);
-            let unsavable = state.level.unsavable(&level);
-            (level, state.capture_globals(Moment::Checkpoint), unsavable)
+            let capture = state.capture();
+            let unsavable =
+                capture.room.checkpoint.as_ref().and_then(|room| state.level.unsavable(room));
+            (capture, unsavable)
         })?;
-        self.run.change(|run| run.captured(level, globals));
+        self.run.change(|run| run.captured(capture));
         unsavable
     }
 
-    pub(super) fn restore(&self) {
-        let [level, globals, start] = self.snapshots();
+    /// The level as it is left.
+    pub(super) fn capture(&self) -> Option<Capture> {
+        self.with(State::capture)
+    }
+
+    /// Returns the level to what the run wants of it, and unless the players stay as they are, the
+    /// globals too.
+    pub(super) fn restore(&self, extent: Extent) {
+        self.remember();
+        let ([level, globals, start], scope) = (self.snapshots(), self.scope());
         self.with(|state| {
-            state.note_play();
-            state.level.restore(level.as_deref(), state.history);
-            let Some(world) = &mut state.globals else { return };
             let is_known =
                 |start: &Arc<_>| state.globals_start.iter().any(|known| Arc::ptr_eq(known, start));
-            if let Some(start) = start.filter(|start| !is_known(start)) {
+            if let Some((start, world)) =
+                start.filter(|start| !is_known(start)).zip(state.globals.as_mut())
+            {
                 world.set_start(&start);
+                if scope == Scope::Game {
+                    state.level.set_start(&Snapshot::clone(&start).take_players());
+                }
                 state.globals_start = Some(start);
             }
-            world.restore(globals.as_deref(), History::Played);
+            state.note_play();
+            state.level.restore(level.as_deref(), extent, state.history);
+            if let Some(world) = state.globals.as_mut().filter(|_| extent != Extent::WithoutPlayers)
+            {
+                world.restore(globals.as_deref(), extent, History::Played);
+                world.clear_pending();
+            }
+            state.is_loading = false;
         });
     }
 
     /// What the run's snapshots hold and the level could not be given.
     pub(super) fn audit(&self) -> Audit {
         let ([level, globals, _], mut audit) = (self.snapshots(), Audit::default());
+        let scope = self.scope();
         self.with(|state| {
-            for (world, snapshot) in state.both().zip([level, globals]) {
+            // In a game of rooms, the globals hold what other rooms list too.
+            for (world, snapshot) in
+                state.both().zip([level, globals.filter(|_| scope == Scope::Level)])
+            {
                 if let Some(snapshot) = snapshot {
                     world.audit(&snapshot, &mut audit);
                 }
@@ -221,8 +332,8 @@ impl Worlds {
     /// What the level and the globals return to, and the globals at the level's start.
     fn snapshots(&self) -> [Option<Arc<Snapshot>>; 3] {
         self.run.read(|run| {
-            let (progress, start) = (run.progress(), run.progress().autoloads_on_entry());
-            [progress.world(), progress.autoloads().or(start), start].map(|found| found.cloned())
+            let worlds = run.progress().worlds();
+            [worlds.wanted(), worlds.wanted_globals(), worlds.globals_on_entry().cloned()]
         })
     }
 }

@@ -4,16 +4,16 @@ use std::rc::Rc;
 
 use checkpoints_core::{Teleport, Touch};
 use godot::classes::notify::CanvasItemNotification as Notification;
-use godot::classes::{Area2D, IArea2D};
+use godot::classes::{Area2D, CanvasItem, IArea2D};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 
-use super::inspector;
 use super::nullable::OrNull;
 use super::validator::Validator;
+use super::{hide_prompt, inspector};
 use crate::engine::message::name_of;
 use crate::engine::{Held, in_editor};
-use crate::level::{CheckpointNode, Level, NodeRef, SpawnInfo, Trigger, TriggerArea};
+use crate::level::{Activation, CheckpointNode, Level, NodeRef, SpawnInfo, Trigger, TriggerArea};
 use crate::session::{self, warn_once};
 use crate::visuals::preview::Preview;
 use crate::visuals::{self, Look};
@@ -78,6 +78,20 @@ pub struct Checkpoint {
     #[var(set)]
     pickup_reward: i64,
 
+    /// If `true`, it is a bench: it can be used again and again, whatever its order. Each use first sets
+    /// back everything with [constant CheckpointTracker.RESTORE_ON_REST], in every room.
+    #[export]
+    rest_point: bool,
+
+    /// An input action that must be pressed while the player is in range. If empty, a touch is enough.
+    #[export]
+    activation_action: StringName,
+
+    /// Shown while the player is in range and [member activation_action] can be pressed.
+    #[export]
+    #[var(get)]
+    prompt: Option<Gd<CanvasItem>>,
+
     /// An effect that plays once when it is reached, and is freed when it ends.
     #[export]
     activation_particles_scene: Option<Gd<PackedScene>>,
@@ -118,6 +132,16 @@ impl Checkpoint {
     /// Emitted when it stops being lit.
     #[signal]
     fn torch_unlit();
+
+    /// Emitted on each use of a [member rest_point], when things have been set back and before the
+    /// game is saved.
+    #[signal]
+    fn rested();
+
+    #[func]
+    fn get_prompt(&self) -> Option<Gd<CanvasItem>> {
+        self.prompt.alive()
+    }
 
     /// Reaches it at once, under the same rules as a touch, and returns whether it was accepted.
     /// With two players, `player` says which one did.
@@ -237,6 +261,9 @@ impl IArea2D for Checkpoint {
             grace_time_override: -1.0,
             modifiers: VarDictionary::new(),
             pickup_reward: 0,
+            rest_point: false,
+            activation_action: StringName::default(),
+            prompt: None,
             activation_particles_scene: None,
             exit: None,
             exit_freeze_time: 2.67,
@@ -262,6 +289,7 @@ impl IArea2D for Checkpoint {
                 }
             }
             Notification::READY => |this, ticked| {
+                hide_prompt(&this.clone().upcast());
                 if this.bind().lit.is_none() {
                     CheckpointNode::show(this, if ticked { Look::Lit } else { Look::Unlit });
                 }
@@ -279,10 +307,11 @@ impl IArea2D for Checkpoint {
         let teleports = self.exit.alive().is_some();
         let options = [
             ("spawn_point", !teleports),
+            ("prompt", !self.activation_action.is_empty()),
             ("exit_freeze_time", teleports),
             ("exit_reloads_level", teleports),
         ];
-        inspector::fit(property, &["exit"], &options);
+        inspector::fit(property, &["exit", "activation_action"], &options);
     }
 
     #[func(gd_self)]
@@ -301,7 +330,10 @@ impl From<&mut Checkpoint> for Gd<Checkpoint> {
 #[godot_dyn]
 impl TriggerArea for Checkpoint {
     fn trigger(&self) -> Option<Trigger> {
-        Some(Trigger::Checkpoint)
+        Some(Trigger::Checkpoint(Activation {
+            action: self.activation_action.clone(),
+            prompt: self.prompt.alive(),
+        }))
     }
 }
 
@@ -323,7 +355,13 @@ impl CheckpointNode for Gd<Checkpoint> {
         let teleport =
             Teleport { freeze_time: this.exit_freeze_time, reloads: this.exit_reloads_level };
         let teleport = this.exit.in_tree().map(|_| teleport);
-        Touch { order: this.order, reward: this.pickup_reward, teleport, ..Touch::default() }
+        Touch {
+            order: this.order,
+            reward: this.pickup_reward,
+            is_rest_point: this.rest_point,
+            teleport,
+            ..Touch::default()
+        }
     }
 
     fn spawn_info(&self) -> SpawnInfo {
@@ -361,6 +399,10 @@ impl CheckpointNode for Gd<Checkpoint> {
         }
     }
 
+    fn emit_rested(&self) {
+        self.signals().rested().emit();
+    }
+
     fn activate_alone(&self) -> bool {
         let accepted =
             self.is_enabled() && !std::mem::replace(&mut self.clone().bind_mut().activated, true);
@@ -385,7 +427,7 @@ impl Checkpoint {
                 );
             }
         }
-        let Some(touch) = level.checkpoints.enabled_touch(this.instance_id()) else { return false };
+        let Some(touch) = level.touch_of(this.instance_id()) else { return false };
         let effects = slots
             .iter()
             .find_map(|slot| level.report(slot.id, |run| run.activate(slot.id, touch.clone())));

@@ -6,7 +6,7 @@ use godot::prelude::*;
 
 use super::validator::Validator;
 use crate::engine::in_editor;
-use crate::level::{Trigger, TriggerArea};
+use crate::level::{HazardEffect, Trigger, TriggerArea};
 
 /// An area that kills the player: spikes, lava, a pit.
 ///
@@ -15,10 +15,15 @@ use crate::level::{Trigger, TriggerArea};
 #[derive(GodotClass)]
 #[class(init, tool, base = Area2D)]
 pub struct CheckpointHazard {
-    /// `hit`, which the grace time after a respawn ignores, or `fall`, which it does not.
-    #[var(set, hint = ENUM, hint_string = "hit,fall", usage_flags = [DEFAULT])]
+    /// The name that [signal CheckpointManager.player_died] passes on, such as `lava`. The grace time
+    /// after a respawn ignores every cause but `fall`.
+    #[var(set, hint = ENUM_SUGGESTION, hint_string = "hit,fall", usage_flags = [DEFAULT])]
     #[init(val = "hit".into())]
     cause: StringName,
+
+    /// Whether it kills the player, or returns it to the last safe ground.
+    #[var(set, hint = ENUM, hint_string = "Kill,Safe Ground", usage_flags = [DEFAULT])]
+    effect: i64,
 
     validator: Validator,
     base: Base<Area2D>,
@@ -26,19 +31,45 @@ pub struct CheckpointHazard {
 
 #[godot_api]
 impl CheckpointHazard {
+    /// The player dies.
+    #[constant]
+    const EFFECT_KILL: i64 = 0;
+
+    /// The player returns to the last safe ground, and nothing rolls back. See
+    /// [signal CheckpointManager.player_recovered].
+    #[constant]
+    const EFFECT_SAFE_GROUND: i64 = 1;
+
     #[func]
     fn set_cause(&mut self, cause: StringName) {
-        let (node, good) = (self.to_gd().upcast(), cause == "hit" || cause == "fall");
-        if let Some(cause) = self.validator.require(&node, good, "cause", cause, "hit or fall") {
+        let (node, is_name) = (self.to_gd().upcast(), !cause.is_empty());
+        if self
+            .validator
+            .require(&node, is_name, "cause", "empty", "a name such as hit or fall")
+            .is_some()
+        {
             self.cause = cause;
         }
+    }
+
+    #[func]
+    fn set_effect(&mut self, effect: i64) {
+        let valid = self.validator.choice(
+            &self.to_gd().upcast(),
+            "effect",
+            effect,
+            Self::EFFECT_SAFE_GROUND,
+        );
+        self.effect = valid.unwrap_or(self.effect);
     }
 }
 
 #[godot_dyn]
 impl TriggerArea for CheckpointHazard {
     fn trigger(&self) -> Option<Trigger> {
-        Some(if self.cause == "fall" { Trigger::Fall } else { Trigger::Hit })
+        let kills = self.effect == Self::EFFECT_KILL;
+        let effect = if kills { HazardEffect::Kill } else { HazardEffect::SafeGround };
+        Some(Trigger::Hazard(effect, self.cause.to_string().into()))
     }
 }
 

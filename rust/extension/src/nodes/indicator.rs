@@ -71,6 +71,13 @@ pub struct CheckpointIndicator {
     #[export]
     show_arrow: bool,
 
+    /// Seconds for which the screen fades out before a respawn, a door or a teleport, and in again
+    /// afterwards. It lasts through a change of scene. If 0, there is no fade.
+    #[export_group(name = "Fade")]
+    #[export(range = (0.0, 2.0, 0.05, or_greater, suffix = "s"))]
+    #[var(set)]
+    fade_time: f64,
+
     widgets: Option<Widgets>,
     notices: Rc<Notices>,
     /// The manager's signals.
@@ -102,6 +109,12 @@ impl CheckpointIndicator {
     }
 
     #[func]
+    fn set_fade_time(&mut self, seconds: f64) {
+        self.fade_time =
+            self.validator.measure(&self.to_gd().upcast(), "fade_time", seconds, self.fade_time);
+    }
+
+    #[func]
     fn set_notice_time(&mut self, seconds: f64) {
         let node = self.to_gd().upcast();
         self.notice_time = self.validator.measure(&node, "notice_time", seconds, self.notice_time);
@@ -124,6 +137,7 @@ impl IControl for CheckpointIndicator {
             count_text: "{kind}: {banked}".into(),
             loose_text: " +{loose}".into(),
             show_arrow: true,
+            fade_time: 0.0,
             widgets: None,
             notices: Rc::default(),
             subscriptions: Vec::new(),
@@ -196,8 +210,10 @@ impl CheckpointIndicator {
             manager.and_then(|manager| session.managers.level_of(&session, &manager.upcast()));
         let level = assignment.map(|(level, _)| level);
         let counts = level.as_ref().map(|level| level.run.read(|run| run.progress().counts()));
-        let spawn =
-            level.and_then(|level| level.checkpoints.active_spawn_info()).map(|info| info.spawn);
+        let spawn = level.and_then(|level| level.checkpoints.spawn_here());
+        if this.bind().fade_time > 0.0 {
+            session.services.fade.request(this.bind().fade_time);
+        }
         this.bind().show_state(counts.unwrap_or_default(), spawn);
     }
 

@@ -6,6 +6,7 @@
 //! handler runs and calls back.
 
 mod checkpoint;
+mod door;
 mod hazard;
 mod indicator;
 mod inspector;
@@ -17,6 +18,28 @@ mod validator;
 pub mod warnings;
 
 pub use checkpoint::Checkpoint;
+pub use door::CheckpointDoor;
 pub use hazard::CheckpointHazard;
 pub use manager::CheckpointManager;
 pub use tracker::CheckpointTracker;
+
+use godot::prelude::*;
+
+use crate::level::{Activation, DoorInfo, Trigger};
+
+/// What it takes to use a checkpoint or a door.
+pub fn activation_of(node: &Gd<Node>) -> Option<Activation> {
+    match Trigger::of(node)? {
+        Trigger::Checkpoint(activation) | Trigger::Door(DoorInfo { activation, .. }) => {
+            Some(activation)
+        }
+        _ => None,
+    }
+}
+
+/// A prompt is left visible in the editor, and is hidden until a player is in range.
+fn hide_prompt(node: &Gd<Node>) {
+    if let Some(mut prompt) = activation_of(node).and_then(|activation| activation.prompt) {
+        prompt.hide();
+    }
+}

@@ -52,9 +52,9 @@ pub struct CheckpointTracker {
     #[var(set)]
     all_script_variables: bool,
 
-    /// What a respawn returns to: the checkpoint, or always the level's start.
+    /// What it returns to, and when. See the `RESTORE_` constants.
     #[export_group(name = "Restoring")]
-    #[var(set, hint = ENUM, hint_string = "Checkpoint,Level Start", usage_flags = [DEFAULT])]
+    #[var(set, hint = ENUM, hint_string = "Checkpoint,Level Start,On Rest,Never", usage_flags = [DEFAULT])]
     restore_to: i64,
 
     /// If `true`, each respawn replaces the node with a fresh instance first. Use it for nodes that
@@ -95,6 +95,15 @@ impl CheckpointTracker {
     #[constant]
     const RESTORE_LEVEL_START: i64 = 1;
 
+    /// Return to the level's start on a rest or a respawn, in every room, and be remembered otherwise:
+    /// enemies, health.
+    #[constant]
+    const RESTORE_ON_REST: i64 = 2;
+
+    /// Be remembered and saved, on a death too, and never set back: lives, upgrades.
+    #[constant]
+    const RESTORE_NEVER: i64 = 3;
+
     #[func]
     fn set_target(&mut self, target: NodePath) {
         self.change(|it| it.target = target);
@@ -102,7 +111,10 @@ impl CheckpointTracker {
 
     #[func]
     fn set_scope(&mut self, scope: i64) {
-        let scope = self.validator.choice(&self.to_gd().upcast(), "scope", scope, self.scope);
+        let scope = self
+            .validator
+            .choice(&self.to_gd().upcast(), "scope", scope, Self::SCOPE_CHILDREN)
+            .unwrap_or(self.scope);
         self.change(|it| it.scope = scope);
     }
 
@@ -118,8 +130,10 @@ impl CheckpointTracker {
 
     #[func]
     fn set_restore_to(&mut self, moment: i64) {
-        let moment =
-            self.validator.choice(&self.to_gd().upcast(), "restore_to", moment, self.restore_to);
+        let moment = self
+            .validator
+            .choice(&self.to_gd().upcast(), "restore_to", moment, Self::RESTORE_NEVER)
+            .unwrap_or(self.restore_to);
         self.change(|it| it.restore_to = moment);
     }
 
@@ -318,12 +332,16 @@ impl CheckpointTracker {
     fn rule(&self) -> Rule {
         let paths =
             self.properties.as_slice().iter().map(|path| path.to_string().trim().to_owned());
-        let from_start = self.restore_to == Self::RESTORE_LEVEL_START;
         Rule {
             of_children: self.covers_children(),
             properties: paths.filter(|path| !path.is_empty()).collect(),
             all_script_variables: self.all_script_variables,
-            moment: if from_start { Moment::LevelStart } else { Moment::Checkpoint },
+            moment: match self.restore_to {
+                Self::RESTORE_LEVEL_START => Moment::LevelStart,
+                Self::RESTORE_ON_REST => Moment::Rest,
+                Self::RESTORE_NEVER => Moment::Never,
+                _ => Moment::Checkpoint,
+            },
             rebuild: self.rebuild,
             pickup_kind: (!self.pickup_kind.is_empty())
                 .then(|| self.pickup_kind.to_string().into()),

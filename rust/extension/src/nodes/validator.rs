@@ -29,10 +29,9 @@ impl Validator {
         self.require(node, value >= 0, name, value, "0 or more").unwrap_or(0)
     }
 
-    /// `value`, if it is 0 or 1, which each of our enums has; otherwise `fallback`.
-    pub fn choice(&mut self, node: &Gd<Node>, name: &str, value: i64, fallback: i64) -> i64 {
-        let good = (0..=1).contains(&value);
-        self.require(node, good, name, value, "one of its constants").unwrap_or(fallback)
+    /// `value`, if it is one of the constants from 0 to `last`.
+    pub fn choice(&mut self, node: &Gd<Node>, name: &str, value: i64, last: i64) -> Option<i64> {
+        self.require(node, (0..=last).contains(&value), name, value, "one of its constants")
     }
 
     /// `value`, if it is `good`.

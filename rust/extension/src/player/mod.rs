@@ -6,6 +6,7 @@ pub mod body;
 mod camera;
 mod fall;
 pub mod find;
+mod ground;
 mod hold;
 mod sensor;
 mod spacing;
@@ -20,6 +21,7 @@ pub use fall::FallLimits;
 use fall::FallWatcher;
 use godot::classes::{Engine, RigidBody2D};
 use godot::prelude::*;
+use ground::{IsHazard, SafeGround};
 use hold::Hold;
 pub use sensor::Contact;
 use sensor::Sensor;
@@ -43,6 +45,7 @@ pub struct Player {
     node: Gd<Node2D>,
     sensor: RefCell<Sensor>,
     fall: Cell<FallWatcher>,
+    ground: Cell<SafeGround>,
     hold: Cell<Hold>,
     blink: Cell<Blink>,
     camera: Cell<CameraCut>,
@@ -68,6 +71,7 @@ impl Player {
             node,
             sensor: RefCell::new(Sensor::new(areas)),
             fall: Cell::default(),
+            ground: Cell::default(),
             hold: Cell::default(),
             blink: Cell::default(),
             camera: Cell::default(),
@@ -94,6 +98,24 @@ impl Player {
             let supported = fall.follow(&node, movement);
             Some(Sensed { contacts, supported, fell: fall.is_past(limits) })
         })
+    }
+
+    /// Notes where the player stands safely. Call it once a tick, while it is alive.
+    pub fn follow_ground(&self, supported: bool, is_hazard: IsHazard) {
+        if let Some(node) = self.node() {
+            change(&self.ground, |ground| ground.follow(&node, supported, is_hazard));
+        }
+    }
+
+    /// The last place where it stood safely, of those that still are safe.
+    pub fn safe_ground(&self, is_hazard: IsHazard) -> Option<Vector2> {
+        let node = self.node()?;
+        change(&self.ground, |ground| ground.find(&node, is_hazard))
+    }
+
+    /// Forgets where it has stood, because the world has been set back.
+    pub fn forget_ground(&self) {
+        self.ground.take();
     }
 
     /// Sets the node's position and stops it. This much is allowed inside a physics callback.

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::iter::successors;
 use std::rc::Rc;
 
-use godot::classes::{ResourceLoader, SceneState};
+use godot::classes::SceneState;
 use godot::prelude::*;
 
 use super::SceneCache;
 use super::blueprint::{Blueprint, Make, Owner, Part, ROOT, join};
 use super::connections::Connection;
 use super::stored::{Link, StoredValue};
+use crate::engine::files::load_scene;
 use crate::engine::plain;
 
 /// Whether a scene file seems to describe `node`. Whether it does is known only once it is read.
@@ -69,10 +70,8 @@ pub fn paths_in(scene: &Gd<PackedScene>) -> Vec<String> {
     (0..state.get_node_count()).flat_map(row).collect()
 }
 
-/// The scene at `path`, without an engine error if there is none.
 pub fn load(path: &GString) -> Option<Gd<PackedScene>> {
-    let mut loader = ResourceLoader::singleton();
-    loader.exists(path).then(|| loader.load(path))??.try_cast().ok()
+    load_scene(&path.to_string())
 }
 
 fn indices(cache: &SceneCache, path: &GString) -> Rc<[Index]> {

@@ -54,7 +54,7 @@ impl RootOverrides {
     }
 }
 
-/// Replaces the level `old` with a new instance of `scene`, and tells whether it could.
+/// Replaces the level `old` with a new instance of `scene`, its own or another, and tells whether it could.
 /// `before_swap` gets the new root while the old one is still in the tree.
 pub fn reinstantiate(
     cache: &Rc<SceneCache>,
@@ -64,7 +64,10 @@ pub fn reinstantiate(
     before_swap: impl FnOnce(&Gd<Node>),
 ) -> bool {
     let Some(mut parent) = old.get_parent() else { return false };
-    let recipe = Recipe::of_level(cache, old, &parent, scene, overrides);
+    let mut recipe = Recipe::of_level(cache, old, &parent, scene, overrides);
+    if scene.get_path() != old.get_scene_file_path() {
+        recipe.name = StringName::default();
+    }
     let Some(made) = recipe.make(parent.clone()) else { return false };
     let (new, index) = (made.node(), old.get_index());
     if let (Some(old), Some(mut new)) = (cast::<Node2D>(old), cast::<Node2D>(new)) {

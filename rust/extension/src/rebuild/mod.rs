@@ -18,7 +18,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use authored::Layer;
-pub use authored::{is_authored, load as load_scene};
+pub use authored::is_authored;
 pub use blueprint::{Blueprint, part_path};
 pub use cache::SceneCache;
 use checkpoints_core::world::{NodeId, Pose, Spawn};

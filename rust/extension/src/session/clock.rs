@@ -57,6 +57,12 @@ fn tick(session: &Session) {
     }
     if let Some(delta) = delta {
         session.unmanaged.tick(session, delta);
+        if services.levels.open().iter().any(|level| level.lifecycle.is_running()) {
+            services.game.borrow_mut().add_play_time(delta);
+        }
+    }
+    if services.levels.open().is_empty() {
+        services.game.borrow_mut().slots().unlock();
     }
     services.discovery.end_tick();
     services.drop_unused();
@@ -67,7 +73,17 @@ fn on_process_frame(session: &Session) {
         level.begin_frame(Frame::Process);
     }
     saving::announce_writes(&session.services);
-    defer(|| get().services.levels.open().iter().for_each(|level| level.before_draw()));
+    defer(|| before_draw(&get()));
+}
+
+fn before_draw(session: &Session) {
+    let mut levels = session.services.levels.open();
+    levels.retain(|level| level.lifecycle.is_running());
+    levels.iter().for_each(|level| level.before_draw());
+    let time_to_move =
+        levels.iter().map(|level| level.run.read(|run| run.time_to_move())).reduce(f64::min);
+    let delta = tree::root().map_or(0.0, |root| root.get_process_delta_time());
+    session.services.fade.update(delta, time_to_move);
 }
 
 fn on_top_node(session: &Session, node: &Gd<Node>) {

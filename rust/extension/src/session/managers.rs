@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use checkpoints_core::PlayerId;
+use checkpoints_core::{PlayerId, Scope};
 use godot::prelude::*;
+use rustc_hash::FxHashMap;
 
-use super::Session;
+use super::{Session, rooms};
 use crate::engine::{Held, same, tree};
 use crate::level::{Level, Levels, ManagerRef, appointed_player, find_player};
 use crate::player::find::{self, Search};
@@ -14,21 +15,33 @@ use crate::player::find::{self, Search};
 /// A manager's level, and its player there.
 pub type Assignment = (Rc<Level>, PlayerId);
 
-/// The managers in the tree, in the order in which they entered it.
+/// The managers in the tree.
 #[derive(Default)]
-pub struct Managers(RefCell<Vec<ManagerRef>>);
+pub struct Managers {
+    /// In the order in which they entered it.
+    all: RefCell<Vec<ManagerRef>>,
+    /// For each manager of a game of rooms, the node under which its last room stood.
+    room_parents: RefCell<FxHashMap<InstanceId, Gd<Node>>>,
+}
 
 impl Managers {
     pub(super) fn add(&self, manager: ManagerRef) {
-        self.0.borrow_mut().push(manager);
+        self.all.borrow_mut().push(manager);
     }
 
     pub(super) fn remove(&self, manager: InstanceId) {
-        self.0.borrow_mut().retain(|other| other.id() != manager);
+        self.all.borrow_mut().retain(|other| other.id() != manager);
+        self.room_parents.borrow_mut().remove(&manager);
+    }
+
+    pub(super) fn any_finds_rooms(&self) -> bool {
+        self.all()
+            .iter()
+            .any(|manager| manager.alive().is_some_and(|manager| manager.scope() == Scope::Game))
     }
 
     fn all(&self) -> Vec<ManagerRef> {
-        self.0.borrow().iter().filter(|manager| manager.alive().is_some()).cloned().collect()
+        self.all.borrow().iter().filter(|manager| manager.alive().is_some()).cloned().collect()
     }
 
     /// The level that `manager` serves, up to date. An autoload that has given way answers for the
@@ -90,6 +103,7 @@ impl Managers {
             }
             let current_root = current.as_ref().map(|(level, _)| &level.root);
             let root = self.root_for(levels, &manager, current_root, search);
+            let root = self.room_for(&manager, root, current_root);
             if let Some((level, player)) = current {
                 if root.as_ref().is_some_and(|root| same(root, &level.root)) {
                     continue;
@@ -127,6 +141,41 @@ impl Managers {
         let has_another =
             |own: &ManagerRef| appointed_player(own).is_some_and(|other| other != player);
         self.all().iter().filter(|manager| !follows_current_scene(&manager.node)).all(has_another)
+    }
+
+    /// In a game of rooms, `base` may be a main scene or a container that the rooms are swapped under.
+    fn room_for(
+        &self,
+        manager: &ManagerRef,
+        base: Option<Gd<Node>>,
+        current: Option<&Gd<Node>>,
+    ) -> Option<Gd<Node>> {
+        let (node, named) = (&manager.node, manager.alive()?.named_root());
+        if manager.alive()?.scope() == Scope::Level
+            || tree::is_doomed(node)
+            || (follows_current_scene(node) && base.is_none() && named.is_none())
+        {
+            return base;
+        }
+        let is_named_room = |root: &Gd<Node>| {
+            named.is_some() && !root.get_scene_file_path().is_empty() && !tree::is_doomed(root)
+        };
+        let last_parent = self.room_parents.borrow().get(&manager.id()).and_then(Held::in_tree);
+        let room = match (base, last_parent) {
+            (Some(base), _) if is_named_room(&base) => base,
+            (_, Some(parent)) => current
+                .filter(|room| !tree::is_gone(room))
+                .cloned()
+                .or_else(|| rooms::next(&parent, node))?,
+            (base, None) => rooms::find(base.as_ref()?, node).or(base)?,
+        };
+        if let Some(parent) = room.get_parent().filter(|parent| parent.get_parent().is_some())
+            && !room.get_scene_file_path().is_empty()
+            && !tree::contains(&room, node)
+        {
+            self.room_parents.borrow_mut().insert(manager.id(), parent);
+        }
+        Some(room)
     }
 
     fn root_for(

@@ -5,6 +5,7 @@
 
 mod clock;
 mod managers;
+mod rooms;
 mod unmanaged;
 
 use std::cell::RefCell;
@@ -20,6 +21,7 @@ use godot::prelude::*;
 use managers::Managers;
 use unmanaged::UnmanagedPlayers;
 
+use crate::engine::files::ProjectFiles;
 use crate::engine::{Subscription, defer};
 use crate::level::{CheckpointRef, Level, ManagerRef, Services, saving};
 use crate::player::find::Search;
@@ -64,7 +66,7 @@ pub fn shut_down() {
 impl Session {
     fn new() -> Rc<Self> {
         let folder = ProjectSettings::singleton().globalize_path(saving::FOLDER).to_string();
-        let game = Game::new(Slots::new(Folder::new(folder)));
+        let game = Game::new(Slots::new(Folder::new(folder)), Box::new(ProjectFiles));
         Rc::new(Self {
             services: Services::new(game, || get().catch_up()),
             managers: Managers::default(),
@@ -100,6 +102,24 @@ impl Session {
         self.services.discovery.scenes().note_root_overrides(&checkpoint.node);
         self.checkpoints.borrow_mut().insert(checkpoint.id(), checkpoint.clone());
         self.new_checkpoints.borrow_mut().push(checkpoint);
+        self.room_may_have_entered();
+    }
+
+    /// A checkpoint or a door has entered the tree. It may be the first sign of a room.
+    pub fn room_may_have_entered(&self) {
+        if self.managers.any_finds_rooms() {
+            self.services.managers_changed.set(true);
+        }
+    }
+
+    /// Writes what is unsaved, because the game may be ended without warning.
+    pub fn flush(&self) {
+        for level in self.services.levels.open().iter().filter(|level| level.lifecycle.is_running())
+        {
+            saving::finish(level);
+        }
+        self.services.game.borrow_mut().slots().flush();
+        saving::announce_writes(&self.services);
     }
 
     pub fn checkpoint_left(&self, checkpoint: InstanceId) {

@@ -32,7 +32,7 @@ pub enum LoadPhase {
 }
 
 pub struct Adopter {
-    plans: Plans,
+    pub plans: Plans,
     spawns: u64,
     /// How many of the level's nodes its code has added under each parent. That is what the next
     /// one's index would be if no restore had come between.
@@ -107,7 +107,7 @@ impl Adopter {
             self.count_added(parent);
         }
         if let Some(index) = registry.index_of(&id) {
-            let is_vacant = !registry.nodes.get(index)?.is_standing();
+            let is_vacant = !registry.nodes.get(index)?.is_standing(&registry.paths.root);
             if is_vacant && (origin != Origin::Spawned || registry.is_restoring()) {
                 return self.adopt_again(registry, index, sighting, frame);
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use checkpoints_core::world::Snapshot;
+use checkpoints_core::world::{Moment, Snapshot};
 use godot::prelude::*;
 
 use super::property::Access;
@@ -37,8 +37,8 @@ impl Audit {
                 let list = if exists { &mut self.untracked } else { &mut self.unknown };
                 list.push(format!("{}:{name}", name_of(&node)));
             }
-            // Those that return to the checkpoint come first.
-            let fields = tracked.plan.fields.iter().take(tracked.plan.checkpoint_names.len());
+            let fields =
+                tracked.plan.fields.iter().filter(|field| field.moment != Moment::LevelStart);
             for (index, field) in fields.enumerate() {
                 let saved = state.value(&field.name, index).map(plain::to_variant);
                 if saved.zip(field.access.get(&node)).is_some_and(|(it, now)| is_retyped(&it, &now))

@@ -18,16 +18,16 @@ use crate::engine::{Held, plain, tree};
 pub fn capture(registry: &mut Registry, moment: Moment) -> Snapshot {
     let mut snapshot =
         Snapshot { nodes: Vec::with_capacity(registry.nodes.len()), gone: Vec::new() };
-    let mut unusual = Vec::new();
+    let (mut unusual, root) = (Vec::new(), &registry.paths.root);
     let mut last_home = (std::ptr::null(), true);
     for (index, tracked) in &registry.nodes {
         // A node is on its way out if its parent is. Siblings share that answer.
         let (home, in_place) =
             (std::ptr::from_ref(tracked.recipe.home()), tracked.status == NodeStatus::InPlace);
         if in_place && last_home != (home, true) {
-            last_home = (home, tracked.node().is_some_and(|node| !tree::is_doomed(&node)));
+            last_home = (home, tracked.node().is_some_and(|node| !tree::is_gone_from(root, &node)));
         }
-        let is_standing = (!in_place || last_home.1) && tracked.is_standing();
+        let is_standing = (!in_place || last_home.1) && tracked.is_standing(root);
         let is_ordinary =
             in_place && tracked.origin == Origin::Placed && tracked.removals.is_none();
         if is_standing && is_ordinary && !tracked.id.is_in_spawn() {
@@ -51,7 +51,7 @@ fn capture_unusual(
     snapshot: &mut Snapshot,
 ) -> Option<()> {
     let tracked = registry.nodes.get_mut(index)?;
-    let is_covered = tracked.plan.moment <= moment && tracked.origin.is_replaceable();
+    let is_covered = moment.includes(tracked.plan.moment) && tracked.origin.is_replaceable();
     if is_covered && let Some(removals) = &mut tracked.removals {
         removals.departure = None;
         removals.lost_earlier.append(&mut removals.lost);
@@ -61,8 +61,10 @@ fn capture_unusual(
     facts.presence = presence;
     match facts.recorded(moment) {
         Recorded::State => {
-            registry.retain(index);
-            note_setup(registry.nodes.get_mut(index)?);
+            if is_covered {
+                registry.retain(index);
+                note_setup(registry.nodes.get_mut(index)?);
+            }
             let tracked = registry.nodes.get(index)?;
             let mut state = read(tracked, moment)?;
             let node = tracked.node().filter(|_| is_covered);
@@ -82,7 +84,8 @@ fn capture_unusual(
             snapshot.gone.push(tracked.id.clone());
             registry.retain(index);
         }
-        Recorded::Gone | Recorded::Nothing => registry.release(index),
+        _ if is_covered => registry.release(index),
+        _ => {}
     }
     Some(())
 }
@@ -90,8 +93,9 @@ fn capture_unusual(
 /// Notes how a node stands as its start, if that is not known yet.
 pub fn note_start(tracked: &mut TrackedNode, discovery: &Discovery) {
     let (plan, in_spawn) = (&tracked.plan, tracked.id.is_in_spawn());
-    let returns_there = plan.names.len() > plan.checkpoint_names.len()
-        || (plan.moment == Moment::LevelStart && tracked.origin != Origin::Spawned);
+    let returns_there =
+        plan.fields.iter().any(|field| matches!(field.moment, Moment::Rest | Moment::LevelStart))
+            || (plan.moment == Moment::LevelStart && tracked.origin != Origin::Spawned);
     let is_known = tracked.start.as_ref().is_some_and(|start| start.names == plan.names);
     if is_known || (in_spawn && !returns_there) {
         return;
@@ -119,18 +123,18 @@ fn note_setup(tracked: &mut TrackedNode) {
     }
 }
 
-/// All that returns to `moment` or an earlier one, or none if nothing does.
+/// All that returns to `moment`, or none if nothing does.
 #[inline]
-fn read(tracked: &TrackedNode, moment: Moment) -> Option<NodeState> {
+pub fn read(tracked: &TrackedNode, moment: Moment) -> Option<NodeState> {
     let (node, plan) = (&tracked.instance.as_ref()?.node, &*tracked.plan);
-    let (names, is_covered) = (plan.names_at(moment), plan.moment <= moment);
+    let (names, is_covered) = (plan.names_at(moment), moment.includes(plan.moment));
     if !is_covered && names.is_empty() {
         return None;
     }
     let is_placed = is_covered && tracked.origin != Origin::Player;
     let Placement { pose, visible, motion } =
         if is_placed { tracked.placement() } else { Placement::default() };
-    let fields = plan.fields.iter().take(names.len());
+    let fields = plan.fields.iter().filter(|field| moment.includes(field.moment));
     let values = fields.map(|field| read_field(field, node, &plan.warnings)).collect();
     let custom = if is_covered && plan.hooks { call_save_hook(node, &plan.warnings) } else { None };
     let extra = (motion.is_some() || custom.is_some())

@@ -27,7 +27,7 @@ use adopt::Adopter;
 pub use adopt::LoadPhase;
 pub use audit::Audit;
 use checkpoints_core::save::is_project_scene;
-use checkpoints_core::world::{Extent, History, Moment, NodeState, NodeStatus, Snapshot};
+use checkpoints_core::world::{Extent, History, Moment, NodeId, NodeState, NodeStatus, Snapshot};
 use checkpoints_core::{Id, PlayerId};
 pub use discovery::{Discovery, Source, Tracker, trackable};
 use godot::prelude::*;
@@ -83,6 +83,7 @@ impl World {
     pub fn open(&mut self) {
         let discovery = self.registry.discovery.clone();
         self.listening = Some(discovery.open_worlds.clone());
+        self.registry.remove_unloaded();
         self.registry.watcher.start(discovery.scenes().clone());
         self.adopter.adopt_all(&mut self.registry, discovery.survey(&self.owns));
     }
@@ -117,18 +118,52 @@ impl World {
     /// The world as it stands, with all that returns to `moment`.
     pub fn capture(&mut self, moment: Moment) -> Snapshot {
         self.sync();
+        if matches!(moment, Moment::Rest | Moment::Never) && !self.adopter.plans.use_moment(moment)
+        {
+            return Snapshot::default();
+        }
         self.registry.paths.forget_freed();
         let mut snapshot = capture::capture(&mut self.registry, moment);
         // A section keeps its state until it is loaded.
-        snapshot.nodes.extend_from_slice(&self.pending.nodes);
-        snapshot.gone.extend_from_slice(&self.pending.gone);
+        if moment == Moment::Checkpoint {
+            snapshot.nodes.extend_from_slice(&self.pending.nodes);
+            snapshot.gone.extend_from_slice(&self.pending.gone);
+        }
         snapshot
     }
 
-    /// Returns the world to `snapshot`, or to the level's start if there is none.
-    pub fn restore(&mut self, snapshot: Option<&Snapshot>, history: History) {
+    /// All that is tracked of the players.
+    pub fn capture_players(&mut self) -> Snapshot {
         self.sync();
-        self.restore_to(snapshot.unwrap_or(&Snapshot::default()), Extent::Whole, history);
+        let players = self.registry.nodes.iter().filter(|(_, tracked)| tracked.id.is_in_player());
+        let nodes =
+            players.filter_map(|(_, tracked)| capture::read(tracked, Moment::LevelStart)).collect();
+        Snapshot { nodes, gone: Vec::new() }
+    }
+
+    /// Sets the properties that `values` lists. It changes no structure, so it is safe at any moment.
+    pub fn write_values(&self, values: &Snapshot) {
+        for state in &values.nodes {
+            if let Some(tracked) = self.registry.with_id(&state.id) {
+                write::write_values(tracked, state);
+            }
+        }
+    }
+
+    /// The node that has this id now, if it is tracked.
+    pub fn instance_of(&self, id: &NodeId) -> Option<InstanceId> {
+        self.registry.with_id(id)?.node().map(|node| node.instance_id())
+    }
+
+    /// Whether nodes have come since the last restore or call that are no spawns.
+    pub fn take_has_new_nodes(&mut self) -> bool {
+        std::mem::take(&mut self.pending_due)
+    }
+
+    /// Returns the world to `snapshot`, or to the level's start if there is none.
+    pub fn restore(&mut self, snapshot: Option<&Snapshot>, extent: Extent, history: History) {
+        self.sync();
+        self.restore_to(snapshot.unwrap_or(&Snapshot::default()), extent, history);
     }
 
     /// Gives the nodes that have come since the last restore the state that it had for them.
@@ -148,7 +183,9 @@ impl World {
         let target =
             target::match_snapshot(&mut self.registry, &mut self.inherited, snapshot, extent);
         Restore::run(self, &target, history);
-        self.pending = target.pending(|id| self.registry.index_of(id).is_some());
+        if !matches!(extent, Extent::Only(_)) {
+            self.pending = target.pending(|id| self.registry.index_of(id).is_some());
+        }
         self.pending_due = false;
         if self.registry.paths.phase.get() == LoadPhase::Playing {
             self.inherited = SpawnRecipes::default();

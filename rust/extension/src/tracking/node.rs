@@ -76,9 +76,10 @@ impl TrackedNode {
 
     /// Whether the node is in the world and is not on its way out.
     #[inline]
-    pub fn is_standing(&self) -> bool {
+    pub fn is_standing(&self, root: &Gd<Node>) -> bool {
         self.instance.as_ref().is_some_and(|Instance { node, .. }| {
-            direct::is_staying(node) && (self.status == NodeStatus::InPlace || !tree::is_gone(node))
+            (direct::is_staying(node) || (self.origin == Origin::Fixed && node.is_instance_valid()))
+                && (self.status == NodeStatus::InPlace || !tree::is_gone_from(root, node))
         })
     }
 

@@ -26,12 +26,11 @@ pub struct Plan {
     /// Whether it is for spawns.
     made_in_play: bool,
     pub wrap: Wrap,
-    /// Those that return to the checkpoint come first.
     pub fields: Vec<Field>,
     /// The names of all fields.
     pub names: Arc<[Id]>,
-    /// The names of the fields that return to the checkpoint.
-    pub checkpoint_names: Arc<[Id]>,
+    /// The names of the fields that return to the checkpoint, to a rest, and to nothing.
+    layers: [Arc<[Id]>; 3],
     /// What its existence, transform, visibility, motion and hooks return to.
     pub moment: Moment,
     pub hooks: bool,
@@ -63,7 +62,7 @@ impl Plan {
             wrap: |node| TypedNode::wrapper(&node)(node),
             fields: Vec::new(),
             names: Arc::default(),
-            checkpoint_names: Arc::default(),
+            layers: Default::default(),
             moment: Moment::Checkpoint,
             hooks: false,
             rebuild: false,
@@ -92,14 +91,15 @@ impl Plan {
         let moment = strongest.map_or(Moment::Checkpoint, |rule| rule.moment);
         let essentials = essentials(sample, made_in_play).iter().map(|&name| (name, moment));
         let fields = fields(&rules, &variables, essentials, sample);
-        let names = |keep: fn(&&Field) -> bool| {
-            fields.iter().filter(keep).map(|field| field.name.clone()).collect()
+        let names = |moment: Moment| {
+            let included = fields.iter().filter(|field| moment.includes(field.moment));
+            included.map(|field| field.name.clone()).collect()
         };
         let untracked = |name: &StringName| fields.iter().all(|field| *name != &*field.name);
         Self {
             wrap: TypedNode::wrapper(sample),
-            names: names(|_| true),
-            checkpoint_names: names(|field| field.moment == Moment::Checkpoint),
+            names: names(Moment::LevelStart),
+            layers: [Moment::Checkpoint, Moment::Rest, Moment::Never].map(names),
             moment,
             made_in_play,
             hooks: has_hooks(sample, warnings),
@@ -121,7 +121,9 @@ impl Plan {
     /// The names of the fields that a capture at `moment` reads.
     pub fn names_at(&self, moment: Moment) -> &Arc<[Id]> {
         match moment {
-            Moment::Checkpoint => &self.checkpoint_names,
+            Moment::Checkpoint => &self.layers[0],
+            Moment::Rest => &self.layers[1],
+            Moment::Never => &self.layers[2],
             Moment::LevelStart => &self.names,
         }
     }
@@ -207,6 +209,11 @@ pub struct Plans {
 impl Plans {
     pub fn new(warnings: Warnings) -> Self {
         Self { warnings, ..Self::default() }
+    }
+
+    /// Whether anything returns to `moment`.
+    pub fn use_moment(&self, moment: Moment) -> bool {
+        self.known.values().flatten().flat_map(|plan| &plan.rules).any(|rule| rule.moment == moment)
     }
 
     /// The plan for `node` under `rules`. It is `made_in_play` if a save may have to make it.

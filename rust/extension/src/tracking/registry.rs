@@ -100,7 +100,7 @@ impl Registry {
 
     /// The node that has this id now, if it is in the tree to stay.
     pub fn find(&self, id: &NodeId) -> Option<Gd<Node>> {
-        self.look_up(id).filter(|node| !tree::is_gone(node))
+        self.look_up(id).filter(|node| !tree::is_gone_from(&self.paths.root, node))
     }
 
     fn look_up(&self, id: &NodeId) -> Option<Gd<Node>> {
@@ -187,6 +187,19 @@ impl Registry {
                 && (!self.is_needed(index) || tracked.status == NodeStatus::Unloaded)
         };
         if self.nodes.get(index).is_some_and(is_spent) {
+            self.remove(index);
+        }
+    }
+
+    /// Forgets the nodes whose scene was freed while nothing watched.
+    pub fn remove_unloaded(&mut self) {
+        let is_unloaded = |index| {
+            self.nodes
+                .get(index)
+                .is_some_and(|tracked| tracked.instance.is_some() && tracked.node().is_none())
+        };
+        let indices = self.nodes.iter().map(|(index, _)| index);
+        for index in indices.filter(|&index| is_unloaded(index)).collect::<Vec<_>>() {
             self.remove(index);
         }
     }

@@ -157,8 +157,8 @@ impl<'a> Restore<'a> {
         let (registry, mut spawns) = (&mut self.world.registry, Vec::new());
         for (index, tracked) in &registry.nodes {
             let Some(wanted) = self.target.of(index, &tracked.id) else { continue };
-            write::write(tracked, wanted.state());
-            if tracked.id.is_in_spawn() {
+            write::write(tracked, wanted.state(), self.target);
+            if tracked.id.is_in_spawn() && self.target.covers(tracked.plan.moment) {
                 spawns
                     .push((index, !matches!(wanted, Wanted::Unlisted) || tracked.node().is_some()));
             }

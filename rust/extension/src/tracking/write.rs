@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use checkpoints_core::world::{Moment, NodeState, Origin, Pose};
+use checkpoints_core::world::{Moment, NodeState, Origin, Pose, RestoreTarget};
 use godot::prelude::*;
 
 use super::node::TrackedNode;
@@ -12,35 +12,63 @@ use crate::engine::{Held, plain};
 
 /// Whatever `checkpoint` does not say is taken from the level's start.
 #[inline]
-pub fn write(tracked: &TrackedNode, checkpoint: Option<&NodeState>) {
+pub fn write(tracked: &TrackedNode, checkpoint: Option<&NodeState>, target: &RestoreTarget) {
     let Some(node) = tracked.instance.as_ref().map(|instance| &instance.node) else { return };
     let (plan, start) = (&tracked.plan, tracked.start.as_ref());
-    let at = |moment| checkpoint.filter(|_| moment == Moment::Checkpoint);
-    let whole = at(plan.moment).or(start);
+    let at = |moment| checkpoint.filter(|_| moment != Moment::LevelStart);
+    let whole = at(plan.moment).filter(|state| state.is_whole()).or(start);
+    let whole = whole.filter(|_| target.covers(plan.moment));
     if let Some(state) = whole.filter(|_| tracked.origin != Origin::Player) {
         write_placement(node, tracked.placement(), state, pose_in(tracked, state));
     }
-    let write = |(index, field): &(usize, &Field)| {
+    write_fields(tracked, node, |field| {
         // A value that could not be read at the checkpoint is left as it is.
         let lists_it = |state: &&NodeState| {
-            Arc::ptr_eq(&state.names, &plan.checkpoint_names) || state.names.contains(&field.name)
+            Arc::ptr_eq(&state.names, plan.names_at(field.moment))
+                || state.names.contains(&field.name)
         };
-        let state = at(field.moment).filter(lists_it).or(start);
-        state.is_some_and(|state| write_field(field, node, state, *index))
+        at(field.moment).filter(lists_it).or(start).filter(|_| target.covers(field.moment))
+    });
+    call_load_hook(tracked, node, whole);
+}
+
+/// Sets the properties that `state` lists, whatever they return to, and nothing else.
+pub fn write_values(tracked: &TrackedNode, state: &NodeState) {
+    if let Some(node) = tracked.node() {
+        write_fields(tracked, &node, |_| Some(state));
+        call_load_hook(tracked, &node, Some(state));
+    }
+}
+
+#[inline]
+fn write_fields<'a>(
+    tracked: &TrackedNode,
+    node: &Gd<Node>,
+    source: impl Fn(&Field) -> Option<&'a NodeState>,
+) {
+    let write = |(index, field): &(usize, &Field)| {
+        source(field).is_some_and(|state| write_field(field, node, state, *index))
     };
-    let fields = plan.fields.iter().enumerate();
+    let fields = tracked.plan.fields.iter().enumerate();
     let last_written = fields.clone().filter(write).map(|(index, _)| index).max();
     // A setter may depend on a later value, as `hp` does that is clamped to `max_hp`.
     if last_written > Some(0) {
         fields.for_each(|field| _ = write(&field));
     }
-    if plan.hooks
-        && let Some(custom) = whole.and_then(NodeState::custom)
+}
+
+#[inline]
+fn call_load_hook(tracked: &TrackedNode, node: &Gd<Node>, state: Option<&NodeState>) {
+    if tracked.plan.hooks
+        && let Some(custom) = state.and_then(NodeState::custom)
         && let Some(mut node) = node.alive()
         && node.try_call(LOAD_HOOK, &[plain::to_variant(custom)]).is_err()
     {
         let advice = "give it one parameter, of the type that the save hook returns";
-        plan.warnings.once(&node, format_args!("{LOAD_HOOK}() could not be called; {advice}."));
+        tracked
+            .plan
+            .warnings
+            .once(&node, format_args!("{LOAD_HOOK}() could not be called; {advice}."));
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a checkpoint looks and sounds like. Its parts are optional, and found by type.
 
 pub mod burst;
+pub mod fade;
 pub mod preview;
 
 use godot::classes::object::ConnectFlags;

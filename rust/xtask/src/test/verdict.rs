@@ -2,8 +2,8 @@
 //! success, so its exit code says little.
 //!
 //! The process prints `TEST name` and `END` around each test, `FAIL why` for a failed assertion,
-//! `EXPECT text` for each warning or error that the test means to cause, `SKIP why` if it does
-//! not apply on this platform, and `FINISHED` last.
+//! `EXPECT text` for each warning or error that the test means to cause, `ALLOW text` for any
+//! number of them, `SKIP why` if it does not apply on this platform, and `FINISHED` last.
 
 use crate::process::Finished;
 
@@ -21,6 +21,7 @@ struct Notes<'a> {
     faults: Vec<String>,
     skipped: Option<String>,
     expected: Vec<&'a str>,
+    allowed: Vec<&'a str>,
     messages: Vec<&'a str>,
 }
 
@@ -61,6 +62,8 @@ impl<'a> Notes<'a> {
     fn read(&mut self, line: &'a str) {
         if let Some(text) = line.strip_prefix("EXPECT ") {
             self.expected.push(text);
+        } else if let Some(text) = line.strip_prefix("ALLOW ") {
+            self.allowed.push(text);
         } else if let Some(why) = line.strip_prefix("FAIL ") {
             self.faults.push(why.into());
         } else if let Some(why) = line.strip_prefix("SKIP ") {
@@ -79,6 +82,7 @@ impl<'a> Notes<'a> {
                 None => self.faults.push(format!("no message says: {text}")),
             }
         }
+        self.messages.retain(|message| !self.allowed.iter().any(|text| message.contains(text)));
         self.faults.extend(self.messages.into_iter().map(String::from));
         Verdict { name: name.into(), faults: self.faults, skipped: self.skipped }
     }

@@ -1,12 +1,14 @@
 //! A `CheckpointManager` as its level sees it.
 
-use checkpoints_core::{Id, LifeRules, LitMode, Ordering, OwnReload, RespawnMethod};
+use checkpoints_core::{Id, LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Scope};
 use godot::prelude::*;
 
 use super::CheckpointManager as Manager;
 use crate::debug::{self, DebugObserver};
-use crate::engine::Held;
-use crate::level::{LevelSettings, ManagerNode, ManagerSignal, Observer, PlayerSettings};
+use crate::engine::{Held, same};
+use crate::level::{
+    HazardEffect, LevelSettings, ManagerNode, ManagerSignal, Observer, PlayerSettings,
+};
 use crate::player::FallLimits;
 
 impl ManagerNode for Gd<Manager> {
@@ -17,7 +19,11 @@ impl ManagerNode for Gd<Manager> {
         let this = self.bind();
         LevelSettings {
             level_id: this.level_id.clone(),
+            scope: self.scope(),
+            auto_continue: this.auto_continue,
+            changes_rooms: this.changes_rooms,
             ordering: match this.ordering {
+                Manager::ORDERING_STRICT => Ordering::Strict,
                 Manager::ORDERING_LAST_TOUCHED => Ordering::LastTouched,
                 _ => Ordering::Forward,
             },
@@ -37,6 +43,14 @@ impl ManagerNode for Gd<Manager> {
         }
     }
 
+    fn scope(&self) -> Scope {
+        if self.bind().progress_scope == Manager::PROGRESS_GAME {
+            Scope::Game
+        } else {
+            Scope::Level
+        }
+    }
+
     fn player_settings(&self) -> PlayerSettings {
         let this = self.bind();
         let Manager { respawn_delay, grace_time, auto_respawn, .. } = *this;
@@ -44,6 +58,10 @@ impl ManagerNode for Gd<Manager> {
             life: LifeRules { respawn_delay, grace_time, auto_respawn },
             freeze_player: this.freeze_player,
             blink_during_grace: this.blink_during_grace,
+            fall_effect: match this.fall_effect {
+                Manager::EFFECT_SAFE_GROUND => HazardEffect::SafeGround,
+                _ => HazardEffect::Kill,
+            },
             fall_limits: FallLimits {
                 line: this.fall_limit_enabled.then_some(this.fall_limit_y),
                 distance: (this.fall_distance > 0.0).then_some(this.fall_distance),
@@ -60,9 +78,9 @@ impl ManagerNode for Gd<Manager> {
         root.is_set().then(|| root.follow())
     }
 
-    fn follow_root(&self, root: &Gd<Node>) {
-        if self.bind().named_root.is_set() {
-            self.clone().bind_mut().set_level_root(Some(root.clone()));
+    fn follow_root(&self, old: &Gd<Node>, new: &Gd<Node>) {
+        if self.bind().named_root.get().is_some_and(|root| same(&root, old)) {
+            self.clone().bind_mut().set_level_root(Some(new.clone()));
         }
     }
 
@@ -84,6 +102,9 @@ impl ManagerNode for Gd<Manager> {
             ManagerSignal::CheckpointReached(place) => signals.checkpoint_reached().emit(*place),
             ManagerSignal::PlayerDied(cause) => signals.player_died().emit(&**cause),
             ManagerSignal::PlayerRespawned(place) => signals.player_respawned().emit(*place),
+            ManagerSignal::PlayerRecovered(cause) => signals.player_recovered().emit(&**cause),
+            ManagerSignal::RoomRequested(scene) => signals.room_requested().emit(&**scene),
+            ManagerSignal::RoomEntered(scene) => signals.room_entered().emit(&**scene),
             ManagerSignal::GraceEnded => signals.grace_ended().emit(),
             ManagerSignal::PickupsChanged { kind, banked, loose } => {
                 signals.pickups_changed().emit(&**kind, *banked, *loose);

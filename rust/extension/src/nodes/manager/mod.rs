@@ -4,6 +4,7 @@ mod debug;
 mod followed;
 mod interface;
 mod play;
+mod rooms;
 mod saves;
 
 use std::cell::Cell;
@@ -56,12 +57,29 @@ pub struct CheckpointManager {
     level_id: StringName,
 
     /// Which touched checkpoints are accepted.
-    #[var(set, hint = ENUM, hint_string = "Forward,Last Touched", usage_flags = [DEFAULT])]
+    #[var(set, hint = ENUM, hint_string = "Forward,Last Touched,Strict", usage_flags = [DEFAULT])]
     ordering: i64,
 
     /// Which checkpoints are shown lit.
     #[var(set, hint = ENUM, hint_string = "Reached,Active Only", usage_flags = [DEFAULT])]
     lit_mode: i64,
+
+    /// Whether each level has its own progress, or the levels are rooms of one game: with one active
+    /// checkpoint, and each room found as it was left. Give every room's manager the same.
+    #[export_group(name = "Game")]
+    #[var(set, hint = ENUM, hint_string = "Level,Game", usage_flags = [DEFAULT])]
+    progress_scope: i64,
+
+    /// If `true`, the first level after the launch gives way to the saved one. It is for games with no
+    /// title screen.
+    #[export]
+    auto_continue: bool,
+
+    /// If `false`, doors and respawns do not change the scene. They emit [signal room_requested] and
+    /// wait for your own transition to bring that scene.
+    #[export]
+    #[init(val = true)]
+    changes_rooms: bool,
 
     /// If `false`, the player stays down until [method respawn_player] or [method restart_level],
     /// as for a death menu.
@@ -118,6 +136,10 @@ pub struct CheckpointManager {
     #[export(range = (0.0, 2000.0, 1.0, or_greater, suffix = "px"))]
     #[var(set)]
     fall_distance: f64,
+
+    /// Whether a fall kills the player, or returns it to the last safe ground.
+    #[var(set, hint = ENUM, hint_string = "Kill,Safe Ground", usage_flags = [DEFAULT])]
+    fall_effect: i64,
 
     /// Whether progress lives in memory only, or is saved to `user://checkpoints/`.
     #[export_group(name = "Saving")]
@@ -186,6 +208,26 @@ impl CheckpointManager {
     #[constant]
     const ORDERING_LAST_TOUCHED: i64 = 1;
 
+    /// Accept only the checkpoint with the next number.
+    #[constant]
+    const ORDERING_STRICT: i64 = 2;
+
+    /// Each level has its own checkpoints, counts and flags.
+    #[constant]
+    const PROGRESS_LEVEL: i64 = 0;
+
+    /// The levels are rooms of one game.
+    #[constant]
+    const PROGRESS_GAME: i64 = 1;
+
+    /// A fall is a death.
+    #[constant]
+    const EFFECT_KILL: i64 = 0;
+
+    /// A fall returns the player to the last safe ground, and nothing rolls back.
+    #[constant]
+    const EFFECT_SAFE_GROUND: i64 = 1;
+
     /// Every reached checkpoint stays lit.
     #[constant]
     const LIT_REACHED: i64 = 0;
@@ -222,6 +264,19 @@ impl CheckpointManager {
     /// Emitted when the player is back and the world has been restored.
     #[signal]
     pub fn player_respawned(position: Vector2);
+
+    /// Emitted when the player is back on safe ground. Take a heart here.
+    #[signal]
+    pub fn player_recovered(cause: StringName);
+
+    /// Emitted while [member changes_rooms] is off, when a door or a respawn needs the scene file
+    /// `scene`. The player is held until you change to it.
+    #[signal]
+    pub fn room_requested(scene: GString);
+
+    /// Emitted when a room has begun, with its state restored and the player in place.
+    #[signal]
+    pub fn room_entered(scene: GString);
 
     /// Emitted when the grace time runs out.
     #[signal]
@@ -297,12 +352,32 @@ impl CheckpointManager {
 
     #[func]
     fn set_ordering(&mut self, value: i64) {
-        self.ordering = self.validator.choice(&self.node(), "ordering", value, self.ordering);
+        self.ordering = self
+            .validator
+            .choice(&self.node(), "ordering", value, Self::ORDERING_STRICT)
+            .unwrap_or(self.ordering);
+    }
+
+    #[func]
+    fn set_progress_scope(&mut self, value: i64) {
+        let valid =
+            self.validator.choice(&self.node(), "progress_scope", value, Self::PROGRESS_GAME);
+        self.progress_scope = valid.unwrap_or(self.progress_scope);
+    }
+
+    #[func]
+    fn set_fall_effect(&mut self, value: i64) {
+        let valid =
+            self.validator.choice(&self.node(), "fall_effect", value, Self::EFFECT_SAFE_GROUND);
+        self.fall_effect = valid.unwrap_or(self.fall_effect);
     }
 
     #[func]
     fn set_lit_mode(&mut self, value: i64) {
-        self.lit_mode = self.validator.choice(&self.node(), "lit_mode", value, self.lit_mode);
+        self.lit_mode = self
+            .validator
+            .choice(&self.node(), "lit_mode", value, Self::LIT_ACTIVE_ONLY)
+            .unwrap_or(self.lit_mode);
     }
 
     #[func]
@@ -314,8 +389,10 @@ impl CheckpointManager {
 
     #[func]
     fn set_respawn_method(&mut self, value: i64) {
-        self.respawn_method =
-            self.validator.choice(&self.node(), "respawn_method", value, self.respawn_method);
+        self.respawn_method = self
+            .validator
+            .choice(&self.node(), "respawn_method", value, Self::RESPAWN_RELOAD_SCENE)
+            .unwrap_or(self.respawn_method);
     }
 
     #[func]
@@ -338,8 +415,10 @@ impl CheckpointManager {
 
     #[func]
     fn set_persistence(&mut self, value: i64) {
-        self.persistence =
-            self.validator.choice(&self.node(), "persistence", value, self.persistence);
+        self.persistence = self
+            .validator
+            .choice(&self.node(), "persistence", value, Self::PERSISTENCE_PERSISTED)
+            .unwrap_or(self.persistence);
     }
 
     #[func]
@@ -358,6 +437,9 @@ impl INode for CheckpointManager {
                 |this| session::get().manager_entered(NodeRef::new(&this))
             }
             NodeNotification::READY => |_| session::get().catch_up(),
+            NodeNotification::PAUSED
+            | NodeNotification::APPLICATION_PAUSED
+            | NodeNotification::APPLICATION_FOCUS_OUT => |_| session::get().flush(),
             NodeNotification::EXIT_TREE => |this| session::get().manager_left(this.instance_id()),
             _ => return,
         };
@@ -371,6 +453,7 @@ impl INode for CheckpointManager {
             ("respawn_delay", self.auto_respawn),
             ("blink_during_grace", self.grace_time > 0.0),
             ("fall_limit_y", self.fall_limit_enabled),
+            ("auto_continue", self.persistence == Self::PERSISTENCE_PERSISTED),
             ("save_slot", self.persistence == Self::PERSISTENCE_PERSISTED),
         ];
         let switches = ["auto_respawn", "grace_time", "fall_limit_enabled", "persistence"];

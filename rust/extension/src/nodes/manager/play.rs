@@ -7,7 +7,7 @@ use godot::prelude::*;
 use super::CheckpointManager;
 use crate::engine::message::warn;
 use crate::engine::{Held, cast, in_editor, plain};
-use crate::level::Level;
+use crate::level::{Level, report_hazard};
 use crate::nodes::Checkpoint;
 use crate::nodes::nullable::OrNull;
 use crate::session;
@@ -33,7 +33,14 @@ impl CheckpointManager {
     /// Reports a fall. The grace time does not stop it. In debug mode it is a respawn and no death.
     #[func(gd_self)]
     fn report_fall(this: Gd<Self>) {
-        Self::command(&this, |level, player| level.report(player, |run| run.report_fall(player)));
+        Self::command(&this, |level, player| {
+            let effect = level
+                .players
+                .slot(player)
+                .map(|slot| slot.settings.get().fall_effect)
+                .unwrap_or_default();
+            level.report(player, |run| report_hazard(run, player, effect, "fall".into()));
+        });
     }
 
     /// Kills the player, even in the grace time. [signal player_died] passes `cause` on.
@@ -41,6 +48,49 @@ impl CheckpointManager {
     fn kill(this: Gd<Self>, #[opt(default = "hit")] cause: StringName) {
         let cause = cause.to_string().into();
         Self::command(&this, |level, player| level.report(player, |run| run.kill(player, cause)));
+    }
+
+    /// Returns the player to the last place where it stood safely, on this tick. It is no death:
+    /// nothing rolls back, and the grace time follows. [signal player_recovered] passes `cause` on.
+    #[func(gd_self)]
+    fn return_to_safe_ground(this: Gd<Self>, #[opt(default = "hit")] cause: StringName) {
+        let cause = cause.to_string().into();
+        Self::command(&this, |level, player| {
+            level.report(player, |run| run.report_recovery(player, cause))
+        });
+    }
+
+    /// Ignores hits for `seconds`, as after a respawn. A longer grace time is not cut short.
+    #[func(gd_self)]
+    fn protect(this: Gd<Self>, seconds: f64) {
+        if !(seconds.is_finite() && seconds >= 0.0) {
+            return warn_once(
+                &this,
+                format_args!("protect() was given {seconds}. Pass 0 or more."),
+            );
+        }
+        Self::command(&this, |level, player| level.run.change(|run| run.protect(player, seconds)));
+    }
+
+    /// Makes the place where the player stands the active checkpoint, and saves: for a game that
+    /// saves anywhere. Returns `false` while the player is down or held.
+    #[func(gd_self)]
+    fn checkpoint_here(this: Gd<Self>) -> bool {
+        let commit = |level: &Level, player| {
+            let place = level.players.slot(player)?.position()?;
+            let effects = level.run.change(|run| run.checkpoint_at(player, place.to_array()))?;
+            level.command(|_| effects);
+            Some(())
+        };
+        Self::command(&this, commit).is_some()
+    }
+
+    /// Returns to the checkpoint before the last one, with the world and the counts as they were
+    /// there. It is the way out of a checkpoint that was taken in a hopeless spot. It goes back up to
+    /// eight times within one sitting, and returns whether it could.
+    #[func(gd_self)]
+    fn rewind_checkpoint(this: Gd<Self>) -> bool {
+        Self::command(&this, |level, _| crate::debug::commands::rewind(level))
     }
 
     /// Adds loose pickups on this tick, unless the player dies on it. A [CheckpointPickup], or a coin
@@ -125,7 +175,10 @@ impl CheckpointManager {
     /// Returns the global position at which the player would respawn now.
     #[func(gd_self)]
     fn get_spawn_position(this: Gd<Self>) -> Vector2 {
-        Self::ask(&this, |level, player| level.players.spawn_position(player))
+        Self::ask(&this, |level, player| {
+            let checkpoint = level.checkpoints.active_spawn_info();
+            checkpoint.map_or_else(|| level.players.spawn_position(player), |info| info.spawn)
+        })
     }
 
     /// Returns how often this manager's player has died in this level.

@@ -1,13 +1,12 @@
 //! `CheckpointManager`'s save methods.
 
-use std::sync::Arc;
-
 use checkpoints_core::save::{Save, SaveError, Slot};
 use godot::global::Error;
 use godot::prelude::*;
 
 use super::CheckpointManager;
 use crate::engine::message::{warn, warn_about};
+use crate::engine::plain;
 use crate::level::saving;
 use crate::session;
 
@@ -28,10 +27,14 @@ impl CheckpointManager {
 
     /// Returns a dictionary for each save, newest first, with what a load menu shows: `slot`, `level`
     /// (a scene path), `level_id`, `checkpoint` (an id, or empty), `saved_at` (Unix time), `deaths`
-    /// (in all levels) and `completed`.
+    /// (in all levels), `completed`, `play_time` (seconds) and `info` (see [method set_save_info]).
     #[func]
     fn list_saves() -> Array<VarDictionary> {
-        let mut saves = session::get().services.game.borrow_mut().slots().list();
+        let session = session::get();
+        let mut game = session.services.game.borrow_mut();
+        let slots = game.slots().list();
+        let mut saves: Vec<_> =
+            slots.iter().filter_map(|slot| Some((slot, game.peek(slot)?))).collect();
         saves.sort_by_key(|(_, save)| std::cmp::Reverse(save.saved_at));
         saves.iter().map(|(slot, save)| summary(slot, save)).collect()
     }
@@ -39,13 +42,8 @@ impl CheckpointManager {
     /// Deletes a save and its backup, and drops that slot's progress in memory too.
     #[func]
     fn delete_save(#[opt(default = "default")] slot: GString) -> Error {
-        match saving::delete(&session::get().services, &slot.to_string())
-            .inspect_err(|error| warn(error))
-        {
-            Ok(()) => Error::OK,
-            Err(SaveError::BadSlot(_)) => Error::ERR_INVALID_PARAMETER,
-            Err(_) => Error::ERR_FILE_CANT_WRITE,
-        }
+        let deleted = saving::delete(&session::get().services, &slot.to_string());
+        deleted.map_or_else(|error| error_code(&error), |()| Error::OK)
     }
 
     /// Returns the scene file of the level that was entered last, or an empty string. Change to
@@ -53,7 +51,7 @@ impl CheckpointManager {
     #[func]
     fn get_saved_level(#[opt(default = "default")] slot: GString) -> GString {
         let save = peek(&slot);
-        save.as_deref().and_then(Save::last).map_or("", |level| &level.scene).into()
+        save.as_ref().and_then(Save::last).map_or("", |level| &level.place.scene).into()
     }
 
     /// Returns the banked progress as text, for a game with a save system of its own. Returns an
@@ -87,19 +85,30 @@ impl CheckpointManager {
     }
 }
 
-fn peek(slot: &GString) -> Option<Arc<Save>> {
+/// Prints why a slot could not be used, and returns the engine's code for that.
+pub(super) fn error_code(error: &SaveError) -> Error {
+    warn(error);
+    match error {
+        SaveError::BadSlot(_) | SaveError::OtherCase(..) => Error::ERR_INVALID_PARAMETER,
+        _ => Error::ERR_FILE_CANT_WRITE,
+    }
+}
+
+fn peek(slot: &GString) -> Option<Save> {
     let slot = Slot::new(&slot.to_string()).map_err(warn).ok()?;
-    session::get().services.game.borrow_mut().slots().peek(&slot)
+    session::get().services.game.borrow_mut().peek(&slot)
 }
 
 fn summary(slot: &Slot, save: &Save) -> VarDictionary {
     let level = save.last().cloned().unwrap_or_default();
     vdict! {
         "slot" => slot.as_str(),
-        "level" => &*level.scene,
-        "level_id" => &*save.last_level,
-        "checkpoint" => level.progress.route().active().map_or("", |id| id),
+        "level" => &*level.place.scene,
+        "level_id" => &*level.place.id,
+        "checkpoint" => level.progress.route().active().map_or("", |id| level.progress.checkpoint_name(id)),
         "saved_at" => save.saved_at,
+        "play_time" => save.play_time,
+        "info" => &save.info.as_ref().map_or_else(|| VarDictionary::new().to_variant(), plain::to_variant),
         "deaths" => save.deaths(),
         "completed" => level.progress.is_completed(),
     }

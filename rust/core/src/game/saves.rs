@@ -1,0 +1,151 @@
+//! The way between runs and slots, and what belongs to a slot as a whole.
+
+use super::LevelKey;
+use crate::save::{Backup, Save, SaveError, Slot, Slots, Update};
+use crate::{Effect, Id, Progress, Value};
+
+/// Seconds of play that are worth a write of their own when a level is left.
+const NOTABLE_PLAY_TIME: f64 = 5.0;
+
+/// What the core needs to know of a project's scene files.
+pub trait SceneFiles {
+    /// Whether `path` is a scene.
+    fn exists(&self, path: &str) -> bool;
+    /// A scene's UID, if it has one.
+    fn uid_of(&self, path: &str) -> Option<Id>;
+    /// Where the scene with this UID is now.
+    fn path_of(&self, uid: &str) -> Option<Id>;
+}
+
+/// Why no write was queued.
+#[derive(Debug, PartialEq, Eq)]
+pub enum NotSaved {
+    /// The level is not persisted.
+    MemoryOnly,
+    /// Debug mode has had a hand in the progress.
+    DebugPlay,
+    /// The file and the cause.
+    Failed(String),
+}
+
+pub(super) struct Saves {
+    pub slots: Slots,
+    pub files: Box<dyn SceneFiles>,
+    /// The slot of the game in play, once a level has begun. Memory-only play has none.
+    current: Option<Option<String>>,
+    pub play_time: f64,
+    saved_play_time: f64,
+    /// What `set_save_info` was last given.
+    pub info: Option<Value>,
+}
+
+impl Saves {
+    pub fn new(slots: Slots, files: Box<dyn SceneFiles>) -> Self {
+        Self { slots, files, current: None, play_time: 0.0, saved_play_time: 0.0, info: None }
+    }
+
+    /// Reads a level's slot, and returns what went wrong.
+    pub fn open(&mut self, key: &LevelKey) -> Vec<Effect> {
+        let Some(slot) = key.slot.as_deref().filter(|_| !key.place.id.is_empty()) else {
+            return Vec::new();
+        };
+        let failures = match Slot::new(slot) {
+            Ok(slot) => {
+                let failures = self.slots.open(&slot);
+                self.slots.edit(&slot, |save| save.follow_moved_scenes(&*self.files));
+                if self.slots.get(&slot).is_some_and(|save| save.last_level == key.progress_id()) {
+                    self.slots.resume(&slot);
+                }
+                failures
+            }
+            Err(error) => vec![error],
+        };
+        failures.iter().map(|error| Effect::LoadFailed(error.to_string())).collect()
+    }
+
+    pub fn get(&self, key: &LevelKey) -> Option<&Save> {
+        self.slots.get(&key.valid_slot()?)
+    }
+
+    /// A save as it is on the disk, with each scene where it is now.
+    pub fn peek(&mut self, slot: &Slot) -> Option<Save> {
+        let mut save = self.slots.peek(slot)?;
+        save.follow_moved_scenes(&*self.files);
+        Some(save)
+    }
+
+    /// Makes a level's slot that of the game in play. Tells whether that is another game than before.
+    pub fn make_current(&mut self, key: &LevelKey) -> bool {
+        // A memory-only level, such as a bonus stage, does not end a persisted game.
+        let is_same =
+            self.current.as_ref().is_some_and(|current| *current == key.slot || key.slot.is_none());
+        if !is_same {
+            self.info.take_if(|_| self.current.is_some());
+            self.current = Some(key.slot.clone());
+            self.set_play_time(self.get(key).map_or(0.0, |save| save.play_time));
+        }
+        !is_same
+    }
+
+    pub fn set_play_time(&mut self, seconds: f64) {
+        (self.play_time, self.saved_play_time) = (seconds, seconds);
+    }
+
+    /// Whether the game in play is memory-only or is in `slot`.
+    pub fn is_current(&self, slot: &str) -> bool {
+        self.current
+            .as_ref()
+            .is_some_and(|current| current.as_deref().is_none_or(|own| own == slot))
+    }
+
+    pub fn end_game(&mut self) {
+        (self.current, self.info) = (None, None);
+        self.set_play_time(0.0);
+    }
+
+    pub fn has_unsaved_play_time(&self) -> bool {
+        self.play_time - self.saved_play_time >= NOTABLE_PLAY_TIME
+    }
+
+    /// Adds a level's progress, the play time and the info to `save`.
+    pub fn fill(&self, save: &mut Save, key: &LevelKey, progress: &Progress, now: i64) {
+        fill(save, (key, progress), (self.play_time, &self.info), &*self.files, now);
+    }
+
+    /// Queues a write with a level's progress in it.
+    pub fn write(
+        &mut self,
+        key: &LevelKey,
+        progress: &Progress,
+        backup: Backup,
+        now: i64,
+    ) -> Result<(), NotSaved> {
+        let failed = |error: SaveError| NotSaved::Failed(error.to_string());
+        let slot = key.slot.as_deref().ok_or(NotSaved::MemoryOnly)?;
+        if key.place.id.is_empty() {
+            let advice = "the level has no scene file; set Level Id on its CheckpointManager";
+            return Err(NotSaved::Failed(advice.into()));
+        }
+        let put = |save: &mut Save| {
+            fill(save, (key, progress), (self.play_time, &self.info), &*self.files, now)
+        };
+        match self.slots.update(&Slot::new(slot).map_err(failed)?, backup, put).map_err(failed)? {
+            Update::Skipped => return Err(NotSaved::DebugPlay),
+            Update::Queued => self.saved_play_time = self.play_time,
+        }
+        Ok(())
+    }
+}
+
+fn fill(
+    save: &mut Save,
+    (key, progress): (&LevelKey, &Progress),
+    (play_time, info): (f64, &Option<Value>),
+    files: &dyn SceneFiles,
+    now: i64,
+) {
+    save.put(key, progress.clone(), files);
+    save.last_level = key.progress_id();
+    (save.saved_at, save.play_time) = (now, play_time);
+    save.info = info.clone().or(save.info.take());
+}

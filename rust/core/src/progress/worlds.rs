@@ -1,0 +1,198 @@
+//! What progress remembers of tracked nodes: those of each room, and the globals.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::world::{Layers, Sections, Snapshot, WorldState};
+use crate::{Id, Point, Scope};
+
+/// A scene in which the game is played.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    /// Its `level_id`, or else its scene file.
+    pub id: Id,
+    /// Its scene file, or empty if it has none in the project.
+    pub scene: Id,
+    /// The file of the main scene that it stands in, or empty.
+    pub main_scene: Id,
+}
+
+/// One room of a game. A level with progress of its own is a game's only room.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Room {
+    /// Which it is.
+    pub place: Place,
+    /// Its tracked nodes.
+    pub world: WorldState,
+    pub(crate) sections: Sections,
+}
+
+/// The tracked nodes inside the current room and outside it, at one moment.
+#[derive(Clone, Debug, Default)]
+pub struct Capture {
+    /// Those inside.
+    pub room: Layers,
+    /// Those outside.
+    pub globals: Layers,
+}
+
+/// The rooms and the globals.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Worlds {
+    pub(crate) scope: Scope,
+    /// In the order in which they were first entered.
+    pub(crate) rooms: Vec<Arc<Room>>,
+    /// The one that the players are in.
+    pub(crate) current: usize,
+    /// Autoloads and the like, and in a game of rooms the players too.
+    pub(crate) globals: WorldState,
+    /// The globals when play began. No reload rebuilds them.
+    pub(crate) globals_on_entry: Option<Arc<Snapshot>>,
+    /// Where each player stood when a game of rooms began.
+    pub(crate) starts: Vec<Point>,
+    /// The scene files of the spawns that were captured, whose UIDs a save needs.
+    pub(crate) spawn_scenes: BTreeSet<Id>,
+}
+
+impl Worlds {
+    /// Whether it is of one level or of a game of rooms.
+    pub fn scope(&self) -> Scope {
+        self.scope
+    }
+
+    /// The room that the players are in, if anything is known of it.
+    pub fn room(&self) -> Option<&Room> {
+        self.rooms.get(self.current).map(Arc::as_ref)
+    }
+
+    pub(crate) fn room_mut(&mut self) -> Option<&mut Room> {
+        self.rooms.resize_with(self.rooms.len().max(1), Arc::default);
+        self.rooms.get_mut(self.current).map(Arc::make_mut)
+    }
+
+    /// How the nodes in the current room should stand. None means as at its start.
+    pub fn wanted(&self) -> Option<Arc<Snapshot>> {
+        let room = self.room().and_then(|room| room.world.wanted());
+        let globals = self.globals.wanted().filter(|_| self.scope == Scope::Game);
+        let Some(globals) = globals else { return room };
+        let mut all = Arc::unwrap_or_clone(room.unwrap_or_default());
+        all.combine(&Arc::unwrap_or_clone(globals).take_players());
+        Some(Arc::new(all))
+    }
+
+    /// How the nodes outside it should stand.
+    pub fn wanted_globals(&self) -> Option<Arc<Snapshot>> {
+        self.over_entry(self.globals.wanted())
+    }
+
+    /// How a save has them.
+    pub(crate) fn saved_globals(&self) -> Option<Arc<Snapshot>> {
+        self.over_entry(self.globals.saved())
+    }
+
+    fn over_entry(&self, newer: Option<Arc<Snapshot>>) -> Option<Arc<Snapshot>> {
+        let (Some(mut all), Some(newer)) = (self.globals_on_entry.clone(), &newer) else {
+            return newer.or_else(|| self.globals_on_entry.clone());
+        };
+        Arc::make_mut(&mut all).update(newer);
+        Some(all)
+    }
+
+    /// The globals when play began.
+    pub fn globals_on_entry(&self) -> Option<&Arc<Snapshot>> {
+        self.globals_on_entry.as_ref()
+    }
+
+    /// Makes `place` the current room.
+    pub(crate) fn enter(&mut self, place: Place) {
+        let is_it = |room: &Arc<Room>| self.scope == Scope::Level || room.place.id == place.id;
+        self.current = self.rooms.iter().position(is_it).unwrap_or(self.rooms.len());
+        self.rooms.resize_with(self.rooms.len().max(self.current + 1), Arc::default);
+        if let Some(room) = self.room_mut() {
+            room.place = place;
+        }
+    }
+
+    /// Notes the globals that a room lists for the first time, as they stand.
+    pub(crate) fn note_entry(&mut self, mut globals: Snapshot) {
+        if let Some(known) = &self.globals_on_entry {
+            globals.update(known);
+        }
+        self.globals_on_entry = Some(Arc::new(globals));
+    }
+
+    /// Notes how the current room and the globals stand.
+    pub(crate) fn record(&mut self, Capture { mut room, mut globals }: Capture) {
+        if self.scope == Scope::Game {
+            // If the players live outside the room, that is where their values are.
+            let mut players = room.take_players();
+            players.combine(&globals);
+            globals = players;
+        }
+        for layer in [&room.checkpoint, &room.until_rest].into_iter().flatten() {
+            self.spawn_scenes.extend(layer.scenes().cloned());
+        }
+        let mut all = self.globals.newest().clone();
+        all.update(&globals);
+        self.globals.left = Some(all);
+        if let Some(current) = self.room_mut() {
+            current.world.left = Some(room);
+        }
+    }
+
+    /// Notes what is never set back, and tells whether that has changed.
+    pub(crate) fn remember(&mut self, mut room: Snapshot, mut globals: Snapshot) -> bool {
+        if self.scope == Scope::Game {
+            globals.combine(&room.take_players());
+        }
+        let room_changed =
+            !room.is_empty() && self.room_mut().is_some_and(|own| own.world.remember(room));
+        self.globals.remember(globals) || room_changed
+    }
+
+    pub(crate) fn commit(&mut self) {
+        self.change(|world| world.left.is_some(), WorldState::commit);
+    }
+
+    pub(crate) fn roll_back(&mut self) {
+        self.change(|world| world.left.is_some(), |world| world.left = None);
+    }
+
+    pub(crate) fn rest(&mut self) {
+        let has_any =
+            |world: &WorldState| world.committed.until_rest.is_some() || world.left.is_some();
+        self.change(has_any, WorldState::rest);
+    }
+
+    /// Forgets all but what is never set back.
+    pub(crate) fn forget(&mut self) {
+        self.change(|_| true, WorldState::forget);
+    }
+
+    /// Forgets the globals, whose values are out of date after play in another level.
+    pub(crate) fn forget_globals(&mut self) {
+        (self.globals, self.globals_on_entry) = Default::default();
+    }
+
+    /// Returns to an `earlier` commit, and keeps what is never set back.
+    pub(crate) fn rewind(&mut self, earlier: &Self) {
+        self.forget();
+        self.globals.committed = earlier.globals.committed.clone();
+        for (room, earlier) in self.rooms.iter_mut().zip(&earlier.rooms) {
+            Arc::make_mut(room).world.committed = earlier.world.committed.clone();
+        }
+    }
+
+    /// Rooms are shared with the save, so only those for which `applies` holds are copied.
+    pub(crate) fn change(
+        &mut self,
+        applies: impl Fn(&WorldState) -> bool,
+        change: impl Fn(&mut WorldState),
+    ) {
+        let rooms = self.rooms.iter_mut().filter(|room| applies(&room.world));
+        rooms
+            .map(|room| &mut Arc::make_mut(room).world)
+            .chain([&mut self.globals])
+            .for_each(change);
+    }
+}

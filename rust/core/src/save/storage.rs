@@ -1,0 +1,117 @@
+//! The few things that saves need of a disk, so that a test can stop or fail each of them.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+/// Tells one content of a file from another without reading it.
+pub type Fingerprint = (u64, Option<SystemTime>);
+
+/// Keeps other processes from a slot until it is dropped.
+pub type Lock = Arc<dyn Send + Sync>;
+
+/// A flat folder of files. A change is sure to outlive a power cut only once it has been synced.
+pub trait Storage: Send + Sync {
+    /// What a message calls a file.
+    fn path(&self, name: &str) -> PathBuf;
+    /// The names of all files.
+    fn names(&self) -> Vec<String>;
+    /// The size and time of a file, or none if there is no such file.
+    ///
+    /// # Errors
+    /// If the system refuses, as for all that follow.
+    fn fingerprint(&self, name: &str) -> io::Result<Option<Fingerprint>>;
+    /// Up to `limit` bytes of a file.
+    fn read(&self, name: &str, limit: u64) -> io::Result<Vec<u8>>;
+    /// Makes or replaces a file.
+    fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()>;
+    /// Makes a file's contents last.
+    fn sync_file(&self, name: &str) -> io::Result<()>;
+    /// Renames a file at a stroke, over any that has the new name.
+    fn rename(&self, from: &str, to: &str) -> io::Result<()>;
+    /// Removes a file, if there is one.
+    fn remove(&self, name: &str) -> io::Result<()>;
+    /// Makes the renames and removals last.
+    fn sync_folder(&self) -> io::Result<()>;
+    /// Takes the lock of this name. None if another process has it.
+    fn lock(&self, name: &str) -> io::Result<Option<Lock>>;
+}
+
+/// A folder on the disk. It is made by the first write.
+pub struct Disk(pub PathBuf);
+
+impl Storage for Disk {
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
+    fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    }
+
+    fn fingerprint(&self, name: &str) -> io::Result<Option<Fingerprint>> {
+        let metadata = unless_absent(fs::metadata(self.path(name)))?;
+        Ok(metadata.map(|metadata| (metadata.len(), metadata.modified().ok())))
+    }
+
+    fn read(&self, name: &str, limit: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        File::open(self.path(name))?.take(limit).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        fs::create_dir_all(&self.0)?;
+        File::create(self.path(name))?.write_all(bytes)
+    }
+
+    fn sync_file(&self, name: &str) -> io::Result<()> {
+        File::options().write(true).open(self.path(name))?.sync_all()
+    }
+
+    fn rename(&self, from: &str, to: &str) -> io::Result<()> {
+        fs::rename(self.path(from), self.path(to))
+    }
+
+    fn remove(&self, name: &str) -> io::Result<()> {
+        unless_absent(fs::remove_file(self.path(name))).map(drop)
+    }
+
+    fn sync_folder(&self) -> io::Result<()> {
+        sync_folder(&self.0)
+    }
+
+    fn lock(&self, name: &str) -> io::Result<Option<Lock>> {
+        // Apart from the saves, so that a game that lists or syncs their folder does not meet them.
+        let folder = self.0.with_extension("locks");
+        fs::create_dir_all(&folder)?;
+        let file = File::create(folder.join(name))?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => Ok(None),
+            // A file system with no locks, such as a browser's, must not stop all saving.
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(Some(Arc::new(file))),
+        }
+    }
+}
+
+/// Only Unix can open a folder. Windows journals a rename by itself.
+fn sync_folder(path: &Path) -> io::Result<()> {
+    if cfg!(any(windows, target_family = "wasm")) {
+        return Ok(());
+    }
+    unless_absent(File::open(path))?.map_or(Ok(()), |folder| folder.sync_all())
+}
+
+fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error)
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
+            Ok(None)
+        }
+        result => result.map(Some),
+    }
+}

@@ -1,0 +1,243 @@
+//! Saves on a simulated disk, which stops or fails at every step and at every pair of steps.
+
+use std::collections::BTreeMap;
+use std::io::{Error, ErrorKind, Result};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use checkpoints_core::save::{Backup, Fingerprint, Folder, Lock, Save, Slot, Slots, Storage};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Fault {
+    /// One call fails, and the process goes on.
+    Fails,
+    /// The process ends. The system keeps what it was given.
+    Killed,
+    /// Nothing that was not synced is kept.
+    PowerCut,
+    /// The same, but the names had reached the disk before the contents.
+    PowerCutAfterNames,
+}
+
+/// A defect that the simulation must notice.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Defect {
+    NoFileSync,
+    NoFolderSync,
+    /// The damaged save goes before its backup has taken its place.
+    EarlyRemoval,
+}
+
+#[derive(Default)]
+struct State {
+    /// Each file's contents, and those that are synced.
+    files: Vec<(Vec<u8>, Vec<u8>)>,
+    names: BTreeMap<String, usize>,
+    synced_names: BTreeMap<String, usize>,
+    steps: usize,
+    faults: Vec<(usize, Fault)>,
+    stopped: Option<Fault>,
+    defect: Option<Defect>,
+}
+
+#[derive(Default)]
+struct Simulated(Mutex<State>);
+
+impl Simulated {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn step(&self) -> Result<MutexGuard<'_, State>> {
+        let mut state = self.state();
+        state.steps += usize::from(state.stopped.is_none());
+        let fault =
+            state.faults.iter().find(|(step, _)| *step == state.steps).map(|(_, fault)| *fault);
+        state.stopped = state.stopped.or(fault.filter(|fault| *fault != Fault::Fails));
+        if fault.or(state.stopped).is_some() { Err(Error::other("a fault")) } else { Ok(state) }
+    }
+
+    fn restart(&self) {
+        let mut state = self.state();
+        let fault = state.stopped.take();
+        if matches!(fault, Some(Fault::PowerCut | Fault::PowerCutAfterNames)) {
+            state.files.iter_mut().for_each(|(contents, synced)| contents.clone_from(synced));
+            if fault == Some(Fault::PowerCut) {
+                state.names = state.synced_names.clone();
+            }
+            state.synced_names = state.names.clone();
+        }
+    }
+}
+
+impl State {
+    fn file(&mut self, name: &str) -> Result<&mut (Vec<u8>, Vec<u8>)> {
+        Ok(&mut self.files[*self.names.get(name).ok_or(ErrorKind::NotFound)?])
+    }
+}
+
+impl Storage for Simulated {
+    fn path(&self, name: &str) -> PathBuf {
+        name.into()
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.state().names.keys().cloned().collect()
+    }
+
+    fn fingerprint(&self, name: &str) -> Result<Option<Fingerprint>> {
+        Ok(self.step()?.file(name).ok().map(|(contents, _)| (contents.len() as u64, None)))
+    }
+
+    fn read(&self, name: &str, _limit: u64) -> Result<Vec<u8>> {
+        Ok(self.step()?.file(name)?.0.clone())
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let mut state = self.step()?;
+        let file = state.files.len();
+        state.files.push((bytes[..bytes.len() / 2].into(), Vec::new()));
+        state.names.insert(name.into(), file);
+        drop(state);
+        self.step()?.files[file].0 = bytes.into();
+        Ok(())
+    }
+
+    fn sync_file(&self, name: &str) -> Result<()> {
+        let mut state = self.step()?;
+        if state.defect != Some(Defect::NoFileSync) {
+            let (contents, synced) = state.file(name)?;
+            synced.clone_from(contents);
+        }
+        Ok(())
+    }
+
+    fn rename(&self, from: &str, to: &str) -> Result<()> {
+        let mut state = self.step()?;
+        let file = state.names.remove(from).ok_or(ErrorKind::NotFound)?;
+        state.names.insert(to.into(), file);
+        if state.defect == Some(Defect::EarlyRemoval) && to.contains("damaged") {
+            state.names.remove("a.json");
+        }
+        Ok(())
+    }
+
+    fn remove(&self, name: &str) -> Result<()> {
+        self.step()?.names.remove(name);
+        Ok(())
+    }
+
+    fn sync_folder(&self) -> Result<()> {
+        let mut state = self.step()?;
+        if state.defect != Some(Defect::NoFolderSync) {
+            state.synced_names = state.names.clone();
+        }
+        Ok(())
+    }
+
+    fn lock(&self, _name: &str) -> Result<Option<Lock>> {
+        Ok(Some(Arc::new(())))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Work {
+    Write(Backup),
+    Recover,
+    Delete,
+}
+
+fn at(saved_at: i64) -> Save {
+    Save { saved_at, ..Save::default() }
+}
+
+/// Starts with save 2 and backup 1, does `work` twice under `faults`, and loads. Returns the number of
+/// steps, or what was wrong.
+fn simulate(
+    work: Work,
+    faults: &[(usize, Fault)],
+    defect: Option<Defect>,
+) -> std::result::Result<usize, String> {
+    let (disk, slot) =
+        (Arc::new(Simulated::default()), Slot::new("a").map_err(|error| error.to_string())?);
+    let folder = Folder::in_storage(disk.clone());
+    for time in [1, 2] {
+        folder.write(&slot, &at(time), Backup::Keep).map_err(|error| error.to_string())?;
+    }
+    // What a load may find: the newest save that was acknowledged, or any that was tried since.
+    let mut allowed = vec![Some(2)];
+    let mut state = disk.state();
+    if let (Work::Recover, Ok(file)) = (work, state.file("a.json")) {
+        (*file, allowed) = ((b"{".into(), b"{".into()), vec![Some(1)]);
+    }
+    (state.steps, state.faults, state.defect) = (0, faults.into(), defect);
+    drop(state);
+    for time in [3, 4] {
+        let (result, outcome) = match work {
+            Work::Write(backup) => (folder.write(&slot, &at(time), backup), Some(time)),
+            Work::Recover => (folder.load(&slot).map(drop), Some(1)),
+            Work::Delete => (folder.delete(&slot), None),
+        };
+        allowed.retain(|_| result.is_err());
+        allowed.push(outcome);
+        disk.restart();
+    }
+    let steps = disk.state().steps;
+    disk.state().faults.clear();
+    disk.state().stopped = Some(Fault::PowerCut);
+    disk.restart();
+    match folder.load(&slot).map(|loaded| loaded.save.map(|save| save.saved_at)) {
+        Ok(found) if allowed.contains(&found) => Ok(steps),
+        found => Err(format!("{work:?} under {faults:?} leaves {found:?}, not one of {allowed:?}")),
+    }
+}
+
+fn simulate_all(defect: Option<Defect>) -> std::result::Result<usize, String> {
+    let kinds = [Fault::Fails, Fault::Killed, Fault::PowerCut, Fault::PowerCutAfterNames];
+    let writes = [Backup::Keep, Backup::Discard, Backup::Unchanged].map(Work::Write);
+    let mut runs = 0;
+    for work in writes.into_iter().chain([Work::Recover, Work::Delete]) {
+        // A run that is stopped begins again, and so takes more steps than one that is not.
+        let steps = 2 * simulate(work, &[], defect)?;
+        let faults: Vec<_> = (1..=steps).flat_map(|step| kinds.map(|kind| (step, kind))).collect();
+        for &first in &faults {
+            for &second in faults.iter().filter(|second| second.0 > first.0) {
+                simulate(work, &[first, second], defect)?;
+                runs += 1;
+            }
+        }
+    }
+    Ok(runs)
+}
+
+#[test]
+fn the_newest_acknowledged_save_outlives_any_two_faults() {
+    let runs = simulate_all(None).unwrap();
+    assert!(runs > 10_000, "{runs}");
+}
+
+#[test]
+fn the_simulation_notices_a_missing_sync_and_a_wrong_order() {
+    for defect in [Defect::NoFileSync, Defect::NoFolderSync, Defect::EarlyRemoval] {
+        assert!(simulate_all(Some(defect)).is_err(), "{defect:?}");
+    }
+}
+
+#[test]
+fn a_failed_write_is_told_once_and_stays_due_until_it_lands() {
+    let (disk, slot) = (Arc::new(Simulated::default()), Slot::new("a").unwrap());
+    let mut slots = Slots::new(Folder::in_storage(disk.clone()));
+    slots.open(&slot);
+    disk.state().stopped = Some(Fault::Killed);
+    slots.update(&slot, Backup::Keep, |save| *save = at(1)).unwrap();
+    (0..3).for_each(|_| slots.flush());
+    let told: Vec<_> =
+        slots.poll(Duration::ZERO).iter().map(|written| written.result.is_ok()).collect();
+    assert_eq!((told, slots.is_written(&slot)), (vec![false], false));
+    disk.restart();
+    while !slots.poll(Duration::from_secs(60)).iter().any(|written| written.result.is_ok()) {
+        std::thread::yield_now();
+    }
+    assert_eq!(Folder::in_storage(disk).peek(&slot), Some(at(1)));
+}

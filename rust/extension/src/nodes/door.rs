@@ -1,0 +1,198 @@
+//! `CheckpointDoor`.
+
+use checkpoints_core::{Door, Id};
+use godot::classes::notify::CanvasItemNotification as Notification;
+use godot::classes::{Area2D, CanvasItem, IArea2D, SceneState};
+use godot::prelude::*;
+use godot::register::info::{PropertyHint, PropertyInfo};
+
+use super::{hide_prompt, inspector};
+use crate::engine::files::{load_scene, path_of};
+use crate::engine::{Held, cast, in_editor};
+use crate::level::{Activation, DoorInfo, Trigger, TriggerArea, doors, token};
+use crate::session;
+
+/// A way from one level or room to another.
+///
+/// Give it a collision shape, and pick its [member target_scene] and [member target_door]. From the
+/// touch on the player cannot die, and arriving in a door does not trigger it. With no target it only
+/// marks the exit of a game that changes the scene itself.
+#[derive(GodotClass)]
+#[class(tool, base = Area2D)]
+pub struct CheckpointDoor {
+    /// The scene file that it leads to.
+    #[export(file = "*.tscn,*.scn")]
+    target_scene: GString,
+
+    /// The [member door_id] of the door at which the player arrives. If empty, the player starts where
+    /// that scene puts it.
+    #[export]
+    target_door: StringName,
+
+    /// What other doors call this one. If empty, its name.
+    #[export]
+    door_id: StringName,
+
+    /// Where a player arrives who comes through it. If empty, the door's own position.
+    #[export]
+    #[var(get)]
+    spawn_point: Option<Gd<Node2D>>,
+
+    /// If `true`, entering it is [method CheckpointManager.complete_level] too.
+    #[export]
+    completes_level: bool,
+
+    /// An input action that must be pressed while the player is in range. If empty, a touch is enough.
+    #[export_group(name = "Activation")]
+    #[export]
+    activation_action: StringName,
+
+    /// Shown while the player is in range and [member activation_action] can be pressed.
+    #[export]
+    #[var(get)]
+    prompt: Option<Gd<CanvasItem>>,
+
+    base: Base<Area2D>,
+}
+
+#[godot_api]
+impl CheckpointDoor {
+    /// Emitted when the player has entered it, before the scene changes.
+    #[signal]
+    fn entered();
+
+    #[func]
+    pub fn get_spawn_point(&self) -> Option<Gd<Node2D>> {
+        self.spawn_point.alive()
+    }
+
+    #[func]
+    fn get_prompt(&self) -> Option<Gd<CanvasItem>> {
+        self.prompt.alive()
+    }
+
+    fn emit_entered(node: &Gd<Node>) {
+        if let Some(this) = cast::<Self>(node) {
+            this.signals().entered().emit();
+        }
+    }
+
+    /// The ids of the doors in a scene file, or none if there is no such scene.
+    pub(crate) fn ids_in(scene: &str) -> Option<Vec<Id>> {
+        let doors = doors_in(&*load_scene(scene)?.get_state()?);
+        Some(doors.into_iter().map(|door| door.id.unwrap_or(door.name)).collect())
+    }
+}
+
+#[godot_dyn]
+impl TriggerArea for CheckpointDoor {
+    fn trigger(&self) -> Option<Trigger> {
+        let (base, spawn_point) = (self.base(), self.spawn_point.in_tree());
+        let id = if self.door_id.is_empty() { base.get_name() } else { self.door_id.clone() };
+        Some(Trigger::Door(DoorInfo {
+            id: id.to_string().into(),
+            spawn: spawn_point
+                .map_or_else(|| base.get_global_position(), |node| node.get_global_position()),
+            door: Door {
+                token: Some(token(base.instance_id())),
+                scene: path_of(&self.target_scene),
+                target_door: self.target_door.to_string().into(),
+                completes_level: self.completes_level,
+            },
+            activation: Activation {
+                action: self.activation_action.clone(),
+                prompt: self.prompt.alive(),
+            },
+            emit_entered: Self::emit_entered,
+        }))
+    }
+}
+
+#[godot_api]
+impl IArea2D for CheckpointDoor {
+    fn init(base: Base<Area2D>) -> Self {
+        base.to_init_gd().add_to_group(doors::GROUP);
+        let (target_scene, target_door, door_id, spawn_point, activation_action, prompt) =
+            Default::default();
+        Self {
+            target_scene,
+            target_door,
+            door_id,
+            spawn_point,
+            completes_level: false,
+            activation_action,
+            prompt,
+            base,
+        }
+    }
+
+    fn on_notification(&mut self, what: Notification) {
+        let react: fn(Gd<Self>) = match what {
+            _ if in_editor() => return,
+            Notification::ENTER_TREE => |this| {
+                session::get().services.areas.add(&this.upcast());
+                session::get().room_may_have_entered();
+            },
+            Notification::READY => |this| {
+                hide_prompt(&this.upcast());
+                session::get().catch_up();
+            },
+            _ => return,
+        };
+        let this = self.to_gd();
+        let _reentrant = self.base_mut();
+        react(this);
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        let options = [
+            ("target_door", !self.target_scene.is_empty()),
+            ("prompt", !self.activation_action.is_empty()),
+        ];
+        inspector::fit(property, &["target_scene", "activation_action"], &options);
+        if property.property_name == "target_door" && in_editor() {
+            let ids = Self::ids_in(&path_of(&self.target_scene)).unwrap_or_default();
+            property.hint_info.hint = PropertyHint::ENUM_SUGGESTION;
+            property.hint_info.hint_string = (&ids.join(",")).into();
+        }
+    }
+
+    #[func(gd_self)]
+    fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
+        super::warnings::of(&this.upcast())
+    }
+}
+
+/// A door as a scene file lists it.
+struct ListedDoor {
+    path: String,
+    name: Id,
+    id: Option<Id>,
+}
+
+/// Reads the file, since an instance would run the scripts of the scene's tool nodes.
+fn doors_in(scene: &SceneState) -> Vec<ListedDoor> {
+    let mut doors: Vec<ListedDoor> = Vec::new();
+    for row in 0..scene.get_node_count() {
+        let (path, name) =
+            (scene.get_node_path(row).to_string(), Id::from(scene.get_node_name(row).to_string()));
+        if scene.get_node_type(row) == "CheckpointDoor" {
+            doors.push(ListedDoor { path: path.clone(), name: name.clone(), id: None });
+        }
+        let inner = scene.get_node_instance(row).and_then(|inner| inner.get_state());
+        for door in inner.iter().flat_map(|inner| doors_in(inner)) {
+            doors.push(match door.path.strip_prefix("./") {
+                Some(below) => ListedDoor { path: format!("{path}/{below}"), ..door },
+                None => ListedDoor { path: path.clone(), name: name.clone(), ..door },
+            });
+        }
+        let mut properties = 0..scene.get_node_property_count(row);
+        if let Some(door) = doors.iter_mut().find(|door| door.path == path)
+            && let Some(id) =
+                properties.find(|&index| scene.get_node_property_name(row, index) == "door_id")
+        {
+            door.id = Some(scene.get_node_property_value(row, id).to_string().into());
+        }
+    }
+    doors
+}
