@@ -7,6 +7,7 @@ const TITLE: String = "res://demo/ui/title.tscn"
 const FIRST_LEVEL: String = "res://demo/levels/meadow.tscn"
 
 var slot: String = "default"
+var keys: int = 0
 var score: int = 0:
 	set(value):
 		score = value
@@ -16,5 +17,6 @@ var score: int = 0:
 func _ready() -> void:
 	if "--autoplay" in OS.get_cmdline_user_args():
 		slot = "autoplay"
-		var autoplay: GDScript = load("res://demo/autoplay/route.gd")
+		var route: String = "cave_route" if "cave" in OS.get_cmdline_user_args() else "route"
+		var autoplay: GDScript = load("res://demo/autoplay/%s.gd" % route)
 		add_child(autoplay.new())

@@ -1,15 +1,51 @@
 extends Node
-## In a run that the editor starts: falls at the spawn, then walks to the last torch and quits.
+## Plays a run that the editor starts, as the scene's metadata says, and quits.
 
 var score = 0
 
 
 func _ready():
+	await _wait(1.0)
 	var level = get_tree().current_scene
-	await get_tree().create_timer(1.0).timeout
-	level.get_node("Manager").report_fall()
-	await get_tree().create_timer(40.0).timeout
-	level.get_node("Player").position = level.get_node("C").position
-	await get_tree().create_timer(0.5).timeout
+	await call(level.get_meta("play", "_fall_then_walk"), level)
+	await _wait(0.5)
 	OS.delay_msec(500)
 	get_tree().quit()
+
+
+## Only the time with a key held is play.
+func _fall_then_walk(level):
+	level.get_node("Manager").report_fall()
+	await _wait(50.0)
+	Input.action_press(&"ui_right")
+	await _wait(40.0)
+	level.get_node("Player").position = level.get_node("C").position
+
+
+func _die_with_changes(level):
+	_write("started", level.get_node("Player").position)
+	score = 5
+	level.get_node("Ground").modulate = Color.RED
+	level.get_node("Manager").respawn_player()
+
+
+func _respawn_after_an_edit(level):
+	var before = level.get_node("Ground").position
+	_write("started", true)
+	while level.get_node("Ground").position == before:
+		await _wait(0.1)
+		OS.delay_msec(10)
+	for _frame in 50:
+		await _wait(0.05)
+		OS.delay_msec(10)
+	level.get_node("Manager").respawn_player()
+	await _wait(0.2)
+	_write("respawned", level.get_node("Ground").position)
+
+
+func _wait(seconds):
+	await get_tree().create_timer(seconds).timeout
+
+
+func _write(name, value):
+	FileAccess.open("user://" + name, FileAccess.WRITE).store_var(value)

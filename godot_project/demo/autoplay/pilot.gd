@@ -100,6 +100,25 @@ func run_until_dead() -> void:
 	await wait(0.3)
 
 
+func finish() -> void:
+	# Headless, game time runs far ahead of the audio thread, which must let go of the last torch's
+	# sound before the game quits.
+	OS.delay_msec(300)
+	await wait(0.1)
+	report("finished with score %d" % Game.score)
+	get_tree().quit()
+
+
+## Waits at the edge of the beetle's beat, and steps in while it walks away.
+func stomp_from(home: float, enemy: NodePath) -> void:
+	await run_to(home - 160.0)
+	await stop()
+	await until(func() -> bool: return level.get_node(enemy).position.x > home + 60.0)
+	await run_to(home - 70.0)
+	await stop()
+	await stomp(enemy)
+
+
 func _is_showing(scene: StringName) -> bool:
 	return get_tree().current_scene != null and get_tree().current_scene.name == scene
 

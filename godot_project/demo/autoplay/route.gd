@@ -10,12 +10,7 @@ func _ready() -> void:
 	await _play_meadow()
 	await _play_ridge()
 	await enter(&"Title")
-	# Headless, game time runs far ahead of the audio thread, which must let go of the last torch's
-	# sound before the game quits.
-	OS.delay_msec(300)
-	await wait(0.1)
-	report("finished with score %d" % Game.score)
-	get_tree().quit()
+	await finish()
 
 
 func _play_meadow() -> void:
@@ -31,7 +26,7 @@ func _play_meadow() -> void:
 	await stop()
 	await stomp(^"Enemies/Beetle1")
 	await run_until_dead()
-	await _stomp_from(1240.0, ^"Enemies/Beetle1")
+	await stomp_from(1240.0, ^"Enemies/Beetle1")
 	await jump_at(1685.0)
 
 	# Through the door and into the gap: the door shuts again.
@@ -45,7 +40,7 @@ func _play_meadow() -> void:
 	await jump_at(2085.0)
 	await _ride_raft()
 
-	await _stomp_from(3380.0, ^"Enemies/Beetle2")
+	await stomp_from(3380.0, ^"Enemies/Beetle2")
 	Input.action_press(&"right")
 	await manager.teleport_finished
 	await jump_at(4675.0)
@@ -65,18 +60,8 @@ func _play_ridge() -> void:
 	await jump_at(1115.0)
 	await jump_at(1355.0)
 	await jump_at(1595.0)
-	await _stomp_from(2050.0, ^"Enemies/Beetle1")
+	await stomp_from(2050.0, ^"Enemies/Beetle1")
 	Input.action_press(&"right")
-
-
-## Waits at the edge of the beetle's beat, and steps in while it walks away.
-func _stomp_from(home: float, enemy: NodePath) -> void:
-	await run_to(home - 160.0)
-	await stop()
-	await until(func() -> bool: return level.get_node(enemy).position.x > home + 60.0)
-	await run_to(home - 70.0)
-	await stop()
-	await stomp(enemy)
 
 
 func _ride_raft() -> void:

@@ -6,10 +6,6 @@ extends Node2D
 @onready var _manager: CheckpointManager = $CheckpointManager
 
 
-func _ready() -> void:
-	_manager.save_slot = Game.slot
-
-
 func _unhandled_input(event: InputEvent) -> void:
 	if event.is_action_pressed(&"ui_cancel"):
 		get_tree().change_scene_to_file(Game.TITLE)

@@ -2,11 +2,10 @@
 extends StaticBody2D
 ## A block of earth with grass on top. Its origin is its top left corner.
 
-const EARTH: Color = Color("5a3f44")
-const STONE: Color = Color("6b4d50")
-const GRASS: Color = Color("58a86f")
-const ROOTS: Color = Color("37745c")
-
+@export var earth: Color = Color("5a3f44")
+@export var stone: Color = Color("6b4d50")
+@export var grass: Color = Color("58a86f")
+@export var roots: Color = Color("37745c")
 @export var size: Vector2 = Vector2(200.0, 100.0):
 	set(value):
 		size = value
@@ -24,19 +23,19 @@ func _init() -> void:
 func _draw() -> void:
 	var random: RandomNumberGenerator = RandomNumberGenerator.new()
 	random.seed = hash(size)
-	_draw_rounded(Rect2(Vector2.ZERO, size), EARTH)
+	_draw_rounded(Rect2(Vector2.ZERO, size), earth)
 	var room: Vector2 = size - Vector2(50.0, 50.0)
 	for _stone: int in maxi(0, int(room.x * room.y / 5000.0)):
 		var at: Vector2 = Vector2(8.0, 30.0) + room * Vector2(random.randf(), random.randf())
-		_draw_rounded(Rect2(at, Vector2(random.randf_range(14.0, 34.0), 11.0)), STONE)
+		_draw_rounded(Rect2(at, Vector2(random.randf_range(14.0, 34.0), 11.0)), stone)
 	for x: int in range(8, int(size.x) - 4, 13):
-		draw_circle(Vector2(x, 10.0), random.randf_range(5.0, 8.0), ROOTS, true, -1.0, true)
-	_draw_rounded(Rect2(-2.0, 0.0, size.x + 4.0, 10.0), GRASS)
+		draw_circle(Vector2(x, 10.0), random.randf_range(5.0, 8.0), roots, true, -1.0, true)
+	_draw_rounded(Rect2(-2.0, 0.0, size.x + 4.0, 10.0), grass)
 	for _tuft: int in int(size.x / 45.0):
 		var root: Vector2 = Vector2(random.randf_range(6.0, size.x - 6.0), 1.0)
 		for lean: float in [-4.0, 0.5, 4.0]:
 			var tip: Vector2 = root + Vector2(lean, -random.randf_range(5.0, 10.0))
-			draw_line(root, tip, GRASS, 1.2, true)
+			draw_line(root, tip, grass, 1.2, true)
 
 
 func _draw_rounded(rect: Rect2, color: Color) -> void:

@@ -10,7 +10,7 @@ const GRAVITY: float = 1500.0
 ## Seconds for which a jump is still allowed after a ledge, or remembered before a landing.
 const LENIENCE: float = 0.1
 
-## HealthTracker returns this to its value at the level's start on every respawn.
+## HealthTracker returns this to 3 on every respawn, and in the cave on every rest.
 var health: int = 3:
 	set(value):
 		health = value
@@ -30,6 +30,7 @@ func _ready() -> void:
 	_manager.teleport_started.connect(_vanish)
 	_manager.player_respawned.connect(_appear.unbind(1))
 	_manager.teleport_finished.connect(_appear)
+	_manager.player_recovered.connect(_lose_heart.unbind(1))
 
 
 func _physics_process(delta: float) -> void:
@@ -63,8 +64,12 @@ func bounce() -> void:
 func hurt(from: Vector2) -> void:
 	if _manager.is_protected():
 		return
-	health -= 1
 	velocity = Vector2(signf(global_position.x - from.x) * 420.0, -300.0)
+	_lose_heart()
+
+
+func _lose_heart() -> void:
+	health -= 1
 	_sprite.modulate = Color.RED
 	create_tween().tween_property(_sprite, ^"modulate", Color.WHITE, 0.4)
 	if health <= 0:

@@ -22,10 +22,12 @@ func _describe(save: Dictionary) -> String:
 
 
 func _on_continue_pressed() -> void:
-	get_tree().change_scene_to_file(CheckpointManager.get_saved_level(Game.slot))
+	CheckpointManager.continue_game(Game.slot)
 
 
 func _on_new_game_pressed() -> void:
-	CheckpointManager.delete_save(Game.slot)
-	Game.score = 0
-	get_tree().change_scene_to_file(Game.FIRST_LEVEL)
+	CheckpointManager.new_game(Game.FIRST_LEVEL, Game.slot)
+
+
+func _on_cave_pressed() -> void:
+	get_tree().change_scene_to_file("res://demo/cave/menu.tscn")

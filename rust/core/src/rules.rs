@@ -61,6 +61,8 @@ pub struct Rules {
     pub respawn_method: RespawnMethod,
     /// Seconds from entering a door to the change of scene.
     pub door_time: f64,
+    /// Whether the game's own reload counts as a death.
+    pub detect_deaths: bool,
     /// Whether falls are forgiven and warps allowed.
     pub debug: bool,
 }

@@ -1,6 +1,10 @@
-//! Plain data: any value of the engine that is not an object.
+//! A tracked value: plain data, or a description of one of the game's objects.
 
+use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumString, IntoStaticStr};
+
+use crate::Id;
+use crate::world::NodeId;
 
 /// How deep arrays and dictionaries may be nested.
 pub const MAX_NESTING: usize = 32;
@@ -146,13 +150,36 @@ pub enum Value {
     Array(Option<Type>, Box<[Value]>),
     /// A `Dictionary` in its own order, with its key and value types if it is typed.
     Dictionary(Option<Type>, Option<Type>, Box<[(Value, Value)]>),
+    /// An object. Only a tracked property holds one.
+    Object(Box<Object>),
+}
+
+/// What stands for an object in a snapshot. It holds no code.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Object {
+    /// A reference to a node.
+    Node(NodeId),
+    /// A resource with no variables of the game's own, such as a texture.
+    File(Id),
+    /// An object of one of the game's classes.
+    Instance {
+        /// What tells it from others, so that those who shared it still do.
+        key: Id,
+        /// Its `class_name`, or else its script's file.
+        class: Id,
+        /// Its resource file, or empty.
+        file: Id,
+        /// Its script variables. None where it holds itself, and has them further out.
+        variables: Option<Vec<(Id, Value)>>,
+    },
 }
 
 impl Value {
-    /// Its type, or none for `null`.
+    /// Its type, or none for `null` and for an object.
     pub fn kind(&self) -> Option<Type> {
         Some(match self {
-            Self::Nil => return None,
+            Self::Nil | Self::Object(_) => return None,
             Self::Bool(_) => Type::Bool,
             Self::Int(_) => Type::Int,
             Self::Float(_) => Type::Float,

@@ -61,6 +61,9 @@ fn a_second_copy_of_the_game_is_told_and_writes_nothing() -> Outcome {
     let refusal = second.update(&slot, Backup::Keep, |save| *save = at(2));
     assert!(matches!(refusal, Err(SaveError::InUse(_))), "{refusal:?}");
     drop(first);
+    while folder.lock(&slot).is_err() {
+        std::thread::yield_now();
+    }
     assert_eq!(folder.peek(&slot), Some(at(1)));
     second.update(&slot, Backup::Keep, |save| *save = at(3))?;
     assert_eq!(second.peek(&slot), Some(at(3)));

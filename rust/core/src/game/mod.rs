@@ -164,13 +164,15 @@ impl Game {
         if is_reload || played.run.is_reloading() {
             self.globals.carry(Snapshot::default());
         }
-        let effects = match key.scope {
+        let counts = is_reload && own_reload == OwnReload::Respawns;
+        let mut effects = Vec::from_iter(counts.then(|| played.run.count_own_reload()).flatten());
+        effects.extend(match key.scope {
             Scope::Level => played.run.reloaded(own_reload),
             Scope::Game if is_reload && !played.run.is_reloading() => {
                 played.run.room_reloaded(own_reload)
             }
             Scope::Game => played.run.enter_room(key.place.clone()),
-        };
+        });
         self.take_import(id, key).unwrap_or(effects)
     }
 
@@ -179,6 +181,14 @@ impl Game {
         if self.launch == Launch::Starting {
             self.launch = Launch::Continuing;
         }
+    }
+
+    /// Makes the process's first level give way to the scene file `scene`, if it is another.
+    pub fn start_in(&mut self, id: RunId, key: &LevelKey, scene: Id) -> Option<Effect> {
+        (self.launch == Launch::Starting && scene != key.place.scene).then(|| {
+            self.run_mut(id).discard();
+            Effect::ChangeScene(scene)
+        })
     }
 
     /// Starts a new run from what was imported or saved, or else afresh.
@@ -292,6 +302,13 @@ impl Game {
     pub fn remember(&mut self, id: RunId, room: Snapshot, globals: Snapshot) {
         let played = self.runs.get_mut(id);
         played.is_behind |= played.run.remember(room, globals);
+    }
+
+    /// Takes nodes out of the last commit: they had begun to die, and have now been freed.
+    pub fn mark_gone(&mut self, id: RunId, nodes: &[NodeId]) {
+        let played = self.runs.get_mut(id);
+        played.run.mark_gone(nodes);
+        played.is_behind = true;
     }
 
     /// Whether anything that follows can depend on how a run's level stands as it is left.

@@ -2,7 +2,7 @@
 
 use super::{Door, ReloadReason, Run, Touch, Travel, pickups_changed};
 use crate::life::{Life, LifeState};
-use crate::{Destination, Effect, Id, PlayerId, Point, Scope};
+use crate::{Destination, Effect, Id, PlayerId, Point, RespawnMethod, Scope};
 
 impl Run {
     /// Reaches a checkpoint under the same rules as a touch. Returns none if it is refused.
@@ -113,6 +113,24 @@ impl Run {
         self.note_all_down();
         self.finish_respawn(player, self.rules.respawn_method, &mut effects);
         effects
+    }
+
+    /// The game has put a player back at the start, which is its own way of dying. The respawn is at once.
+    pub fn died_by_game(&mut self, player: PlayerId) -> Vec<Effect> {
+        if !self.is_playing(player) || self.is_teleporting() || self.travel.is_some() {
+            return Vec::new();
+        }
+        let mut effects = vec![self.count_death_by_game(player)];
+        self.change_life(player, Life::die);
+        self.note_all_down();
+        self.finish_respawn(player, RespawnMethod::InPlace, &mut effects);
+        effects
+    }
+
+    pub(super) fn count_death_by_game(&mut self, player: PlayerId) -> Effect {
+        self.progress.add_death(player);
+        self.debug_touched |= self.rules.debug;
+        Effect::Died(player, "game".into())
     }
 
     /// Respawns every player now, as if all had been down.

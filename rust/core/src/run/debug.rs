@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{ReloadReason, Run, TEMPORARY, pickups_changed};
-use crate::world::Snapshot;
+use crate::world::{NodeId, NodeState, Snapshot};
 use crate::{Destination, Effect, PlayerId, Point, Reached};
 
 impl Run {
@@ -69,6 +69,18 @@ impl Run {
             self.reload(ReloadReason::Edit, &mut effects);
         }
         effects
+    }
+
+    /// Changes what the current room's snapshots hold of a node that was edited while the game runs.
+    pub fn edit_node(&mut self, id: &NodeId, edit: impl Fn(&mut NodeState)) {
+        let room = self.progress.worlds.room_mut();
+        for snapshot in room.into_iter().flat_map(|room| room.world.snapshots_mut()) {
+            Arc::make_mut(snapshot)
+                .nodes
+                .iter_mut()
+                .filter(|state| state.id == *id)
+                .for_each(&edit);
+        }
     }
 
     fn begin_debug_command(&mut self) -> bool {

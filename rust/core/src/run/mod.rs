@@ -8,13 +8,14 @@ mod start;
 mod travel;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use reports::PendingReports;
 pub use reports::{Door, Pickup, Teleport, Touch};
 use travel::Travel;
 
 use crate::life::{Countdown, Life};
-use crate::world::{Section, Snapshot, Step};
+use crate::world::{NodeId, Section, Snapshot, Step};
 use crate::{
     Capture, Contacts, Destination, Effect, FlagKind, Id, LifeRules, PlayerId, Progress, Rules,
     Scope, State, Value,
@@ -214,6 +215,15 @@ impl Run {
     /// Notes how the level stands as the players leave it alive.
     pub(crate) fn left(&mut self, capture: Capture) {
         self.progress.worlds.record(capture);
+    }
+
+    pub(crate) fn mark_gone(&mut self, nodes: &[NodeId]) {
+        for progress in std::iter::once(&mut self.progress).chain(self.commits.back_mut()) {
+            let room = progress.worlds.room_mut();
+            if let Some(snapshot) = room.and_then(|room| room.world.committed.checkpoint.as_mut()) {
+                Arc::make_mut(snapshot).mark_gone(nodes);
+            }
+        }
     }
 
     /// Makes the state in which a level was left its last commit.

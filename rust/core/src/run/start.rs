@@ -66,6 +66,21 @@ impl Run {
         self.reloading.get_or_insert(ReloadReason::Respawn);
     }
 
+    /// The game has reloaded the level itself. That may be its way of dying.
+    pub(crate) fn count_own_reload(&mut self) -> Option<Effect> {
+        let is_explained = self.is_reloading()
+            || self.is_protected_by_move()
+            || self.is_finished()
+            || self.lives.iter().any(Life::is_down);
+        let player = self.present().next().filter(|_| self.rules.detect_deaths && !is_explained)?;
+        self.change_life(player, Life::die);
+        Some(self.count_death_by_game(player))
+    }
+
+    fn is_protected_by_move(&self) -> bool {
+        self.is_teleporting() || self.travel.is_some()
+    }
+
     /// Continues after the game has reloaded a room. A respawn may lead on to another.
     pub(crate) fn room_reloaded(&mut self, own_reload: OwnReload) -> Vec<Effect> {
         let mut effects = Vec::new();

@@ -34,7 +34,7 @@ pub struct Loaded {
 
 const SAVE: &str = "json";
 const BACKUP: &str = "json.bak";
-const TEMPORARY: &str = "new";
+const TEMPORARY: &str = "tmp/save";
 
 impl Folder {
     /// The folder at `path` on the disk.

@@ -89,8 +89,8 @@ fn diagnose(text: &str, error: serde_json::Error) -> FormatError {
 /// The endings of files that run code as they are loaded.
 const CODE: [&str; 4] = ["gd", "gdc", "cs", "gdextension"];
 
-/// Whether `path` may name a scene that shipped with the game, such as a `.tscn` file or an imported
-/// map. A save may name no other.
+/// Whether `path` may name a scene or resource that shipped with the game, such as a `.tscn` file or
+/// an imported map. A save may name no other.
 pub fn is_project_scene(path: &str) -> bool {
     let inside =
         |file: &str| !file.contains(':') && file.split(['/', '\\']).all(|part| part != "..");

@@ -5,6 +5,7 @@
 mod error;
 mod folder;
 mod format;
+mod lease;
 mod level_json;
 mod number_json;
 mod outline;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use super::lease::Lease;
 use super::storage::{Fingerprint, Lock};
 use super::writer::{Job, Writer};
 use super::{Backup, Folder, Save, SaveError, Slot};
@@ -19,7 +20,7 @@ pub struct Slots {
     tickets: u64,
     open: BTreeMap<Slot, OpenSlot>,
     /// The lock of the slot in play. Each write in flight holds its slot's too.
-    held: Option<Lock>,
+    held: Option<(Slot, Lease)>,
     locks: BTreeMap<Slot, Weak<dyn Send + Sync>>,
     suspended: BTreeSet<Slot>,
     ended: Vec<Written>,
@@ -117,12 +118,21 @@ impl Slots {
         if let Some(Err(error)) = self.open.get(slot).map(|open| &open.save) {
             return Err(SaveError::NotLoaded(error.clone()));
         }
+        // Another copy may have saved while this one had no lock. That is newer than a count of deaths.
+        let is_outdated = |open: &OpenSlot| {
+            open.due.is_none() && open.fingerprint != self.folder.fingerprint(slot)
+        };
+        if backup == Backup::Unchanged && self.open.get(slot).is_some_and(is_outdated) {
+            return Ok(Update::Skipped);
+        }
         let lock = self.lock(slot)?;
         let Some(open) = self.open.get_mut(slot) else { return Ok(Update::Skipped) };
         // An erasure that is skipped must still keep what it erased out of the backup.
         let backup = open.due.map_or(backup, |due| backup.max(due.backup));
         open.due = Some(Due { ticket: 0, backup, failures: 0, retry_at: None });
-        self.held = Some(lock.clone());
+        if !self.held.as_ref().is_some_and(|(held, lease)| held == slot && lease.renew()) {
+            self.held = Lease::new(lock.clone()).map(|lease| (slot.clone(), lease));
+        }
         self.write(slot, lock);
         Ok(Update::Queued)
     }
@@ -165,6 +175,7 @@ impl Slots {
     /// Tries failed writes again, and returns those that have ended. `now` counts real time.
     pub fn poll(&mut self, now: Duration) -> Vec<Written> {
         self.now = now;
+        self.held.take_if(|(_, lease)| !lease.renew());
         self.retry(now);
         self.take_outcomes();
         std::mem::take(&mut self.ended)

@@ -12,7 +12,7 @@ pub type Fingerprint = (u64, Option<SystemTime>);
 /// Keeps other processes from a slot until it is dropped.
 pub type Lock = Arc<dyn Send + Sync>;
 
-/// A flat folder of files. A change is sure to outlive a power cut only once it has been synced.
+/// A folder of files. A change is sure to outlive a power cut only once it has been synced.
 pub trait Storage: Send + Sync {
     /// What a message calls a file.
     fn path(&self, name: &str) -> PathBuf;
@@ -42,6 +42,15 @@ pub trait Storage: Send + Sync {
 /// A folder on the disk. It is made by the first write.
 pub struct Disk(pub PathBuf);
 
+impl Disk {
+    /// Removes the subfolder that a file was in, if it is empty.
+    fn tidy(&self, name: &str) {
+        if let Some((folder, _)) = name.split_once('/') {
+            let _ = fs::remove_dir(self.path(folder));
+        }
+    }
+}
+
 impl Storage for Disk {
     fn path(&self, name: &str) -> PathBuf {
         self.0.join(name)
@@ -64,7 +73,7 @@ impl Storage for Disk {
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        fs::create_dir_all(&self.0)?;
+        fs::create_dir_all(self.path(name).with_file_name(""))?;
         File::create(self.path(name))?.write_all(bytes)
     }
 
@@ -73,11 +82,11 @@ impl Storage for Disk {
     }
 
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {
-        fs::rename(self.path(from), self.path(to))
+        fs::rename(self.path(from), self.path(to)).inspect(|()| self.tidy(from))
     }
 
     fn remove(&self, name: &str) -> io::Result<()> {
-        unless_absent(fs::remove_file(self.path(name))).map(drop)
+        unless_absent(fs::remove_file(self.path(name))).map(|_| self.tidy(name))
     }
 
     fn sync_folder(&self) -> io::Result<()> {

@@ -12,6 +12,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::number_json::{Whole, WholeVisitor};
 use crate::value::{Count, Exact, MAX_NESTING, Type, Value, array_name, dictionary_name};
 
+const OBJECT: &str = "Reference";
+
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let name = self.kind().map_or("", Type::name);
@@ -31,6 +33,7 @@ impl Serialize for Value {
             }
             Self::Doubles(numbers) => tagged(to, name, numbers),
             Self::Texts(texts) => tagged(to, name, texts),
+            Self::Object(object) => tagged(to, OBJECT, object),
             Self::Array(None, items) => items.serialize(to),
             Self::Array(element, items) => tagged(to, &array_name(*element), items),
             Self::Dictionary(key, value, pairs) => {
@@ -66,6 +69,9 @@ impl Nested {
     }
 
     fn body<'de, A: MapAccess<'de>>(self, tag: &str, map: &mut A) -> Result<Value, A::Error> {
+        if tag == OBJECT {
+            return Ok(Value::Object(map.next_value()?));
+        }
         let unknown = || de::Error::custom(format_args!("{tag:?} is not a plain type"));
         let (kind, parameters) = parse_tag(tag).ok_or_else(unknown)?;
         if let Some(count) = kind.reals() {

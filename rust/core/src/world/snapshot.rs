@@ -103,6 +103,12 @@ impl Snapshot {
         self.combine(newer);
     }
 
+    /// Lists `nodes`, with all under them, as gone.
+    pub fn mark_gone(&mut self, nodes: &[NodeId]) {
+        self.nodes.retain(|state| !state.id.lineage().any(|id| nodes.contains(id)));
+        self.gone.extend(nodes.iter().filter(|id| !id.is_in_spawn()).cloned());
+    }
+
     /// Takes out what it holds of the players.
     #[must_use]
     pub fn take_players(&mut self) -> Self {

@@ -2,21 +2,22 @@
 
 pub mod commands;
 mod keys;
+mod live_edit;
 mod observer;
 mod overlay;
+mod play_from;
 mod report;
+mod rollback_check;
 
 use godot::classes::resource_loader::CacheMode;
 use godot::classes::{Os, ResourceLoader};
 use godot::prelude::*;
 pub use observer::DebugObserver;
+pub use play_from::PlayFrom;
 pub use report::CHANNEL;
+pub use rollback_check::RollbackCheck;
 
-use crate::engine::{Held, tree};
-
-/// The environment variable in which "Play from here" passes a scene file and, on a second line, the
-/// path of a checkpoint in it. A game started by the editor inherits it, and no file is changed.
-pub const PLAY_FROM: &str = "CHECKPOINTS_PLAY_FROM";
+use crate::engine::tree;
 
 /// Whether debug mode is on for a manager whose own `debug_mode` is `switched_on`.
 pub fn is_active(switched_on: bool) -> bool {
@@ -25,15 +26,7 @@ pub fn is_active(switched_on: bool) -> bool {
         autoload.is_some_and(|node| node.get("debug_mode").try_to::<bool>().unwrap_or(false))
     };
     Os::singleton().is_debug_build()
-        && (switched_on || Os::singleton().has_environment(PLAY_FROM) || by_autoload())
-}
-
-/// The checkpoint that "Play from here" chose, if it is in the scene that `root` belongs to.
-pub fn play_from(root: &Gd<Node>) -> Option<Gd<Node>> {
-    let request = Os::singleton().get_environment(PLAY_FROM).to_string();
-    let (file, path) = request.split_once('\n')?;
-    let scene = tree::lineage(root).find(|node| node.get_scene_file_path() == file)?;
-    scene.alive()?.get_node_or_null(path)
+        && (switched_on || PlayFrom::requested().is_some() || by_autoload())
 }
 
 /// Reads a scene and the scenes and resources in it from the disk again, in place of the loaded

@@ -1,11 +1,13 @@
 //! What follows each level on behalf of debug mode and the editor's playtest view.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use checkpoints_core::Effect;
+use godot::classes::EngineDebugger;
 use godot::prelude::*;
 
+use super::RollbackCheck;
 use super::overlay::DebugOverlay;
 use super::report::Stopwatch;
 use crate::engine::{Held, tree};
@@ -15,6 +17,9 @@ use crate::level::{Level, Observer};
 pub struct DebugObserver {
     stopwatch: RefCell<Stopwatch>,
     overlay: RefCell<Option<Gd<Node>>>,
+    was_restored: Cell<bool>,
+    has_compared: Cell<bool>,
+    was_walked_into: Cell<bool>,
 }
 
 impl Observer for DebugObserver {
@@ -26,20 +31,65 @@ impl Observer for DebugObserver {
                     if let Some(place) =
                         level.players.slot(*player).and_then(|slot| slot.position())
                     {
-                        stopwatch.died(&level.root, place);
+                        let is_fall =
+                            !matches!(effect, Effect::Died(_, cause) if &**cause != "fall");
+                        stopwatch.died(&level.root, place, is_fall);
                     }
                 }
-                Effect::Ignite(id) => stopwatch.cleared(&level.root, Some(id)),
-                Effect::Completed => stopwatch.cleared(&level.root, None),
+                Effect::Ignite(id) => stopwatch.cleared(&level.root, &name_in_room(level, id)),
+                Effect::Completed => stopwatch.cleared(&level.root, ""),
+                Effect::DoorEntered(_) if !effects.contains(&Effect::Completed) => {
+                    stopwatch.cleared(&level.root, "")
+                }
                 _ => {}
             }
         }
     }
 
+    fn on_carried_out(&self, level: &Level, effect: &Effect) {
+        if !level.settings().debug || !level.lifecycle.is_running() {
+            return;
+        }
+        match effect {
+            Effect::Capture => RollbackCheck::of(level).record(level),
+            Effect::RestoreRoom => self.was_walked_into.set(true),
+            Effect::WorldRestored => self.was_restored.set(true),
+            Effect::Respawned(_) if self.was_restored.take() => {
+                self.has_compared.set(true);
+                RollbackCheck::of(level).compare(level);
+            }
+            _ => {}
+        }
+    }
+
+    fn on_opened(&self, level: &Level) {
+        super::live_edit::listen();
+        let is_at_commit = level.run.read(|run| run.progress().respawns_here());
+        if level.settings().debug
+            && !self.has_compared.get()
+            && is_at_commit
+            && !self.was_walked_into.get()
+        {
+            RollbackCheck::of(level).record(level);
+        }
+        self.was_restored.set(false);
+    }
+
     fn on_tick(&self, level: &Rc<Level>, delta: Option<f64>) {
         let is_playing = !level.players.is_down(0) && !level.run.read(|run| run.is_teleporting());
         let played = delta.filter(|_| is_playing).unwrap_or(0.0);
-        self.stopwatch.borrow_mut().advance(level.checkpoints.active_id(), played);
+        if EngineDebugger::singleton().is_active() {
+            let active = level
+                .checkpoints
+                .active_id()
+                .filter(|_| level.run.read(|run| run.progress().respawns_here()));
+            let from = active.map(|id| name_in_room(level, &id)).unwrap_or_default();
+            self.stopwatch.borrow_mut().advance(
+                from,
+                played,
+                level.players.slot(0).and_then(|slot| slot.node()),
+            );
+        }
         let shown = self.overlay.borrow().alive();
         match (shown, level.settings().debug && level.lifecycle.has_begun()) {
             (None, true) => {
@@ -51,4 +101,8 @@ impl Observer for DebugObserver {
             _ => {}
         }
     }
+}
+
+fn name_in_room(level: &Level, id: &str) -> String {
+    level.run.read(|run| run.progress().checkpoint_name(id).into())
 }

@@ -48,10 +48,31 @@ pub fn draw(canvas: Gd<Control>, scan: &SceneScan, playtest: &Playtest) -> Optio
         pen.checkpoint(checkpoint);
     }
     let level: Transform2D = property(scan.root.as_ref()?, "global_transform").unwrap_or_default();
-    for &death in playtest.stretches().flat_map(|stretch| &stretch.deaths) {
-        pen.death(level * Vector2::from_array(death));
+    for path in
+        playtest.stretches().flat_map(|stretch| &stretch.deaths).filter(|path| path.len() > 1)
+    {
+        let points: PackedVector2Array =
+            path.iter().map(|&point| view * level * Vector2::from_array(point)).collect();
+        pen.canvas
+            .draw_polyline_ex(&points, DANGER.with_alpha(0.5))
+            .width(1.5 * pen.unit)
+            .antialiased(true)
+            .done();
+    }
+    for (place, deaths) in playtest.spots() {
+        pen.death(level * Vector2::from_array(place), deaths);
     }
     Some(())
+}
+
+/// Where the fall line can be grabbed. It stays in view wherever the line is.
+pub fn fall_line_handle(canvas: &Gd<Control>, view: Transform2D, y: f32) -> Rect2 {
+    let unit = EditorInterface::singleton().get_editor_scale();
+    let size = Vector2::new(90.0, 22.0) * unit;
+    let top = ((view * Vector2::new(0.0, y)).y - size.y / 2.0)
+        .min(canvas.get_size().y - 2.0 * size.y)
+        .max(3.0 * size.y);
+    Rect2::new(Vector2::new(30.0 * unit, top), size)
 }
 
 impl Pen {
@@ -88,18 +109,39 @@ impl Pen {
     }
 
     fn fall_line(&mut self, y: f32) {
+        let handle = fall_line_handle(&self.canvas, self.view, y);
         let (size, y) = (self.canvas.get_size(), (self.view * Vector2::new(0.0, y)).y);
         let band = 28.0 * self.unit;
         if (-band..size.y).contains(&y) {
             let below = Rect2::from_components(0.0, y, size.x, band);
             self.canvas.draw_rect(below, DANGER.with_alpha(0.14));
             self.line(Vector2::new(0.0, y), Vector2::new(size.x, y), DANGER, Stroke::Dashed);
-            self.text(Vector2::new(60.0 * self.unit, y + 14.0 * self.unit), "fall line", DANGER);
         }
+        self.canvas.draw_rect(handle, DANGER);
+        let way = if y > handle.end().y {
+            " ↓"
+        } else if y < handle.position.y {
+            " ↑"
+        } else {
+            ""
+        };
+        self.text(handle.center(), &format!("fall line{way}"), INK);
     }
 
-    fn death(&mut self, place: Vector2) {
+    fn death(&mut self, place: Vector2, deaths: usize) {
         let (place, arm) = (self.view * place, 5.0 * self.unit);
+        if deaths > 1 {
+            let radius = (12.0 + 4.0 * (deaths as f32).sqrt()) * self.unit;
+            self.canvas
+                .draw_circle_ex(place, radius, DANGER.with_alpha(0.35))
+                .antialiased(true)
+                .done();
+            self.text(
+                place + Vector2::UP * (radius + 8.0 * self.unit),
+                &format!("{deaths} deaths"),
+                DANGER,
+            );
+        }
         for (color, width) in [(INK, 5.0), (DANGER, 2.5)] {
             for way in [Vector2::new(arm, arm), Vector2::new(arm, -arm)] {
                 let stroke = self.canvas.draw_line_ex(place - way, place + way, color);

@@ -1,11 +1,22 @@
 //! The editor's tools. They come with the extension: there is no plugin to enable.
 
+mod canvas_tools;
 mod changes;
+mod debugger;
 mod drawing;
+mod export;
+mod live_edit;
+mod misses;
 mod numbering;
+mod play;
 mod playtest;
 mod plugin;
+mod saves;
 mod scan;
+mod set_up;
 mod solids;
+mod table;
 mod toolbar;
+mod torch;
+mod undo;
 mod warnings;

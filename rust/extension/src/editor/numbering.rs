@@ -1,4 +1,4 @@
-//! "Number checkpoints".
+//! Giving checkpoints their orders and ids.
 
 use std::collections::BTreeSet;
 
@@ -6,6 +6,10 @@ use checkpoints_core::numbering::{Direction, claim_id, orders};
 use godot::classes::EditorUndoRedoManager;
 use godot::prelude::*;
 
+use rustc_hash::FxHashSet;
+
+use super::scan::SceneScan;
+use super::undo::Action;
 use crate::engine::tree;
 use crate::nodes::Checkpoint;
 use crate::tracking::Paths;
@@ -20,7 +24,7 @@ pub const DIRECTIONS: [(&str, Direction); 5] = [
 ];
 
 /// Sets each checkpoint's order, and gives an id to each that has none, as one step to undo.
-pub fn number(root: &Gd<Node>, direction: Direction, history: &mut Gd<EditorUndoRedoManager>) {
+pub fn number(root: &Gd<Node>, direction: Direction, history: &Gd<EditorUndoRedoManager>) {
     let checkpoints = tree::find_all::<Checkpoint>(root);
     let places: Vec<_> =
         checkpoints.iter().map(|node| node.get_global_position().to_array()).collect();
@@ -29,28 +33,52 @@ pub fn number(root: &Gd<Node>, direction: Direction, history: &mut Gd<EditorUndo
     let ids = checkpoints.iter().map(|node| node.get("checkpoint_id").to_string());
     let keeps: Vec<_> = ids.map(|id| !id.is_empty() && taken.insert(id)).collect();
 
-    history.create_action_ex("Number Checkpoints").custom_context(root).done();
-    let orders = orders(&places, direction);
-    for ((checkpoint, order), keeps) in checkpoints.iter().zip(orders).zip(keeps) {
-        let mut change = |property: &str, value: Variant| {
-            history.add_do_property(checkpoint, property, &value);
-            history.add_undo_property(checkpoint, property, &checkpoint.get(property));
-        };
-        change("order", order.to_variant());
+    let mut action = Action::new(history, root, "Number Checkpoints");
+    let numbered = checkpoints.into_iter().map(Gd::upcast).zip(orders(&places, direction));
+    for ((checkpoint, order), keeps) in numbered.zip(keeps) {
+        action.set(&checkpoint, "order", order);
         if !keeps {
             // Its path is the id that it has had so far, so existing saves still find it.
-            let id = claim_id(
-                &Paths::plain(root.clone()).path_of(&checkpoint.clone().upcast()).to_string(),
-                &mut taken,
+            let path = Paths::plain(root.clone()).path_of(&checkpoint).to_string();
+            action.set(
+                &checkpoint,
+                "checkpoint_id",
+                StringName::from(&claim_id(&path, &mut taken)),
             );
-            change("checkpoint_id", StringName::from(&id).to_variant());
-        }
-        // A change inside an instanced scene is saved only if that instance's children are editable.
-        let owners = std::iter::successors(checkpoint.get_owner(), |owner| owner.get_owner());
-        for owner in owners.filter(|owner| owner != root && !root.is_editable_instance(owner)) {
-            history.add_do_method(root, "set_editable_instance", vslice![owner, true]);
-            history.add_undo_method(root, "set_editable_instance", vslice![owner, false]);
         }
     }
-    history.commit_action();
+}
+
+/// Gives a duplicated or pasted checkpoint the next order and an id of its own.
+#[derive(Default)]
+pub struct Duplicates {
+    seen: FxHashSet<InstanceId>,
+}
+
+impl Duplicates {
+    /// Tells whether it changed any.
+    pub fn renumber(&mut self, scan: &SceneScan) -> bool {
+        let is_new_scene =
+            scan.root.as_ref().is_none_or(|root| self.seen.insert(root.instance_id()));
+        let (new, old): (Vec<_>, Vec<_>) =
+            scan.checkpoints.iter().partition(|info| self.seen.insert(info.node.instance_id()));
+        let mut taken: BTreeSet<_> = old.iter().map(|info| info.id.clone()).collect();
+        let (mut last, mut changed) = (scan.last_order(), false);
+        for info in new.iter().filter(|info| !is_new_scene && info.node.get_owner() == scan.root) {
+            let mut node = info.node.clone();
+            if info.order != 0 && old.iter().any(|other| other.order == info.order) {
+                last += 1;
+                node.set("order", &last.to_variant());
+                changed = true;
+            }
+            if taken.contains(&info.id) {
+                node.set(
+                    "checkpoint_id",
+                    &StringName::from(&claim_id(&info.name, &mut taken)).to_variant(),
+                );
+                changed = true;
+            }
+        }
+        changed
+    }
 }

@@ -1,119 +1,66 @@
-//! The playtest view. Its figures live in the editor's memory, and so in none of the game's files.
+//! The Playtest panel: how long each stretch of the edited scene takes, and how often it kills.
 
-use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use checkpoints_core::playtest::{GOOD_PACE, Pace, Playtest, Stretch};
 use godot::classes::control::SizeFlags;
-use godot::classes::tree::SelectMode;
-use godot::classes::{
-    Button, EditorInterface, HBoxContainer, IEditorDebuggerPlugin, Label, Tree, VBoxContainer,
-};
-use godot::global::HorizontalAlignment;
+use godot::classes::{Button, EditorInterface, HBoxContainer, Label, ProjectSettings, Tree};
 use godot::prelude::*;
 
-use super::scan::{CheckpointInfo, edited_scene};
-use crate::debug::CHANNEL;
+use super::debugger::Debugger;
+use super::scan::{CheckpointInfo, SceneScan, edited_scene};
+use super::table;
+use crate::engine::Held;
 
 const COLUMNS: [&str; 5] = ["Stretch", "Attempts", "Deaths", "Time", "Pace"];
+const PACE_SETTINGS: [&str; 2] = [
+    "checkpoints/playtest/shortest_stretch_seconds",
+    "checkpoints/playtest/longest_stretch_seconds",
+];
 
-/// Receives the reports of runs that the editor has started.
 #[derive(GodotClass)]
-#[class(init, tool, internal, base = EditorDebuggerPlugin, rename = CheckpointPlaytests)]
-pub struct Playtests {
-    by_scene: BTreeMap<String, Playtest>,
-    /// Whether the figures have changed since they were last shown.
-    pub changed: bool,
-}
-
-#[godot_api]
-impl Playtests {
-    pub fn of_edited_scene(&self) -> Playtest {
-        self.by_scene.get(&scene_file()).cloned().unwrap_or_default()
-    }
-
-    fn record(&mut self, message: &str, data: &VarArray) -> Option<()> {
-        let playtest = self.by_scene.entry(data.get(0)?.to_string()).or_default();
-        let (from, seconds) = (data.get(1)?.to_string(), data.get(2)?.try_to().ok()?);
-        match message.split_once(':')?.1 {
-            "died" => {
-                playtest.died(&from, seconds, data.get(3)?.try_to::<Vector2>().ok()?.to_array())
-            }
-            _ => playtest.cleared(&from, seconds, &data.get(3)?.to_string()),
-        }
-        Some(())
-    }
-
-    #[func]
-    fn clear(&mut self) {
-        self.by_scene.remove(&scene_file());
-        self.changed = true;
-    }
-}
-
-#[godot_api]
-impl IEditorDebuggerPlugin for Playtests {
-    fn has_capture(&self, capture: GString) -> bool {
-        capture == CHANNEL
-    }
-
-    fn capture(&mut self, message: GString, data: VarArray, _session: i32) -> bool {
-        self.changed = true;
-        self.record(&message.to_string(), &data).is_some()
-    }
-}
-
-fn scene_file() -> String {
-    edited_scene().map(|root| root.get_scene_file_path().to_string()).unwrap_or_default()
-}
-
-/// The bottom panel.
-pub struct Panel {
-    pub control: Gd<VBoxContainer>,
+#[class(no_init, tool, internal, base = VBoxContainer, rename = CheckpointPlaytestPanel)]
+pub struct PlaytestPanel {
     clear: Gd<Button>,
     summary: Gd<Label>,
     table: Gd<Tree>,
 }
 
-impl Panel {
-    pub fn new(playtests: &Gd<Playtests>) -> Self {
-        let unit = EditorInterface::singleton().get_editor_scale();
-        let mut summary = Label::new_alloc();
+#[godot_api]
+impl PlaytestPanel {
+    pub fn new(debugger: &Gd<Debugger>) -> Gd<Self> {
+        add_pace_settings();
+        let (mut summary, mut clear, mut table) =
+            (Label::new_alloc(), Button::new_alloc(), table::new(&COLUMNS, &["Stretch", "Pace"]));
+        let mut this = Gd::from_object(Self {
+            clear: clear.clone(),
+            summary: summary.clone(),
+            table: table.clone(),
+        });
         summary.set_h_size_flags(SizeFlags::EXPAND_FILL);
         summary.set_clip_text(true);
-        let mut clear = Button::new_alloc();
         clear.set_text("Clear");
         clear.set_tooltip_text("Forget this scene's deaths and times.");
-        clear.connect("pressed", &playtests.callable("clear"));
+        clear.connect("pressed", &debugger.callable("clear"));
+        table.connect("item_activated", &this.callable("go_to_stretch"));
         let mut bar = HBoxContainer::new_alloc();
         bar.add_child(&summary);
         bar.add_child(&clear);
-
-        let mut table = Tree::new_alloc();
-        table.set_columns(COLUMNS.len() as i32);
-        table.set_column_titles_visible(true);
-        table.set_hide_root(true);
-        table.set_hide_folding(true);
-        table.set_select_mode(SelectMode::ROW);
-        table.set_v_size_flags(SizeFlags::EXPAND_FILL);
-        for (column, title) in (0..).zip(COLUMNS) {
-            table.set_column_title(column, title);
-            table.set_column_title_alignment(column, HorizontalAlignment::LEFT);
-            table.set_column_expand(column, matches!(title, "Stretch" | "Pace"));
-            table.set_column_custom_minimum_width(column, (90.0 * unit) as i32);
-        }
-        let mut control = VBoxContainer::new_alloc();
-        control.set_name("CheckpointsPlaytest");
-        control.set_custom_minimum_size(Vector2::new(0.0, 170.0 * unit));
-        control.add_child(&bar);
-        control.add_child(&table);
-        Self { control, clear, summary, table }
+        this.set_name("CheckpointsPlaytest");
+        this.set_custom_minimum_size(Vector2::new(
+            0.0,
+            170.0 * EditorInterface::singleton().get_editor_scale(),
+        ));
+        this.add_child(&bar);
+        this.add_child(&table);
+        this
     }
 
-    pub fn show(&mut self, playtest: &Playtest, route: &[CheckpointInfo]) {
+    pub fn show_playtest(&mut self, playtest: &Playtest, route: &[CheckpointInfo]) {
         let mut stretches: Vec<_> = playtest.stretches().collect();
         stretches.sort_by_key(|stretch| route.iter().position(|info| *info.id == *stretch.from));
         let deaths: usize = stretches.iter().map(|stretch| stretch.deaths.len()).sum();
-        let (low, high) = GOOD_PACE.into_inner();
+        let (low, high) = good_pace().into_inner();
         let figures = format!(
             "Deaths: {deaths}, marked in the 2D view. Time is play per clear, retries included; \
              aim for {low} to {high} s."
@@ -121,8 +68,7 @@ impl Panel {
         let hint = "Play this scene from the editor. Its deaths and times appear here.";
         self.summary.set_text(if stretches.is_empty() { hint } else { &figures });
         self.clear.set_disabled(stretches.is_empty());
-        self.table.clear();
-        self.table.create_item();
+        table::clear(&mut self.table);
         for stretch in stretches {
             self.add_row(stretch, route);
         }
@@ -130,11 +76,13 @@ impl Panel {
 
     fn add_row(&mut self, stretch: &Stretch, route: &[CheckpointInfo]) {
         let name = |id: &str, none: &str| match route.iter().find(|info| info.id == id) {
+            Some(info) if info.order > 0 => format!("{}. {}", info.order, info.name),
             Some(info) => info.name.clone(),
             None => if id.is_empty() { none } else { id }.into(),
         };
         let to = stretch.to.as_ref().map_or_else(|| "…".into(), |to| name(to, "End"));
-        let (pace, color) = match stretch.pace() {
+        let (pace, color) = match stretch.pace(&good_pace()) {
+            Pace::DeathLoop => ("Death loop: move this spawn away from danger", "error_color"),
             Pace::Unfinished => ("Not cleared yet", "font_disabled_color"),
             Pace::Short => ("Short: space these checkpoints out", "warning_color"),
             Pace::Good => ("Good", "success_color"),
@@ -147,10 +95,53 @@ impl Panel {
             format!("{:.1} s", stretch.seconds()),
             pace.into(),
         ];
-        let Some(mut row) = self.table.create_item() else { return };
-        for (column, text) in (0..).zip(&cells) {
-            row.set_text(column, text);
-        }
+        let Some(mut row) = table::add_row(&mut self.table, &cells) else { return };
+        row.set_metadata(0, &(&*stretch.from).to_variant());
         row.set_custom_color(4, self.table.get_theme_color_ex(color).theme_type("Editor").done());
     }
+
+    /// Selects where the stretch begins, and centres the 2D view on it.
+    #[func]
+    fn go_to_stretch(&self) {
+        let Some((row, root)) = self.table.get_selected().zip(edited_scene()) else { return };
+        let (from, scan, mut editor) =
+            (row.get_metadata(0).to_string(), SceneScan::of(&root), EditorInterface::singleton());
+        let checkpoint = scan
+            .checkpoints
+            .iter()
+            .find(|info| info.id == from)
+            .and_then(|info| info.node.in_tree());
+        let Some(start) = checkpoint.map(Gd::upcast).or_else(|| scan.player()) else { return };
+        editor.set_main_screen_editor("2D");
+        if let Some(mut selection) = editor.get_selection() {
+            selection.clear();
+            selection.add_node(&start);
+        }
+        let views = editor.get_editor_main_screen().map(|screen| {
+            screen.find_children_ex("*").type_("CanvasItemEditor").owned(false).done()
+        });
+        for mut view in
+            views.iter().flat_map(Array::iter_shared).filter(|view| view.has_method("center_at"))
+        {
+            view.call("center_at", vslice![start.get_global_position()]);
+        }
+    }
+}
+
+/// A setting at its initial value is not written to `project.godot`.
+fn add_pace_settings() {
+    let mut settings = ProjectSettings::singleton();
+    for (name, seconds) in PACE_SETTINGS.into_iter().zip([GOOD_PACE.start(), GOOD_PACE.end()]) {
+        if !settings.has_setting(name) {
+            settings.set_setting(name, &seconds.to_variant());
+        }
+        settings.set_initial_value(name, &seconds.to_variant());
+        settings.set_as_basic(name, true);
+    }
+}
+
+fn good_pace() -> RangeInclusive<f64> {
+    let [low, high] = PACE_SETTINGS
+        .map(|name| ProjectSettings::singleton().get_setting(name).try_to_relaxed().ok());
+    low.unwrap_or(*GOOD_PACE.start())..=high.unwrap_or(*GOOD_PACE.end())
 }

@@ -1,15 +1,23 @@
 //! The plugin that puts the tools into the editor, and owns their state.
 
+use checkpoints_core::playtest::Playtest;
 use godot::classes::editor_plugin::CustomControlContainer as Container;
-use godot::classes::{Control, EditorPlugin, IEditorPlugin};
+use godot::classes::{Control, EditorInterface, EditorPlugin, IEditorPlugin, InputEvent};
 use godot::prelude::*;
 
+use super::canvas_tools::CanvasTools;
 use super::changes::ChangeWatcher;
+use super::debugger::Debugger;
 use super::drawing;
-use super::playtest::{Panel, Playtests};
+use super::export::ExportCheck;
+use super::live_edit::LiveEdits;
+use super::misses::RollbackPanel;
+use super::numbering::Duplicates;
+use super::playtest::PlaytestPanel;
 use super::scan::{SceneScan, edited_scene};
 use super::toolbar::Toolbar;
 use super::warnings::SceneCheck;
+use crate::debug::PlayFrom;
 use crate::engine::{Held, tree};
 use crate::nodes::warnings::{GROUP, WarningTable};
 
@@ -17,67 +25,119 @@ use crate::nodes::warnings::{GROUP, WarningTable};
 #[derive(GodotClass)]
 #[class(init, tool, internal, base = EditorPlugin, rename = CheckpointsEditorPlugin)]
 struct Plugin {
-    tools: Option<Tools>,
+    controls: Option<Controls>,
     scan: SceneScan,
+    playtest: Playtest,
     changes: Gd<ChangeWatcher>,
-    playtests: Gd<Playtests>,
+    debugger: Gd<Debugger>,
+    export_check: Gd<ExportCheck>,
+    canvas_tools: CanvasTools,
+    duplicates: Duplicates,
+    live_edits: LiveEdits,
+    was_playing: bool,
     base: Base<EditorPlugin>,
 }
 
-struct Tools {
+struct Controls {
     toolbar: Gd<Toolbar>,
-    panel: Panel,
+    playtest: Gd<PlaytestPanel>,
+    rollback: Gd<RollbackPanel>,
     warnings: Gd<WarningTable>,
+    /// The root of the scene whose reports the panels show.
+    shown_scene: Option<InstanceId>,
 }
 
 #[godot_api]
 impl IEditorPlugin for Plugin {
     fn enter_tree(&mut self) {
         let Some(history) = self.base().get_undo_redo() else { return };
-        let (toolbar, panel) = (Toolbar::new(history), Panel::new(&self.playtests));
-        let (mut warnings, playtests) = (WarningTable::new_alloc(), self.playtests.clone());
+        let (debugger, export_check) = (self.debugger.clone(), self.export_check.clone());
+        let (toolbar, rollback) = (Toolbar::new(history.clone()), RollbackPanel::new(history));
+        let (playtest, mut warnings) = (PlaytestPanel::new(&debugger), WarningTable::new_alloc());
         warnings.add_to_group(GROUP);
+        PlayFrom::remove();
         ChangeWatcher::connect(&self.changes, &mut self.to_gd().upcast());
         let mut base = self.base_mut();
         base.add_child(&warnings);
         base.add_control_to_container(Container::CANVAS_EDITOR_MENU, &toolbar);
-        base.add_control_to_bottom_panel(&panel.control, "Playtest");
-        base.add_debugger_plugin(&playtests);
+        base.add_control_to_bottom_panel(&playtest, "Playtest");
+        base.add_control_to_bottom_panel(&rollback, "Rollback");
+        base.add_debugger_plugin(&debugger);
+        base.add_export_plugin(&export_check);
         base.set_force_draw_over_forwarding_enabled();
         drop(base);
-        self.tools = Some(Tools { toolbar, panel, warnings });
+        self.controls = Some(Controls { toolbar, playtest, rollback, warnings, shown_scene: None });
     }
 
     fn exit_tree(&mut self) {
-        let Some(Tools { toolbar, panel, .. }) = self.tools.take() else { return };
-        let playtests = self.playtests.clone();
+        let Some(Controls { toolbar, playtest, rollback, .. }) = self.controls.take() else {
+            return;
+        };
+        let (debugger, export_check) = (self.debugger.clone(), self.export_check.clone());
         let mut base = self.base_mut();
         base.remove_control_from_container(Container::CANVAS_EDITOR_MENU, &toolbar);
-        base.remove_control_from_bottom_panel(&panel.control);
-        base.remove_debugger_plugin(&playtests);
+        base.remove_debugger_plugin(&debugger);
+        base.remove_export_plugin(&export_check);
         toolbar.free();
-        panel.control.free();
+        for panel in [playtest.upcast::<Control>(), rollback.upcast()] {
+            base.remove_control_from_bottom_panel(&panel);
+            panel.free();
+        }
     }
 
     fn process(&mut self, _delta: f64) {
-        let Some(tools) = &mut self.tools else { return };
-        tools.toolbar.bind_mut().follow_selection();
+        let Some(controls) = &mut self.controls else { return };
+        let is_playing = EditorInterface::singleton().is_playing_scene();
+        if std::mem::replace(&mut self.was_playing, is_playing) && !is_playing {
+            PlayFrom::remove();
+        }
+        self.live_edits.take().iter().for_each(|edit| Debugger::send_edit(&self.debugger, edit));
         let edited = self.changes.bind_mut().has_changed();
         if edited {
-            self.scan = edited_scene().map(|root| SceneScan::of(&root)).unwrap_or_default();
-            let watched = show_warnings(&self.scan, &mut tools.warnings);
+            let scan = || edited_scene().map(|root| SceneScan::of(&root)).unwrap_or_default();
+            self.scan = scan();
+            if self.duplicates.renumber(&self.scan) {
+                self.scan = scan();
+            }
+            let watched = show_warnings(&self.scan, &mut controls.warnings);
             self.changes.bind_mut().watch(&watched);
         }
-        if std::mem::take(&mut self.playtests.bind_mut().changed) || edited {
-            tools.toolbar.set_visible(!self.scan.checkpoints.is_empty());
-            tools.panel.show(&self.playtests.bind().of_edited_scene(), &self.scan.checkpoints);
+        controls
+            .toolbar
+            .bind_mut()
+            .update(!self.scan.managers.is_empty() || !self.scan.checkpoints.is_empty());
+        let has_news = std::mem::take(&mut self.debugger.bind_mut().changed);
+        let is_another_scene =
+            edited && controls.shown_scene != self.scan.root.as_ref().map(Gd::instance_id);
+        if has_news || is_another_scene {
+            controls.shown_scene = self.scan.root.alive().map(|root| root.instance_id());
+            self.playtest = self.debugger.bind().playtest();
+            controls.rollback.bind_mut().show_misses(self.debugger.bind().misses());
+        }
+        if has_news || edited {
+            controls.playtest.bind_mut().show_playtest(&self.playtest, &self.scan.checkpoints);
+            self.base().update_overlays();
+        }
+    }
+
+    fn input(&mut self, event: Gd<InputEvent>) {
+        let Some(mut toolbar) = self.controls.as_ref().map(|controls| controls.toolbar.clone())
+        else {
+            return;
+        };
+        let (mut tool, history) = (toolbar.bind().tool, toolbar.bind().history.clone());
+        let is_used = self.canvas_tools.input(event, &mut tool, &self.scan, &history).is_some();
+        toolbar.bind_mut().tool = tool;
+        if let Some(mut viewport) = self.base().get_viewport().filter(|_| is_used) {
+            viewport.set_input_as_handled();
             self.base().update_overlays();
         }
     }
 
     fn forward_canvas_force_draw_over_viewport(&mut self, canvas: Option<Gd<Control>>) {
         if let Some(canvas) = canvas {
-            drawing::draw(canvas, &self.scan, &self.playtests.bind().of_edited_scene());
+            self.canvas_tools.canvas = Some(canvas.clone());
+            drawing::draw(canvas, &self.scan, &self.playtest);
         }
     }
 }

@@ -5,6 +5,7 @@ use godot::prelude::*;
 
 use crate::engine::{Held, tree};
 use crate::nodes::{Checkpoint, CheckpointManager};
+use crate::player::find;
 use crate::tracking::Paths;
 
 /// The nodes of a scene that the tools show.
@@ -42,6 +43,22 @@ impl SceneScan {
         let mut checkpoints: Vec<_> = tree::find_all(root).into_iter().map(describe).collect();
         checkpoints.sort_by_key(|checkpoint| checkpoint.order);
         Self { root: Some(root.clone()), checkpoints, managers: tree::find_all(root) }
+    }
+
+    pub fn last_order(&self) -> i64 {
+        self.checkpoints.last().map_or(0, |checkpoint| checkpoint.order)
+    }
+
+    /// The scene's player, as a manager would find it.
+    pub fn player(&self) -> Option<Gd<Node2D>> {
+        let (root, manager) =
+            (self.root.in_tree()?, self.managers.iter().find_map(Held::in_tree).map(Gd::upcast));
+        let named = manager.as_ref().and_then(|manager| {
+            property(manager, "player").in_tree().or_else(|| find::parent_body(manager))
+        });
+        named.or_else(|| {
+            find::search(manager.as_ref().unwrap_or(&root), &root, find::Search::Full, |_| true)
+        })
     }
 
     /// The highest line below which a player has fallen.

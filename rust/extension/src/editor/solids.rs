@@ -32,7 +32,7 @@ impl Shapes {
         let near = self.0.iter().filter(move |(bounds, ..)| bounds.contains_point(point));
         near.filter_map(move |(_, shape, place, object)| {
             let mut dot = CircleShape2D::new_gd();
-            dot.set_radius(0.5);
+            dot.set_radius(0.1);
             dot.collide(Transform2D::IDENTITY.translated(point), shape, *place).then_some(object)
         })
     }
@@ -42,6 +42,7 @@ impl Shapes {
 pub struct Walls {
     pub bodies: Vec<Gd<StaticBody2D>>,
     shapes: Shapes,
+    /// A `TileMap` has its layers as internal children.
     layers: Vec<Gd<TileMapLayer>>,
 }
 
@@ -51,12 +52,43 @@ impl Walls {
         Self { shapes: Shapes::of(bodies.clone()), bodies, layers: tree::find_all(root) }
     }
 
+    /// The y of the lowest ground.
+    pub fn bottom(&self) -> Option<f32> {
+        let tiles = self
+            .layers
+            .iter()
+            .filter(|layer| layer.get_tile_set().is_some() && layer.get_used_rect().has_area());
+        let tiles =
+            tiles.map(|layer| layer.to_global(layer.map_to_local(layer.get_used_rect().end())).y);
+        let finite = self.shapes.0.iter().map(|(bounds, ..)| bounds.end().y).filter(|y| *y < 1e8);
+        finite.chain(tiles).reduce(f32::max)
+    }
+
+    /// The surface of the ground or platform under `point`, or above it if that lies in the ground.
+    pub fn surface_near(&self, point: Vector2) -> Option<Vector2> {
+        let is_solid = |point: &Vector2| {
+            self.shapes.at(*point).next().is_some()
+                || self.layers.iter().any(|layer| tile_at(layer, *point).is_some())
+        };
+        let along = |way: Vector2| {
+            (0..2000u16)
+                .map(move |step| point.round() + way * f32::from(step) + Vector2::DOWN * 0.75)
+        };
+        let inside = along(Vector2::DOWN).find(is_solid)?;
+        let above = along(Vector2::UP)
+            .map(|step| step - point.round() + inside.floor())
+            .find(|step| !is_solid(step))?;
+        Some(above.ceil())
+    }
+
     /// The name of the wall that `point` lies in. A one-way platform is no wall.
     pub fn at(&self, point: Vector2) -> Option<StringName> {
         let above = point + Vector2::UP * CLEARANCE;
         let solid =
             |body: &&_| !is_one_way(body) && self.shapes.at(above).any(|other| other == *body);
-        let tiled = |layer: &&_| tile_covers(layer, point) && tile_covers(layer, above);
+        let tiled = |layer: &&_| {
+            [point, above].iter().all(|point| tile_at(layer, *point) == Some(Collision::Solid))
+        };
         let body = self.shapes.at(point).find(solid).map(|body| body.get_name());
         body.or_else(|| self.layers.iter().find(tiled).map(|layer| layer.get_name()))
     }
@@ -68,19 +100,27 @@ fn is_one_way(body: &Gd<CollisionObject2D>) -> bool {
     body.get_shape_owners().as_slice().iter().any(one_way)
 }
 
-fn tile_covers(layer: &Gd<TileMapLayer>, point: Vector2) -> bool {
-    let Some(tiles) = layer.get_tile_set().filter(|_| layer.is_collision_enabled()) else {
-        return false;
-    };
+#[derive(PartialEq)]
+enum Collision {
+    Solid,
+    OneWay,
+}
+
+fn tile_at(layer: &Gd<TileMapLayer>, point: Vector2) -> Option<Collision> {
+    let tiles = layer.get_tile_set().filter(|_| layer.is_collision_enabled())?;
     let local = layer.to_local(point);
     let cell = layer.local_to_map(local);
-    let Some(tile) = layer.get_cell_tile_data(cell) else { return false };
+    let tile = layer.get_cell_tile_data(cell)?;
     let within = local - layer.map_to_local(cell);
-    (0..tiles.get_physics_layers_count()).any(|physics| {
-        (0..tile.get_collision_polygons_count(physics)).any(|index| {
+    (0..tiles.get_physics_layers_count()).find_map(|physics| {
+        (0..tile.get_collision_polygons_count(physics)).find_map(|index| {
             let outline = tile.get_collision_polygon_points(physics, index);
-            !tile.is_collision_polygon_one_way(physics, index)
-                && Geometry2D::singleton().is_point_in_polygon(within, &outline)
+            let kind = if tile.is_collision_polygon_one_way(physics, index) {
+                Collision::OneWay
+            } else {
+                Collision::Solid
+            };
+            Geometry2D::singleton().is_point_in_polygon(within, &outline).then_some(kind)
         })
     })
 }

@@ -1,77 +1,131 @@
 //! The buttons in the 2D view's toolbar.
 
-use godot::classes::{Button, EditorInterface, EditorUndoRedoManager, MenuButton, Os};
+use godot::classes::{Button, EditorInterface, EditorUndoRedoManager, MenuButton};
 use godot::prelude::*;
 
+use super::canvas_tools::Tool;
 use super::numbering::{DIRECTIONS, number};
+use super::play::play_from;
+use super::saves::SavesDialog;
 use super::scan::edited_scene;
-use crate::debug::PLAY_FROM;
-use crate::engine::message::warn_about;
+use super::set_up::SetUpDialog;
 use crate::engine::{cast, tree};
 use crate::nodes::Checkpoint;
+
+const SET_UP: &str = "Set Up This Level...";
+const PLAY_FROM_CLICK: &str = "Play From the Next Click";
+const SAVES: &str = "Saves...";
 
 /// Its signals go to methods, because the bindings warn of any closure connected in the editor.
 #[derive(GodotClass)]
 #[class(no_init, tool, internal, base = HBoxContainer, rename = CheckpointToolbar)]
 pub struct Toolbar {
-    history: Gd<EditorUndoRedoManager>,
+    pub history: Gd<EditorUndoRedoManager>,
+    pub tool: Tool,
+    menu: Gd<MenuButton>,
     play: Gd<Button>,
+    add_torch: Gd<Button>,
+    set_up: Gd<SetUpDialog>,
+    saves: Gd<SavesDialog>,
 }
 
 #[godot_api]
 impl Toolbar {
     pub fn new(history: Gd<EditorUndoRedoManager>) -> Gd<Self> {
-        let (mut menu, mut play) = (MenuButton::new_alloc(), Button::new_alloc());
-        let mut this = Gd::from_object(Self { history, play: play.clone() });
+        let mut menu = MenuButton::new_alloc();
+        let mut play = button(
+            "Play From Here",
+            "Play",
+            "Run this scene in debug mode, starting at the selected checkpoint.",
+        );
+        let mut add_torch = button(
+            "Add Torch",
+            "Add",
+            "Each click stands a checkpoint on the ground. Esc ends it.",
+        );
+        let (set_up, saves) = (SetUpDialog::new(history.clone()), SavesDialog::new());
+        let children: [Gd<Node>; 5] = [
+            menu.clone().upcast(),
+            play.clone().upcast(),
+            add_torch.clone().upcast(),
+            set_up.clone().upcast(),
+            saves.clone().upcast(),
+        ];
+        let mut this = Gd::from_object(Self {
+            history,
+            tool: Tool::None,
+            menu: menu.clone(),
+            play: play.clone(),
+            add_torch: add_torch.clone(),
+            set_up,
+            saves,
+        });
         menu.set_text("Checkpoints");
         menu.set_flat(false);
         menu.set_theme_type_variation("FlatMenuButton");
         if let Some(mut popup) = menu.get_popup() {
-            for (label, _) in DIRECTIONS {
-                popup.add_item(label);
-            }
-            popup.connect("index_pressed", &this.callable("number_checkpoints"));
+            DIRECTIONS.iter().for_each(|(label, _)| popup.add_item(*label));
+            popup.add_separator();
+            [SET_UP, PLAY_FROM_CLICK, SAVES].iter().for_each(|label| popup.add_item(*label));
+            popup.connect("index_pressed", &this.callable("on_menu"));
         }
-        play.set_text("Play From Here");
-        play.set_tooltip_text("Run this scene in debug mode, starting at the selected checkpoint.");
-        play.set_theme_type_variation("FlatButton");
-        let theme = EditorInterface::singleton().get_editor_theme();
-        play.set_button_icon(
-            theme.and_then(|theme| theme.get_icon("Play", "EditorIcons")).as_ref(),
-        );
         play.connect("pressed", &this.callable("play_from_here"));
+        add_torch.set_toggle_mode(true);
+        add_torch.connect("toggled", &this.callable("on_add_torch"));
         this.set_name("CheckpointsToolbar");
-        this.add_child(&menu);
-        this.add_child(&play);
+        children.iter().for_each(|child| this.add_child(child));
         this
     }
 
-    pub fn follow_selection(&mut self) {
+    pub fn update(&mut self, has_manager: bool) {
         self.play.set_visible(selected_checkpoint().is_some());
+        self.add_torch.set_visible(has_manager);
+        self.add_torch.set_pressed_no_signal(self.tool == Tool::AddTorch);
     }
 
     #[func]
-    fn number_checkpoints(&mut self, choice: u32) {
-        if let (Some(&(_, direction)), Some(root)) =
-            (DIRECTIONS.get(choice as usize), edited_scene())
-        {
-            number(&root, direction, &mut self.history);
+    fn on_add_torch(&mut self, is_on: bool) {
+        self.tool = if is_on { Tool::AddTorch } else { Tool::None };
+    }
+
+    #[func]
+    fn on_menu(&mut self, index: i32) {
+        let label = self
+            .menu
+            .get_popup()
+            .map(|popup| popup.get_item_text(index).to_string())
+            .unwrap_or_default();
+        match &*label {
+            SET_UP => SetUpDialog::open(self.set_up.clone()),
+            PLAY_FROM_CLICK => self.tool = Tool::PlayFromClick,
+            SAVES => SavesDialog::open(self.saves.clone()),
+            _ => {
+                if let Some((root, (_, direction))) =
+                    edited_scene().zip(DIRECTIONS.iter().find(|(own, _)| *own == label))
+                {
+                    number(&root, *direction, &self.history);
+                }
+            }
         }
     }
 
     /// Takes no `self`: saving before the run shows a progress dialog, which runs frames.
     #[func(gd_self)]
     fn play_from_here(_this: Gd<Self>) {
-        let Some((root, checkpoint)) = edited_scene().zip(selected_checkpoint()) else { return };
-        let file = root.get_scene_file_path();
-        if file.is_empty() {
-            return warn_about(&checkpoint, "Save the scene before you play it from here.");
+        if let Some((root, checkpoint)) = edited_scene().zip(selected_checkpoint()) {
+            play_from(root.get_path_to(&checkpoint).to_variant());
         }
-        let os = Os::singleton();
-        os.set_environment(PLAY_FROM, &format!("{file}\n{}", root.get_path_to(&checkpoint)));
-        EditorInterface::singleton().play_custom_scene(&file);
-        os.unset_environment(PLAY_FROM);
     }
+}
+
+fn button(text: &str, icon: &str, tooltip: &str) -> Gd<Button> {
+    let (mut button, theme) =
+        (Button::new_alloc(), EditorInterface::singleton().get_editor_theme());
+    button.set_text(text);
+    button.set_tooltip_text(tooltip);
+    button.set_theme_type_variation("FlatButton");
+    button.set_button_icon(theme.and_then(|theme| theme.get_icon(icon, "EditorIcons")).as_ref());
+    button
 }
 
 fn selected_checkpoint() -> Option<Gd<Checkpoint>> {

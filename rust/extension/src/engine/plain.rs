@@ -1,5 +1,7 @@
 //! Between the engine's `Variant` and the core's [`Value`]. Both ways make a deep copy.
 
+use std::collections::VecDeque;
+
 use checkpoints_core::Value;
 use checkpoints_core::save::MAX_BYTES;
 use checkpoints_core::value::{Exact, MAX_NESTING, Type, array_name, dictionary_name};
@@ -18,30 +20,105 @@ pub enum NotPlain {
     /// Past [`MAX_NESTING`].
     #[error("is nested deeper than {MAX_NESTING} or contains itself; flatten it")]
     TooDeep,
-    /// Past [`MAX_ITEMS`].
-    #[error("has more than {MAX_ITEMS} items; keep less, or use a packed array")]
+    /// Past the limit in bytes.
+    #[error("is larger than the limit of {} MiB; keep less", MAX_BYTES >> 20)]
     TooLarge,
 }
 
-/// Arrays that share their parts can describe more items than any memory holds.
-const MAX_ITEMS: usize = MAX_BYTES / 16;
+/// What one item of an array or a dictionary counts as, in bytes.
+const ITEM_BYTES: usize = 16;
+
+/// Most values are smaller than this, and are copied without being measured first.
+const SMALL_BYTES: usize = 1 << 20;
 
 /// The plain data in `variant`.
 #[inline]
 pub fn to_value(variant: &Variant) -> Result<Value, NotPlain> {
-    Reader { items: 0 }.read(variant, 0)
+    match to_value_within(variant, SMALL_BYTES) {
+        Err(NotPlain::TooLarge) if fits(variant) => to_value_within(variant, usize::MAX),
+        result => result,
+    }
+}
+
+/// The same, giving up past `bytes`.
+#[inline]
+pub fn to_value_within(variant: &Variant, bytes: usize) -> Result<Value, NotPlain> {
+    Reader { bytes_left: bytes }.read(variant, 0)
+}
+
+/// Whether it is within the limit. Arrays that share their parts can describe more than any memory
+/// holds, so nothing is copied, and each is counted before any is entered.
+fn fits(variant: &Variant) -> bool {
+    let (mut total, mut waiting) = (own_bytes(variant), VecDeque::from([(variant.clone(), 0)]));
+    while let Some((container, depth)) = waiting.pop_front().filter(|_| total <= MAX_BYTES) {
+        for item in items(&container).iter().flat_map(AnyArray::iter_shared) {
+            total = total.saturating_add(own_bytes(&item));
+            if total > MAX_BYTES {
+                return false;
+            }
+            if depth < MAX_NESTING
+                && matches!(item.get_type(), VariantType::ARRAY | VariantType::DICTIONARY)
+            {
+                waiting.push_back((item, depth + 1));
+            }
+        }
+    }
+    total <= MAX_BYTES
+}
+
+fn items(container: &Variant) -> Vec<AnyArray> {
+    match container.try_to::<AnyDictionary>() {
+        Ok(entries) => vec![entries.keys_array(), entries.values_array()],
+        Err(_) => Vec::from_iter(container.try_to().ok()),
+    }
+}
+
+/// Its size, without that of the containers and texts in it.
+fn own_bytes(variant: &Variant) -> usize {
+    let item = match variant.get_type() {
+        VariantType::STRING => return variant.try_to::<GString>().map_or(0, |text| text.len()),
+        VariantType::PACKED_STRING_ARRAY => {
+            return unpacked::<GString>(variant).iter().map(|text| ITEM_BYTES + text.len()).sum();
+        }
+        VariantType::ARRAY => {
+            return variant.try_to::<AnyArray>().map_or(0, |array| array.len() * ITEM_BYTES);
+        }
+        VariantType::PACKED_BYTE_ARRAY => 1,
+        VariantType::PACKED_INT32_ARRAY | VariantType::PACKED_FLOAT32_ARRAY => 4,
+        VariantType::PACKED_INT64_ARRAY
+        | VariantType::PACKED_FLOAT64_ARRAY
+        | VariantType::PACKED_VECTOR2_ARRAY => 8,
+        VariantType::PACKED_VECTOR3_ARRAY
+        | VariantType::PACKED_VECTOR4_ARRAY
+        | VariantType::PACKED_COLOR_ARRAY => 16,
+        VariantType::DICTIONARY => 2 * ITEM_BYTES,
+        _ => return 0,
+    };
+    variant
+        .call("size", &[])
+        .try_to::<u32>()
+        .map_or(usize::MAX, |len| (len as usize).saturating_mul(item))
+}
+
+/// The engine takes a leading U+FEFF in UTF-8 for a byte order mark, and drops it.
+fn text(text: &str) -> GString {
+    if text.starts_with('\u{feff}') {
+        text.chars().collect::<Vec<_>>().as_slice().into()
+    } else {
+        text.into()
+    }
 }
 
 /// A new `Variant` with the type and contents of `value`.
 pub fn to_variant(value: &Value) -> Variant {
     match value {
-        Value::Nil => Variant::nil(),
+        Value::Nil | Value::Object(_) => Variant::nil(),
         Value::Bool(value) => value.to_variant(),
         Value::Int(number) => number.to_variant(),
         Value::Float(number) => number.0.to_variant(),
-        Value::Text(Type::StringName, text) => StringName::from(&**text).to_variant(),
+        Value::Text(Type::StringName, name) => StringName::from(&text(name)).to_variant(),
         Value::Text(Type::NodePath, text) => NodePath::from(&**text).to_variant(),
-        Value::Text(_, text) => (&**text).to_variant(),
+        Value::Text(_, string) => text(string).to_variant(),
         Value::Reals(kind, numbers) => {
             from_reals(*kind, &numbers.iter().map(|number| number.0).collect::<Vec<_>>())
         }
@@ -49,7 +126,7 @@ pub fn to_variant(value: &Value) -> Variant {
         Value::Bytes(bytes) => PackedByteArray::from(&**bytes).to_variant(),
         Value::Longs(numbers) => PackedInt64Array::from(&**numbers).to_variant(),
         Value::Doubles(numbers) => packed(numbers.iter().map(|number| number.0)),
-        Value::Texts(texts) => packed(texts.iter().map(|text| GString::from(&**text))),
+        Value::Texts(texts) => packed(texts.iter().map(|string| text(string))),
         Value::Array(element, items) => {
             let items = items.iter().map(to_variant).collect::<VarArray>().to_variant();
             if element.is_some() { typed(&array_name(*element), "[]", items) } else { items }
@@ -84,7 +161,7 @@ fn has_typed_dictionaries() -> bool {
 }
 
 struct Reader {
-    items: usize,
+    bytes_left: usize,
 }
 
 impl Reader {
@@ -100,28 +177,33 @@ impl Reader {
     }
 
     fn read_compound(&mut self, v: &Variant, kind: Type, depth: usize) -> Result<Value, NotPlain> {
+        self.bytes_left = self.bytes_left.checked_sub(own_bytes(v)).ok_or(NotPlain::TooLarge)?;
+        if depth >= MAX_NESTING && matches!(kind, Type::Array | Type::Dictionary) {
+            return Err(NotPlain::TooDeep);
+        }
         Ok(match kind {
             Type::String | Type::StringName | Type::NodePath => {
-                Value::Text(kind, v.stringify().to_string().into())
+                Value::Text(kind, String::from_iter(v.stringify().chars()).into())
             }
             Type::PackedByteArray => Value::Bytes(unpacked(v).into()),
             Type::PackedInt64Array => Value::Longs(unpacked(v).into()),
             Type::PackedFloat64Array => {
                 Value::Doubles(unpacked(v).into_iter().map(Exact).collect())
             }
-            Type::PackedStringArray => {
-                Value::Texts(unpacked::<GString>(v).iter().map(|s| s.to_string().into()).collect())
-            }
+            Type::PackedStringArray => Value::Texts(
+                unpacked::<GString>(v)
+                    .iter()
+                    .map(|text| String::from_iter(text.chars()).into())
+                    .collect(),
+            ),
             Type::Array => {
                 let array = v.to::<AnyArray>();
-                self.enter(array.len(), depth)?;
                 let element = parameter(v, "get_typed_builtin")?;
                 let items = array.iter_shared().map(|item| self.read(&item, depth + 1));
                 Value::Array(element, items.collect::<Result<_, _>>()?)
             }
             Type::Dictionary => {
                 let entries = v.to::<AnyDictionary>();
-                self.enter(entries.len(), depth)?;
                 let [key, value] = ["get_typed_key_builtin", "get_typed_value_builtin"]
                     .map(|getter| has_typed_dictionaries().then(|| parameter(v, getter)));
                 let (key, value) = (key.transpose()?.flatten(), value.transpose()?.flatten());
@@ -134,17 +216,6 @@ impl Reader {
             _ if kind.ints().is_some() => Value::Ints(kind, ints(kind, v).into()),
             _ => Value::Reals(kind, reals(kind, v).into_iter().map(Exact).collect()),
         })
-    }
-
-    fn enter(&mut self, items: usize, depth: usize) -> Result<(), NotPlain> {
-        self.items += items;
-        if depth >= MAX_NESTING {
-            Err(NotPlain::TooDeep)
-        } else if self.items > MAX_ITEMS {
-            Err(NotPlain::TooLarge)
-        } else {
-            Ok(())
-        }
     }
 }
 

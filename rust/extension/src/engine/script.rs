@@ -1,13 +1,18 @@
 //! The variables that a node's script declares.
 
+use godot::classes::Script;
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
 use super::field;
 
+pub fn script_of(object: &Object) -> Option<Gd<Script>> {
+    object.get("script").try_to().ok()
+}
+
 /// The variables that the node's script and its base scripts declare.
-pub fn script_variables(node: &Gd<Node>) -> Vec<StringName> {
-    let declared = node.get_script().map(|script| script.get_script_property_list());
+pub fn script_variables(node: &Object) -> Vec<StringName> {
+    let declared = script_of(node).map(|script| script.get_script_property_list());
     named_with(&declared.unwrap_or_default(), PropertyUsageFlags::SCRIPT_VARIABLE)
 }
 
@@ -18,7 +23,7 @@ pub fn exported_variables(node: &Gd<Node>) -> Vec<StringName> {
 }
 
 /// Whether a script variable is only worked out from others, by a getter with no setter.
-pub fn is_derived(node: &Gd<Node>, variable: &StringName) -> bool {
+pub fn is_derived(node: &Object, variable: &StringName) -> bool {
     has_accessor(node, variable, "getter") && !has_accessor(node, variable, "setter")
 }
 
@@ -32,7 +37,7 @@ pub fn early_variables(node: &Gd<Node>) -> Vec<StringName> {
 }
 
 /// GDScript compiles a variable's `get:` block into a method named `@variable_getter`.
-fn has_accessor(node: &Gd<Node>, variable: &StringName, kind: &str) -> bool {
+fn has_accessor(node: &Object, variable: &StringName, kind: &str) -> bool {
     node.has_method(&format!("@{variable}_{kind}"))
 }
 

@@ -23,6 +23,13 @@ pub fn is_allowed(level: &Level, effect: &Effect, context: Context) -> bool {
 }
 
 pub fn carry_out(level: &Level, effect: Effect) {
+    apply(level, effect.clone());
+    if let Some(observer) = level.observer() {
+        observer.on_carried_out(level, &effect);
+    }
+}
+
+fn apply(level: &Level, effect: Effect) {
     let emit = |signal| emit_all(level, &signal);
     match effect {
         Effect::Place(player) => place(level, player),
@@ -119,7 +126,10 @@ fn place(level: &Level, player: PlayerId) {
 
 pub fn capture(level: &Level) {
     // A tracked `modulate` must not be caught in the dim half of a blink.
-    level.players.all().for_each(|player| player.set_blinking(None));
+    for player in level.players.all() {
+        player.set_blinking(None);
+        player.note_parent();
+    }
     if let Some(spawn) = level.worlds.commit().filter(|_| level.settings().persisted) {
         level.warn_once(format_args!(
             "{spawn} was spawned with no scene file in the project, so no save can bring it \
@@ -132,6 +142,7 @@ fn restore(level: &Level) {
     let (players, slots) = (&level.players, level.players.slots());
     let places = || slots.iter().map(|slot| (slot.position(), players.spawn_position(slot.id)));
     let before: Vec<_> = places().collect();
+    players.all().for_each(|player| player.restore_parent());
     restore_part(level, Extent::Whole);
     players.all().for_each(|player| player.forget_ground());
     // The checkpoint may ride a platform that has just been set back, or the player may.
@@ -141,6 +152,12 @@ fn restore(level: &Level) {
                 && before.0.is_some_and(|place| place.distance_to(before.1) < 1.0));
         if has_moved && !players.is_down(id) {
             players.finish_move(id);
+        }
+        if let Some((player, place)) =
+            players.slot(id).and_then(|slot| slot.player().zip(slot.position()))
+            && let Some(free) = player.free_place(place).filter(|_| !players.is_down(id))
+        {
+            player.finish_move(free, &[]);
         }
     }
 }

@@ -46,19 +46,28 @@ pub trait ManagerNode {
     fn level_settings(&self) -> LevelSettings;
     fn scope(&self) -> Scope;
     fn player_settings(&self) -> PlayerSettings;
+    /// The global position of `own_spawn_point`.
+    fn own_spawn_point(&self) -> Option<Vector2>;
     /// The node that `player` names.
     fn named_player(&self) -> Option<Gd<Node2D>>;
     /// If `level_root` is set, the node that it names, which may be away for the moment.
     fn named_root(&self) -> Option<Option<Gd<Node>>>;
     /// The level `old` is being replaced.
     fn follow_root(&self, old: &Gd<Node>, new: &Gd<Node>);
-    /// In debug mode, the checkpoint at which the level under `root` first starts.
-    fn debug_start(&self, root: &Gd<Node>) -> Option<Gd<Node>>;
+    /// In debug mode, where the level under `root` first starts.
+    fn debug_start(&self, root: &Gd<Node>) -> Option<DebugStart>;
+    /// In debug mode, the scene file in which the game starts.
+    fn debug_scene(&self) -> Option<Id>;
     /// Makes what follows a level on behalf of debug mode.
     fn new_observer(&self) -> Box<dyn Observer>;
     /// Exchanges the list of kinds that it counted in its last level, which a HUD may still show.
     fn replace_shown_kinds(&self, kinds: Vec<Id>) -> Vec<Id>;
     fn emit(&self, signal: &ManagerSignal);
+}
+
+pub enum DebugStart {
+    Checkpoint(Gd<Node>),
+    Position(Vector2),
 }
 
 /// A manager's signal, with its arguments.
@@ -178,6 +187,9 @@ impl Trigger {
 pub trait Observer {
     /// Called before any player is moved.
     fn on_effects(&self, level: &Level, effects: &[Effect]);
+    fn on_carried_out(&self, level: &Level, effect: &Effect);
+    /// The level has begun, and stands as its progress has it.
+    fn on_opened(&self, level: &Level);
     /// `delta` is none while the tree is paused.
     fn on_tick(&self, level: &Rc<Level>, delta: Option<f64>);
 }

@@ -11,7 +11,7 @@ use godot::prelude::*;
 
 use super::retained::{self, ReplacementWatcher, Retained};
 use super::worlds::capture_for_replay;
-use super::{Level, doors, effects, saving};
+use super::{DebugStart, Level, doors, effects, saving};
 use crate::engine::{Held, Subscription, defer, same, tree};
 use crate::player::Context;
 use crate::rebuild::RootOverrides;
@@ -138,7 +138,14 @@ impl Lifecycle {
         level.run.set_id(level.run.with_game(|game, id| game.attach(id, &key)));
         level.refresh();
         let (settings, in_debug) = (level.settings(), debug_start(level).is_some());
+        let debug_scene =
+            level.players.primary_manager().and_then(|manager| manager.alive()?.debug_scene());
         self.start_with(level.run.with_game(|game, id| {
+            if let Some(change) =
+                debug_scene.filter(|_| !in_debug).and_then(|scene| game.start_in(id, &key, scene))
+            {
+                return vec![change];
+            }
             if settings.auto_continue && !settings.debug {
                 game.auto_continue();
             }
@@ -217,13 +224,21 @@ impl Lifecycle {
     }
 
     fn start_in_debug(&self, level: &Level) {
-        let Some(checkpoint) = debug_start(level) else { return };
-        let Some(target) = level.checkpoints.touch_of(checkpoint.instance_id()) else {
-            let advice = "Debug Start At must be a checkpoint in this level.";
-            return level.run.warn_once(&checkpoint, advice);
+        let mut effects = match debug_start(level) {
+            None => return,
+            Some(DebugStart::Position(place)) => level.run.change(|run| {
+                [run.move_players(place.to_array()), run.add_temporary(0, place.to_array())]
+                    .concat()
+            }),
+            Some(DebugStart::Checkpoint(checkpoint)) => {
+                let Some(target) = level.checkpoints.touch_of(checkpoint.instance_id()) else {
+                    let advice = "Debug Start At must be a checkpoint in this level.";
+                    return level.run.warn_once(&checkpoint, advice);
+                };
+                let route = level.checkpoints.warp_order().up_to(&target);
+                level.run.change(|run| run.warp(route))
+            }
         };
-        let route = level.checkpoints.warp_order().up_to(&target);
-        let mut effects = level.run.change(|run| run.warp(route));
         effects.retain(|effect| !matches!(effect, Effect::Reached(_) | Effect::Respawned(_)));
         self.start_with(effects);
     }
@@ -257,6 +272,9 @@ impl Lifecycle {
         level.queue.push_front(effects);
         level.drain(Context::Safe);
         level.worlds.mark_played();
+        if let Some(observer) = level.observer().filter(|_| self.is_running()) {
+            observer.on_opened(level);
+        }
     }
 
     /// Ends this instance of the level. Its run waits in case another one follows.
@@ -369,7 +387,7 @@ fn open_worlds(level: &Level, retained: Retained) {
     level.worlds.open(retained.worlds, &players);
 }
 
-fn debug_start(level: &Level) -> Option<Gd<Node>> {
+fn debug_start(level: &Level) -> Option<DebugStart> {
     let managers = level.players.managers();
     let start = managers.iter().find_map(|manager| manager.alive()?.debug_start(&level.root));
     start.filter(|_| level.settings().debug)

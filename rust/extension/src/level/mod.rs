@@ -10,6 +10,7 @@ pub mod doors;
 mod effects;
 mod interfaces;
 mod lifecycle;
+mod own_death;
 mod players;
 mod prompts;
 mod queue;
@@ -26,6 +27,7 @@ use std::fmt::Display;
 use std::rc::{Rc, Weak};
 
 use checkpoints::Checkpoints;
+use checkpoints_core::world::NodeState;
 use checkpoints_core::{Effect, LevelKey, Ordering, Place, PlayerId, Rules, Run, Scope, Touch};
 pub use coins::token;
 use godot::prelude::*;
@@ -144,9 +146,11 @@ impl Level {
     /// Reads the settings, which a game may change at any moment, and hands them to the rules.
     fn refresh(&self) {
         self.refresh_settings();
-        let LevelSettings { ordering, respawn_method, debug, .. } = self.settings();
+        let LevelSettings { ordering, respawn_method, detect_deaths, debug, .. } = self.settings();
         let door_time = self.run.services.fade.time();
-        self.run.change(|run| run.set_rules(Rules { ordering, respawn_method, door_time, debug }));
+        self.run.change(|run| {
+            run.set_rules(Rules { ordering, respawn_method, door_time, detect_deaths, debug })
+        });
         self.players.refresh();
     }
 
@@ -209,6 +213,15 @@ impl Level {
         Some(touch)
     }
 
+    /// Changes what a node returns to, because it was edited while the game runs.
+    pub fn edit_node(&self, node: &Gd<Node>, edit: &dyn Fn(&mut NodeState)) {
+        self.worlds.each(|world| {
+            if let Some(id) = world.edit_start(node, edit) {
+                self.run.change(|run| run.edit_node(&id, edit));
+            }
+        });
+    }
+
     /// Makes a section one that was never seen before, with all that is in it.
     pub fn forget(&self, section: &Gd<Node>) {
         self.worlds.each(|world| world.forget(section));
@@ -233,6 +246,7 @@ impl Level {
             observer.on_tick(self, delta);
         }
         let Some(delta) = delta.filter(|_| self.lifecycle.has_begun()) else { return };
+        self.check_own_death();
         self.players.warn_of_missing();
         self.warn_of_disagreement();
         for slot in self.players.slots() {
@@ -254,6 +268,13 @@ impl Level {
                     level.worlds.sync();
                 }
             }));
+        }
+    }
+
+    /// Respawns the players whom the game has put back at the start, if that is its way of dying.
+    pub fn check_own_death(&self) {
+        if self.lifecycle.is_running() && self.settings.borrow().detect_deaths {
+            own_death::check(self);
         }
     }
 

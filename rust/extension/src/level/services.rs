@@ -1,6 +1,7 @@
 //! What all levels share, and a level's way to its own part of the game.
 
-use std::cell::{Cell, RefCell};
+use std::any::Any;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::rc::{Rc, Weak};
@@ -27,6 +28,8 @@ pub struct Services {
     pub physics: PhysicsFrames,
     pub warnings: Warnings,
     pub fade: Fade,
+    /// What the levels' observers keep from one level to the next.
+    pub observer_state: OnceCell<Rc<dyn Any>>,
     pub(super) browser: BrowserStorage,
     /// Set when a manager may belong to another level than before.
     pub managers_changed: Cell<bool>,
@@ -50,6 +53,7 @@ impl Services {
                 physics: PhysicsFrames::default(),
                 warnings,
                 fade: Fade::default(),
+                observer_state: OnceCell::new(),
                 browser: BrowserStorage::default(),
                 last_globals: Cell::default(),
                 managers_changed: Cell::new(false),

@@ -13,6 +13,7 @@ pub struct LevelSettings {
     pub scope: Scope,
     pub auto_continue: bool,
     pub changes_rooms: bool,
+    pub detect_deaths: bool,
     pub ordering: Ordering,
     pub lit_mode: LitMode,
     pub respawn_method: RespawnMethod,

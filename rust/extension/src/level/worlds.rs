@@ -235,8 +235,17 @@ impl Worlds {
             state.level.restore_pending();
             state.globals.as_mut().is_some_and(World::take_has_new_nodes)
         });
+        self.note_dead();
         if has_new_globals == Some(true) {
             self.list_globals(Vec::new());
+        }
+    }
+
+    fn note_dead(&self) {
+        if let Some(dead) =
+            self.with(|state| state.level.take_dead()).filter(|dead| !dead.is_empty())
+        {
+            self.run.with_game(|game, id| game.mark_gone(id, &dead));
         }
     }
 
@@ -281,13 +290,28 @@ impl Worlds {
 
     /// The level as it is left.
     pub(super) fn capture(&self) -> Option<Capture> {
-        self.with(State::capture)
+        self.with(|state| {
+            let mut capture = state.capture();
+            // By the time of a return the globals have changed, and the HUD shows them by itself.
+            let has_globals =
+                capture.globals.checkpoint.as_ref().is_some_and(|globals| !globals.is_empty());
+            if let Some(room) = capture
+                .room
+                .checkpoint
+                .as_mut()
+                .filter(|_| has_globals || self.scope() == Scope::Game)
+            {
+                state.level.remove_shown_values(Arc::make_mut(room));
+            }
+            capture
+        })
     }
 
     /// Returns the level to what the run wants of it, and unless the players stay as they are, the
     /// globals too.
     pub(super) fn restore(&self, extent: Extent) {
         self.remember();
+        self.note_dead();
         let ([level, globals, start], scope) = (self.snapshots(), self.scope());
         self.with(|state| {
             let is_known =

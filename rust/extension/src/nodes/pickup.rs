@@ -79,7 +79,8 @@ impl IArea2D for CheckpointPickup {
             Notification::ENTER_TREE if !in_editor() => {
                 let this = self.to_gd();
                 self.validator.print_waiting(&this.clone().upcast());
-                let unchanged = self.unchanged.insert(Unchanged::default()).clone();
+                let unchanged =
+                    self.unchanged.insert(Unchanged::new(&this.clone().upcast())).clone();
                 let _reentrant = self.base_mut();
                 session::get().services.areas.add(&this.clone().upcast());
                 session::get()

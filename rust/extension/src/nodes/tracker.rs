@@ -10,7 +10,7 @@ use godot::prelude::*;
 use super::validator::Validator;
 use crate::engine::{Held, Subscription, cast, defer, in_editor, tree};
 use crate::session;
-use crate::tracking::{self, Access, Rule, Source};
+use crate::tracking::{self, Access, Detail, Rule, Source};
 
 /// Makes part of the level return to how it was at the checkpoint.
 ///
@@ -37,17 +37,17 @@ pub struct CheckpointTracker {
     #[init(val = "..".into())]
     target: NodePath,
 
-    /// Whether the target itself is tracked, or each of its children.
-    #[var(set, hint = ENUM, hint_string = "Target,Children", usage_flags = [DEFAULT])]
+    /// Whether the target itself is tracked, each of its children, or everything under it.
+    #[var(set, hint = ENUM, hint_string = "Target,Children,Everything", usage_flags = [DEFAULT])]
     scope: i64,
 
     /// More to track: `hp` for a property, `Label:text` for one of a child, `modulate:a` for a part
-    /// of one. Values must be plain data, not objects.
+    /// of one. A value may be plain data, a node, a resource file or an object of your own classes.
     #[export]
     #[var(set)]
     properties: PackedStringArray,
 
-    /// If `true`, every script variable that holds plain data is tracked.
+    /// If `true`, every script variable is tracked.
     #[export]
     #[var(set)]
     all_script_variables: bool,
@@ -87,6 +87,13 @@ impl CheckpointTracker {
     #[constant]
     const SCOPE_CHILDREN: i64 = 1;
 
+    /// Track the target and all under it, at any depth, with no list to keep: script variables,
+    /// collision, looks, timers, animations, text, tiles and groups. It leaves alone the group
+    /// `checkpoint_ignore`, nodes under a tracker of their own, cameras and sound. Under a
+    /// [CanvasLayer] it sets back only what shows a value.
+    #[constant]
+    pub const SCOPE_EVERYTHING: i64 = 2;
+
     /// Return to how it was at the checkpoint, or at the level's start before any.
     #[constant]
     const RESTORE_CHECKPOINT: i64 = 0;
@@ -113,7 +120,7 @@ impl CheckpointTracker {
     fn set_scope(&mut self, scope: i64) {
         let scope = self
             .validator
-            .choice(&self.to_gd().upcast(), "scope", scope, Self::SCOPE_CHILDREN)
+            .choice(&self.to_gd().upcast(), "scope", scope, Self::SCOPE_EVERYTHING)
             .unwrap_or(self.scope);
         self.change(|it| it.scope = scope);
     }
@@ -188,7 +195,11 @@ impl tracking::Tracker for Gd<CheckpointTracker> {
     }
 
     fn covers_children(&self) -> bool {
-        self.bind().covers_children()
+        self.alive().is_some_and(|this| this.bind().covers_children())
+    }
+
+    fn covers_everything(&self) -> bool {
+        self.bind().scope == CheckpointTracker::SCOPE_EVERYTHING
     }
 
     fn covered(&self) -> Vec<Gd<Node>> {
@@ -218,7 +229,10 @@ impl CheckpointTracker {
     pub(crate) fn find_target(this: &Gd<Self>) -> Option<Gd<Node>> {
         let path = this.bind().target.clone();
         let autoload = || tree::root()?.get_node_or_null(&path).filter(tree::in_autoload);
-        this.get_node_or_null(&path).or_else(autoload)
+        // The tree's root holds every scene, and a restore would make the level a second time.
+        this.get_node_or_null(&path)
+            .or_else(autoload)
+            .filter(|target| !target.is_class("Window") || target.get_parent().is_some())
     }
 
     /// The nodes that it tracks now.
@@ -262,6 +276,12 @@ impl CheckpointTracker {
         let advice =
             |path| format!("\"{path}\" does not exist on {whom}. Correct it in Properties.");
         let mut problems: Vec<_> = rule.properties.iter().filter(missing).map(advice).collect();
+        if let Some(node) = nodes.iter().find(|node| node.is_class("Node3D")) {
+            problems.push(format!(
+                "\"{}\" is a 3D node, and Checkpoints is 2D only. Its place is not tracked.",
+                node.get_name()
+            ));
+        }
         if rule.pickup_kind.is_some() && !nodes.iter().any(|node| cast::<Area2D>(node).is_some()) {
             problems.push(format!(
                 "Pickup Kind needs an Area2D and does not find one in {whom}. \
@@ -311,8 +331,29 @@ impl CheckpointTracker {
         this.clone().bind_mut().children = Some(Subscription::new(&last, "tree_entered", begin));
     }
 
+    /// Those that the target enters with are announced all at once, so this begins when it is ready.
+    fn watch_descendants(this: &Gd<Self>) {
+        let (Some(target), Some(tree)) = (Self::find_target(this), tree::get()) else { return };
+        let tracker = this.clone();
+        let on_node = move |node: Gd<Node>| {
+            if let Some(tracker) = tracker
+                .in_tree()
+                .filter(|_| target.alive().is_some_and(|target| target.is_ancestor_of(&node)))
+            {
+                session::get().services.discovery.child_entered(Self::source(&tracker), node);
+            }
+        };
+        let watch =
+            this.is_node_ready().then(|| Subscription::with_node(&tree, "node_added", on_node));
+        this.clone().bind_mut().children = watch;
+    }
+
     /// Tells whether it has begun to watch another node.
     fn watch_children(this: &Gd<Self>) -> bool {
+        if this.bind().scope == Self::SCOPE_EVERYTHING {
+            Self::watch_descendants(this);
+            return false;
+        }
         let target = this.bind().covers_children().then(|| Self::find_target(this)).flatten();
         let watching = |it: &Subscription| target.as_ref().is_some_and(|target| it.is_on(target));
         if this.bind().children.as_ref().is_some_and(watching) {
@@ -330,12 +371,14 @@ impl CheckpointTracker {
     }
 
     fn rule(&self) -> Rule {
+        let everything = self.scope == Self::SCOPE_EVERYTHING;
         let paths =
             self.properties.as_slice().iter().map(|path| path.to_string().trim().to_owned());
         Rule {
-            of_children: self.covers_children(),
+            of_children: self.scope != Self::SCOPE_TARGET,
+            detail: if everything { Detail::Everything } else { Detail::Basic },
             properties: paths.filter(|path| !path.is_empty()).collect(),
-            all_script_variables: self.all_script_variables,
+            all_script_variables: self.all_script_variables || everything,
             moment: match self.restore_to {
                 Self::RESTORE_LEVEL_START => Moment::LevelStart,
                 Self::RESTORE_ON_REST => Moment::Rest,

@@ -4,11 +4,11 @@ use godot::classes::character_body_2d::PlatformOnLeave;
 use godot::classes::physics_server_2d::{BodyMode, BodyState};
 use godot::classes::{
     AnimatableBody2D, CharacterBody2D, CollisionObject2D, Engine, PhysicsBody2D, PhysicsServer2D,
-    RemoteTransform2D, RigidBody2D, Shape2D,
+    PhysicsShapeQueryParameters2D, RemoteTransform2D, RigidBody2D, Shape2D,
 };
 use godot::prelude::*;
 
-use crate::engine::{Held, cast, tree};
+use crate::engine::{Held, cast, field, tree};
 
 /// The enabled shapes of `object`, each with its global transform.
 pub fn shapes(object: &Gd<impl Inherits<CollisionObject2D>>) -> Vec<(Gd<Shape2D>, Transform2D)> {
@@ -129,4 +129,32 @@ pub fn forget_platform(node: &Gd<Node2D>) {
     body.set_platform_floor_layers(layers);
     body.set_velocity(velocity);
     body.set_global_position(place);
+}
+
+/// The nearest place at which the node fits, if a crate or another body that can move is at `place`.
+pub fn nearest_free_place(node: &Gd<Node2D>, place: Vector2) -> Option<Vector2> {
+    let body = cast::<PhysicsBody2D>(node)?;
+    let (shape, at) = shapes(&body).into_iter().next()?;
+    let mut space = body.get_world_2d()?.get_direct_space_state()?;
+    let mut query = PhysicsShapeQueryParameters2D::new_gd();
+    query.set_shape(&shape);
+    query.set_collision_mask(body.get_collision_mask());
+    query.set_exclude(&array![body.get_rid()]);
+    // Slightly smaller, so that standing on something is not being in it.
+    let at = at.translated(place - node.get_global_position()).scaled_local(Vector2::splat(0.8));
+    let mut obstacles = |offset: Vector2| {
+        query.set_transform(at.translated(offset));
+        let hits = space.intersect_shape(&query);
+        hits.iter_shared().filter_map(|hit| field::<Gd<Node>>(&hit, "collider")).collect::<Vec<_>>()
+    };
+    let is_crate = |other: &Gd<Node>| {
+        other.is_class("RigidBody2D")
+            && !other.is_in_group("player")
+            && tree::children(other).iter().all(|child| !child.is_class("CheckpointManager"))
+    };
+    obstacles(Vector2::ZERO).iter().find(|other| is_crate(other))?;
+    let step = shape.get_rect().size.x.max(4.0) / 2.0;
+    let ways = [Vector2::UP, Vector2::LEFT, Vector2::RIGHT];
+    let mut offsets = (1..=16u8).flat_map(|ring| ways.map(|way| way * step * f32::from(ring)));
+    offsets.find(|&offset| obstacles(offset).is_empty()).map(|offset| place + offset)
 }

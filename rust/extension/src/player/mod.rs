@@ -50,6 +50,10 @@ pub struct Player {
     blink: Cell<Blink>,
     camera: Cell<CameraCut>,
     pending_move: Cell<Option<Vector2>>,
+    /// Where it was last seen or put.
+    last_position: Cell<Option<Vector2>>,
+    /// Its parent at the checkpoint.
+    parent: RefCell<Option<Gd<Node>>>,
     /// The last physics frame whose overlap signals may still be about the old place.
     stale_until: Cell<Option<u64>>,
 }
@@ -68,6 +72,8 @@ impl Player {
     /// Takes charge of `node`.
     pub fn new(node: Gd<Node2D>, areas: SensedAreas) -> Self {
         Self {
+            parent: RefCell::new(node.get_parent()),
+            last_position: Cell::default(),
             node,
             sensor: RefCell::new(Sensor::new(areas)),
             fall: Cell::default(),
@@ -113,6 +119,32 @@ impl Player {
         change(&self.ground, |ground| ground.find(&node, is_hazard))
     }
 
+    /// Notes where the player is, and returns where it was last seen or put.
+    pub fn replace_last_position(&self, position: Vector2) -> Option<Vector2> {
+        self.last_position.replace(Some(position))
+    }
+
+    /// Notes its parent, as a checkpoint is captured.
+    pub fn note_parent(&self) {
+        self.parent.replace(self.node().and_then(|node| node.get_parent()));
+    }
+
+    /// Takes it off whatever it has been made a child of since, such as a cart.
+    pub fn restore_parent(&self) {
+        let parent = self.parent.borrow().in_tree();
+        if let Some((mut node, parent)) = self.node().zip(parent)
+            && node.get_parent().as_ref() != Some(&parent)
+            && !node.is_ancestor_of(&parent)
+        {
+            node.reparent(&parent);
+        }
+    }
+
+    /// Where it fits, if a body that can move stands at `place`.
+    pub fn free_place(&self, place: Vector2) -> Option<Vector2> {
+        body::nearest_free_place(&self.node()?, place)
+    }
+
     /// Forgets where it has stood, because the world has been set back.
     pub fn forget_ground(&self) {
         self.ground.take();
@@ -122,6 +154,7 @@ impl Player {
     pub fn begin_move(&self, place: Vector2, partners: &[Gd<Node2D>]) {
         let Some(node) = self.node() else { return };
         self.pending_move.set(Some(place));
+        self.last_position.set(Some(place));
         self.sensor.borrow_mut().reset();
         self.fall.take();
         let engine = Engine::singleton();

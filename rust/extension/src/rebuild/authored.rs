@@ -159,7 +159,7 @@ impl Index {
 
 fn stored(value: Variant) -> StoredValue {
     plain::to_value(&value)
-        .map_or_else(|_| StoredValue::Shared(Box::new(value)), StoredValue::Plain)
+        .map_or_else(|_| StoredValue::Authored(Box::new(value)), StoredValue::Plain)
 }
 
 /// The rows at or under `root`, in the scene's order.

@@ -173,5 +173,10 @@ fn is_outside_lambda(callable: &Callable, object: &Gd<Object>, root: &Gd<Node>) 
     let made_it = |node: &Gd<Node>| {
         same(node, object) || node.get_script().is_some_and(|script| same(&script, object))
     };
-    callable.to_string().contains("lambda") && !tree::family(root).iter().any(made_it)
+    // The engine's own connections name a C++ method, such as `Viewport::canvas_parent_mark_dirty`.
+    let text = callable.to_string();
+    let is_of_game = text.contains("lambda")
+        || !text.contains("::")
+        || ["Signal::", "Callable::", "Delegate"].iter().any(|kind| text.contains(kind));
+    is_of_game && !tree::family(root).iter().any(made_it)
 }

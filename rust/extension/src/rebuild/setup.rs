@@ -45,7 +45,7 @@ impl Setup {
         for (name, stored) in &self.variables {
             let Some(mut node) = built.root.alive() else { return };
             let (value, current) = (stored.value(built), node.get(name));
-            if current != value && may_replace(stored, &value, &current) {
+            if may_replace(stored, &value, &current) && current != value {
                 node.set(name, &value);
             }
         }
@@ -61,7 +61,7 @@ fn may_replace(stored: &StoredValue, value: &Variant, current: &Variant) -> bool
         StoredValue::Plain(_) => current.get_type() != VariantType::OBJECT,
         StoredValue::Node(_) => !value.is_nil(),
         StoredValue::List(_) => !current.booleanize(),
-        StoredValue::Shared(_) => {
+        StoredValue::Shared(_) | StoredValue::Authored(_) => {
             let file = value.try_to::<Gd<Resource>>().is_ok_and(|it| !it.get_path().is_empty());
             file || (!current.booleanize() && value.try_to::<Gd<Tween>>().is_err())
         }

@@ -1,11 +1,21 @@
 //! Values and node references, held so that they still mean something after the node is freed.
 
+use std::cell::RefCell;
+
+use crate::engine::script::named_with;
 use checkpoints_core::Value;
+use checkpoints_core::value::MAX_NESTING;
 use godot::builtin::AnyArray;
+use godot::builtin::AnyDictionary;
 use godot::prelude::*;
+use godot::register::info::PropertyUsageFlags;
 use rustc_hash::FxHashMap;
 
+use crate::engine::plain::NotPlain;
 use crate::engine::{Held, plain, tree};
+
+/// A value with more bytes than this is most likely a table that many nodes share, and stays shared.
+const MAX_COPIED: usize = 2048;
 
 /// A node outside what is rebuilt. Its path finds it again if it was rebuilt or reloaded too.
 #[derive(Clone)]
@@ -55,11 +65,59 @@ pub struct Built {
     pub root: Gd<Node>,
     /// Its parts by the path that the original's had. Unnamed ones have other names now.
     pub parts: FxHashMap<String, Gd<Node>>,
+    /// Its copy of each resource that is local to the scene.
+    local: RefCell<FxHashMap<InstanceId, Gd<Resource>>>,
 }
 
 impl Built {
     pub fn new(root: Gd<Node>) -> Self {
-        Self { root, parts: FxHashMap::default() }
+        Self { root, parts: FxHashMap::default(), local: RefCell::default() }
+    }
+
+    /// A value of a scene file as an instance gets it: with its own containers and local resources.
+    fn instance_of(&self, value: &Variant, depth: usize) -> Variant {
+        let inner = |item: &Variant| self.instance_of(item, depth + 1);
+        if depth > MAX_NESTING {
+            value.clone()
+        } else if let Ok(array) = value.try_to::<AnyArray>() {
+            let copy = emptied(&array);
+            array.iter_shared().for_each(|item| drop(copy.call("append", &[inner(&item)])));
+            copy
+        } else if let Ok(entries) = value.try_to::<AnyDictionary>() {
+            let (copy, mut contents) = (value.call("duplicate", &[]), VarDictionary::new());
+            entries.iter_shared().for_each(|(key, item)| contents.set(&inner(&key), &inner(&item)));
+            copy.call("clear", &[]);
+            copy.call("merge", &[contents.to_variant()]);
+            copy
+        } else {
+            let local =
+                value.try_to::<Gd<Resource>>().ok().filter(|resource| resource.is_local_to_scene());
+            local.map_or_else(
+                || value.clone(),
+                |resource| self.local_copy(&resource, depth).to_variant(),
+            )
+        }
+    }
+
+    fn local_copy(&self, resource: &Gd<Resource>, depth: usize) -> Gd<Resource> {
+        if let Some(known) = self.local.borrow().get(&resource.instance_id()) {
+            return known.clone();
+        }
+        let mut copy = own_copy(resource);
+        self.local.borrow_mut().insert(resource.instance_id(), copy.clone());
+        for name in named_with(&resource.get_property_list(), PropertyUsageFlags::STORAGE) {
+            let value = resource.get(&name);
+            if name != "script"
+                && matches!(
+                    value.get_type(),
+                    VariantType::OBJECT | VariantType::ARRAY | VariantType::DICTIONARY
+                )
+            {
+                copy.set(&name, &self.instance_of(&value, depth + 1));
+            }
+        }
+        copy.call("setup_local_to_scene", &[]);
+        copy
     }
 
     pub fn at(&self, path: &str) -> Option<Gd<Node>> {
@@ -81,6 +139,8 @@ pub enum StoredValue {
     Node(Link),
     /// An array that holds objects: an empty one of its type, and its items.
     List(Box<(Variant, Vec<StoredValue>)>),
+    /// What a scene file holds, which each instance gets as the engine gives it.
+    Authored(Box<Variant>),
     /// A resource, or whatever else cannot be copied.
     Shared(Box<Variant>),
 }
@@ -88,8 +148,11 @@ pub enum StoredValue {
 impl StoredValue {
     /// Keeps `value`, which belongs to `root` or a node under it.
     pub fn of(value: &Variant, root: &Gd<Node>) -> Self {
-        match (plain::to_value(value), value.try_to::<AnyArray>()) {
+        match (plain::to_value_within(value, MAX_COPIED), value.try_to::<AnyArray>()) {
             (Ok(plain), _) => Self::Plain(plain),
+            (Err(NotPlain::TooLarge | NotPlain::TooDeep), _) => {
+                Self::Shared(Box::new(value.clone()))
+            }
             (_, Ok(array)) => {
                 let items = array.iter_shared().map(|item| Self::single(&item, root));
                 Self::List(Box::new((emptied(&array), items.collect())))
@@ -99,7 +162,7 @@ impl StoredValue {
     }
 
     fn single(value: &Variant, root: &Gd<Node>) -> Self {
-        match (plain::to_value(value), value.try_to::<Gd<Node>>()) {
+        match (plain::to_value_within(value, MAX_COPIED), value.try_to::<Gd<Node>>()) {
             (Ok(plain), _) => Self::Plain(plain),
             (_, Ok(node)) => Self::Node(Link::to(&node, root)),
             _ => Self::Shared(Box::new(value.clone())),
@@ -120,7 +183,7 @@ impl StoredValue {
         match self {
             Self::Node(link) => test(link),
             Self::List(list) => list.1.iter().any(|item| item.any_link(test)),
-            Self::Plain(_) | Self::Shared(_) => false,
+            Self::Plain(_) | Self::Authored(_) | Self::Shared(_) => false,
         }
     }
 
@@ -135,6 +198,7 @@ impl StoredValue {
                 }
                 array
             }
+            Self::Authored(value) => built.instance_of(value, 0),
             Self::Shared(value) => match value.try_to::<Gd<Resource>>() {
                 Ok(resource) if resource.is_local_to_scene() => own_copy(&resource).to_variant(),
                 Err(_) if value.get_type() == VariantType::OBJECT && !value.booleanize() => {

@@ -74,6 +74,19 @@ fn on_process_frame(session: &Session) {
     }
     saving::announce_writes(&session.services);
     defer(|| before_draw(&get()));
+    if session.services.levels.open().iter().any(|level| level.settings().detect_deaths) {
+        after_tweens(|| {
+            get().services.levels.open().iter().for_each(|level| level.check_own_death())
+        });
+    }
+}
+
+/// Runs `work` last in this frame. Timers end just before tweens do, and a call that they defer
+/// comes after both.
+fn after_tweens(work: fn()) {
+    if let Some(mut timer) = tree::get().and_then(|mut tree| tree.create_timer(0.0)) {
+        timer.connect("timeout", &Callable::from_fn("after_tweens", move |_| defer(work)));
+    }
 }
 
 fn before_draw(session: &Session) {

@@ -10,8 +10,9 @@ use rustc_hash::FxHashMap;
 
 use super::discovery::Sighting;
 use super::node::TrackedNode;
-use super::plan::Plans;
+use super::plan::{Plans, Role};
 use super::registry::{Registry, physics_frame};
+use super::rule::Detail;
 use super::tile::Tile;
 use super::{capture, paths};
 use crate::engine::{cast, direct, same, tree};
@@ -60,10 +61,8 @@ impl Adopter {
         registry.reserve(sightings.len());
         let (mut siblings, frame) = (None, physics_frame());
         for sighting in sightings {
-            if let Some(index) = self.adopt(registry, &sighting, &mut siblings, frame)
-                && let Some(tracked) = registry.nodes.get_mut(index)
-            {
-                capture::note_start(tracked, &registry.discovery);
+            if let Some(index) = self.adopt(registry, &sighting, &mut siblings, frame) {
+                capture::note_start(registry, index);
             }
         }
     }
@@ -113,6 +112,13 @@ impl Adopter {
             }
             origin = if origin == Origin::Placed { Origin::Spawned } else { origin };
         }
+        if sighting.rule.detail == Detail::ShownValues {
+            // A menu that was opened in play is none of the checkpoint's business.
+            if origin == Origin::Spawned || id.is_in_spawn() {
+                return None;
+            }
+            origin = Origin::Fixed;
+        }
         if origin == Origin::Spawned {
             id = self.next_spawn_id(registry);
         }
@@ -122,8 +128,8 @@ impl Adopter {
             true => Recipe::new(node, name, home, registry.discovery.take_copy(node)),
             false => Recipe::unbuildable(name, home),
         };
-        let made_in_play = id.is_in_spawn() || origin == Origin::FirstFrame;
-        let plan = self.plans.get(std::slice::from_ref(&sighting.rule), node, made_in_play);
+        let plan =
+            self.plans.get(std::slice::from_ref(&sighting.rule), node, Role::of(&id, origin));
         let index =
             registry.insert(TrackedNode { tile, ..TrackedNode::new(id, plan, recipe, origin) });
         registry.bind(index, node, frame);
@@ -162,7 +168,7 @@ impl Adopter {
             rules.retain(|old| Some(old) != sighting.replaces.as_ref());
             rules.push(sighting.rule.clone());
             let was_coin = tracked.plan.pickup_kind.is_some();
-            tracked.plan = self.plans.get(&rules, &sighting.node, tracked.is_made_in_play());
+            tracked.plan = self.plans.get(&rules, &sighting.node, tracked.role());
             if tracked.plan.pickup_kind.is_some() && !was_coin {
                 (registry.discovery.watch_pickup)(&sighting.node);
             }

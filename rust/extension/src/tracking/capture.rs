@@ -1,16 +1,18 @@
 //! Reading the tracked nodes into a [`Snapshot`].
 
 use checkpoints_core::Value;
+use checkpoints_core::value::Object;
 use checkpoints_core::world::{
     Extra, Moment, NodeState, NodeStatus, Origin, Presence, Recorded, Snapshot, Spawn,
 };
 use godot::prelude::*;
 
-use super::Discovery;
 use super::node::TrackedNode;
-use super::placement::Placement;
+use super::objects;
+use super::placement::{Placement, Unchanged};
 use super::plan::{Field, SAVE_HOOK};
 use super::registry::Registry;
+use super::rule::Detail;
 use crate::engine::message::Warnings;
 use crate::engine::{Held, plain, tree};
 
@@ -31,7 +33,7 @@ pub fn capture(registry: &mut Registry, moment: Moment) -> Snapshot {
         let is_ordinary =
             in_place && tracked.origin == Origin::Placed && tracked.removals.is_none();
         if is_standing && is_ordinary && !tracked.id.is_in_spawn() {
-            snapshot.nodes.extend(read(tracked, moment));
+            snapshot.nodes.extend(read_changes(registry, tracked, moment));
         } else {
             unusual.push((index, if is_standing { Presence::Present } else { Presence::Freed }));
         }
@@ -66,7 +68,7 @@ fn capture_unusual(
                 note_setup(registry.nodes.get_mut(index)?);
             }
             let tracked = registry.nodes.get(index)?;
-            let mut state = read(tracked, moment)?;
+            let mut state = read(registry, tracked, moment)?;
             let node = tracked.node().filter(|_| is_covered);
             let parent = node.as_ref().and_then(|node| Some(registry.id_of(&node.get_parent()?)));
             let has_no_home = matches!(tracked.origin, Origin::Spawned | Origin::FirstFrame);
@@ -91,16 +93,18 @@ fn capture_unusual(
 }
 
 /// Notes how a node stands as its start, if that is not known yet.
-pub fn note_start(tracked: &mut TrackedNode, discovery: &Discovery) {
-    let (plan, in_spawn) = (&tracked.plan, tracked.id.is_in_spawn());
+pub fn note_start(registry: &mut Registry, index: usize) -> Option<()> {
+    let tracked = registry.nodes.get(index)?;
+    let (plan, in_spawn) = (tracked.plan.clone(), tracked.id.is_in_spawn());
     let returns_there =
         plan.fields.iter().any(|field| matches!(field.moment, Moment::Rest | Moment::LevelStart))
             || (plan.moment == Moment::LevelStart && tracked.origin != Origin::Spawned);
     let is_known = tracked.start.as_ref().is_some_and(|start| start.names == plan.names);
     if is_known || (in_spawn && !returns_there) {
-        return;
+        return None;
     }
-    let Some(mut start) = read(tracked, Moment::LevelStart) else { return };
+    let mut start = read(registry, tracked, Moment::LevelStart)?;
+    let tracked = registry.nodes.get_mut(index)?;
     // A tracker that is added later must not move the start of what was tracked before.
     if let Some(old) = tracked.start.take() {
         for (index, (name, value)) in start.names.iter().zip(&mut start.values).enumerate() {
@@ -108,12 +112,51 @@ pub fn note_start(tracked: &mut TrackedNode, discovery: &Discovery) {
         }
         start = NodeState { names: start.names, values: start.values, ..old };
     } else if let Some(instance) = tracked.instance.as_mut().filter(|_| plan.counts_itself) {
-        instance.unchanged = discovery.watch_for_change(&instance.node);
+        instance.unchanged = registry.discovery.watch_for_change(&instance.node);
     }
     tracked.start = Some(start);
     if !in_spawn {
         note_setup(tracked);
     }
+    Some(())
+}
+
+/// What a snapshot needs of a node that the level has placed. That is nothing if it is untouched.
+#[inline]
+fn read_changes(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> Option<NodeState> {
+    // A capture of the players or the globals is laid over an older one, and must say everything.
+    let is_whole =
+        matches!(moment, Moment::Never | Moment::LevelStart) || tracked.id.is_in_player();
+    let start = tracked.start.as_ref().filter(|_| !is_whole && registry.paths.is_level);
+    let (Some(start), Some(instance), plan) = (start, &tracked.instance, &tracked.plan) else {
+        return read(registry, tracked, moment);
+    };
+    if plan.names.is_empty() && instance.unchanged.as_ref().is_some_and(Unchanged::holds_since_load)
+    {
+        return None;
+    }
+    let mut state = read(registry, tracked, moment)?;
+    // What a HUD starts with depends on the globals at the time.
+    if plan.detail != Detail::Everything {
+        return Some(state).filter(|state| plan.detail == Detail::Basic || !state.names.is_empty());
+    }
+    let fields = plan.fields.iter().enumerate().filter(|(_, field)| moment.includes(field.moment));
+    for ((index, field), value) in fields.zip(&mut state.values) {
+        // A script may start a variable at random, so its own plain values are always kept.
+        value.take_if(|value| {
+            is_sparse(field, value)
+                && start.values.get(index).is_some_and(|first| first.as_ref() == Some(value))
+        });
+    }
+    let is_untouched = state.values.iter().all(Option::is_none)
+        && (state.pose, state.visible, &state.extra) == (start.pose, start.visible, &start.extra);
+    (!is_untouched).then_some(state)
+}
+
+/// Whether a snapshot leaves `value` out while it is as at the start.
+pub fn is_sparse(field: &Field, value: &Value) -> bool {
+    field.is_builtin
+        || matches!(value, Value::Object(object) if !matches!(**object, Object::Instance { .. }))
 }
 
 fn note_setup(tracked: &mut TrackedNode) {
@@ -125,17 +168,18 @@ fn note_setup(tracked: &mut TrackedNode) {
 
 /// All that returns to `moment`, or none if nothing does.
 #[inline]
-pub fn read(tracked: &TrackedNode, moment: Moment) -> Option<NodeState> {
+pub fn read(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> Option<NodeState> {
     let (node, plan) = (&tracked.instance.as_ref()?.node, &*tracked.plan);
     let (names, is_covered) = (plan.names_at(moment), moment.includes(plan.moment));
     if !is_covered && names.is_empty() {
         return None;
     }
-    let is_placed = is_covered && tracked.origin != Origin::Player;
+    let is_placed =
+        is_covered && tracked.origin != Origin::Player && plan.detail != Detail::ShownValues;
     let Placement { pose, visible, motion } =
         if is_placed { tracked.placement() } else { Placement::default() };
     let fields = plan.fields.iter().filter(|field| moment.includes(field.moment));
-    let values = fields.map(|field| read_field(field, node, &plan.warnings)).collect();
+    let values = fields.map(|field| read_field(registry, field, node)).collect();
     let custom = if is_covered && plan.hooks { call_save_hook(node, &plan.warnings) } else { None };
     let extra = (motion.is_some() || custom.is_some())
         .then(|| Box::new(Extra { motion, custom, ..Extra::default() }));
@@ -145,8 +189,9 @@ pub fn read(tracked: &TrackedNode, moment: Moment) -> Option<NodeState> {
 }
 
 #[inline]
-fn read_field(field: &Field, node: &Gd<Node>, warnings: &Warnings) -> Option<Value> {
-    match plain::to_value(&field.access.get(node)?) {
+fn read_field(registry: &Registry, field: &Field, node: &Gd<Node>) -> Option<Value> {
+    let warnings = &registry.discovery.warnings;
+    match objects::read(registry, &field.access.get(node)?) {
         Ok(value) => Some(value),
         Err(plain::NotPlain::Object) if !field.listed => None,
         Err(error) => {

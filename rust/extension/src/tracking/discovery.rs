@@ -4,15 +4,17 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use godot::classes::CanvasLayer;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Owns;
 use super::Unchanged;
-use super::rule::Rule;
+use super::everything::{Coverage, is_interface};
+use super::rule::{Detail, Rule};
 use super::tile::Tile;
 use crate::engine::message::Warnings;
-use crate::engine::{Held, direct};
+use crate::engine::{Held, direct, tree};
 use crate::rebuild::{Blueprint, SceneCache, is_authored};
 
 /// A node that a rule covers.
@@ -31,7 +33,9 @@ pub trait Tracker {
     fn target(&self) -> Option<Gd<Node>>;
     /// Whether it covers the target's children, and not the target.
     fn covers_children(&self) -> bool;
-    /// The nodes that it covers now.
+    /// Whether it covers the target and all under it.
+    fn covers_everything(&self) -> bool;
+    /// The nodes that it covers now, unless it covers everything.
     fn covered(&self) -> Vec<Gd<Node>>;
     /// Its rule for `nodes`, and the one that this replaces.
     fn issue_rule(&self, nodes: &[Gd<Node>]) -> (Rc<Rule>, Option<Rc<Rule>>);
@@ -134,7 +138,7 @@ impl Discovery {
         self.wait(Announcement { source, child: None, entered });
     }
 
-    /// A child has entered the target of a tracker with `SCOPE_CHILDREN`.
+    /// A node has entered under the target of a tracker that covers more than its target.
     pub fn child_entered(&self, source: Source, child: Gd<Node>) {
         self.copy(&child);
         self.wait(Announcement { source, entered: Entered::of(&child), child: Some(child) });
@@ -183,7 +187,7 @@ impl Discovery {
         let mut sightings = Vec::new();
         for source in sources.into_iter().filter(|source| source.is_in(owns)) {
             let announcement = Announcement { source, child: None, entered: Entered::Earlier };
-            announcement.sight(&self.pickup_rule, &mut sightings);
+            announcement.sight(self, &mut sightings, &mut Vec::new());
         }
         sightings
     }
@@ -191,12 +195,12 @@ impl Discovery {
     /// Those that have arrived since the last call.
     pub(super) fn take(&self, owns: &Owns) -> Vec<Sighting> {
         let mut sightings = Vec::new();
-        let mut claimed = self.claim(owns);
+        let (mut claimed, mut coverages) = (self.claim(owns), Vec::new());
         // A node's first sighting decides whether it is a spawn, so those that saw it come go first.
         claimed.sort_by_key(|announcement| matches!(announcement.entered, Entered::Earlier));
         claimed
             .into_iter()
-            .for_each(|announcement| announcement.sight(&self.pickup_rule, &mut sightings));
+            .for_each(|announcement| announcement.sight(self, &mut sightings, &mut coverages));
         sightings
     }
 
@@ -276,7 +280,32 @@ impl Source {
 }
 
 impl Announcement {
-    fn sight(self, pickup_rule: &Rc<Rule>, sightings: &mut Vec<Sighting>) {
+    /// `coverages` keeps what was worked out for earlier announcements.
+    fn sight(
+        self,
+        discovery: &Discovery,
+        sightings: &mut Vec<Sighting>,
+        coverages: &mut Vec<(InstanceId, Coverage)>,
+    ) {
+        let pickup_rule = &discovery.pickup_rule;
+        if let Source::Tracker(tracker) = &self.source
+            && let Some(target) = tracker.target().filter(|_| tracker.covers_everything())
+        {
+            if coverages.iter().all(|(known, _)| *known != target.instance_id()) {
+                let trackers: Vec<_> =
+                    discovery.state.borrow().trackers.values().cloned().collect();
+                coverages.push((
+                    target.instance_id(),
+                    Coverage::new(target.clone(), trackers.iter().map(Rc::as_ref)),
+                ));
+            }
+            let coverage = coverages.iter().find(|(known, _)| *known == target.instance_id());
+            return sightings.extend(
+                coverage
+                    .into_iter()
+                    .flat_map(|(_, coverage)| self.sight_everything(&**tracker, &target, coverage)),
+            );
+        }
         let (nodes, rule, replaces) = match &self.source {
             Source::Pickup(pickup, _) => {
                 (Vec::from_iter(pickup.in_tree()), pickup_rule.clone(), None)
@@ -299,6 +328,38 @@ impl Announcement {
             rule: rule.clone(),
             replaces: replaces.clone(),
         }));
+    }
+}
+
+impl Announcement {
+    fn sight_everything(
+        &self,
+        tracker: &dyn Tracker,
+        target: &Gd<Node>,
+        coverage: &Coverage,
+    ) -> Vec<Sighting> {
+        let nodes = match &self.child {
+            Some(node) => Vec::from_iter(node.in_tree().filter(|node| coverage.covers(node))),
+            None => coverage.all(),
+        };
+        let (rule, replaces) = tracker.issue_rule(&nodes);
+        let for_interface =
+            |rule: &Rule| Rc::new(Rule { detail: Detail::ShownValues, ..rule.clone() });
+        let interface = (for_interface(&rule), replaces.as_deref().map(for_interface));
+        let has_interface = self.child.is_some()
+            || is_interface(target)
+            || !tree::find_all::<CanvasLayer>(target).is_empty();
+        let sight = |node: Gd<Node>| {
+            let (rule, replaces) = if has_interface && is_interface(&node) {
+                interface.clone()
+            } else {
+                (rule.clone(), replaces.clone())
+            };
+            // When a whole scene is announced, only its root can have come by itself.
+            let alone = (self.child.is_some() || node == *target) && self.entered.is_alone(&node);
+            Sighting { node, rule, replaces, alone }
+        };
+        nodes.into_iter().map(sight).collect()
     }
 }
 

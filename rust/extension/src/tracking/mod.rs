@@ -6,9 +6,13 @@
 mod adopt;
 mod audit;
 mod build;
+mod builtin;
 mod capture;
 mod discovery;
+mod dying;
+mod everything;
 mod node;
+mod objects;
 mod paths;
 mod placement;
 mod plan;
@@ -30,6 +34,7 @@ use checkpoints_core::save::is_project_scene;
 use checkpoints_core::world::{Extent, History, Moment, NodeId, NodeState, NodeStatus, Snapshot};
 use checkpoints_core::{Id, PlayerId};
 pub use discovery::{Discovery, Source, Tracker, trackable};
+pub use everything::{IGNORE_GROUP, is_interface};
 use godot::prelude::*;
 pub use paths::Paths;
 pub use placement::Unchanged;
@@ -37,7 +42,7 @@ use plan::Plans;
 pub use property::Access;
 use registry::Registry;
 use restore::Restore;
-pub use rule::Rule;
+pub use rule::{Detail, Rule};
 pub use target::SpawnRecipes;
 
 use crate::engine::message::name_of;
@@ -126,18 +131,34 @@ impl World {
         let mut snapshot = capture::capture(&mut self.registry, moment);
         // A section keeps its state until it is loaded.
         if moment == Moment::Checkpoint {
+            let mut dying = std::mem::take(&mut self.registry.dying);
+            dying.note_suspects(&self.registry);
+            self.registry.dying = dying;
+            self.registry.objects.committed.set(true);
+            self.registry.objects.drop_unused();
             snapshot.nodes.extend_from_slice(&self.pending.nodes);
             snapshot.gone.extend_from_slice(&self.pending.gone);
         }
         snapshot
     }
 
+    /// Takes what a HUD shows out of `snapshot`.
+    pub fn remove_shown_values(&self, snapshot: &mut Snapshot) {
+        let is_shown = |state: &NodeState| {
+            self.registry
+                .with_id(&state.id)
+                .is_some_and(|tracked| tracked.plan.detail == Detail::ShownValues)
+        };
+        snapshot.nodes.retain(|state| !is_shown(state));
+    }
+
     /// All that is tracked of the players.
     pub fn capture_players(&mut self) -> Snapshot {
         self.sync();
         let players = self.registry.nodes.iter().filter(|(_, tracked)| tracked.id.is_in_player());
-        let nodes =
-            players.filter_map(|(_, tracked)| capture::read(tracked, Moment::LevelStart)).collect();
+        let nodes = players
+            .filter_map(|(_, tracked)| capture::read(&self.registry, tracked, Moment::LevelStart))
+            .collect();
         Snapshot { nodes, gone: Vec::new() }
     }
 
@@ -145,7 +166,7 @@ impl World {
     pub fn write_values(&self, values: &Snapshot) {
         for state in &values.nodes {
             if let Some(tracked) = self.registry.with_id(&state.id) {
-                write::write_values(tracked, state);
+                write::write_values(&self.registry, tracked, state);
             }
         }
     }
@@ -183,6 +204,7 @@ impl World {
         let target =
             target::match_snapshot(&mut self.registry, &mut self.inherited, snapshot, extent);
         Restore::run(self, &target, history);
+        self.registry.dying.forget_freed();
         if !matches!(extent, Extent::Only(_)) {
             self.pending = target.pending(|id| self.registry.index_of(id).is_some());
         }
@@ -205,6 +227,18 @@ impl World {
                 instance.unchanged = None;
             }
         }
+    }
+
+    /// The nodes that had begun to die at the last checkpoint, and that the game has now freed.
+    pub fn take_dead(&mut self) -> Vec<NodeId> {
+        self.registry.dying.take_confirmed()
+    }
+
+    /// Changes how a tracked node stood at the level's start, and returns its id.
+    pub fn edit_start(&mut self, node: &Gd<Node>, edit: &dyn Fn(&mut NodeState)) -> Option<NodeId> {
+        let tracked = self.registry.with_instance(node.instance_id())?;
+        edit(tracked.start.as_mut()?);
+        Some(tracked.id.clone())
     }
 
     /// Makes a section one that was never seen before.

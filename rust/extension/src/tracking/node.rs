@@ -7,7 +7,7 @@ use checkpoints_core::world::{NodeFacts, NodeId, NodeState, NodeStatus, Origin, 
 use godot::prelude::*;
 
 use super::placement::{Placement, TypedNode, Unchanged};
-use super::plan::Plan;
+use super::plan::{Plan, Role};
 use super::removals::Departure;
 use super::tile::Tile;
 use crate::engine::{Held, direct, tree};
@@ -130,6 +130,10 @@ impl TrackedNode {
     /// Whether a save may have to make it, since the level does not.
     pub fn is_made_in_play(&self) -> bool {
         self.id.is_in_spawn() || self.origin == Origin::FirstFrame
+    }
+
+    pub fn role(&self) -> Role {
+        Role::of(&self.id, self.origin)
     }
 
     pub fn removals(&mut self) -> &mut RemovalHistory {

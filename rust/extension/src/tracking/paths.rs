@@ -17,6 +17,8 @@ type IdentifySection = dyn Fn(&Section) -> Step;
 /// The ids under one root.
 pub struct Paths {
     pub root: Gd<Node>,
+    /// False for the ids of the globals.
+    pub(super) is_level: bool,
     pub(super) phase: Cell<LoadPhase>,
     identify_section: Box<IdentifySection>,
     /// Kept because a section moves, and an index changes when a sibling goes.
@@ -27,9 +29,17 @@ pub struct Paths {
 
 impl Paths {
     pub fn new(root: Gd<Node>, identify_section: impl Fn(&Section) -> Step + 'static) -> Rc<Self> {
+        let is_level = root.get_parent().is_some();
         let (phase, steps, children) =
             (Cell::new(LoadPhase::Opening), <_>::default(), <_>::default());
-        Rc::new(Self { root, phase, identify_section: Box::new(identify_section), steps, children })
+        Rc::new(Self {
+            root,
+            is_level,
+            phase,
+            identify_section: Box::new(identify_section),
+            steps,
+            children,
+        })
     }
 
     /// Ids in which a section goes by its name alone.

@@ -32,27 +32,48 @@ pub struct Placement {
 }
 
 /// Tells, without asking the engine, that a pickup has not been moved, shown or hidden.
-#[derive(Clone, Default)]
-pub struct Unchanged(Rc<Cell<Option<bool>>>);
+#[derive(Clone)]
+pub struct Unchanged {
+    holds: Rc<Cell<Option<bool>>>,
+    /// Where a scene file put it, if one did.
+    placed_at: Option<Vector2>,
+}
 
 impl Unchanged {
+    /// For a node that is entering the tree, before any `_ready` can have moved it.
+    pub fn new(node: &Gd<Node2D>) -> Self {
+        Self { holds: Rc::default(), placed_at: node.get_owner().map(|_| node.get_position()) }
+    }
+
+    /// Whether it also stands where every instance of its level has it.
+    #[inline]
+    pub fn holds_since_load(&self) -> bool {
+        self.holds() && self.placed_at.is_some()
+    }
+
     /// Asks for the notification. A script may have its own use for it, and is left alone.
     pub(super) fn begin(&self, node: &Gd<Node>) -> Option<Self> {
-        let unused = self.0.get().is_none() && node.get_script().is_none();
-        cast::<Node2D>(node).filter(|_| unused)?.set_notify_local_transform(true);
-        self.0.set(Some(true));
-        Some(self.clone())
+        let unused = self.holds.get().is_none() && node.get_script().is_none();
+        let mut node = cast::<Node2D>(node).filter(|_| unused)?;
+        node.set_notify_local_transform(true);
+        self.holds.set(Some(true));
+        Some(Self {
+            holds: self.holds.clone(),
+            placed_at: self
+                .placed_at
+                .filter(|place| *place == node.get_position() && node.is_visible()),
+        })
     }
 
     /// The node has changed. Tells whether that is news.
     pub fn end(&self) -> bool {
-        self.holds() && self.0.replace(Some(false)).is_some()
+        self.holds() && self.holds.replace(Some(false)).is_some()
     }
 
     /// Whether it is still as it was.
     #[inline]
     pub fn holds(&self) -> bool {
-        self.0.get() == Some(true)
+        self.holds.get() == Some(true)
     }
 }
 

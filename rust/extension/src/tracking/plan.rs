@@ -4,14 +4,15 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use checkpoints_core::Id;
-use checkpoints_core::world::Moment;
+use checkpoints_core::world::{Moment, NodeId, Origin};
 use godot::classes::{Area2D, PathFollow2D, Script};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::placement::{TypedNode, Wrap};
 use super::property::Access;
-use super::rule::Rule;
+use super::rule::{Detail, Rule};
+use super::{builtin, dying};
 use crate::engine::message::Warnings;
 use crate::engine::script::{is_derived, script_variables};
 use crate::engine::{cast, direct, field};
@@ -19,12 +20,20 @@ use crate::engine::{cast, direct, field};
 pub const SAVE_HOOK: &str = "_checkpoint_save";
 pub const LOAD_HOOK: &str = "_checkpoint_load";
 
+/// What a node is to its level, as far as that changes what is tracked of it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Placed,
+    /// A save may have to make it.
+    MadeInPlay,
+    Player,
+}
+
 /// The rules that cover a node, merged and fitted to its class and script.
 pub struct Plan {
     pub rules: Vec<Rc<Rule>>,
     pub warnings: Warnings,
-    /// Whether it is for spawns.
-    made_in_play: bool,
+    role: Role,
     pub wrap: Wrap,
     pub fields: Vec<Field>,
     /// The names of all fields.
@@ -33,6 +42,11 @@ pub struct Plan {
     layers: [Arc<[Id]>; 3],
     /// What its existence, transform, visibility, motion and hooks return to.
     pub moment: Moment,
+    pub detail: Detail,
+    /// Whether it is the kind of node that dies slowly: a scripted one that no Pickup Kind counts.
+    pub may_die: bool,
+    /// The script variables whose names tell of a death.
+    pub death_variables: Vec<StringName>,
     pub hooks: bool,
     pub rebuild: bool,
     pub pickup_kind: Option<Id>,
@@ -50,6 +64,18 @@ pub struct Field {
     pub moment: Moment,
     /// Whether a tracker names it, and so deserves a message if it is not plain data.
     pub listed: bool,
+    /// Whether it is built-in state, which a snapshot leaves out while it is as at the start.
+    pub is_builtin: bool,
+}
+
+impl Role {
+    pub fn of(id: &NodeId, origin: Origin) -> Self {
+        match origin {
+            Origin::Player => Self::Player,
+            _ if origin == Origin::FirstFrame || id.is_in_spawn() => Self::MadeInPlay,
+            _ => Self::Placed,
+        }
+    }
 }
 
 impl Plan {
@@ -58,12 +84,15 @@ impl Plan {
         Self {
             rules: Vec::new(),
             warnings: Warnings::default(),
-            made_in_play: true,
+            role: Role::MadeInPlay,
             wrap: |node| TypedNode::wrapper(&node)(node),
             fields: Vec::new(),
             names: Arc::default(),
             layers: Default::default(),
             moment: Moment::Checkpoint,
+            detail: Detail::Basic,
+            may_die: false,
+            death_variables: Vec::new(),
             hooks: false,
             rebuild: false,
             pickup_kind: None,
@@ -73,12 +102,7 @@ impl Plan {
         }
     }
 
-    fn new(
-        warnings: &Warnings,
-        rules: Vec<Rc<Rule>>,
-        sample: &Gd<Node>,
-        made_in_play: bool,
-    ) -> Self {
+    fn new(warnings: &Warnings, rules: Vec<Rc<Rule>>, sample: &Gd<Node>, role: Role) -> Self {
         let mut variables = script_variables(sample);
         variables.retain(|name| !is_derived(sample, name));
         let is_area = cast::<Area2D>(sample).is_some();
@@ -89,8 +113,40 @@ impl Plan {
         // A banked coin that came back with the level's start would be counted twice.
         let strongest = strongest.filter(|_| pickup_kind.is_none());
         let moment = strongest.map_or(Moment::Checkpoint, |rule| rule.moment);
-        let essentials = essentials(sample, made_in_play).iter().map(|&name| (name, moment));
-        let fields = fields(&rules, &variables, essentials, sample);
+        let detail = rules
+            .iter()
+            .map(|rule| rule.detail)
+            .find(|detail| *detail != Detail::Basic)
+            .unwrap_or_default();
+        let mut essentials = essentials(sample, role).to_vec();
+        match (detail, role) {
+            (Detail::Basic, _) => {}
+            (Detail::Everything, Role::Player) => {
+                essentials.extend(builtin::names_for_player(sample))
+            }
+            (Detail::Everything, _) => essentials.extend(builtin::names(sample)),
+            (Detail::ShownValues, _) => {
+                essentials.extend(builtin::shown_values(sample));
+                // A row of hearts.
+                essentials.extend(
+                    (sample.is_class("TextureRect")
+                        && sample.get_parent().is_some_and(|row| row.is_class("BoxContainer")))
+                    .then_some("visible"),
+                );
+                variables.retain(|name| sample.get(name).get_type() == VariantType::INT);
+            }
+        }
+        let fields =
+            fields(&rules, &variables, essentials.into_iter().map(|name| (name, moment)), sample);
+        let may_die = detail == Detail::Everything
+            && role != Role::Player
+            && pickup_kind.is_none()
+            && sample.get_script().is_some();
+        let death_variables = variables
+            .iter()
+            .filter(|name| dying::names_a_death(&name.to_string()))
+            .cloned()
+            .collect();
         let names = |moment: Moment| {
             let included = fields.iter().filter(|field| moment.includes(field.moment));
             included.map(|field| field.name.clone()).collect()
@@ -101,7 +157,10 @@ impl Plan {
             names: names(Moment::LevelStart),
             layers: [Moment::Checkpoint, Moment::Rest, Moment::Never].map(names),
             moment,
-            made_in_play,
+            role,
+            detail,
+            may_die,
+            death_variables,
             hooks: has_hooks(sample, warnings),
             warnings: warnings.clone(),
             rebuild: rules.iter().any(|rule| rule.rebuild),
@@ -114,8 +173,8 @@ impl Plan {
         }
     }
 
-    fn is_for(&self, rules: &[Rc<Rule>], made_in_play: bool) -> bool {
-        self.rules == rules && self.made_in_play == made_in_play
+    fn is_for(&self, rules: &[Rc<Rule>], role: Role) -> bool {
+        self.rules == rules && self.role == role
     }
 
     /// The names of the fields that a capture at `moment` reads.
@@ -130,11 +189,11 @@ impl Plan {
 }
 
 /// The properties that are tracked without being listed, because the node is wrong without them.
-fn essentials(sample: &Gd<Node>, made_in_play: bool) -> &'static [&'static str] {
+fn essentials(sample: &Gd<Node>, role: Role) -> &'static [&'static str] {
     if cast::<PathFollow2D>(sample).is_some() {
         // Its transform is only worked out from this.
         &["progress"]
-    } else if made_in_play && sample.is_class("CheckpointPickup") {
+    } else if role == Role::MadeInPlay && sample.is_class("CheckpointPickup") {
         // A save knows only the scene of a spawn, and not what its maker set.
         &["kind", "amount"]
     } else {
@@ -151,7 +210,13 @@ fn fields(
     let mut fields: Vec<Field> = Vec::new();
     let mut add = |name: &str, access, moment, listed| {
         if fields.iter().all(|field| &*field.name != name) {
-            fields.push(Field { name: name.into(), access, moment, listed });
+            fields.push(Field {
+                name: name.into(),
+                access,
+                moment,
+                listed,
+                is_builtin: !listed && !variables.iter().any(|own| *own == name),
+            });
         }
     };
     let mut rules: Vec<_> = rules.iter().collect();
@@ -170,7 +235,7 @@ fn fields(
             add(&name.to_string(), Access::Own(name.clone()), rule.moment, false);
         }
     }
-    essentials.for_each(|(name, moment)| add(name, Access::Own(name.into()), moment, false));
+    essentials.for_each(|(name, moment)| add(name, Access::parse(name, sample), moment, false));
     fields.sort_by_key(|field| field.moment);
     fields
 }
@@ -216,33 +281,31 @@ impl Plans {
         self.known.values().flatten().flat_map(|plan| &plan.rules).any(|rule| rule.moment == moment)
     }
 
-    /// The plan for `node` under `rules`. It is `made_in_play` if a save may have to make it.
-    pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, made_in_play: bool) -> Rc<Plan> {
+    /// The plan for `node` under `rules`.
+    pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, role: Role) -> Rc<Plan> {
         let class = direct::class(node).unwrap_or_default();
         let script = direct::script(node).unwrap_or_default();
         match &self.last {
-            Some(last)
-                if last.0 == class && last.1 == script && last.2.is_for(rules, made_in_play) =>
-            {
+            Some(last) if last.0 == class && last.1 == script && last.2.is_for(rules, role) => {
                 last.2.clone()
             }
             _ => {
-                let plan = self.look_up(rules, node, made_in_play);
+                let plan = self.look_up(rules, node, role);
                 self.last = Some((class, script, plan.clone()));
                 plan
             }
         }
     }
 
-    fn look_up(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, made_in_play: bool) -> Rc<Plan> {
+    fn look_up(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, role: Role) -> Rc<Plan> {
         let script = node.get_script();
         let kind = (node.get_class(), script.as_ref().map(Gd::instance_id_unchecked));
         let plans = self.known.entry(kind).or_default();
-        if let Some(plan) = plans.iter().find(|plan| plan.is_for(rules, made_in_play)) {
+        if let Some(plan) = plans.iter().find(|plan| plan.is_for(rules, role)) {
             return plan.clone();
         }
         self.scripts.extend(script);
-        let plan = Rc::new(Plan::new(&self.warnings, rules.to_vec(), node, made_in_play));
+        let plan = Rc::new(Plan::new(&self.warnings, rules.to_vec(), node, role));
         plans.push(plan.clone());
         plan
     }

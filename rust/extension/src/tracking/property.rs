@@ -2,6 +2,7 @@
 
 use godot::prelude::*;
 
+use super::builtin::Builtin;
 use crate::engine::script::script_variables;
 use crate::engine::{Held, direct, field};
 
@@ -10,6 +11,8 @@ use crate::engine::{Held, direct, field};
 pub enum Access {
     /// A property of the node itself.
     Own(StringName),
+    /// State that no property holds as it should be set back.
+    Builtin(&'static Builtin),
     /// A part of a property, or a property of another node.
     Far {
         /// From the tracked node.
@@ -23,6 +26,9 @@ impl Access {
     /// Reads `path`. What stands before the first colon is a node, unless `sample` has no such
     /// child and does have such a property.
     pub fn parse(path: &str, sample: &Gd<Node>) -> Self {
+        if let Some(builtin) = Builtin::named(path, sample) {
+            return Self::Builtin(builtin);
+        }
         let far = |node: &str, property: &str| Self::Far {
             node: if node.is_empty() { "." } else { node }.into(),
             property: property.into(),
@@ -42,6 +48,7 @@ impl Access {
     pub fn get(&self, tracked: &Gd<Node>) -> Option<Variant> {
         match self {
             Self::Own(name) => direct::get(tracked, name),
+            Self::Builtin(builtin) => (builtin.get)(&tracked.alive()?),
             Self::Far { node, property } => {
                 let holder = tracked.alive()?.get_node_or_null(node)?;
                 let value = holder.get_indexed(property);
@@ -57,6 +64,7 @@ impl Access {
         let Some(mut tracked) = tracked.alive() else { return };
         match self {
             Self::Own(name) => tracked.set(name, value),
+            Self::Builtin(builtin) => _ = (builtin.set)(&tracked, value),
             Self::Far { node, property } => {
                 if let Some(mut holder) = tracked.get_node_or_null(node) {
                     holder.set_indexed(property, value);
@@ -69,7 +77,7 @@ impl Access {
     pub fn exists_on(&self, tracked: &Gd<Node>) -> bool {
         match self {
             Self::Own(name) => has_property(tracked, name),
-            Self::Far { .. } => self.get(tracked).is_some(),
+            Self::Builtin(_) | Self::Far { .. } => self.get(tracked).is_some(),
         }
     }
 }

@@ -9,7 +9,9 @@ use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
 
+use super::dying::Dying;
 use super::node::{Instance, TrackedNode};
+use super::objects::Objects;
 use super::removals::{Interest, Removal, RemovalWatcher};
 use super::{Discovery, Paths};
 use crate::engine::{Held, tree};
@@ -22,6 +24,8 @@ pub struct Registry {
     pub paths: Rc<Paths>,
     pub nodes: Slab<TrackedNode>,
     pub watcher: RemovalWatcher,
+    pub objects: Objects,
+    pub dying: Dying,
     by_id: FxHashMap<NodeId, usize>,
     players: FxHashMap<PlayerId, Gd<Node>>,
     /// The spawns and their parts that the checkpoint's snapshot names. Others are dropped once gone.
@@ -32,8 +36,19 @@ pub struct Registry {
 
 impl Registry {
     pub fn new(discovery: Rc<Discovery>, paths: Rc<Paths>) -> Self {
-        let (nodes, watcher, by_id, players, needed) = Default::default();
-        Self { discovery, paths, nodes, watcher, by_id, players, needed, changed: None }
+        let (objects, dying, nodes, watcher, by_id, players, needed) = Default::default();
+        Self {
+            discovery,
+            paths,
+            objects,
+            dying,
+            nodes,
+            watcher,
+            by_id,
+            players,
+            needed,
+            changed: None,
+        }
     }
 
     pub fn is_restoring(&self) -> bool {
@@ -77,6 +92,7 @@ impl Registry {
         if let Some(tracked) = self.with_instance(player.instance_id()) {
             tracked.origin = Origin::Player;
         }
+        self.dying.add_player(player.instance_id());
         self.players.insert(id, player);
     }
 
@@ -126,6 +142,9 @@ impl Registry {
         }
         if tracked.plan.pickup_kind.is_some() {
             (self.discovery.watch_pickup)(node);
+        }
+        if tracked.plan.may_die {
+            self.dying.watch(node);
         }
         self.watch(index);
         self.note_change(index);

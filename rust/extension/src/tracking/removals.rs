@@ -100,6 +100,21 @@ impl Notes {
     }
 
     fn node_removal(&self, cache: &SceneCache, node: &Gd<Node>, interest: Interest) -> Removal {
+        // A part that goes with a tracked parent comes back with it, connections and all.
+        let goes_along = || {
+            !node.is_queued_for_deletion()
+                && tree::lineage(node).skip(1).any(|above| {
+                    above.is_queued_for_deletion()
+                        && self.interest(&above).is_some_and(|interest| interest != Interest::None)
+                })
+        };
+        let interest = if interest != Interest::None && !node.get_scene_file_path().is_empty()
+            || !goes_along()
+        {
+            interest
+        } else {
+            Interest::None
+        };
         let wanted = interest != Interest::None;
         let few = |parent: Gd<Node>| {
             parent.get_child_count_ex().include_internal(true).done() <= MAX_ORDERED_SIBLINGS

@@ -4,8 +4,10 @@ use checkpoints_core::world::{
     History, NodeStatus, Operation, Presence, RestoreTarget, Wanted, diff,
 };
 
+use super::node::TrackedNode;
+use super::registry::Registry;
 use super::removals::undo_departures;
-use super::{World, build, write};
+use super::{World, build, dying, write};
 use crate::engine::tree;
 
 /// Each round is set off by what the one before it built or freed. A game whose nodes answer every
@@ -89,6 +91,9 @@ impl<'a> Restore<'a> {
         let facts = |index| {
             let tracked = registry.nodes.get(index)?;
             let mut facts = tracked.facts();
+            facts.needs_rebuild |= history == History::Played
+                && tracked.plan.may_die
+                && has_begun_to_die(registry, tracked);
             facts.holds_player = holders.contains(&index);
             if facts.status != NodeStatus::InPlace && facts.presence == Presence::Present {
                 facts.parent = tracked.node()?.get_parent().map(|parent| registry.id_of(&parent));
@@ -157,7 +162,7 @@ impl<'a> Restore<'a> {
         let (registry, mut spawns) = (&mut self.world.registry, Vec::new());
         for (index, tracked) in &registry.nodes {
             let Some(wanted) = self.target.of(index, &tracked.id) else { continue };
-            write::write(tracked, wanted.state(), self.target);
+            write::write(registry, tracked, wanted.state(), self.target);
             if tracked.id.is_in_spawn() && self.target.covers(tracked.plan.moment) {
                 spawns
                     .push((index, !matches!(wanted, Wanted::Unlisted) || tracked.node().is_some()));
@@ -168,6 +173,24 @@ impl<'a> Restore<'a> {
             if is_needed { registry.retain(index) } else { registry.release(index) }
         }
     }
+}
+
+/// Whether a node has begun to die since the capture. Its animation or `await` would free it later.
+fn has_begun_to_die(registry: &Registry, tracked: &TrackedNode) -> bool {
+    let Some(node) = tracked.node().filter(|node| !registry.dying.is_suspect(node)) else {
+        return false;
+    };
+    // A kill zone or a door is touched too, and the game's own effects must play on.
+    let has_changed = || {
+        tracked.start.as_ref().is_some_and(|start| {
+            let now = tracked.placement();
+            now.visible != start.visible
+                || now.pose.map(|[.., x, y, _]| [x, y]) != start.pose.map(|[.., x, y, _]| [x, y])
+                || dying::is_intangible(&node)
+        })
+    };
+    dying::says_so(&node, &tracked.plan.death_variables)
+        || (registry.dying.was_touched(&node) && has_changed())
 }
 
 /// The nodes that have an operation of one of these kinds.

@@ -3,11 +3,25 @@
 use checkpoints_core::Id;
 use checkpoints_core::world::Moment;
 
+/// How much of a node is tracked without being listed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Detail {
+    /// Its existence, transform, visibility and motion.
+    #[default]
+    Basic,
+    /// Those, its script variables and its built-in state.
+    Everything,
+    /// Only what shows a value, because it is part of a HUD or a menu.
+    ShownValues,
+}
+
 /// A tracker's settings. Equal rules are shared, so ten thousand trackers need one plan.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Rule {
     /// Whether it covers a node as one of its target's children, which is the weaker claim.
     pub of_children: bool,
+    /// How much of a node it asks for beyond its list.
+    pub detail: Detail,
     /// Property paths.
     pub properties: Vec<String>,
     /// Whether every script variable is tracked.

@@ -3,6 +3,7 @@
 use godot::classes::{TileMapLayer, TileSetScenesCollectionSource};
 use godot::prelude::*;
 
+use crate::engine::files::load_scene;
 use crate::engine::{Held, cast};
 
 /// The cell that a node was painted on.
@@ -22,7 +23,14 @@ impl Tile {
     /// The same, for a node that is known to be a child of `layer`.
     pub fn on(layer: &Gd<TileMapLayer>, node: &Gd<Node>) -> Option<Self> {
         let place = cast::<Node2D>(node).filter(|node| node.get_owner().is_none())?.get_position();
-        let cell = layer.local_to_map(place);
+        // The layer adds the cell's place to that of the scene's root.
+        let state = load_scene(&node.get_scene_file_path().to_string())?
+            .get_state()
+            .filter(|state| state.get_node_count() > 0)?;
+        let offset = (0..state.get_node_property_count(0))
+            .find(|&index| state.get_node_property_name(0, index) == "position");
+        let offset = offset.and_then(|index| state.get_node_property_value(0, index).try_to().ok());
+        let cell = layer.local_to_map(place - offset.unwrap_or(Vector2::ZERO));
         let (source, scene) =
             (layer.get_cell_source_id(cell), layer.get_cell_alternative_tile(cell));
         let tiles = layer.get_tile_set().filter(|tiles| tiles.has_source(source))?;

@@ -2,17 +2,30 @@
 
 use std::sync::Arc;
 
+use checkpoints_core::Value;
+use checkpoints_core::value::Object;
 use checkpoints_core::world::{Moment, NodeState, Origin, Pose, RestoreTarget};
 use godot::prelude::*;
 
+use super::capture::is_sparse;
 use super::node::TrackedNode;
+use super::objects;
 use super::placement::{self, Placement};
 use super::plan::{Field, LOAD_HOOK};
+use super::property::Access;
+use super::registry::Registry;
+use super::rule::Detail;
+use crate::engine::script::is_derived;
 use crate::engine::{Held, plain};
 
 /// Whatever `checkpoint` does not say is taken from the level's start.
 #[inline]
-pub fn write(tracked: &TrackedNode, checkpoint: Option<&NodeState>, target: &RestoreTarget) {
+pub fn write(
+    registry: &Registry,
+    tracked: &TrackedNode,
+    checkpoint: Option<&NodeState>,
+    target: &RestoreTarget,
+) {
     let Some(node) = tracked.instance.as_ref().map(|instance| &instance.node) else { return };
     let (plan, start) = (&tracked.plan, tracked.start.as_ref());
     let at = |moment| checkpoint.filter(|_| moment != Moment::LevelStart);
@@ -21,11 +34,18 @@ pub fn write(tracked: &TrackedNode, checkpoint: Option<&NodeState>, target: &Res
     if let Some(state) = whole.filter(|_| tracked.origin != Origin::Player) {
         write_placement(node, tracked.placement(), state, pose_in(tracked, state));
     }
-    write_fields(tracked, node, |field| {
+    write_fields(registry, tracked, node, |index, field| {
         // A value that could not be read at the checkpoint is left as it is.
         let lists_it = |state: &&NodeState| {
-            Arc::ptr_eq(&state.names, plan.names_at(field.moment))
-                || state.names.contains(&field.name)
+            let is_left_out = || {
+                state.value(&field.name, index).is_none()
+                    && start
+                        .and_then(|start| start.value(&field.name, index))
+                        .is_some_and(|first| is_sparse(field, first))
+            };
+            (Arc::ptr_eq(&state.names, plan.names_at(field.moment))
+                || state.names.contains(&field.name))
+                && (plan.detail == Detail::Basic || !is_left_out())
         };
         at(field.moment).filter(lists_it).or(start).filter(|_| target.covers(field.moment))
     });
@@ -33,21 +53,22 @@ pub fn write(tracked: &TrackedNode, checkpoint: Option<&NodeState>, target: &Res
 }
 
 /// Sets the properties that `state` lists, whatever they return to, and nothing else.
-pub fn write_values(tracked: &TrackedNode, state: &NodeState) {
+pub fn write_values(registry: &Registry, tracked: &TrackedNode, state: &NodeState) {
     if let Some(node) = tracked.node() {
-        write_fields(tracked, &node, |_| Some(state));
+        write_fields(registry, tracked, &node, |_, _| Some(state));
         call_load_hook(tracked, &node, Some(state));
     }
 }
 
 #[inline]
 fn write_fields<'a>(
+    registry: &Registry,
     tracked: &TrackedNode,
     node: &Gd<Node>,
-    source: impl Fn(&Field) -> Option<&'a NodeState>,
+    source: impl Fn(usize, &Field) -> Option<&'a NodeState>,
 ) {
     let write = |(index, field): &(usize, &Field)| {
-        source(field).is_some_and(|state| write_field(field, node, state, *index))
+        source(*index, field).is_some_and(|state| write_field(registry, field, node, state, *index))
     };
     let fields = tracked.plan.fields.iter().enumerate();
     let last_written = fields.clone().filter(write).map(|(index, _)| index).max();
@@ -108,12 +129,51 @@ fn change<T: PartialEq>(now: Option<T>, wanted: Option<T>) -> Option<T> {
 
 /// Tells whether it had to be set.
 #[inline]
-fn write_field(field: &Field, node: &Gd<Node>, state: &NodeState, index: usize) -> bool {
+fn write_field(
+    registry: &Registry,
+    field: &Field,
+    node: &Gd<Node>,
+    state: &NodeState,
+    index: usize,
+) -> bool {
     let Some(value) = state.value(&field.name, index) else { return false };
     let Some(current) = field.access.get(node) else { return false };
-    let differs = !plain::to_value(&current).is_ok_and(|current| current == *value);
-    if differs {
-        field.access.set(node, &plain::to_variant(value));
+    if objects::read(registry, &current).is_ok_and(|current| current == *value) {
+        return false;
     }
-    differs
+    let declared = match (&field.access, node.alive()) {
+        (Access::Own(name), Some(node)) if objects::holds_objects(value) => {
+            objects::declared_class(&node, name)
+        }
+        _ => String::new(),
+    };
+    let new = objects::resolve(registry, value, &current, &declared);
+    if let Some(new) = &new {
+        field.access.set(node, new);
+    }
+    let is_read_only =
+        || field.listed && new.as_ref() != Some(&current) && is_read_only(node, &field.name);
+    let problem = match value {
+        // What it referred to is gone, or lies outside the level.
+        Value::Object(object) if matches!(**object, Object::Node(_)) => None,
+        _ if new.is_none() => Some(
+            "names a file or a class that is missing or that it may not hold. Give the class a class_name, and an _init() that needs no arguments",
+        ),
+        _ if is_read_only() => Some("is read-only. Track what it is worked out from"),
+        _ => None,
+    };
+    if let Some(problem) = problem {
+        registry
+            .discovery
+            .warnings
+            .once(node, format_args!("\"{}\" could not be set back: it {problem}.", field.name));
+    }
+    !matches!(field.access, Access::Builtin(_))
+}
+
+/// Whether a property has a getter and no setter.
+fn is_read_only(node: &Gd<Node>, name: &str) -> bool {
+    let Some(node) = node.alive() else { return false };
+    let has = |prefix: &str| node.has_method(&format!("{prefix}{name}"));
+    is_derived(&node, &name.into()) || (node.get_script().is_none() && has("get_") && !has("set_"))
 }

@@ -60,6 +60,10 @@ pub fn guards(session: &mut Session, _filter: &str) -> Result<()> {
 pub fn editor(session: &mut Session, filter: &str) -> Result<()> {
     let project = session.project("tests/editor", "editor")?;
     add_checks(&project)?;
+    files::copy(
+        &files::checkout("tests/saves/version_1.json"),
+        &project.folder.join("version_1.json"),
+    )?;
     project.import()?;
     session.judge("editor", project.editor().args(["--editor", "--", "--test", filter]), 600)
 }

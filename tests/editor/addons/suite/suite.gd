@@ -3,9 +3,16 @@ extends "res://checks.gd"
 ## Runs in the real editor, and reads what its docks and panels show.
 
 const LEVEL = "res://level.tscn"
-const CLASSES = ["", "Manager", "Tracker", "Hazard", "Pickup", "Indicator"]
+const PLAIN = "res://plain.tscn"
+const CLASSES = ["", "Manager", "Tracker", "Hazard", "Pickup", "Indicator", "Door"]
 
 var plugin
+
+
+func _init():
+	# A headless window is too small to click in.
+	tree.root.size = Vector2i(1600, 1000)
+	tree.root.notify_mouse_entered()
 
 
 func pause(time):
@@ -133,15 +140,200 @@ func test_play_from_here_starts_there_and_reaches_the_playtest_view():
 	await _soon(func(): return _rows().size() == 1 and _rows()[0][1] == "2", "the run reports", 90)
 	var row = _rows()[0]
 	near(row.pop_at(3).to_float(), 41.0, 0.2)
-	eq(row, ["B → C", "2", "1", "Good"])
+	eq(row, ["2. B → 3. C", "2", "1", "Good"])
 	await _soon(func(): return not EditorInterface.is_playing_scene(), "the run ends", 30)
+	await pause(0.3)
 	eq(
-		[FileAccess.get_file_as_string(LEVEL), OS.has_environment("CHECKPOINTS_PLAY_FROM")],
+		[FileAccess.get_file_as_string(LEVEL), FileAccess.file_exists("res://.godot/checkpoints_play_from")],
 		[before, false]
 	)
 	eq(DirAccess.dir_exists_absolute("user://checkpoints"), false)
+	var table = _table("CheckpointsPlaytest")
+	EditorInterface.get_selection().clear()
+	table.get_root().get_first_child().select(0)
+	table.item_activated.emit()
+	eq(EditorInterface.get_selection().get_selected_nodes(), [_node("B")])
+	var kept = FileAccess.get_file_as_string("res://.godot/editor/project_metadata.cfg")
+	check("checkpoints_playtests" in kept, "the figures would not outlive the editor")
 	_find("CheckpointsPlaytest").find_children("*", "Button", true, false)[0].pressed.emit()
 	await _soon(func(): return _rows().is_empty(), "Clear empties it")
+
+
+func test_a_doors_target_is_a_list_and_its_mistakes_are_warned_of():
+	var other = Node2D.new()
+	for name in ["West", "East"]:
+		_add(other, CheckpointDoor.new(), name)
+	other.get_node("East").door_id = &"out"
+	var scene = PackedScene.new()
+	scene.pack(other)
+	other.free()
+	ResourceSaver.save(scene, "res://other.tscn")
+	var door = _add(_node("."), CheckpointDoor.new(), "Way")
+	for row in [
+		["target_scene", "res://nowhere.tscn", "does not exist"],
+		["activation_action", &"sit", "not in the Input Map"],
+		["target_scene", "res://other.tscn", "no shape"],
+		["target_door", &"East", 'has no door "East"'],
+	]:
+		door.set(row[0], row[1])
+		await _soon(func(): return row[2] in _warning("Way"), row[2] + " appears")
+	var info = door.get_property_list().filter(func(each): return each.name == "target_door")[0]
+	eq(info.hint_string, "West,out")
+	door.free()
+
+
+func test_a_duplicated_torch_gets_the_next_order_and_its_own_id():
+	var copy = _add(_node("."), _node("A").duplicate(), "Copy")
+	await _soon(func(): return copy.order == 4, "it is renumbered")
+	eq([copy.checkpoint_id, _node("A").checkpoint_id, _node("A").order], [&"Copy", &"first", 1])
+	copy.free()
+
+
+func test_set_up_adds_what_it_found_and_is_undone_at_once():
+	await _open(PLAIN)
+	await _set_up()
+	var manager = _node("CheckpointManager")
+	eq([manager.player, manager.own_spawn_point], [_node("Player"), _node("SpawnPoint")])
+	eq([manager.detect_deaths, manager.fall_limit_y], [true, 441.0])
+	eq([_node("LevelTracker").scope, _node("PilotTracker").target], [2, ^"/root/Pilot"])
+	_history().undo()
+	eq(_node(".").get_child_count(), 3)
+	await _open(LEVEL)
+
+
+func test_add_torch_stands_one_on_the_ground_and_the_fall_line_is_dragged():
+	await _open(PLAIN)
+	await _set_up()
+	_find("CheckpointsToolbar").get_child(2).button_pressed = true
+	for x in [100, 200]:
+		await _click(_on_screen(Vector2(x, 100)))
+	_find("CheckpointsToolbar").get_child(2).button_pressed = false
+	near(_node("Torch2").position, Vector2(200, 184), 1.5)
+	eq([_node("Torch2").order, _node("Torch2").scale], [2, Vector2(0.5, 0.5)])
+	check(_node("Torch2").get_index() < _node("Player").get_index(), "it hides the player")
+	eq(_node("Torch2/Light").visible, false)
+	_node("CheckpointManager").fall_limit_y = 150
+	await pause(0.5)
+	var handle = Vector2(_canvas().global_position.x + 60, _on_screen(Vector2(0, 150)).y)
+	await _click(handle, _on_screen(Vector2(0, 120)))
+	near(_node("CheckpointManager").fall_limit_y, 120.0, 2.0)
+	while _history().undo():
+		pass
+	await _open(LEVEL)
+
+
+func test_misses_are_listed_and_can_be_tracked_or_ignored():
+	await _open(PLAIN)
+	_add(_node("."), CheckpointManager.new(), "Manager")
+	await _play_from(Vector2(150, 100))
+	var table = _table("CheckpointsRollback")
+	await _soon(func(): return table.get_root().get_child_count() == 2, "the misses come", 60)
+	near(_reported("started"), Vector2(150, 100), 2.0)
+	var buttons = _find("CheckpointsRollback").find_children("*", "Button", true, false)
+	for button in [buttons[1], buttons[0]]:
+		table.get_root().get_first_child().select(0)
+		button.pressed.emit()
+	eq(_node("Ground").is_in_group("checkpoint_ignore"), true)
+	eq(_node("PilotTracker").target, ^"/root/Pilot")
+	await _soon(func(): return not EditorInterface.is_playing_scene(), "the run ends", 30)
+	while _history().undo():
+		pass
+	_node("Manager").free()
+	await _open(LEVEL)
+
+
+func test_an_edit_made_while_the_game_runs_outlives_a_respawn():
+	await _open(PLAIN)
+	await _set_up()
+	_node(".").set_meta("play", "_respawn_after_an_edit")
+	DirAccess.remove_absolute("user://started")
+	await _play_from(Vector2(150, 100))
+	EditorInterface.get_selection().add_node(_node("Ground"))
+	await _soon(FileAccess.file_exists.bind("user://started"), "the run starts", 60)
+	var history = plugin.get_undo_redo()
+	history.create_action("Move")
+	history.add_do_property(_node("Ground"), "position", Vector2(300, 260))
+	history.commit_action()
+	await _soon(func(): return not EditorInterface.is_playing_scene(), "the run ends", 30)
+	eq(_reported("respawned"), Vector2(300, 260))
+	await _open(LEVEL)
+
+
+func test_the_saves_dialog_lists_and_deletes_a_slot():
+	DirAccess.make_dir_recursive_absolute("user://checkpoints")
+	DirAccess.copy_absolute("res://version_1.json", "user://checkpoints/one.json")
+	_menu("Saves...")
+	var table = _table("CheckpointsSaves")
+	var row = table.get_root().get_first_child()
+	eq([0, 2, 3].map(row.get_text), ["one", "Torch2", "pickup: 1, deaths: 1"])
+	table.button_clicked.emit(row, 5, 1, MOUSE_BUTTON_LEFT)
+	await _soon(func(): return not FileAccess.file_exists("user://checkpoints/one.json"), "it goes")
+	_find("CheckpointsSaves").hide()
+
+
+func _add(parent, node, name):
+	node.name = name
+	parent.add_child(node)
+	node.owner = parent
+	return node
+
+
+func _open(path):
+	EditorInterface.open_scene_from_path(path)
+	EditorInterface.set_main_screen_editor("2D")
+	EditorInterface.get_selection().clear()
+	await pause(1.0)
+
+
+func _menu(label):
+	var menu = _find("CheckpointsToolbar").get_child(0).get_popup()
+	menu.index_pressed.emit(range(menu.item_count).map(menu.get_item_text).find(label))
+
+
+func _set_up():
+	_menu("Set Up This Level...")
+	_find("CheckpointsSetUp").get_ok_button().pressed.emit()
+	await pause(0.5)
+
+
+func _play_from(place):
+	await pause(0.5)
+	_menu("Play From the Next Click")
+	await _click(_on_screen(place))
+
+
+func _reported(name):
+	return FileAccess.open("user://" + name, FileAccess.READ).get_var()
+
+
+func _history():
+	var manager = plugin.get_undo_redo()
+	return manager.get_history_undo_redo(manager.get_object_history_id(_node(".")))
+
+
+func _canvas():
+	return tree.root.find_children("*", "CanvasItemEditorViewport", true, false)[0]
+
+
+func _on_screen(place):
+	var view = EditorInterface.get_editor_viewport_2d().global_canvas_transform
+	return _canvas().global_position + view * place
+
+
+## Presses the mouse at one place on the screen, and lets go at the same or another.
+func _click(from, to = from):
+	for step in [[from, null], [from, true], [to, null], [to, false]]:
+		var event = InputEventMouseMotion.new() if step[1] == null else InputEventMouseButton.new()
+		event.position = step[0]
+		if step[1] != null:
+			event.button_index = MOUSE_BUTTON_LEFT
+			event.pressed = step[1]
+		tree.root.push_input(event)
+		await pause(0.1)
+
+
+func _table(name):
+	return _find(name).find_children("*", "Tree", true, false)[0]
 
 
 func _node(path):
@@ -190,5 +382,5 @@ func _warning(name):
 
 
 func _rows():
-	var table = _find("CheckpointsPlaytest").find_children("*", "Tree", true, false)[0]
+	var table = _table("CheckpointsPlaytest")
 	return table.get_root().get_children().map(func(row): return range(5).map(row.get_text))

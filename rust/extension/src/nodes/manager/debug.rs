@@ -3,7 +3,7 @@
 use godot::prelude::*;
 
 use super::CheckpointManager;
-use crate::debug::commands;
+use crate::debug::{RollbackCheck, commands};
 use crate::engine::Held;
 use crate::level::ManagerNode;
 use crate::nodes::Checkpoint;
@@ -15,6 +15,14 @@ impl CheckpointManager {
     #[func(gd_self)]
     fn is_debug_active(this: Gd<Self>) -> bool {
         this.level_settings().debug || Self::ask(&this, |level, _| level.settings().debug)
+    }
+
+    /// In debug mode, returns what the last respawn left different from the checkpoint, though it was
+    /// not meant to. Each has `path`, `property`, `expected` and `actual`. The property `exists` stands
+    /// for a node that is missing or extra.
+    #[func(gd_self)]
+    fn get_rollback_misses(this: Gd<Self>) -> Array<VarDictionary> {
+        Self::ask(&this, |level, _| RollbackCheck::of(level).misses())
     }
 
     /// In debug mode, makes `checkpoint` the active one whatever its order, and moves the player

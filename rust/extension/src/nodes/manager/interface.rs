@@ -4,10 +4,10 @@ use checkpoints_core::{Id, LifeRules, LitMode, Ordering, OwnReload, RespawnMetho
 use godot::prelude::*;
 
 use super::CheckpointManager as Manager;
-use crate::debug::{self, DebugObserver};
+use crate::debug::{self, DebugObserver, PlayFrom};
 use crate::engine::{Held, same};
 use crate::level::{
-    HazardEffect, LevelSettings, ManagerNode, ManagerSignal, Observer, PlayerSettings,
+    DebugStart, HazardEffect, LevelSettings, ManagerNode, ManagerSignal, Observer, PlayerSettings,
 };
 use crate::player::FallLimits;
 
@@ -22,6 +22,7 @@ impl ManagerNode for Gd<Manager> {
             scope: self.scope(),
             auto_continue: this.auto_continue,
             changes_rooms: this.changes_rooms,
+            detect_deaths: this.detect_deaths,
             ordering: match this.ordering {
                 Manager::ORDERING_STRICT => Ordering::Strict,
                 Manager::ORDERING_LAST_TOUCHED => Ordering::LastTouched,
@@ -69,6 +70,10 @@ impl ManagerNode for Gd<Manager> {
         }
     }
 
+    fn own_spawn_point(&self) -> Option<Vector2> {
+        Some(self.bind().own_spawn_point.in_tree()?.get_global_position())
+    }
+
     fn named_player(&self) -> Option<Gd<Node2D>> {
         self.bind().named_player.follow()
     }
@@ -84,8 +89,13 @@ impl ManagerNode for Gd<Manager> {
         }
     }
 
-    fn debug_start(&self, root: &Gd<Node>) -> Option<Gd<Node>> {
-        debug::play_from(root).or_else(|| Some(self.bind().debug_start_at.alive()?.upcast()))
+    fn debug_start(&self, root: &Gd<Node>) -> Option<DebugStart> {
+        let named = || Some(DebugStart::Checkpoint(self.bind().debug_start_at.alive()?.upcast()));
+        PlayFrom::requested().and_then(|request| request.start_under(root)).or_else(named)
+    }
+
+    fn debug_scene(&self) -> Option<Id> {
+        PlayFrom::requested().map(|request| request.scene.to_string().into())
     }
 
     fn new_observer(&self) -> Box<dyn Observer> {

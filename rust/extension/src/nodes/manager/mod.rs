@@ -121,6 +121,16 @@ pub struct CheckpointManager {
     #[init(val = true)]
     blink_during_grace: bool,
 
+    /// For a game that dies by putting the player back at the start, or by reloading the scene. If
+    /// `true`, that is a death with the cause `game`, and the player respawns at once.
+    #[export]
+    detect_deaths: bool,
+
+    /// Where the game puts the player when it dies. If empty, the level's start.
+    #[export]
+    #[var(get)]
+    own_spawn_point: Option<Gd<Node2D>>,
+
     /// If `true`, a player below [member fall_limit_y] has fallen.
     #[export_group(name = "Falls")]
     #[export]
@@ -359,6 +369,11 @@ impl CheckpointManager {
     }
 
     #[func]
+    fn get_own_spawn_point(&self) -> Option<Gd<Node2D>> {
+        self.own_spawn_point.alive()
+    }
+
+    #[func]
     fn set_progress_scope(&mut self, value: i64) {
         let valid =
             self.validator.choice(&self.node(), "progress_scope", value, Self::PROGRESS_GAME);
@@ -454,9 +469,11 @@ impl INode for CheckpointManager {
             ("blink_during_grace", self.grace_time > 0.0),
             ("fall_limit_y", self.fall_limit_enabled),
             ("auto_continue", self.persistence == Self::PERSISTENCE_PERSISTED),
+            ("own_spawn_point", self.detect_deaths),
             ("save_slot", self.persistence == Self::PERSISTENCE_PERSISTED),
         ];
-        let switches = ["auto_respawn", "grace_time", "fall_limit_enabled", "persistence"];
+        let switches =
+            ["detect_deaths", "auto_respawn", "grace_time", "fall_limit_enabled", "persistence"];
         inspector::fit(property, &switches, &options);
     }
 

@@ -1,0 +1,63 @@
+//! The editor's request to start a run at a certain place.
+
+use godot::classes::file_access::ModeFlags;
+use godot::classes::{DirAccess, Engine, EngineDebugger, FileAccess};
+use godot::prelude::*;
+
+use crate::engine::{Held, cast, tree};
+use crate::level::DebugStart;
+
+/// It lies among the editor's own files, for as long as the run lasts. An environment variable would
+/// not do: macOS drops it, and the run would then write the real save.
+const FILE: &str = "res://.godot/checkpoints_play_from";
+/// The engine's metadata under which a run keeps what it has read.
+const CACHE: &str = "_checkpoints_play_from";
+
+pub struct PlayFrom {
+    /// The file of the scene that is edited.
+    pub scene: GString,
+    /// The path of a checkpoint in it, or a position.
+    pub start: Variant,
+}
+
+impl PlayFrom {
+    /// Leaves the request for the run that is started next, and tells whether it could.
+    pub fn write(&self) -> bool {
+        let file = FileAccess::open(FILE, ModeFlags::WRITE);
+        file.map(|mut file| file.store_var(&varray![&self.scene, &self.start].to_variant()))
+            .is_some()
+    }
+
+    pub fn remove() {
+        if FileAccess::file_exists(FILE) {
+            DirAccess::remove_absolute(FILE);
+        }
+    }
+
+    /// What this run was started with.
+    pub fn requested() -> Option<Self> {
+        let mut engine = Engine::singleton();
+        if !engine.has_meta(CACHE) {
+            let is_requested =
+                EngineDebugger::singleton().is_active() && FileAccess::file_exists(FILE);
+            let request = is_requested.then(|| FileAccess::open(FILE, ModeFlags::READ)).flatten();
+            engine.set_meta(CACHE, &request.map_or(false.to_variant(), |mut file| file.get_var()));
+        }
+        let request = engine.get_meta(CACHE).try_to::<VarArray>().ok()?;
+        Some(Self { scene: request.get(0)?.try_to().ok()?, start: request.get(1)? })
+    }
+
+    /// Where to start, if that is in the scene that `root` belongs to.
+    pub fn start_under(&self, root: &Gd<Node>) -> Option<DebugStart> {
+        let scene =
+            tree::lineage(root).find(|node| node.get_scene_file_path() == self.scene).alive()?;
+        match self.start.try_to::<Vector2>() {
+            Ok(place) => Some(DebugStart::Position(
+                cast::<Node2D>(&scene).map_or(place, |scene| scene.to_global(place)),
+            )),
+            Err(_) => scene
+                .get_node_or_null(&self.start.try_to::<NodePath>().ok()?)
+                .map(DebugStart::Checkpoint),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The Saves dialog: each slot of the game, to look at or to delete.
+
+use checkpoints_core::save::{Save, Slot};
+use godot::classes::{EditorInterface, Os, ProjectSettings, Time, Tree, TreeItem};
+use godot::prelude::*;
+
+use super::table;
+use crate::engine::message::warn;
+use crate::level::saving::FOLDER;
+use crate::session;
+
+const COLUMNS: [&str; 6] = ["Slot", "Level", "Checkpoint", "Counts", "Played", "Saved"];
+const SHOW: i32 = 0;
+const DELETE: i32 = 1;
+
+#[derive(GodotClass)]
+#[class(no_init, tool, internal, base = AcceptDialog, rename = CheckpointSavesDialog)]
+pub struct SavesDialog {
+    table: Gd<Tree>,
+}
+
+#[godot_api]
+impl SavesDialog {
+    pub fn new() -> Gd<Self> {
+        let mut table = table::new(&COLUMNS, &["Level", "Counts", "Saved"]);
+        let mut this = Gd::from_object(Self { table: table.clone() });
+        this.set_name("CheckpointsSaves");
+        this.set_title("Saves");
+        this.set_ok_button_text("Close");
+        this.add_child(&table);
+        table.connect_flags("button_clicked", &this.callable("on_button"), table::LATER);
+        this
+    }
+
+    pub fn open(mut this: Gd<Self>) {
+        this.bind_mut().fill();
+        let size = Vector2::new(860.0, 280.0) * EditorInterface::singleton().get_editor_scale();
+        this.popup_centered_ex().minsize(size.to_vector2i()).done();
+    }
+
+    fn fill(&mut self) {
+        table::clear(&mut self.table);
+        let session = session::get();
+        let slots = session.services.game.borrow_mut().slots().list();
+        for slot in slots {
+            let save = session.services.game.borrow_mut().peek(&slot);
+            let Some(mut row) = table::add_row(&mut self.table, &cells(&slot, save)) else {
+                continue;
+            };
+            table::add_button(&mut row, "Folder", "Show in File Manager");
+            table::add_button(&mut row, "Remove", "Delete this save and its backup");
+        }
+        if self.table.get_root().is_some_and(|root| root.get_first_child().is_none()) {
+            table::add_row(&mut self.table, &[String::new(), "The game has no saves.".into()]);
+        }
+    }
+
+    #[func]
+    fn on_button(&mut self, row: Gd<TreeItem>, _column: i32, button: i32, _mouse: i32) {
+        let slot = row.get_text(0).to_string();
+        if button == SHOW {
+            let path =
+                ProjectSettings::singleton().globalize_path(&format!("{FOLDER}/{slot}.json"));
+            Os::singleton().shell_show_in_file_manager(&path);
+        } else if button == DELETE {
+            session::get().services.game.borrow_mut().delete_save(&slot).unwrap_or_else(warn);
+            self.fill();
+        }
+    }
+}
+
+fn cells(slot: &Slot, save: Option<Save>) -> [String; 6] {
+    let Some((save, level)) = save.as_ref().and_then(|save| Some((save, save.last()?))) else {
+        return [slot.as_str(), "It cannot be loaded.", "", "", "", ""].map(String::from);
+    };
+    let (progress, seconds) = (&level.progress, save.play_time as u64);
+    let counts = progress.counts().into_iter().map(|(kind, banked, _)| format!("{kind}: {banked}"));
+    let time = Time::singleton();
+    let bias =
+        time.get_time_zone_from_system().get("bias").and_then(|bias| bias.try_to::<i64>().ok());
+    let local = save.saved_at.saturating_add(bias.unwrap_or(0) * 60);
+    [
+        slot.as_str().into(),
+        level.place.id.rsplit('/').next().unwrap_or_default().into(),
+        progress.route().active().map_or("Start", |id| progress.checkpoint_name(id)).into(),
+        counts.chain([format!("deaths: {}", save.deaths())]).collect::<Vec<_>>().join(", "),
+        format!("{}:{:02}", seconds / 60, seconds % 60),
+        time.get_datetime_string_from_unix_time_ex(local).use_space(true).done().to_string(),
+    ]
+}

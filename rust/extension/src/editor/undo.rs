@@ -1,0 +1,55 @@
+//! Changing the edited scene as one step to undo.
+
+use godot::classes::EditorUndoRedoManager;
+use godot::prelude::*;
+
+/// One step. It is committed when dropped.
+pub struct Action {
+    history: Gd<EditorUndoRedoManager>,
+    root: Gd<Node>,
+}
+
+impl Action {
+    pub fn new(history: &Gd<EditorUndoRedoManager>, root: &Gd<Node>, name: &str) -> Self {
+        let mut history = history.clone();
+        history.create_action_ex(name).custom_context(root).done();
+        Self { history, root: root.clone() }
+    }
+
+    pub fn set(&mut self, node: &Gd<Node>, property: &str, value: impl ToGodot) {
+        self.history.add_do_property(node, property, &value.to_variant());
+        self.history.add_undo_property(node, property, &node.get(property));
+        self.make_editable(node);
+    }
+
+    pub fn add_to_group(&mut self, node: &Gd<Node>, group: &str) {
+        self.history.add_do_method(node, "add_to_group", vslice![group, true]);
+        self.history.add_undo_method(node, "remove_from_group", vslice![group]);
+        self.make_editable(node);
+    }
+
+    /// Adds `node` to `parent` at `index`, of which -1 is the last.
+    pub fn add(&mut self, parent: &Gd<Node>, node: &Gd<Node>, index: i32) {
+        self.history.add_do_method(parent, "add_child", vslice![*node, true]);
+        self.history.add_do_method(parent, "move_child", vslice![*node, index]);
+        self.history.add_do_property(node, "owner", &self.root.to_variant());
+        self.history.add_do_reference(node);
+        self.history.add_undo_method(parent, "remove_child", vslice![*node]);
+    }
+
+    /// A change inside an instanced scene is saved only if that instance's children are editable.
+    fn make_editable(&mut self, node: &Gd<Node>) {
+        let (owners, root) =
+            (std::iter::successors(node.get_owner(), |owner| owner.get_owner()), &self.root);
+        for owner in owners.filter(|owner| owner != root && !root.is_editable_instance(owner)) {
+            self.history.add_do_method(root, "set_editable_instance", vslice![owner, true]);
+            self.history.add_undo_method(root, "set_editable_instance", vslice![owner, false]);
+        }
+    }
+}
+
+impl Drop for Action {
+    fn drop(&mut self) {
+        self.history.commit_action();
+    }
+}
