@@ -37,6 +37,10 @@ func _measure_all() -> void:
 		await _saving(tracked)
 		await _pickups(count)
 	print()
+	await _enemies()
+	await _many_levels()
+	await _tiles()
+	await _adding_checkpoints()
 	await _idling()
 	await _dying()
 	get_tree().quit(0 if _correct else 1)
@@ -144,6 +148,119 @@ func _pickups(count: int) -> void:
 		_things()[-1].free()
 	_report("respawn, 1% of pickups taken / reload", times, "at most 0.02")
 	_report("  of which the engine's, for any add_child", [times[2], times[0]], "", false)
+
+
+func _enemies() -> void:
+	var tracked: PackedScene = Levels.enemies({"scope": 2})
+	var rebuilt: PackedScene = Levels.enemies({"scope": 1, "rebuild": true})
+	var untracked: PackedScene = Levels.enemies({})
+	var times: Dictionary = {}
+	var note: Callable = func(what: String, work: Callable) -> void:
+		times.get_or_add(what, []).append(await _time(work))
+	for _round: int in 5:
+		await _leave()
+		await note.call("load", _enter.bind(tracked))
+		await _ticks(3)
+		await note.call("capture", _activate)
+		await note.call("by hand", ByHand.capture_enemies.bind(_things()))
+		for enemy: Node in _things().slice(0, 10):
+			enemy.set(&"hp", 1)
+		await note.call("changed", _manager.respawn_player)
+		await _free(_things().slice(0, 100))
+		await note.call("freed", _manager.respawn_player)
+		_check(_things().size() == 1000 and _things()[0].get(&"hp") == 3, "the enemies' return")
+		times.get_or_add("free", []).append(await _free(_things()))
+		await _open(rebuilt)
+		await note.call("rebuild", _manager.respawn_player)
+		await _leave()
+		await note.call("plain load", _enter.bind(untracked))
+		await _ticks(3)
+		await note.call("reload", _enter.bind(untracked))
+		await _ticks(3)
+		times.get_or_add("plain free", []).append(await _free(_things()))
+	for row: Array in [
+		["enemies: capture / GDScript loop", "capture", "by hand", 0.7],
+		["enemies: respawn, 1% changed / reload", "changed", "reload", 0.1],
+		["enemies: respawn, 10% freed / reload", "freed", "reload", 0.25],
+		["enemies: first Rebuild / reload", "rebuild", "reload", 1.2],
+		["enemies: freeing, tracked / untracked", "free", "plain free", 1.5],
+		["enemies: load, tracked / untracked", "load", "plain load", 1.5],
+	]:
+		_report(row[0], [times[row[1]], times[row[2]]], "at most %s" % row[3], false)
+
+
+## Milliseconds until the frame after `nodes` were queued.
+func _free(nodes: Array[Node]) -> float:
+	await get_tree().process_frame
+	var start: int = Time.get_ticks_usec()
+	for node: Node in nodes:
+		node.queue_free()
+	await get_tree().process_frame
+	var span: int = Time.get_ticks_usec() - start
+	await _ticks(2)
+	return span / 1000.0
+
+
+func _many_levels() -> void:
+	var scene: PackedScene = Levels.pickups(500)
+	var entering: Array = [[], []]
+	var saving: Array = [[], []]
+	for side: int in 2:
+		for number: int in [200, 1][side]:
+			await _time(_enter_saved.bind(scene, number))
+			_things().slice(0, 250).map(func(coin: Node) -> void: coin.queue_free())
+			await _ticks(2)
+		for _round: int in 9:
+			await _leave()
+			_wait_for_the_disk()
+			entering[side].append(await _time(_enter_saved.bind(scene, 0)))
+			await _ticks(2)
+			saving[side].append(await _time(_level.get_node("Torch%d" % (_round % 2)).activate))
+		await _leave()
+		CheckpointManager.delete_save("default")
+	_report("entering a level, 200 saved / 1", entering, "at most 1.5", false)
+	_report("a checkpoint, 200 levels saved / 1", saving, "at most 1.5", false)
+
+
+func _enter_saved(scene: PackedScene, number: int) -> void:
+	if _level:
+		_level.free()
+	_level = scene.instantiate()
+	_level.get_node("Manager").persistence = CheckpointManager.PERSISTENCE_PERSISTED
+	_level.get_node("Manager").level_id = str(number)
+	get_tree().root.add_child(_level)
+
+
+func _tiles() -> void:
+	await _open(Levels.tiles())
+	_activate()
+	var layer: TileMapLayer = _level.get_node("Tiles")
+	var data: PackedByteArray = layer.tile_map_data
+	var times: Array = [[], [], []]
+	for _round: int in 5:
+		times[0].append(await _time(_manager.respawn_player))
+		layer.erase_cell(Vector2i(7, 60))
+		times[1].append(await _time(_manager.respawn_player))
+		_check(layer.get_cell_source_id(Vector2i(7, 60)) == 0, "the tile's return")
+	for _round: int in 5:
+		times[2].append(await _time(layer.set_tile_map_data_from_array.bind(data)))
+	_report("100,000 tiles: unchanged / rewriting", [times[0], times[2]], "at most 0.01", false)
+	_report("100,000 tiles: one changed / rewriting", [times[1], times[2]], "at most 0.1", false)
+
+
+func _adding_checkpoints() -> void:
+	var scene: PackedScene = Levels.things(1, false)
+	var times: Array = [[], []]
+	var add: Callable = func(count: int) -> void:
+		for index: int in count:
+			var checkpoint: Checkpoint = Checkpoint.new()
+			checkpoint.position = Vector2(index * 50, 900)
+			_level.add_child(checkpoint)
+	for _round: int in 5:
+		for side: int in 2:
+			await _open(scene)
+			times[side].append(await _time(add.bind([3000, 300][side])))
+	_report("checkpoints added in play, 3,000 / 300", times, "at most 12", false)
 
 
 ## The addon's tick is a deferred call, so it lies between two that are deferred around it.
@@ -285,6 +402,8 @@ func _report(what: String, times: Array, target: String, scales: bool = true) ->
 	)
 	var row: Array = [what, medians[0], medians[1], medians[0] / medians[1], target]
 	var growth: String = ""
+	if target and row[3] > target.get_slice("at most ", 1).to_float():
+		row[4] += "  MISSED"
 	if scales and _earlier.has(what):
 		growth = "  (%.1fx the last size; at most 15)" % (medians[0] / _earlier[what])
 	_earlier[what] = medians[0]

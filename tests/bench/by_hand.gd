@@ -3,6 +3,16 @@ extends RefCounted
 
 const PROPERTIES: Array[StringName] = [&"transform", &"visible", &"hp", &"charge"]
 const FILE: String = "user://by_hand.json"
+const ITEM: Array = [&"transform", &"visible", &"modulate", &"self_modulate", &"z_index"]
+const BODY: Array = ITEM + [&"collision_layer", &"collision_mask"]
+const ENEMY_PROPERTIES: Dictionary = {
+	"CharacterBody2D": BODY + [&"velocity", &"up_direction", &"hp", &"direction"],
+	"CollisionShape2D": ITEM + [&"disabled", &"one_way_collision"],
+	"Sprite2D": ITEM + [&"texture", &"frame", &"flip_h", &"flip_v"],
+	"Area2D": BODY + [&"monitoring", &"monitorable"],
+	"Timer": [&"time_left", &"wait_time", &"paused"],
+	"AnimationPlayer": [&"assigned_animation", &"speed_scale", &"active"],
+}
 
 
 ## The tightest loop that reads listed properties: no names, no allocation.
@@ -38,3 +48,14 @@ static func restore(nodes: Array[Node]) -> void:
 		node.visible = state["visible"]
 		node.set(&"hp", int(state["hp"]))
 		node.set(&"charge", state["charge"])
+
+
+## Reads what `SCOPE_EVERYTHING` does of each enemy's seven nodes.
+static func capture_enemies(enemies: Array[Node]) -> Array:
+	var values: Array = []
+	for enemy: Node in enemies:
+		for node: Node in [enemy] + enemy.find_children("*", "", true, false):
+			values.append([node.process_mode, node.is_processing(), node.get_groups()])
+			for property: StringName in ENEMY_PROPERTIES[node.get_class()]:
+				values.append(node.get(property))
+	return values

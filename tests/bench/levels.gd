@@ -3,6 +3,9 @@ extends RefCounted
 
 const THING: GDScript = preload("res://thing.gd")
 
+const ENEMY: GDScript = preload("res://enemy.gd")
+
+static var _enemy: PackedScene
 static var _files: int = 0
 
 
@@ -32,6 +35,52 @@ static func pickups(count: int) -> PackedScene:
 			pickup.position = Vector2(index * 40, 300)
 		_add(pickup, CollisionShape2D.new(), "Shape").shape = circle
 	return _save(root)
+
+
+## 1,000 enemies of seven nodes each under `Things`, with a tracker of everything if it has `settings`.
+static func enemies(settings: Dictionary) -> PackedScene:
+	if _enemy == null:
+		_enemy = _make_enemy()
+	var root: Node2D = _level(2)
+	var folder: Node = _add(root, Node2D.new(), "Things")
+	if settings:
+		var tracker: CheckpointTracker = _add(root, CheckpointTracker.new(), "Tracker")
+		tracker.target = ^"../Things"
+		for property: String in settings:
+			tracker.set(property, settings[property])
+	for index: int in 1000:
+		var enemy: Node2D = _add(folder, _enemy.instantiate(), "Enemy%d" % index)
+		enemy.position = Vector2(index % 100 * 50, 500 + index / 100 * 50)
+	return _save(root)
+
+
+## A tracked layer of 100,000 painted tiles, named `Tiles`.
+static func tiles() -> PackedScene:
+	var root: Node2D = _level(2)
+	var layer: TileMapLayer = _add(root, TileMapLayer.new(), "Tiles")
+	var source: TileSetAtlasSource = TileSetAtlasSource.new()
+	source.texture = ImageTexture.create_from_image(Image.create(16, 16, false, Image.FORMAT_L8))
+	source.create_tile(Vector2i.ZERO)
+	layer.tile_set = TileSet.new()
+	layer.tile_set.add_source(source, 0)
+	for index: int in 100000:
+		layer.set_cell(Vector2i(index % 400, 50 + index / 400), 0, Vector2i.ZERO)
+	_add(layer, CheckpointTracker.new(), "Tracker").scope = CheckpointTracker.SCOPE_EVERYTHING
+	return _save(root)
+
+
+static func _make_enemy() -> PackedScene:
+	var enemy: CharacterBody2D = ENEMY.new()
+	enemy.name = "Enemy"
+	var circle: CircleShape2D = CircleShape2D.new()
+	_add(enemy, CollisionShape2D.new(), "Shape").shape = circle
+	_add(enemy, Sprite2D.new(), "Sprite")
+	var hitbox: Area2D = _add(enemy, Area2D.new(), "Hitbox")
+	hitbox.collision_mask = 0
+	_add(hitbox, CollisionShape2D.new(), "Shape").shape = circle
+	_add(enemy, Timer.new(), "Timer")
+	_add(enemy, AnimationPlayer.new(), "Animation")
+	return _save(enemy)
 
 
 static func _level(checkpoints: int) -> Node2D:

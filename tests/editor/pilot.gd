@@ -15,7 +15,7 @@ func _ready():
 
 ## Only the time with a key held is play.
 func _fall_then_walk(level):
-	level.get_node("Manager").report_fall()
+	CheckpointManager.of(level).report_fall()
 	await _wait(50.0)
 	Input.action_press(&"ui_right")
 	await _wait(40.0)
@@ -26,7 +26,7 @@ func _die_with_changes(level):
 	_write("started", level.get_node("Player").position)
 	score = 5
 	level.get_node("Ground").modulate = Color.RED
-	level.get_node("Manager").respawn_player()
+	CheckpointManager.of(level).respawn_player()
 
 
 func _respawn_after_an_edit(level):
@@ -38,7 +38,7 @@ func _respawn_after_an_edit(level):
 	for _frame in 50:
 		await _wait(0.05)
 		OS.delay_msec(10)
-	level.get_node("Manager").respawn_player()
+	CheckpointManager.of(level).respawn_player()
 	await _wait(0.2)
 	_write("respawned", level.get_node("Ground").position)
 

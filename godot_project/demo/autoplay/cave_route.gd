@@ -23,7 +23,9 @@ func _ready() -> void:
 	await enter(&"Vault")
 	Input.action_release(&"left")
 	var chest: Sprite2D = level.get_node(^"Chest/Sprite")
-	report("the lock is there: %s, the chest is open: %s" % [level.has_node(^"Lock"), chest.frame == 1])
+	report(
+		"the lock is there: %s, the chest is open: %s" % [level.has_node(^"Lock"), chest.frame == 1]
+	)
 	await finish()
 
 

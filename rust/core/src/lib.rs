@@ -19,7 +19,7 @@
 //! ```
 
 #![forbid(unsafe_code)]
-#![deny(missing_docs)]
+#![deny(missing_docs, clippy::indexing_slicing, clippy::string_slice, clippy::unreachable)]
 
 mod contacts;
 mod effect;

@@ -3,6 +3,9 @@
 //! Two habits keep a game from ever panicking the extension. No borrow is held across a call that
 //! can run the game's code, and a stored node is used only through [`engine::Held`].
 
+// Any panic ends a web game.
+#![deny(clippy::indexing_slicing, clippy::string_slice, clippy::unreachable)]
+
 mod debug;
 mod editor;
 mod engine;

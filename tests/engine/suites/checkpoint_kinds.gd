@@ -19,7 +19,9 @@ func test_a_press_is_needed_while_the_prompt_shows():
 
 
 func test_a_door_may_take_a_press():
-	build_game("pressed", {}, func(root, _index): root.get_node("East").activation_action = &"ui_up")
+	build_game(
+		"pressed", {}, func(root, _index): root.get_node("East").activation_action = &"ui_up"
+	)
 	await open(rooms[0])
 	await go("East")
 	eq(room_number(), 0)

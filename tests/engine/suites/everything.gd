@@ -140,7 +140,9 @@ func test_the_check_names_what_no_tracker_covers(method):
 	await visit(node("A/B/Coin0"))
 	node("A/Enemy").hp = 1
 	await die()
-	var misses = m.get_rollback_misses().map(func(miss): return "%s:%s" % [miss.path, miss.property])
+	var misses = m.get_rollback_misses().map(
+		func(miss): return "%s:%s" % [miss.path, miss.property]
+	)
 	eq(misses, ["A/Enemy:hp", "Player:steps", "/root/Score:points"])
 
 

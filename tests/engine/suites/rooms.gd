@@ -13,7 +13,9 @@ func test_a_death_returns_to_the_checkpoints_room_and_every_room_to_the_commit(m
 
 func test_rooms_are_swapped_under_a_main_scene_that_keeps_the_player(method):
 	for named in [false, true]:
-		await open(under_main_scene("kept%d%s" % [method, named], {"respawn_method": method}, named))
+		await open(
+			under_main_scene("kept%d%s" % [method, named], {"respawn_method": method}, named)
+		)
 		var player = p
 		await _dies_two_rooms_from_its_checkpoint()
 		eq(p, player)
@@ -28,7 +30,10 @@ func test_the_game_may_swap_rooms_itself():
 			room().queue_free()
 			tree.current_scene.add_child(load(rooms[number]).instantiate())
 			await ticks(4)
-			eq([room_number(), has("Gem0"), counts(), p.position], [number, number == 1, [0, 1], AWAY])
+			eq(
+				[room_number(), has("Gem0"), counts(), p.position],
+				[number, number == 1, [0, 1], AWAY]
+			)
 		await die()
 		eq([has("Gem0"), counts(), p.position], [true, [0, 0], Vector2.ZERO])
 		await clean_up()

@@ -25,7 +25,9 @@ func test_the_lip_of_a_ledge_is_not_safe():
 
 func test_a_moving_platform_and_a_crumbled_floor_are_not_safe():
 	await _play()
-	var platform = put(tree.current_scene, AnimatableBody2D.new(), "", {"position": Vector2(300, 18)})
+	var platform = put(
+		tree.current_scene, AnimatableBody2D.new(), "", {"position": Vector2(300, 18)}
+	)
 	shaped(platform, Vector2(80, 20))
 	var crumbling = add_floor(tree.current_scene, Vector2(450, 0), 100)
 	for x in [50, 300, 450]:

@@ -57,12 +57,12 @@ impl Debugger {
         let (mut playtest, from, seconds) =
             (load(&scene), data.get(1)?.to_string(), data.get(2)?.try_to().ok()?);
         match data.get(3)?.try_to::<PackedVector2Array>() {
-            Ok(path) => playtest.died(
+            Ok(path) if kind == "died" => playtest.died(
                 &from,
                 seconds,
                 path.as_slice().iter().map(|point| point.to_array()).collect(),
             ),
-            Err(_) => playtest.cleared(&from, seconds, &data.get(3)?.to_string()),
+            _ => playtest.cleared(&from, seconds, &data.get(3)?.to_string()),
         }
         store(&scene, &playtest)
     }

@@ -69,18 +69,26 @@ impl SetUpDialog {
         let Some(root) = edited_scene() else { return };
         let (found, mut action) =
             (Found::in_scene(&root), Action::new(&self.history, &root, "Set Up This Level"));
-        let manager = found.manager.unwrap_or_else(|| {
+        let mut settings = vec![
+            ("player", found.player.to_variant()),
+            ("detect_deaths", true.to_variant()),
+            ("own_spawn_point", found.spawn_point.to_variant()),
+        ];
+        if let Some(y) = found.fall_line {
+            settings.extend([
+                ("fall_limit_enabled", true.to_variant()),
+                ("fall_limit_y", y.to_variant()),
+            ]);
+        }
+        if let Some(manager) = found.manager {
+            settings
+                .into_iter()
+                .for_each(|(property, value)| action.set(&manager, property, value));
+        } else {
             let mut manager = CheckpointManager::new_alloc().upcast::<Node>();
             manager.set_name("CheckpointManager");
+            settings.iter().for_each(|(property, value)| manager.set(*property, value));
             action.add(&root, &manager, -1);
-            manager
-        });
-        action.set(&manager, "player", found.player);
-        action.set(&manager, "detect_deaths", true);
-        action.set(&manager, "own_spawn_point", found.spawn_point);
-        if let Some(y) = found.fall_line {
-            action.set(&manager, "fall_limit_enabled", true);
-            action.set(&manager, "fall_limit_y", y);
         }
         if !found.tracks_root {
             action.add(&root, &tracker("LevelTracker", ".."), -1);

@@ -51,6 +51,7 @@ pub fn add(scan: &SceneScan, point: Vector2, history: &Gd<EditorUndoRedoManager>
     torch.set_name(&format!("Torch{order}"));
     torch.set("order", &order.to_variant());
     torch.set_scale(Vector2::splat(scale));
+    torch.set_z_index(player.as_ref().map_or(0, |player| player.get_z_index()));
     // Just before the player in the tree is just behind it on the screen.
     let own = player.and_then(|player| {
         tree::lineage(&player).find(|node| node.get_owner().as_ref() == Some(&root))

@@ -12,7 +12,7 @@ use super::blueprint::{Blueprint, Make, Owner, Part, ROOT, join};
 use super::connections::Connection;
 use super::stored::{Link, StoredValue};
 use crate::engine::files::load_scene;
-use crate::engine::plain;
+use crate::engine::{field, plain, tree};
 
 /// Whether a scene file seems to describe `node`. Whether it does is known only once it is read.
 pub fn is_authored(node: &Gd<Node>) -> bool {
@@ -36,9 +36,31 @@ pub fn layers(parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Vec<Layer> {
     owners.map(layer).take_while(|layer| !layer.scene.is_empty()).collect()
 }
 
-/// Whether these files have been read through already, which makes a [`read`] quick.
-pub fn are_indexed(cache: &SceneCache, layers: &[Layer]) -> bool {
-    layers.iter().all(|layer| cache.scenes.borrow().contains_key(&layer.scene))
+/// Whether its owner's scene file does describe `node`.
+pub fn is_described(cache: &SceneCache, node: &Gd<Node>) -> bool {
+    node.get_owner().is_some_and(|owner| {
+        let path = owner.get_path_to(node).to_string();
+        indices(cache, &owner.get_scene_file_path())
+            .iter()
+            .any(|index| index.nodes.contains_key(&path))
+    })
+}
+
+/// The id that the editor has given each node of a scene, from Godot 4.6 on. It outlasts a renaming.
+fn unique_ids(scene: &Gd<PackedScene>) -> Vec<i32> {
+    let bundle = scene.get("_bundled").try_to::<VarDictionary>().ok();
+    bundle
+        .and_then(|bundle| field::<PackedInt32Array>(&bundle, "node_ids"))
+        .unwrap_or_default()
+        .to_vec()
+}
+
+/// The node with this id in the instance that `parent` belongs to.
+pub fn find_renamed(parent: &Gd<Node>, unique_id: i32) -> Option<Gd<Node>> {
+    let instance = tree::lineage(parent).find(|node| !node.get_scene_file_path().is_empty())?;
+    let scene = load(&instance.get_scene_file_path())?;
+    let (row, _) = (0..).zip(unique_ids(&scene)).find(|(_, id)| *id == unique_id)?;
+    instance.get_node_or_null(&scene.get_state()?.get_node_path(row))
 }
 
 /// The blueprint of the child `name` of the node that `layers` lead to.
@@ -93,6 +115,7 @@ pub struct Index {
     /// Held so that the engine keeps it loaded, for reloads too.
     _scene: Gd<PackedScene>,
     state: Gd<SceneState>,
+    unique_ids: Vec<i32>,
     nodes: BTreeMap<String, Vec<i32>>,
     /// Under the paths of both ends.
     connections: BTreeMap<String, Vec<i32>>,
@@ -110,7 +133,7 @@ impl Index {
                 connections.entry(clean(&end)).or_default().push(row);
             }
         }
-        Some(Self { _scene: scene, state, nodes, connections })
+        Some(Self { unique_ids: unique_ids(&scene), _scene: scene, state, nodes, connections })
     }
 
     fn add_to(&self, blueprint: &mut Blueprint, root: &str) {
@@ -136,6 +159,11 @@ impl Index {
         Part {
             path: relative(&state.get_node_path(row), root),
             index: None,
+            unique_id: usize::try_from(row)
+                .ok()
+                .and_then(|row| self.unique_ids.get(row))
+                .copied()
+                .filter(|id| *id > 0),
             make,
             owner: Owner::Outer,
             properties: (0..state.get_node_property_count(row)).map(property).collect(),

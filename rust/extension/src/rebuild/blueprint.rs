@@ -31,6 +31,8 @@ pub(super) struct Part {
     pub path: String,
     /// Its index under its parent, by which an unnamed child that `_init` makes is recognised.
     pub index: Option<i32>,
+    /// By which an override finds a node that its own scene has renamed.
+    pub unique_id: Option<i32>,
     pub make: Make,
     pub owner: Owner,
     pub properties: Vec<(StringName, StoredValue)>,
@@ -200,7 +202,15 @@ impl Blueprint {
 impl Part {
     pub fn root(make: Make) -> Self {
         let (properties, groups) = Default::default();
-        Self { path: ROOT.into(), index: None, make, owner: Owner::Outer, properties, groups }
+        Self {
+            path: ROOT.into(),
+            index: None,
+            unique_id: None,
+            make,
+            owner: Owner::Outer,
+            properties,
+            groups,
+        }
     }
 
     /// Whether it starts out at its class's defaults.
@@ -223,7 +233,13 @@ impl Assembly {
         } else {
             parent.get_node_or_null(name)
         };
-        let node = existing.or_else(|| {
+        let renamed = || {
+            authored::find_renamed(
+                &parent,
+                part.unique_id.filter(|_| matches!(part.make, Make::Nothing))?,
+            )
+        };
+        let node = existing.or_else(renamed).or_else(|| {
             let mut node = part.make.instantiate()?;
             if !is_unnamed(name) {
                 node.set_name(name);

@@ -107,7 +107,17 @@ impl Connection {
         let (signal, callable): (Signal, Callable) =
             (field(info, "signal")?, field(info, "callable")?);
         let source = signal.object()?.try_cast::<Node>().ok()?;
-        let object = callable.object().filter(|_| !callable.is_rust_callable())?;
+        let flags = field::<i64>(info, "flags")?.cast_unsigned();
+        let connection = |target| {
+            Some(Self { source: Link::to(&source, root), signal: signal.name(), target, flags })
+        };
+        let Some(object) = callable.object().filter(|_| !callable.is_rust_callable()) else {
+            // Such as `other_signal.emit` and `method.call_deferred`, which belong to no object.
+            let is_of_game = !callable.is_rust_callable()
+                && callable.object_id().is_none()
+                && callable.to_string().contains("(Callable)");
+            return is_of_game.then(|| connection(Target::Other(callable)))?;
+        };
         let method = callable.method_name().filter(|method| object.has_method(method));
         let target = match (object.clone().try_cast::<Node>(), method) {
             _ if object.is_class("GDScriptFunctionState") || object.is_class("Tween") => {
@@ -121,8 +131,7 @@ impl Connection {
             (_, None) if is_outside_lambda(&callable, &object, root) => Target::Other(callable),
             (_, None) => return None,
         };
-        let flags = field::<i64>(info, "flags")?.cast_unsigned();
-        Some(Self { source: Link::to(&source, root), signal: signal.name(), target, flags })
+        connection(target)
     }
 
     fn crosses(&self) -> bool {
@@ -175,8 +184,6 @@ fn is_outside_lambda(callable: &Callable, object: &Gd<Object>, root: &Gd<Node>) 
     };
     // The engine's own connections name a C++ method, such as `Viewport::canvas_parent_mark_dirty`.
     let text = callable.to_string();
-    let is_of_game = text.contains("lambda")
-        || !text.contains("::")
-        || ["Signal::", "Callable::", "Delegate"].iter().any(|kind| text.contains(kind));
+    let is_of_game = text.contains("lambda") || !text.contains("::") || text.contains("Delegate");
     is_of_game && !tree::family(root).iter().any(made_it)
 }

@@ -51,6 +51,7 @@ impl Blueprint {
         self.parts.push(Part {
             path: path.clone(),
             index,
+            unique_id: None,
             make: file.as_ref().and_then(authored::load).map_or_else(class, Make::Scene),
             owner,
             groups: setup::groups(&node),

@@ -18,7 +18,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use authored::Layer;
-pub use authored::is_authored;
+pub use authored::{is_authored, is_described};
 pub use blueprint::{Blueprint, part_path};
 pub use cache::SceneCache;
 use checkpoints_core::world::{NodeId, Pose, Spawn};
@@ -152,10 +152,6 @@ impl Recipe {
 
     pub fn keep(&mut self, remains: Remains) {
         self.remains = Some(Rc::new(remains));
-        // Work that is done as each node goes does not pile up in the frame of the respawn.
-        if self.wants_spare() && authored::are_indexed(&self.home.cache, &self.home.layers) {
-            self.blueprint();
-        }
     }
 
     /// Whether the node was made with a child at `path`, as [`part_path`] gives it.

@@ -7,12 +7,13 @@ use checkpoints_core::Value;
 use checkpoints_core::value::MAX_NESTING;
 use godot::builtin::AnyArray;
 use godot::builtin::AnyDictionary;
+use godot::classes::{Viewport, ViewportTexture};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 use rustc_hash::FxHashMap;
 
 use crate::engine::plain::NotPlain;
-use crate::engine::{Held, plain, tree};
+use crate::engine::{Held, cast, plain, tree};
 
 /// A value with more bytes than this is most likely a table that many nodes share, and stays shared.
 const MAX_COPIED: usize = 2048;
@@ -79,6 +80,18 @@ impl Built {
         let inner = |item: &Variant| self.instance_of(item, depth + 1);
         if depth > MAX_NESTING {
             value.clone()
+        } else if let Ok(texture) = value.try_to::<Gd<ViewportTexture>>() {
+            // Only the engine can tell a copy which scene it is in.
+            let find = || {
+                cast::<Viewport>(
+                    &self
+                        .root
+                        .alive()?
+                        .get_owner()?
+                        .get_node_or_null(&texture.get_viewport_path_in_scene())?,
+                )
+            };
+            find().and_then(|viewport| viewport.get_texture()).to_variant()
         } else if let Ok(array) = value.try_to::<AnyArray>() {
             let copy = emptied(&array);
             array.iter_shared().for_each(|item| drop(copy.call("append", &[inner(&item)])));
@@ -183,6 +196,7 @@ impl StoredValue {
         match self {
             Self::Node(link) => test(link),
             Self::List(list) => list.1.iter().any(|item| item.any_link(test)),
+            Self::Authored(value) if value.try_to::<Gd<ViewportTexture>>().is_ok() => true,
             Self::Plain(_) | Self::Authored(_) | Self::Shared(_) => false,
         }
     }

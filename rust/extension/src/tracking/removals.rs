@@ -8,7 +8,7 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::engine::{Held, Subscription, tree};
-use crate::rebuild::{Blueprint, Remains, SceneCache, part_path};
+use crate::rebuild::{Blueprint, Remains, SceneCache, is_described, part_path};
 
 /// Among more siblings than this a rebuilt node is not moved back to its index: the engine
 /// renumbers them all for each such move.
@@ -121,7 +121,8 @@ impl Notes {
         };
         let serial = self.serial.replace(self.serial.get() + 1);
         let index = || node.get_index_ex().include_internal(true).done();
-        let copy = (interest == Interest::ConnectionsAndCopy).then(|| Blueprint::copy(cache, node));
+        let copy = (interest == Interest::ConnectionsAndCopy && !is_described(cache, node))
+            .then(|| Blueprint::copy(cache, node));
         Removal::Node {
             instance: node.instance_id_unchecked(),
             departure: (wanted && node.get_parent().is_some_and(few))

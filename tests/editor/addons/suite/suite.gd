@@ -144,7 +144,10 @@ func test_play_from_here_starts_there_and_reaches_the_playtest_view():
 	await _soon(func(): return not EditorInterface.is_playing_scene(), "the run ends", 30)
 	await pause(0.3)
 	eq(
-		[FileAccess.get_file_as_string(LEVEL), FileAccess.file_exists("res://.godot/checkpoints_play_from")],
+		[
+			FileAccess.get_file_as_string(LEVEL),
+			FileAccess.file_exists("res://.godot/checkpoints_play_from")
+		],
 		[before, false]
 	)
 	eq(DirAccess.dir_exists_absolute("user://checkpoints"), false)
@@ -153,8 +156,8 @@ func test_play_from_here_starts_there_and_reaches_the_playtest_view():
 	table.get_root().get_first_child().select(0)
 	table.item_activated.emit()
 	eq(EditorInterface.get_selection().get_selected_nodes(), [_node("B")])
-	var kept = FileAccess.get_file_as_string("res://.godot/editor/project_metadata.cfg")
-	check("checkpoints_playtests" in kept, "the figures would not outlive the editor")
+	var settings = EditorInterface.get_editor_settings()
+	check("clears" in settings.get_project_metadata("checkpoints_playtests", LEVEL, ""), "not kept")
 	_find("CheckpointsPlaytest").find_children("*", "Button", true, false)[0].pressed.emit()
 	await _soon(func(): return _rows().is_empty(), "Clear empties it")
 
@@ -249,7 +252,7 @@ func test_an_edit_made_while_the_game_runs_outlives_a_respawn():
 	DirAccess.remove_absolute("user://started")
 	await _play_from(Vector2(150, 100))
 	EditorInterface.get_selection().add_node(_node("Ground"))
-	await _soon(FileAccess.file_exists.bind("user://started"), "the run starts", 60)
+	await _soon(func(): return FileAccess.file_exists("user://started"), "the run starts", 60)
 	var history = plugin.get_undo_redo()
 	history.create_action("Move")
 	history.add_do_property(_node("Ground"), "position", Vector2(300, 260))
@@ -297,6 +300,7 @@ func _set_up():
 
 
 func _play_from(place):
+	EditorInterface.save_scene_as(PLAIN, false)
 	await pause(0.5)
 	_menu("Play From the Next Click")
 	await _click(_on_screen(place))
@@ -371,8 +375,10 @@ func _warning(name):
 	var dock = tree.root.find_children("*", "SceneTreeDock", true, false)[0]
 	var trees = dock.find_children("*", "Tree", true, false)
 	var item = trees.filter(func(it): return it.is_visible_in_tree())[0].get_root()
-	while item.get_text(0) != name:
+	while item and item.get_text(0) != name:
 		item = item.get_next_in_tree()
+	if item == null:
+		return "it is not in the dock"
 	for index in item.get_button_count(0):
 		if "configuration warning" in item.get_button_tooltip_text(0, index):
 			return " ".join(
