@@ -1,5 +1,7 @@
 //! `cargo xtask demo`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use crate::addon::{self, Profile};
@@ -7,7 +9,7 @@ use crate::godot::{Godot, templates};
 use crate::platform::Platform;
 use crate::project::Project;
 use crate::server::Server;
-use crate::{cross, export, files, process, project};
+use crate::{cross, export, files, package, process, project};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -23,6 +25,9 @@ pub struct Options {
     /// Only write the web export, to target/stage/page/exported/
     #[arg(long, requires = "web")]
     export_only: bool,
+    /// Take the libraries for the web export from this package, and build none
+    #[arg(long, requires = "web")]
+    zip: Option<PathBuf>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -48,7 +53,10 @@ fn on_the_desktop(options: &Options) -> Result<()> {
 fn in_a_browser(options: &Options) -> Result<()> {
     let godot = Godot::find()?;
     let project = Project::copy(&godot, "godot_project", &files::target("stage/page"))?;
-    let libraries = [addon::build(Profile::Debug)?, cross::build(Platform::Web)?];
+    let libraries = match &options.zip {
+        Some(zip) => package::libraries_of(zip)?,
+        None => vec![addon::build(Profile::Debug)?, cross::build(Platform::Web)?],
+    };
     addon::copy_to(&project.folder.join(addon::FOLDER), &libraries)?;
     addon::register(&project.folder)?;
     project.import()?;

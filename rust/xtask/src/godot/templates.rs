@@ -21,6 +21,13 @@ const WEB_OPTIONS: &str = "platform=web dlink_enabled=yes threads=no";
 const WINDOWS_OPTIONS: &str = "platform=windows arch=x86_64 use_mingw=yes lto=none vulkan=no \
     d3d12=no opengl3=no sdl=no accesskit=no windows_subsystem=console";
 
+/// LLVM's tools, and the names by which SCons and GCC look for them.
+const LLVM_TOOLS: [(&str, &str); 3] = [
+    ("ld.lld", "ld.lld"),
+    ("llvm-ar", "x86_64-w64-mingw32-gcc-ar"),
+    ("llvm-ranlib", "x86_64-w64-mingw32-gcc-ranlib"),
+];
+
 /// The template that an export is made from.
 #[derive(Clone)]
 pub struct Template {
@@ -70,12 +77,17 @@ fn build_web() -> Result<PathBuf> {
 fn build_windows() -> Result<PathBuf> {
     build("windows", WINDOWS_OPTIONS, "godot.windows.template_debug.x86_64.exe", |scons| {
         tools::mingw("g++")?;
-        let lld = cache::folder("lld", "ld.lld", |folder| {
-            // GCC takes all its tools from the folder that it is given, so this one is apart.
-            let mut link = Command::new("ln");
-            process::run(link.arg("-s").arg(tools::emscripten()?.join("ld.lld")).arg(folder))
+        // GNU's linker and archiver need most of an hour for these objects, and LLVM's a few seconds.
+        // GCC takes all its tools from the folder that it is given, so this one is apart.
+        let llvm = cache::folder("llvm-tools", &format!("{LLVM_TOOLS:?}"), |folder| {
+            for (tool, name) in LLVM_TOOLS {
+                let (tool, link) = (tools::emscripten()?.join(tool), folder.join(name));
+                process::run(Command::new("ln").arg("-sf").arg(tool).arg(link))?;
+            }
+            Ok(())
         })?;
-        scons.arg(format!("linkflags=-fuse-ld=lld -B{}", lld.display()));
+        scons.arg(format!("linkflags=-fuse-ld=lld -B{}", llvm.display()));
+        scons.env("PATH", tools::search_path(&[llvm], &[])?);
         Ok(())
     })
 }

@@ -163,3 +163,11 @@ mod tests {
         assert_eq!(declared_class("# class_name Checkpoint\nclass_name CheckpointFlag"), None);
     }
 }
+
+/// The libraries in a package, unpacked into a scratch folder.
+pub fn libraries_of(zip: &Path) -> Result<Vec<Library>> {
+    let folder = files::target("stage/unzipped");
+    files::empty(&folder)?;
+    unzip(zip, &folder)?;
+    libraries_in(&folder.join(addon::FOLDER).join("bin"))
+}

@@ -88,12 +88,7 @@ impl Session {
     fn new(platform: Platform, zip: Option<&Path>) -> Result<Self> {
         let godot = Godot::find()?;
         let libraries = match zip {
-            Some(zip) => {
-                let folder = files::target("stage/unzipped");
-                files::empty(&folder)?;
-                package::unzip(zip, &folder)?;
-                package::libraries_in(&folder.join(addon::FOLDER).join("bin"))?
-            }
+            Some(zip) => package::libraries_of(zip)?,
             None if platform == Platform::host()? => vec![addon::build(Profile::Debug)?],
             None => vec![addon::build(Profile::Debug)?, cross::build(platform)?],
         };
