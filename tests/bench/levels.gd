@@ -37,7 +37,7 @@ static func pickups(count: int) -> PackedScene:
 	return _save(root)
 
 
-## 1,000 enemies of seven nodes each under `Things`, with a tracker of everything if it has `settings`.
+## 1,000 enemies of seven nodes each under `Things`. With `settings`, everything is tracked.
 static func enemies(settings: Dictionary) -> PackedScene:
 	if _enemy == null:
 		_enemy = _make_enemy()

@@ -82,3 +82,9 @@ func has(path):
 func _without_player(root, _index):
 	root.get_node("Player").free()
 	root.get_node("Manager").free()
+
+
+func _with_bench(root, index):
+	root.get_node("Player/Tracker").restore_to = CheckpointTracker.RESTORE_ON_REST
+	if index == 0:
+		put(null, root.get_node("Torch1"), "", {"rest_point": true, "pickup_reward": 4})

@@ -39,7 +39,8 @@ impl Outline {
     }
 
     fn new_line<W: ?Sized + Write>(&self, to: &mut W) -> Result<()> {
-        to.write_all(&b"\n\t\t\t\t\t"[..=self.depth])
+        to.write_all(b"\n")?;
+        (0..self.depth).try_for_each(|_| to.write_all(b"\t"))
     }
 }
 

@@ -2,13 +2,15 @@
 //!
 //! Before each engine call the bindings check the object twice and take a global lock to prepare an
 //! error message. That costs more than these getters do. Here the object is checked once.
+//! This uses the bindings' hidden API, so Cargo.toml pins their version.
 
 use std::sync::LazyLock;
 
 use godot::prelude::*;
 use godot::sys::{self, GodotFfi};
 
-/// An engine method. The hashes are those of API 4.3, which every later engine still answers to.
+/// An engine method, by its hash in API 4.3. It is null in an engine that lacks it, and the bindings'
+/// ordinary call is then made.
 struct Method(sys::GDExtensionMethodBindPtr);
 
 // SAFETY: a method bind is immutable, and lives as long as the engine.
@@ -39,62 +41,67 @@ static GET_OWNER: LazyLock<Method> =
 /// The node's class, or none if it is freed.
 #[inline]
 pub fn class(node: &Gd<Node>) -> Option<GString> {
-    // SAFETY: the node is alive, and the method takes nothing and returns a `String`.
-    node.is_instance_valid().then(|| unsafe { GET_CLASS.call(node.obj_sys(), &[]) })
+    // SAFETY: the method takes nothing and returns a `String`.
+    unsafe { GET_CLASS.call(node, &[], || node.get_class()) }
 }
 
 /// The node's script or null, or none if the node is freed.
 #[inline]
 pub fn script(node: &Gd<Node>) -> Option<Variant> {
-    // SAFETY: the node is alive, and the method takes nothing and returns a `Variant`.
-    node.is_instance_valid().then(|| unsafe { GET_SCRIPT.call(node.obj_sys(), &[]) })
+    // SAFETY: the method takes nothing and returns a `Variant`.
+    unsafe { GET_SCRIPT.call(node, &[], || node.get("script")) }
 }
 
 /// The node's name, or none if it is freed.
 #[inline]
 pub fn name(node: &Gd<Node>) -> Option<StringName> {
-    // SAFETY: the node is alive, and the method takes nothing and returns a `StringName`.
-    node.is_instance_valid().then(|| unsafe { GET_NAME.call(node.obj_sys(), &[]) })
+    // SAFETY: the method takes nothing and returns a `StringName`.
+    unsafe { GET_NAME.call(node, &[], || node.get_name()) }
 }
 
 /// The node's groups, or none if it is freed.
 #[inline]
 pub fn groups(node: &Gd<Node>) -> Option<Array<StringName>> {
-    // SAFETY: the node is alive, and the method takes nothing and returns an array of this type.
-    node.is_instance_valid().then(|| unsafe { GET_GROUPS.call(node.obj_sys(), &[]) })
+    // SAFETY: the method takes nothing and returns an array of this type.
+    unsafe { GET_GROUPS.call(node, &[], || node.get_groups()) }
 }
 
 /// The addresses of the node's parent and owner, to tell if they are those of the node before it.
 #[inline]
 pub fn parent_and_owner(node: &Gd<Node>) -> Option<[i64; 2]> {
-    // SAFETY: the node is alive. Each method takes nothing and returns a pointer, which fits.
-    node.is_instance_valid().then(|| unsafe {
-        [GET_PARENT.call(node.obj_sys(), &[]), GET_OWNER.call(node.obj_sys(), &[])]
-    })
+    let address = |other: Option<Gd<Node>>| other.map_or(0, |other| other.obj_sys() as i64);
+    // SAFETY: each method takes nothing and returns a pointer, which fits.
+    unsafe {
+        Some([
+            GET_PARENT.call(node, &[], || address(node.get_parent()))?,
+            GET_OWNER.call(node, &[], || address(node.get_owner()))?,
+        ])
+    }
 }
 
 /// `node.get(name)`, or none if the node is freed.
 #[inline]
 pub fn get(node: &Gd<Node>, name: &StringName) -> Option<Variant> {
-    // SAFETY: the node is alive, and the method takes a `StringName` and returns a `Variant`.
-    node.is_instance_valid().then(|| unsafe { GET.call(node.obj_sys(), &[name.sys()]) })
+    // SAFETY: the method takes a `StringName` and returns a `Variant`.
+    unsafe { GET.call(node, &[name.sys()], || node.get(name)) }
 }
 
 /// Whether the node is neither freed nor queued for deletion.
 #[inline]
 pub fn is_staying(node: &Gd<Node>) -> bool {
-    // SAFETY: the node is alive, and the method takes nothing and returns a `bool`.
-    node.is_instance_valid() && !unsafe { IS_QUEUED.call::<bool>(node.obj_sys(), &[]) }
+    // SAFETY: the method takes nothing and returns a `bool`.
+    unsafe { IS_QUEUED.call(node, &[], || node.is_queued_for_deletion()) == Some(false) }
 }
 
 /// The node's local transform and its visibility, or none if it is freed.
 #[inline]
 pub fn placement(node: &Gd<Node2D>) -> Option<(Transform2D, bool)> {
-    // SAFETY: the node is alive and a `CanvasItem`. Neither method runs a script, so the first
-    // cannot free it. They take nothing, and return a `Transform2D` and a `bool`.
-    node.is_instance_valid().then(|| unsafe {
-        (GET_TRANSFORM.call(node.obj_sys(), &[]), IS_VISIBLE.call(node.obj_sys(), &[]))
-    })
+    // SAFETY: the node is a `CanvasItem`. The methods take nothing, and return a `Transform2D` and a
+    // `bool`. Neither runs a script, so the first cannot free the node.
+    unsafe {
+        let transform = GET_TRANSFORM.call(node, &[], || node.get_transform())?;
+        Some((transform, IS_VISIBLE.call_alive(node, &[], || node.is_visible())))
+    }
 }
 
 impl Method {
@@ -110,20 +117,40 @@ impl Method {
         })
     }
 
+    /// None if `object` is freed.
+    ///
     /// # Safety
-    /// `object` must be alive and of the method's class. `arguments` and `R` must be as the method
-    /// declares them.
+    /// `object` must be of the method's class. `arguments` and `R` must be as the method declares them.
     #[inline]
-    unsafe fn call<R: GodotFfi + Default>(
+    unsafe fn call<T: GodotClass, R: GodotFfi + Default>(
         &self,
-        object: sys::GDExtensionObjectPtr,
+        object: &Gd<T>,
         arguments: &[sys::GDExtensionConstTypePtr],
+        ordinary_call: impl FnOnce() -> R,
+    ) -> Option<R> {
+        // SAFETY: the caller's promise, and the object is alive.
+        object
+            .is_instance_valid()
+            .then(|| unsafe { self.call_alive(object, arguments, ordinary_call) })
+    }
+
+    /// # Safety
+    /// As for [`Self::call`], and `object` must be alive.
+    #[inline]
+    unsafe fn call_alive<T: GodotClass, R: GodotFfi + Default>(
+        &self,
+        object: &Gd<T>,
+        arguments: &[sys::GDExtensionConstTypePtr],
+        ordinary_call: impl FnOnce() -> R,
     ) -> R {
+        if self.0.is_null() {
+            return ordinary_call();
+        }
         let mut result = R::default();
         // SAFETY: the caller's promise. The engine assigns to `result`, which is initialised.
         unsafe {
             let call = sys::get_interface().object_method_bind_ptrcall;
-            call(self.0, object, arguments.as_ptr(), result.sys_mut());
+            call(self.0, object.obj_sys(), arguments.as_ptr(), result.sys_mut());
         }
         result
     }

@@ -87,9 +87,7 @@ pub fn family_where(
     let mut found = Vec::new();
     let mut waiting: Vec<Gd<Node>> = node.alive().map(Gd::upcast).into_iter().collect();
     while let Some(node) = waiting.pop() {
-        let first = waiting.len();
-        waiting.extend(children(&node).into_iter().filter(&enter));
-        waiting[first..].reverse();
+        waiting.extend(children(&node).into_iter().rev().filter(&enter));
         found.push(node);
     }
     found
@@ -109,6 +107,12 @@ pub fn position(node: &Gd<impl Inherits<Node>>) -> Vec<i32> {
     let mut indices: Vec<_> = lineage(node).map(index).collect();
     indices.reverse();
     indices
+}
+
+/// `get_index()`, or none for an internal node, where that is an engine error.
+pub fn index(node: &Gd<Node>) -> Option<i32> {
+    let siblings = node.get_parent()?.get_children();
+    siblings.find(node, None).and_then(|index| i32::try_from(index).ok())
 }
 
 /// Whether the engine made this name up.

@@ -209,9 +209,9 @@ fn clean(path: &NodePath) -> String {
 /// `path`, which starts at a scene's root, as a path from the node at `root`.
 fn relative(path: &NodePath, root: &str) -> String {
     let path = clean(path);
-    match path.strip_prefix(root) {
-        Some("") => ROOT.into(),
-        Some(inside) if inside.starts_with('/') => inside[1..].into(),
-        _ => "../".repeat(root.split('/').count()) + &path,
+    match path.strip_prefix(root).and_then(|rest| rest.strip_prefix('/')) {
+        Some(inside) => inside.into(),
+        None if path == root => ROOT.into(),
+        None => "../".repeat(root.split('/').count()) + &path,
     }
 }

@@ -139,10 +139,10 @@ impl Blueprint {
     pub(super) fn own(&self, assembly: &Assembly, outer: Option<&Gd<Node>>) {
         let built = &assembly.built;
         for (index, node) in &assembly.made {
-            let owner = match &self.parts[*index].owner {
-                Owner::Nobody => None,
-                Owner::Outer => outer.cloned(),
-                Owner::Part(path) => built.at(path),
+            let owner = match self.parts.get(*index).map(|part| &part.owner) {
+                None | Some(Owner::Nobody) => None,
+                Some(Owner::Outer) => outer.cloned(),
+                Some(Owner::Part(path)) => built.at(path),
             };
             if let (Some(mut node), Some(owner)) = (node.alive(), owner) {
                 node.set_owner(&owner);
@@ -160,8 +160,8 @@ impl Blueprint {
     pub(super) fn link_again(&self, assembly: &Assembly) {
         let (built, mut unlinked) = (&assembly.built, assembly.unlinked.take());
         unlinked.retain(|&(index, number)| {
-            let part = &self.parts[index];
-            let (name, stored) = &part.properties[number];
+            let Some(part) = self.parts.get(index) else { return false };
+            let Some((name, stored)) = part.properties.get(number) else { return false };
             let Some(mut node) = built.at(&part.path) else { return false };
             let value = stored.value(built);
             let value = if stored.has_links() { value } else { named_nodes(&node, name, &value) };

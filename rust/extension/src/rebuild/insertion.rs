@@ -45,8 +45,9 @@ pub fn add_all(
 
 impl Batch {
     fn add_first(self, count: usize) {
-        if let Some(last) = count.checked_sub(1) {
-            let made = self.together[last].clone();
+        if let Some(last) = count.checked_sub(1)
+            && let Some(made) = self.together.get(last).cloned()
+        {
             let part = made.last_part();
             return made.add(part, move || self.add_first(last));
         }

@@ -11,7 +11,7 @@ use super::blueprint::{Blueprint, Make, Part};
 use super::stored::StoredValue;
 use super::{Home, Recipe, Remains, add_all, authored, connections, setup};
 use crate::engine::script::exported_variables;
-use crate::engine::{Held, cast, direct};
+use crate::engine::{Held, cast, direct, tree};
 
 /// The exported variables and groups that a game gave a level before adding it.
 ///
@@ -69,7 +69,7 @@ pub fn reinstantiate(
         recipe.name = StringName::default();
     }
     let Some(made) = recipe.make(parent.clone()) else { return false };
-    let (new, index) = (made.node(), old.get_index());
+    let (new, index) = (made.node(), tree::index(old).unwrap_or(-1));
     if let (Some(old), Some(mut new)) = (cast::<Node2D>(old), cast::<Node2D>(new)) {
         new.set_transform(old.get_transform());
     }
@@ -96,10 +96,11 @@ impl Recipe {
     ) -> Self {
         let home = Home::new(cache.clone(), Default::default(), parent, root.get_owner());
         // The main scene's file may have another level in this place.
-        let is_this_level = |blueprint: &Blueprint| match &blueprint.parts[0].make {
-            Make::Scene(placed) => placed.get_path() == scene.get_path(),
-            Make::Class(_) | Make::Nothing => false,
-        };
+        let is_this_level =
+            |blueprint: &Blueprint| match blueprint.parts.first().map(|root| &root.make) {
+                Some(Make::Scene(placed)) => placed.get_path() == scene.get_path(),
+                Some(Make::Class(_) | Make::Nothing) | None => false,
+            };
         let placed = authored::read(cache, &home.layers, &root.get_name().to_string());
         let mut blueprint = placed.filter(is_this_level).unwrap_or_else(|| Blueprint::of(scene));
         blueprint.parts.extend(overrides.map(|it| it.0));

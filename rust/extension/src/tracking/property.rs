@@ -39,7 +39,8 @@ impl Access {
             [head, ..] if !has_child(sample, head) && has_property(sample, &head.into()) => {
                 far(".", &parts.join(":"))
             }
-            _ => far(parts[0], &parts[1..].join(":")),
+            [head, ref rest @ ..] => far(head, &rest.join(":")),
+            [] => Self::Own(path.into()),
         }
     }
 

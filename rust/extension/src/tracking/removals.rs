@@ -154,7 +154,8 @@ pub fn undo_departures(mut departures: Vec<(Departure, Gd<Node>)>) {
         parent.move_child(node, -1);
     }
     for (departure, node, mut parent) in with_parent() {
-        let internal = node.get_index_ex().include_internal(true).done() - node.get_index();
+        let Some(index) = tree::index(node) else { continue };
+        let internal = node.get_index_ex().include_internal(true).done() - index;
         let last = parent.get_child_count() - 1;
         parent.move_child(node, (departure.index - internal).min(last).max(0));
     }

@@ -149,6 +149,14 @@ fn declared_class(script: &str) -> Option<&'static str> {
     })
 }
 
+/// The libraries in a package, unpacked into a scratch folder.
+pub fn libraries_of(zip: &Path) -> Result<Vec<Library>> {
+    let folder = files::target("stage/unzipped");
+    files::empty(&folder)?;
+    unzip(zip, &folder)?;
+    libraries_in(&folder.join(addon::FOLDER).join("bin"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::declared_class;
@@ -162,12 +170,4 @@ mod tests {
         );
         assert_eq!(declared_class("# class_name Checkpoint\nclass_name CheckpointFlag"), None);
     }
-}
-
-/// The libraries in a package, unpacked into a scratch folder.
-pub fn libraries_of(zip: &Path) -> Result<Vec<Library>> {
-    let folder = files::target("stage/unzipped");
-    files::empty(&folder)?;
-    unzip(zip, &folder)?;
-    libraries_in(&folder.join(addon::FOLDER).join("bin"))
 }
