@@ -50,6 +50,43 @@ func test_title_menu():
 		await open(TITLE)
 
 
+func test_slot_menu():
+	var path = saved_level("default")
+	for step in [["New game", 0.0], ["Continue (0 min)", 400.0]]:
+		var menu = put(tree.root, _sample("slot_menu"), "Menu", {"first_level": path})
+		eq(
+			menu.get_children().map(func(button): return button.text),
+			["New game", step[0], "New game"]
+		)
+		menu.get_child(1).pressed.emit()
+		await ticks(4)
+		eq(p.position.x, step[1])
+		await reach(2)
+		await open(TITLE)
+		menu.free()
+	CheckpointManager.delete_save("slot_2")
+	CheckpointManager.new_game(TITLE, "default")
+
+
+func test_lives():
+	var add_tracker = func(sample):
+		track(
+			sample,
+			{
+				"target": ^"/root/Score",
+				"properties": ["points"],
+				"restore_to": CheckpointTracker.RESTORE_NEVER
+			}
+		)
+	Score.points = 2
+	await _play_with("lives", {"game_over_scene": TITLE}, add_tracker)
+	await die()
+	eq(Score.points, 1)
+	m.kill()
+	await ticks(4)
+	eq(tree.current_scene.scene_file_path, TITLE)
+
+
 func test_death_menu():
 	await _play_with("death_menu", {"process_mode": Node.PROCESS_MODE_ALWAYS})
 	m.auto_respawn = false
