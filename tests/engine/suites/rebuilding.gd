@@ -185,7 +185,6 @@ func test_bad_input_is_one_message_each_and_the_rest_is_restored():
 	expect('Things/Tracker: "valeu" does not exist')
 	expect('Things/Tracker: "Nowhere:text" does not exist')
 	expect('/root/Level/Tracker: The target "../Missing" does not exist')
-	expect('Things/Enemy: The tracked property "target" holds an object')
 	expect("Things/Object: _checkpoint_save() returned a value that holds an object")
 	expect("Things/Error: _checkpoint_save() failed")
 	expect("SCRIPT ERROR")

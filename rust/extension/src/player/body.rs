@@ -135,7 +135,7 @@ pub fn forget_platform(node: &Gd<Node2D>) {
 pub fn nearest_free_place(node: &Gd<Node2D>, place: Vector2) -> Option<Vector2> {
     let body = cast::<PhysicsBody2D>(node)?;
     let (shape, at) = shapes(&body).into_iter().next()?;
-    let mut space = body.get_world_2d()?.get_direct_space_state()?;
+    let mut space = super::space::of(node)?;
     let mut query = PhysicsShapeQueryParameters2D::new_gd();
     query.set_shape(&shape);
     query.set_collision_mask(body.get_collision_mask());

@@ -111,7 +111,7 @@ impl<'a> Probe<'a> {
         let mut ray = PhysicsRayQueryParameters2D::create(from, from + self.down() * reach)?;
         ray.set_collision_mask(body.get_collision_mask());
         ray.set_exclude(&array![body.get_rid()]);
-        let hit = body.get_world_2d()?.get_direct_space_state()?.intersect_ray(&ray);
+        let hit = super::space::of(self.player)?.intersect_ray(&ray);
         let ground =
             field::<Gd<Node2D>>(&hit, "collider").filter(|ground| !tree::is_doomed(ground))?;
         let is_firm = match cast::<StaticBody2D>(&ground) {
@@ -145,7 +145,7 @@ impl<'a> Probe<'a> {
         query.set_transform(Transform2D::IDENTITY.translated(position + self.body.center()));
         query.set_collide_with_areas(true);
         query.set_collide_with_bodies(false);
-        let space = self.player.get_world_2d().and_then(|world| world.get_direct_space_state());
+        let space = super::space::of(self.player);
         let hits = space.map(|mut space| space.intersect_shape(&query)).unwrap_or_default();
         hits.iter_shared().filter_map(|hit| field(&hit, "collider")).collect()
     }

@@ -9,6 +9,7 @@ pub mod find;
 mod ground;
 mod hold;
 mod sensor;
+mod space;
 mod spacing;
 
 use std::cell::{Cell, RefCell};

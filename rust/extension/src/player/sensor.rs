@@ -131,8 +131,7 @@ impl Sensor {
         motion: Vector2,
     ) -> Vec<Gd<Area2D>> {
         let world = player.get_world_2d();
-        let space = world.as_ref().and_then(|world| world.get_direct_space_state());
-        let Some(mut space) = space else { return Vec::new() };
+        let Some(mut space) = super::space::of(player) else { return Vec::new() };
         self.query.set_shape_rid(shape.get_rid());
         self.query.set_transform(from);
         self.query.set_motion(motion);

@@ -158,7 +158,7 @@ impl Index {
         };
         Part {
             path: relative(&state.get_node_path(row), root),
-            index: None,
+            index: Some(state.get_node_index(row)).filter(|index| *index >= 0),
             unique_id: usize::try_from(row)
                 .ok()
                 .and_then(|row| self.unique_ids.get(row))

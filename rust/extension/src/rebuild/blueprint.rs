@@ -29,7 +29,7 @@ pub struct Blueprint {
 #[derive(Clone)]
 pub(super) struct Part {
     pub path: String,
-    /// Its index under its parent, by which an unnamed child that `_init` makes is recognised.
+    /// Its index under its parent. An unnamed child that `_init` makes is recognised by it.
     pub index: Option<i32>,
     /// By which an override finds a node that its own scene has renamed.
     pub unique_id: Option<i32>,
@@ -245,6 +245,9 @@ impl Assembly {
                 node.set_name(name);
             }
             parent.add_child(&node);
+            if let Some(at) = part.index.filter(|&at| at < parent.get_child_count() - 1) {
+                parent.move_child(&node, at);
+            }
             self.made.push((index, node.clone()));
             Some(node)
         })?;

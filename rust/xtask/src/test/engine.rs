@@ -28,6 +28,13 @@ pub fn browser(session: &mut Session, filter: &str) -> Result<()> {
     run_folder(session, "browser", filter)
 }
 
+/// The suite that makes the most physics queries, with physics on its own thread.
+pub fn physics_thread(session: &mut Session, test: &str) -> Result<()> {
+    let project = prepare(session)?;
+    project.add_settings("[physics]\n2d/run_on_separate_thread=true")?;
+    session.judge("physics_thread", project.game().args(["--", "suites/safe_ground", test]), 300)
+}
+
 /// Each suite has a process of its own, so that a crash or a leak names its suite.
 fn run_folder(session: &mut Session, folder: &str, filter: &str) -> Result<()> {
     let (suite, test) = super::split(filter);

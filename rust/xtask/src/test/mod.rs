@@ -24,6 +24,7 @@ type Group = (&'static str, fn(&mut Session, &str) -> Result<()>);
 const HOST_GROUPS: &[Group] = &[
     ("rust", rust),
     ("engine", engine::suites),
+    ("physics_thread", engine::physics_thread),
     ("guards", engine::guards),
     ("editor", engine::editor),
     ("demo", games::demos),
