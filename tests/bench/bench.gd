@@ -162,7 +162,12 @@ func _enemies() -> void:
 		await note.call("load", _enter.bind(tracked))
 		await _ticks(3)
 		await note.call("capture", _activate)
-		await note.call("by hand", ByHand.capture_enemies.bind(_things()))
+		var nodes: Array[Node] = []
+		var properties: Array[Array] = []
+		for enemy: Node in _things():
+			nodes.append_array([enemy] + enemy.find_children("*", "", true, false))
+		properties.assign(nodes.map(ByHand.properties_of))
+		await note.call("by hand", ByHand.capture_enemies.bind(nodes, properties))
 		for enemy: Node in _things().slice(0, 10):
 			enemy.set(&"hp", 1)
 		await note.call("changed", _manager.respawn_player)

@@ -3,13 +3,14 @@ extends RefCounted
 
 const PROPERTIES: Array[StringName] = [&"transform", &"visible", &"hp", &"charge"]
 const FILE: String = "user://by_hand.json"
-const ITEM: Array = [&"transform", &"visible", &"modulate", &"self_modulate", &"z_index"]
-const BODY: Array = ITEM + [&"collision_layer", &"collision_mask"]
+## What Everything reads of each class.
 const ENEMY_PROPERTIES: Dictionary = {
-	"CharacterBody2D": BODY + [&"velocity", &"up_direction", &"hp", &"direction"],
-	"CollisionShape2D": ITEM + [&"disabled", &"one_way_collision"],
-	"Sprite2D": ITEM + [&"texture", &"frame", &"flip_h", &"flip_v"],
-	"Area2D": BODY + [&"monitoring", &"monitorable"],
+	"CanvasItem": [&"transform", &"visible", &"modulate", &"self_modulate", &"z_index"],
+	"CollisionObject2D": [&"collision_layer", &"collision_mask"],
+	"CharacterBody2D": [&"velocity", &"up_direction", &"hp", &"direction"],
+	"CollisionShape2D": [&"disabled", &"one_way_collision"],
+	"Sprite2D": [&"texture", &"frame", &"flip_h", &"flip_v"],
+	"Area2D": [&"monitoring", &"monitorable"],
 	"Timer": [&"time_left", &"wait_time", &"paused"],
 	"AnimationPlayer": [&"assigned_animation", &"speed_scale", &"active"],
 }
@@ -51,11 +52,21 @@ static func restore(nodes: Array[Node]) -> void:
 
 
 ## Reads what `SCOPE_EVERYTHING` does of each enemy's seven nodes.
-static func capture_enemies(enemies: Array[Node]) -> Array:
+static func capture_enemies(nodes: Array[Node], properties: Array[Array]) -> Array:
 	var values: Array = []
-	for enemy: Node in enemies:
-		for node: Node in [enemy] + enemy.find_children("*", "", true, false):
-			values.append([node.process_mode, node.is_processing(), node.get_groups()])
-			for property: StringName in ENEMY_PROPERTIES[node.get_class()]:
-				values.append(node.get(property))
+	for index: int in nodes.size():
+		var node: Node = nodes[index]
+		values.append(node.process_mode)
+		values.append(node.is_processing())
+		values.append(node.get_groups())
+		for property: StringName in properties[index]:
+			values.append(node.get(property))
 	return values
+
+
+static func properties_of(node: Node) -> Array:
+	var found: Array = []
+	for kind: String in ENEMY_PROPERTIES:
+		if node.is_class(kind):
+			found.append_array(ENEMY_PROPERTIES[kind])
+	return found

@@ -1,7 +1,7 @@
 //! Holding a slot's lock for as long as the game keeps running.
 
 use std::sync::mpsc::{Sender, channel};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use super::Lock;
@@ -11,7 +11,7 @@ use super::Lock;
 const PATIENCE: Duration = Duration::from_millis(150);
 
 /// Keeps a lock until it is dropped or is not renewed in time.
-pub(super) struct Lease(Sender<()>);
+pub(super) struct Lease(Option<(Sender<()>, JoinHandle<()>)>);
 
 impl Lease {
     /// None where there are no threads, and so no other copies either.
@@ -23,11 +23,21 @@ impl Lease {
         };
         let builder = (!cfg!(target_family = "wasm"))
             .then(|| thread::Builder::new().name("checkpoints-lock".into()));
-        builder?.spawn(hold).ok().map(|_| Self(renewals))
+        builder?.spawn(hold).ok().map(|thread| Self(Some((renewals, thread))))
     }
 
     /// Tells whether it still holds.
     pub fn renew(&self) -> bool {
-        self.0.send(()).is_ok()
+        self.0.as_ref().is_some_and(|(renewals, _)| renewals.send(()).is_ok())
+    }
+}
+
+impl Drop for Lease {
+    /// Waits until the lock is free, so that it can be taken again at once.
+    fn drop(&mut self) {
+        if let Some((renewals, thread)) = self.0.take() {
+            drop(renewals);
+            let _ = thread.join();
+        }
     }
 }

@@ -6,6 +6,7 @@
 
 use std::sync::LazyLock;
 
+use godot::init::GdextBuild;
 use godot::prelude::*;
 use godot::sys::{self, GodotFfi};
 
@@ -37,6 +38,12 @@ static GET_PARENT: LazyLock<Method> =
     LazyLock::new(|| Method::find("Node", "get_parent", 3_160_264_692));
 static GET_OWNER: LazyLock<Method> =
     LazyLock::new(|| Method::find("Node", "get_owner", 3_160_264_692));
+
+/// It came with Godot 4.4.
+static HAS_CONNECTIONS: LazyLock<Method> = LazyLock::new(|| match GdextBuild::since_api("4.4") {
+    true => Method::find("Object", "has_connections", 2_619_796_661),
+    false => Method(std::ptr::null()),
+});
 
 /// The node's class, or none if it is freed.
 #[inline]
@@ -91,6 +98,13 @@ pub fn get(node: &Gd<Node>, name: &StringName) -> Option<Variant> {
 pub fn is_staying(node: &Gd<Node>) -> bool {
     // SAFETY: the method takes nothing and returns a `bool`.
     unsafe { IS_QUEUED.call(node, &[], || node.is_queued_for_deletion()) == Some(false) }
+}
+
+/// False if nothing is connected to the node's signal, which is quicker to ask than what is.
+#[inline]
+pub fn may_have_connections(node: &Gd<Node>, signal: &StringName) -> bool {
+    // SAFETY: the method takes a `StringName` and returns a `bool`.
+    unsafe { HAS_CONNECTIONS.call(node, &[signal.sys()], || true) == Some(true) }
 }
 
 /// The node's local transform and its visibility, or none if it is freed.

@@ -36,13 +36,15 @@ pub fn layers(parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Vec<Layer> {
     owners.map(layer).take_while(|layer| !layer.scene.is_empty()).collect()
 }
 
-/// Whether its owner's scene file does describe `node`.
+/// Whether the scene file of a node above `node` does describe it. Its owner cannot be asked, because
+/// the engine clears that before it takes a freed node out of the tree.
 pub fn is_described(cache: &SceneCache, node: &Gd<Node>) -> bool {
-    node.get_owner().is_some_and(|owner| {
-        let path = owner.get_path_to(node).to_string();
-        indices(cache, &owner.get_scene_file_path())
-            .iter()
-            .any(|index| index.nodes.contains_key(&path))
+    tree::lineage(node).skip(1).any(|above| {
+        let scene = above.get_scene_file_path();
+        !scene.is_empty() && {
+            let path = above.get_path_to(node).to_string();
+            indices(cache, &scene).iter().any(|index| index.nodes.contains_key(&path))
+        }
     })
 }
 

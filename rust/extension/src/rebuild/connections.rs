@@ -8,7 +8,7 @@ use godot::prelude::*;
 
 use super::SceneCache;
 use super::stored::{Built, Link, StoredValue};
-use crate::engine::{field, same, tree};
+use crate::engine::{direct, field, same, tree};
 
 /// One connection.
 #[derive(Clone)]
@@ -76,7 +76,7 @@ fn outgoing(
     root: &Gd<Node>,
     connections: &mut Vec<Connection>,
 ) {
-    for signal in signals {
+    for signal in signals.iter().filter(|signal| direct::may_have_connections(node, signal)) {
         let listed = node.get_signal_connection_list(signal);
         connections.extend(listed.iter_shared().filter_map(|info| Connection::read(&info, root)));
     }
@@ -104,9 +104,9 @@ impl Connection {
 
     /// Leaves out what the engine, an `await` or this extension has connected for itself.
     fn read(info: &VarDictionary, root: &Gd<Node>) -> Option<Self> {
-        let (signal, callable): (Signal, Callable) =
-            (field(info, "signal")?, field(info, "callable")?);
+        let signal: Signal = field(info, "signal")?;
         let source = signal.object()?.try_cast::<Node>().ok()?;
+        let callable: Callable = field(info, "callable")?;
         let flags = field::<i64>(info, "flags")?.cast_unsigned();
         let connection = |target| {
             Some(Self { source: Link::to(&source, root), signal: signal.name(), target, flags })

@@ -23,7 +23,8 @@ const WINDOWS_OPTIONS: &str = "platform=windows arch=x86_64 use_mingw=yes lto=no
 
 /// LLVM's tools, and the names by which SCons and GCC look for them.
 const LLVM_TOOLS: [(&str, &str); 3] = [
-    ("ld.lld", "ld.lld"),
+    // Debian's GCC has its linker's path built in, so this replaces the program that calls it.
+    ("ld.lld", "collect2"),
     ("llvm-ar", "x86_64-w64-mingw32-gcc-ar"),
     ("llvm-ranlib", "x86_64-w64-mingw32-gcc-ranlib"),
 ];
@@ -81,12 +82,13 @@ fn build_windows() -> Result<PathBuf> {
         // GCC takes all its tools from the folder that it is given, so this one is apart.
         let llvm = cache::folder("llvm-tools", &format!("{LLVM_TOOLS:?}"), |folder| {
             for (tool, name) in LLVM_TOOLS {
-                let (tool, link) = (tools::emscripten()?.join(tool), folder.join(name));
-                process::run(Command::new("ln").arg("-sf").arg(tool).arg(link))?;
+                let (tool, script) = (tools::emscripten()?.join(tool), folder.join(name));
+                files::write(&script, format!("#!/bin/sh\nexec {tool:?} \"$@\"\n"))?;
+                process::run(Command::new("chmod").arg("+x").arg(script))?;
             }
             Ok(())
         })?;
-        scons.arg(format!("linkflags=-fuse-ld=lld -B{}", llvm.display()));
+        scons.arg(format!("linkflags=-fno-use-linker-plugin -B{}", llvm.display()));
         scons.env("PATH", tools::search_path(&[llvm], &[])?);
         Ok(())
     })
