@@ -182,6 +182,8 @@ func test_calls_outside_a_level_are_harmless():
 
 
 func test_a_call_from_another_thread_is_one_message():
+	if lacks("threads"):
+		return
 	await play(level())
 	var thread = Thread.new()
 	expect("another thread")

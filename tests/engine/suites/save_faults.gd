@@ -4,6 +4,8 @@ const LIMIT = 64 << 20
 
 
 func test_a_kill_at_any_moment_leaves_a_whole_save():
+	if lacks("processes"):
+		return
 	var path = saved_level("s4")
 	var random = RandomNumberGenerator.new()
 	random.seed = 4
@@ -52,6 +54,8 @@ func test_an_unwritable_folder_is_signalled_and_play_goes_on():
 
 
 func test_a_write_past_the_file_size_limit_leaves_the_old_save():
+	if lacks("shell"):
+		return
 	var path = saved_level("s5")
 	await play_to_torch_2(path)
 	_relaunch_limited("trap '' XFSZ; ulimit -f 200", "fails_to_write_a_huge_flag", [path])
@@ -161,6 +165,8 @@ func test_a_file_nested_too_deep_is_refused():
 
 
 func test_a_save_of_64_mib_loads_and_a_larger_one_is_refused_under_a_cap():
+	if lacks("shell"):
+		return
 	var path = saved_level("big")
 	await play_to_torch_2(path)
 	var text = read(file()).get_string_from_utf8()

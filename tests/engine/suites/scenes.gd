@@ -187,6 +187,8 @@ func test_a_level_with_no_file_restarts_and_respawns_in_place():
 
 
 func test_a_level_can_be_instantiated_on_a_worker_thread():
+	if lacks("threads"):
+		return
 	var root = tracked_level(0)
 	shaped(put(root, CheckpointPickup.new(), "Coin", {"position": Vector2(0, 100)}))
 	shaped(put(root, CheckpointHazard.new(), "Hazard", {"position": Vector2(0, 900)}))

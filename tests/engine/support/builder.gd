@@ -65,7 +65,8 @@ func save_scene(root, file = ""):
 	var path = (
 		"res://generated/%s.tscn" % (file if file else "%d_%d" % [OS.get_process_id(), _files])
 	)
-	DirAccess.make_dir_recursive_absolute(path.get_base_dir())
+	# In an exported game `res://` takes no new folders, but finds the files beside the executable.
+	DirAccess.make_dir_recursive_absolute(ProjectSettings.globalize_path(path.get_base_dir()))
 	_own(root, root)
 	var scene = PackedScene.new()
 	scene.pack(root)
