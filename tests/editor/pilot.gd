@@ -30,9 +30,9 @@ func _die_with_changes(level):
 
 
 func _respawn_after_an_edit(level):
-	var before = level.get_node("Ground").position
+	DirAccess.remove_absolute("user://edited")
 	_write("started", true)
-	while level.get_node("Ground").position == before:
+	while not FileAccess.file_exists("user://edited"):
 		await _wait(0.1)
 		OS.delay_msec(10)
 	for _frame in 50:

@@ -10,6 +10,9 @@ const { CHROMIUM, PROFILE, SCREENSHOTS, WINDOW } = process.env;
 // Not `--headless`, whose audio driver warns at each sound on the web.
 const ENGINE_ARGUMENTS = ["--fixed-fps", "60", ...(WINDOW ? [] : ["--display-driver", "headless"])];
 
+// Without threads the engine never frees its own physics tasks, and says so as any game ends.
+const ENGINE_LEAK = /Pages in use exist at exit in PagedAllocator: N16WorkerThreadPool5GroupE/;
+
 // Opens the game in a new tab, and returns its exit code when it has ended.
 async function play(browser, args, role) {
   const page = await browser.newPage();
@@ -19,7 +22,7 @@ async function play(browser, args, role) {
     console.log(`ERROR: ${reason}`);
     end(1);
   };
-  page.on("console", (message) => console.log(message.text()));
+  page.on("console", (message) => ENGINE_LEAK.test(message.text()) || console.log(message.text()));
   page.on("pageerror", (error) => fail(error.stack));
   page.on("crash", () => fail("the tab crashed"));
   await page.exposeFunction("endGame", (code) => end(code));

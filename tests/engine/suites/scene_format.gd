@@ -24,6 +24,22 @@ func test_a_rebuilt_node_equals_a_fresh_one():
 				)
 
 
+func test_connections_to_a_signals_emit_and_to_call_deferred_are_made_again():
+	var root = level()
+	put(root, load("res://fixtures/format/things.tscn").instantiate(), "Things")
+	await play(root)
+	var calls = []
+	var note = func(amount): calls.append(amount)
+	node("Things/Inline").poked.connect(note)
+	node("Things/Plain").poked.connect(node("Things/Inline").poked.emit)
+	node("Things/Plain").poked.connect(note.call_deferred)
+	node("Things/Plain").queue_free()
+	await die()
+	node("Things/Plain").poked.emit(7)
+	await ticks(2)
+	eq(calls, [7, 7])
+
+
 func _describe(name):
 	var witness = node("Things/" + name)
 	var facts = witness.describe()

@@ -38,7 +38,8 @@ pub fn read_again(file: &str) {
         for dependency in loader.get_dependencies(file).as_slice() {
             // A dependency reads `uid::type::path`, or just `path`.
             let path = dependency.to_string().rsplit("::").next().unwrap_or_default().to_owned();
-            let is_data = [".tscn", ".scn", ".tres", ".res"].iter().any(|it| path.ends_with(it));
+            let is_data =
+                [".tscn", ".scn", ".tres", ".res"].iter().any(|ending| path.ends_with(ending));
             if is_data && !files.contains(&path) {
                 files.push(path);
             }

@@ -68,7 +68,9 @@ impl ICanvasLayer for DebugOverlay {
 
     fn unhandled_input(&mut self, event: Gd<InputEvent>) {
         SHORTCUTS.iter().for_each(Shortcut::register);
-        let Some(shortcut) = SHORTCUTS.iter().find(|it| event.is_action_pressed(it.action)) else {
+        let Some(shortcut) =
+            SHORTCUTS.iter().find(|shortcut| event.is_action_pressed(shortcut.action))
+        else {
             return;
         };
         if let Some(mut viewport) = self.base().get_viewport() {

@@ -113,7 +113,7 @@ impl CheckpointTracker {
 
     #[func]
     fn set_target(&mut self, target: NodePath) {
-        self.change(|it| it.target = target);
+        self.change(|tracker| tracker.target = target);
     }
 
     #[func]
@@ -122,17 +122,17 @@ impl CheckpointTracker {
             .validator
             .choice(&self.to_gd().upcast(), "scope", scope, Self::SCOPE_EVERYTHING)
             .unwrap_or(self.scope);
-        self.change(|it| it.scope = scope);
+        self.change(|tracker| tracker.scope = scope);
     }
 
     #[func]
     fn set_properties(&mut self, properties: PackedStringArray) {
-        self.change(|it| it.properties = properties);
+        self.change(|tracker| tracker.properties = properties);
     }
 
     #[func]
     fn set_all_script_variables(&mut self, all: bool) {
-        self.change(|it| it.all_script_variables = all);
+        self.change(|tracker| tracker.all_script_variables = all);
     }
 
     #[func]
@@ -141,17 +141,17 @@ impl CheckpointTracker {
             .validator
             .choice(&self.to_gd().upcast(), "restore_to", moment, Self::RESTORE_NEVER)
             .unwrap_or(self.restore_to);
-        self.change(|it| it.restore_to = moment);
+        self.change(|tracker| tracker.restore_to = moment);
     }
 
     #[func]
     fn set_rebuild(&mut self, rebuild: bool) {
-        self.change(|it| it.rebuild = rebuild);
+        self.change(|tracker| tracker.rebuild = rebuild);
     }
 
     #[func]
     fn set_pickup_kind(&mut self, kind: StringName) {
-        self.change(|it| it.pickup_kind = kind);
+        self.change(|tracker| tracker.pickup_kind = kind);
     }
 }
 
@@ -272,7 +272,7 @@ impl CheckpointTracker {
             false => format!("\"{}\"", first.get_name()),
         };
         let missing =
-            |path: &&String| !nodes.iter().any(|it| Access::parse(path, it).exists_on(it));
+            |path: &&String| !nodes.iter().any(|node| Access::parse(path, node).exists_on(node));
         let advice =
             |path| format!("\"{path}\" does not exist on {whom}. Correct it in Properties.");
         let mut problems: Vec<_> = rule.properties.iter().filter(missing).map(advice).collect();
@@ -320,8 +320,9 @@ impl CheckpointTracker {
     /// The children that a target enters with are announced all at once. To hear each of them enter
     /// as well would slow a level's load, so the watch begins with the last.
     fn watch_after_own_children(this: &Gd<Self>) {
-        let target = Self::find_target(this).filter(|it| it.get_child_count() > 0);
-        let last = target.and_then(|it| it.get_child(-1)).filter(|it| !it.is_inside_tree());
+        let target = Self::find_target(this).filter(|target| target.get_child_count() > 0);
+        let last =
+            target.and_then(|target| target.get_child(-1)).filter(|last| !last.is_inside_tree());
         let Some(last) = last.filter(|_| this.bind().covers_children()) else {
             Self::watch_children(this);
             return;
@@ -364,7 +365,7 @@ impl CheckpointTracker {
             session::get().services.discovery.child_entered(Self::source(&tracker), child)
         };
         let children =
-            target.map(|it| Subscription::with_node(&it, "child_entered_tree", on_child));
+            target.map(|target| Subscription::with_node(&target, "child_entered_tree", on_child));
         let watches = children.is_some();
         this.clone().bind_mut().children = children;
         watches

@@ -85,7 +85,7 @@ fn outgoing(
 fn signals(cache: &SceneCache, node: &Gd<Node>) -> Rc<[StringName]> {
     let kind = (node.get_class(), node.get_script().map(|script| script.instance_id_unchecked()));
     let names =
-        || node.get_signal_list().iter_shared().filter_map(|it| field(&it, "name")).collect();
+        || node.get_signal_list().iter_shared().filter_map(|info| field(&info, "name")).collect();
     cache.signals.borrow_mut().entry(kind).or_insert_with(names).clone()
 }
 
@@ -113,9 +113,11 @@ impl Connection {
         };
         let Some(object) = callable.object().filter(|_| !callable.is_rust_callable()) else {
             // Such as `other_signal.emit` and `method.call_deferred`, which belong to no object.
-            let is_of_game = !callable.is_rust_callable()
-                && callable.object_id().is_none()
-                && callable.to_string().contains("(Callable)");
+            let text = callable.to_string();
+            let is_of_game = callable.object_id().is_none()
+                && ["Signal::", "Callable::", "Delegate::"]
+                    .iter()
+                    .any(|kind| text.starts_with(kind));
             return is_of_game.then(|| connection(Target::Other(callable)))?;
         };
         let method = callable.method_name().filter(|method| object.has_method(method));

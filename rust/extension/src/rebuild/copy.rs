@@ -57,7 +57,7 @@ impl Blueprint {
             groups: setup::groups(&node),
             properties: properties(cache, &node, root, self.late),
         });
-        for (index, child) in (0..).zip(children.iter_shared().filter_map(|it| it.alive())) {
+        for (index, child) in (0..).zip(children.iter_shared().filter_map(|child| child.alive())) {
             self.add(cache, &child, root, join(&path, &child.get_name().to_string()), Some(index));
         }
     }
@@ -107,7 +107,7 @@ fn properties(
 
 /// An object that a variable's initialiser makes, such as a state machine. A new node has its own.
 fn is_helper(value: &Variant) -> bool {
-    value.try_to::<Gd<RefCounted>>().is_ok_and(|it| it.try_cast::<Resource>().is_err())
+    value.try_to::<Gd<RefCounted>>().is_ok_and(|object| object.try_cast::<Resource>().is_err())
         || matches!(value.get_type(), VariantType::CALLABLE | VariantType::SIGNAL)
 }
 
@@ -135,7 +135,8 @@ fn defaults(cache: &SceneCache, node: &Gd<Node>) -> Defaults {
 /// Setting a script again would reset it, and a scene's local resources are already its own.
 pub fn needs_setting(node: &Gd<Node>, name: &StringName, value: &Variant) -> bool {
     let current = node.get(name);
-    current != *value && !current.try_to::<Gd<Resource>>().is_ok_and(|it| it.is_local_to_scene())
+    current != *value
+        && !current.try_to::<Gd<Resource>>().is_ok_and(|resource| resource.is_local_to_scene())
 }
 
 /// Undoes what a scene sets and the copied node's maker had set back to the default.

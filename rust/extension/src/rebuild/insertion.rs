@@ -84,7 +84,7 @@ impl Made {
             });
             let then = go_on.clone();
             let _all_entered =
-                part.map(|it| Subscription::new(&it, "tree_entered", move |_| then()));
+                part.map(|part| Subscription::new(&part, "tree_entered", move |_| then()));
             match self.parent.alive() {
                 Some(mut parent) => parent.add_child(&node),
                 None => node.free(),

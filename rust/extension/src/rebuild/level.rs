@@ -103,7 +103,7 @@ impl Recipe {
             };
         let placed = authored::read(cache, &home.layers, &root.get_name().to_string());
         let mut blueprint = placed.filter(is_this_level).unwrap_or_else(|| Blueprint::of(scene));
-        blueprint.parts.extend(overrides.map(|it| it.0));
+        blueprint.parts.extend(overrides.map(|overrides| overrides.0));
         Self {
             name: root.get_name(),
             home: Rc::new(home),

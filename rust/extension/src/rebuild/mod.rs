@@ -161,7 +161,8 @@ impl Recipe {
 
     /// Whether a scene file puts the node at `position`.
     pub fn is_authored_at(&self, position: Vector2) -> bool {
-        self.blueprint().is_some_and(|it| !it.copied && it.position() == position)
+        self.blueprint()
+            .is_some_and(|blueprint| !blueprint.copied && blueprint.position() == position)
     }
 
     fn blueprint(&self) -> Option<Rc<Blueprint>> {
@@ -221,7 +222,7 @@ impl Recipe {
         }
         self.remains
             .iter()
-            .flat_map(|it| &it.connections)
+            .flat_map(|remains| &remains.connections)
             .for_each(|connection| connection.connect(built));
     }
 }

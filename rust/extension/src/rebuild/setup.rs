@@ -62,7 +62,9 @@ fn may_replace(stored: &StoredValue, value: &Variant, current: &Variant) -> bool
         StoredValue::Node(_) => !value.is_nil(),
         StoredValue::List(_) => !current.booleanize(),
         StoredValue::Shared(_) | StoredValue::Authored(_) => {
-            let file = value.try_to::<Gd<Resource>>().is_ok_and(|it| !it.get_path().is_empty());
+            let file = value
+                .try_to::<Gd<Resource>>()
+                .is_ok_and(|resource| !resource.get_path().is_empty());
             file || (!current.booleanize() && value.try_to::<Gd<Tween>>().is_err())
         }
     }

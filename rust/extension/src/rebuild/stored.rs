@@ -33,7 +33,7 @@ impl Anchor {
 
     pub fn find(&self) -> Option<Gd<Node>> {
         let original =
-            Gd::try_from_instance_id(self.instance).ok().filter(|it| !tree::is_doomed(it));
+            Gd::try_from_instance_id(self.instance).ok().filter(|node| !tree::is_doomed(node));
         original.in_tree().or_else(|| tree::root()?.get_node_or_null(&self.path)).or(original)
     }
 }

@@ -212,7 +212,8 @@ impl Discovery {
 
     fn claim(&self, owns: &Owns) -> Vec<Announcement> {
         let waiting = std::mem::take(&mut self.state.borrow_mut().waiting);
-        let (mine, others): (_, Vec<_>) = waiting.into_iter().partition(|it| it.source.is_in(owns));
+        let (mine, others): (_, Vec<_>) =
+            waiting.into_iter().partition(|announced| announced.source.is_in(owns));
         self.state.borrow_mut().waiting.extend(others);
         mine
     }
@@ -248,8 +249,9 @@ impl Discovery {
 
 impl Entered {
     fn of(node: &Gd<Node>) -> Self {
-        let whole =
-            node.get_parent().filter(|it| node.get_owner().is_some() || !it.is_node_ready());
+        let whole = node
+            .get_parent()
+            .filter(|parent| node.get_owner().is_some() || !parent.is_node_ready());
         whole.map_or(Self::Alone, |parent| Self::With(parent.instance_id_unchecked()))
     }
 
@@ -258,7 +260,7 @@ impl Entered {
         match self {
             Self::Earlier => false,
             Self::With(parent) => {
-                node.get_parent().is_none_or(|it| it.instance_id_unchecked() != parent)
+                node.get_parent().is_none_or(|current| current.instance_id_unchecked() != parent)
             }
             Self::Alone => true,
         }

@@ -87,13 +87,13 @@ impl TypedNode {
             |node| {
                 cast(&node)
                     .zip(cast(&node))
-                    .map_or(Self::Bare, |it| Self::Rigid(it.0, Box::new(it.1)))
+                    .map_or(Self::Bare, |motion| Self::Rigid(motion.0, Box::new(motion.1)))
             }
         } else if cast::<CharacterBody2D>(sample).is_some() {
             |node| {
                 cast(&node)
                     .zip(cast(&node))
-                    .map_or(Self::Bare, |it| Self::Character(it.0, Box::new(it.1)))
+                    .map_or(Self::Bare, |motion| Self::Character(motion.0, Box::new(motion.1)))
             }
         } else if cast::<Node2D>(sample).is_some() {
             |node| node.try_cast().map_or(Self::Bare, Self::Placed)
@@ -110,11 +110,11 @@ impl TypedNode {
         let shown = |visible| Placement { visible, ..Placement::default() };
         let node = match self {
             Self::Bare => return Placement::default(),
-            Self::Layer(layer) => return shown(layer.alive().map(|it| it.is_visible())),
+            Self::Layer(layer) => return shown(layer.alive().map(|layer| layer.is_visible())),
             Self::Control(control) => {
                 let control = control.alive();
                 let pose = control.as_ref().and_then(pose_of_control);
-                return Placement { pose, ..shown(control.map(|it| it.is_visible())) };
+                return Placement { pose, ..shown(control.map(|control| control.is_visible())) };
             }
             Self::Placed(node) | Self::Character(node, _) | Self::Rigid(node, _) => node,
         };

@@ -253,10 +253,17 @@ func test_an_edit_made_while_the_game_runs_outlives_a_respawn():
 	await _play_from(Vector2(150, 100))
 	EditorInterface.get_selection().add_node(_node("Ground"))
 	await _soon(func(): return FileAccess.file_exists("user://started"), "the run starts", 60)
+	# The editor must see the selected node for a frame before the edit, and for one after it.
+	for _frame in 10:
+		await tree.process_frame
 	var history = plugin.get_undo_redo()
 	history.create_action("Move")
 	history.add_do_property(_node("Ground"), "position", Vector2(300, 260))
 	history.commit_action()
+	await pause(1.0)
+	for _frame in 10:
+		await tree.process_frame
+	FileAccess.open("user://edited", FileAccess.WRITE).close()
 	await _soon(func(): return not EditorInterface.is_playing_scene(), "the run ends", 30)
 	eq(_reported("respawned"), Vector2(300, 260))
 	await _open(LEVEL)

@@ -30,7 +30,8 @@ impl<T: Inherits<Node>> Followed<T> {
     pub fn follow(&self) -> Option<Gd<T>> {
         let (mut node, mut path) = (self.node.borrow_mut(), self.path.borrow_mut());
         if tree::is_doomed(node.as_ref()?)
-            && let Some(successor) = tree::root()?.get_node_or_null(&*path).and_then(|it| cast(&it))
+            && let Some(successor) =
+                tree::root()?.get_node_or_null(&*path).and_then(|node| cast(&node))
         {
             *node = Some(successor);
         }
