@@ -1,13 +1,14 @@
 extends "res://support/suite.gd"
 ## A rebuilt node is what the engine made of the same scene files.
 
+const THINGS = preload("res://fixtures/format/things.tscn")
 const NAMES = ["Plain", "Edited", "Inline"]
 
 
 func test_a_rebuilt_node_equals_a_fresh_one():
 	for freed in NAMES.map(func(name): return [name]) + [NAMES]:
 		var root = level()
-		put(root, load("res://fixtures/format/things.tscn").instantiate(), "Things")
+		put(root, THINGS.instantiate(), "Things")
 		await play(root)
 		var fresh = freed.map(_describe)
 		for name in freed:
@@ -26,7 +27,7 @@ func test_a_rebuilt_node_equals_a_fresh_one():
 
 func test_connections_to_a_signals_emit_and_to_call_deferred_are_made_again():
 	var root = level()
-	put(root, load("res://fixtures/format/things.tscn").instantiate(), "Things")
+	put(root, THINGS.instantiate(), "Things")
 	await play(root)
 	var calls = []
 	var note = func(amount): calls.append(amount)
