@@ -242,3 +242,28 @@ func _provoke(path, source, signal_name, deed):
 	tree.node_added.disconnect(connect_anew)
 	eq(done, [true], signal_name)
 	await open(TITLE)
+
+
+func test_an_internal_node_is_refused_as_the_level_root():
+	await play(level())
+	var label = put(tree.current_scene, RichTextLabel.new(), "Label")
+	expect("Manager: level_root cannot be the internal node")
+	m.level_root = label.get_v_scroll_bar()
+	eq(m.level_root, null)
+
+
+func test_an_internal_node_is_set_back_and_never_freed():
+	var root = level()
+	var list = put(root, ScrollContainer.new(), "List", {"size": Vector2(50, 50)})
+	put(list, Control.new(), "Rows", {"custom_minimum_size": Vector2(40, 500)})
+	track(root, {"target": ^"../List/_v_scroll", "properties": ["value"], "rebuild": true})
+	track(list, {"scope": CheckpointTracker.SCOPE_CHILDREN})
+	await play(root)
+	await reach(1)
+	var bar = node("List").get_v_scroll_bar()
+	var helper = Node2D.new()
+	node("List").add_child(helper, false, Node.INTERNAL_MODE_FRONT)
+	bar.value = 100
+	await die()
+	check(is_instance_valid(bar) and is_instance_valid(helper), "an internal node was freed")
+	eq(bar.value, 0.0)

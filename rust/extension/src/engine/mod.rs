@@ -14,9 +14,6 @@ pub mod tree;
 use godot::prelude::*;
 pub use subscription::Subscription;
 
-/// The metadata that marks a node which this extension has added to a level.
-pub const INTERNAL: &str = "_checkpoints_internal";
-
 /// A node that was stored, and that the game may have freed since. Using a freed `Gd` panics.
 pub trait Held<T: Inherits<Node>> {
     /// The node, unless it was freed.

@@ -6,7 +6,7 @@ use godot::classes::node::InternalMode;
 use godot::classes::{Engine, ProjectSettings, SceneTree};
 use godot::prelude::*;
 
-use super::{Held, INTERNAL, cast, same};
+use super::{Held, cast, same};
 
 /// The running tree.
 pub fn get() -> Option<Gd<SceneTree>> {
@@ -111,8 +111,20 @@ pub fn position(node: &Gd<impl Inherits<Node>>) -> Vec<i32> {
 
 /// `get_index()`, or none for an internal node, where that is an engine error.
 pub fn index(node: &Gd<Node>) -> Option<i32> {
-    let siblings = node.get_parent()?.get_children();
-    siblings.find(node, None).and_then(|index| i32::try_from(index).ok())
+    let among_all = |node: &Gd<Node>| node.get_index_ex().include_internal(true).done();
+    let parent = node.get_parent()?;
+    let count = Some(parent.get_child_count()).filter(|&count| count > 0)?;
+    let index = among_all(node) - among_all(&parent.get_child(0)?);
+    (0..count).contains(&index).then_some(index)
+}
+
+/// Whether it is an internal child, such as a control's scroll bar. The engine crashes if one of
+/// its own is freed.
+pub fn is_internal(node: &Gd<Node>) -> bool {
+    let has_any = |parent: Gd<Node>| {
+        parent.get_child_count_ex().include_internal(true).done() > parent.get_child_count()
+    };
+    node.get_parent().is_some_and(has_any) && index(node).is_none()
 }
 
 /// Whether the engine made this name up.
@@ -135,8 +147,7 @@ pub fn discard(node: &Gd<Node>) {
 }
 
 /// Adds a node of this extension's own, which the game's `get_children()` does not list.
-pub fn add_internal(parent: &Gd<Node>, mut node: Gd<Node>) {
-    node.set_meta(INTERNAL, &true.to_variant());
+pub fn add_internal(parent: &Gd<Node>, node: Gd<Node>) {
     match parent.alive() {
         Some(mut parent) => parent.add_child_ex(&node).internal(InternalMode::BACK).done(),
         None => node.free(),

@@ -86,6 +86,7 @@ impl Adopter {
             (id, Origin::Player)
         } else if same(node, &registry.paths.root)
             || (siblings.under_tree_root && tree::in_autoload(node))
+            || (siblings.unowned && tree::is_internal(node))
         {
             (registry.id_of(node), Origin::Fixed)
         } else {

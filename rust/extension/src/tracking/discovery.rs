@@ -316,7 +316,7 @@ impl Announcement {
             Source::Tracker(tracker) => {
                 let nodes = match self.child {
                     Some(child) => {
-                        trackable(Vec::from_iter(child.in_tree().filter(is_plain_child)))
+                        trackable(Vec::from_iter(child.in_tree().filter(|child| !tree::is_internal(child))))
                     }
                     None => tracker.covered(),
                 };
@@ -370,8 +370,4 @@ pub fn trackable(mut children: Vec<Gd<Node>>) -> Vec<Gd<Node>> {
     let machinery = ["CheckpointTracker", "CheckpointManager"].map(GString::from);
     children.retain(|child| direct::class(child).is_some_and(|class| !machinery.contains(&class)));
     children
-}
-
-fn is_plain_child(child: &Gd<Node>) -> bool {
-    !child.has_meta(crate::engine::INTERNAL)
 }

@@ -4,7 +4,7 @@ use godot::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Tracker;
-use crate::engine::{INTERNAL, same, tree};
+use crate::engine::{same, tree};
 
 /// Nodes in this group are left alone, with all under them.
 pub const IGNORE_GROUP: &str = "checkpoint_ignore";
@@ -60,24 +60,13 @@ impl Coverage {
         let is_free = |parent: Gd<Node>| {
             !self.taken_parents.contains(&parent.instance_id()) && !parent.is_class("Checkpoint")
         };
-        let is_internal = || {
-            node.has_meta(INTERNAL)
-                || node.get_parent().is_none_or(|parent| is_internal_child(&parent, node))
-        };
         let class = node.get_class();
         !self.taken.contains(&node.instance_id())
             && !node.is_in_group(IGNORE_GROUP)
             && !LEFT_ALONE.iter().any(|left| class == *left)
             && node.get_parent().is_some_and(is_free)
-            && !is_internal()
+            && !tree::is_internal(node)
     }
-}
-
-/// The engine's own children, such as a control's scroll bar, have no owner and are not listed.
-fn is_internal_child(parent: &Gd<Node>, node: &Gd<Node>) -> bool {
-    let has_any =
-        parent.get_child_count_ex().include_internal(true).done() > parent.get_child_count();
-    has_any && node.get_owner().is_none() && !parent.get_children().contains(node)
 }
 
 /// Whether a node is part of a HUD, a menu or a fade.

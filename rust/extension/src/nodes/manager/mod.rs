@@ -18,7 +18,7 @@ use godot::register::info::PropertyInfo;
 
 use super::validator::Validator;
 use super::{Checkpoint, inspector};
-use crate::engine::{Held, in_editor};
+use crate::engine::{Held, in_editor, tree};
 use crate::level::NodeRef;
 use crate::session;
 
@@ -354,6 +354,12 @@ impl CheckpointManager {
 
     #[func]
     fn set_level_root(&mut self, root: Option<Gd<Node>>) {
+        if let Some(internal) = root.alive().filter(tree::is_internal) {
+            let name = format!("the internal node \"{}\"", internal.get_name());
+            let this = self.to_gd().upcast();
+            self.validator.require(&this, false, "level_root", name, "the root of a scene");
+            return;
+        }
         self.named_root = Followed::new(root);
         if self.base().is_inside_tree() && !in_editor() {
             session::get().level_root_changed();
