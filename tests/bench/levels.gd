@@ -2,8 +2,8 @@ extends RefCounted
 ## The levels that are measured, each saved as a scene file and kept loaded.
 
 const THING: GDScript = preload("res://thing.gd")
-
 const ENEMY: GDScript = preload("res://enemy.gd")
+const TEXTURE: String = "res://addons/checkpoints/torch/torch_pixel.svg"
 
 static var _enemy: PackedScene
 static var _files: int = 0
@@ -69,12 +69,24 @@ static func tiles() -> PackedScene:
 	return _save(root)
 
 
+## 200 areas of the class `kind` among 2,000 static bodies.
+static func crowded(kind: StringName) -> PackedScene:
+	var root: Node2D = _level(0)
+	var box: RectangleShape2D = RectangleShape2D.new()
+	for index: int in 2200:
+		var is_area: bool = index % 11 == 0
+		var node: Node2D = ClassDB.instantiate(kind if is_area else &"StaticBody2D")
+		_add(root, node, "Node%d" % index).position = Vector2(index * 20, 0 if is_area else 30)
+		_add(node, CollisionShape2D.new(), "Shape").shape = box
+	return _save(root)
+
+
 static func _make_enemy() -> PackedScene:
 	var enemy: CharacterBody2D = ENEMY.new()
 	enemy.name = "Enemy"
 	var circle: CircleShape2D = CircleShape2D.new()
 	_add(enemy, CollisionShape2D.new(), "Shape").shape = circle
-	_add(enemy, Sprite2D.new(), "Sprite")
+	_add(enemy, Sprite2D.new(), "Sprite").texture = load(TEXTURE)
 	var hitbox: Area2D = _add(enemy, Area2D.new(), "Hitbox")
 	hitbox.collision_mask = 0
 	_add(hitbox, CollisionShape2D.new(), "Shape").shape = circle

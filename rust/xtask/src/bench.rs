@@ -12,5 +12,6 @@ pub fn run(sizes: &[u32]) -> Result<()> {
     project.add_addon(&addon::build(Profile::Release)?)?;
     project.import()?;
     let mut game = project.exported(&project.export()?);
-    process::run(game.arg("--").args(sizes.iter().map(u32::to_string)))
+    process::run(game.arg("--").args(sizes.iter().map(u32::to_string)))?;
+    process::run(project.editor().args(["--editor", "--no-header", "--", "--idle"]))
 }

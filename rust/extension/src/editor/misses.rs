@@ -1,7 +1,6 @@
 //! The Rollback panel: what the last respawn of a debug run did not set back.
 
-use godot::classes::control::SizeFlags;
-use godot::classes::{Button, EditorInterface, EditorUndoRedoManager, HBoxContainer, Label, Tree};
+use godot::classes::{Button, EditorUndoRedoManager, Label, Tree};
 use godot::prelude::*;
 
 use super::scan::edited_scene;
@@ -23,30 +22,22 @@ pub struct RollbackPanel {
 impl RollbackPanel {
     pub fn new(history: Gd<EditorUndoRedoManager>) -> Gd<Self> {
         let columns = ["Node", "Property", "At the checkpoint", "After the respawn"];
-        let (mut summary, table) = (Label::new_alloc(), table::new(&columns, &columns));
+        let (summary, table) = (Label::new_alloc(), table::new(&columns, &columns));
         let mut this =
             Gd::from_object(Self { history, summary: summary.clone(), table: table.clone() });
-        let mut bar = HBoxContainer::new_alloc();
-        summary.set_h_size_flags(SizeFlags::EXPAND_FILL);
-        summary.set_clip_text(true);
-        bar.add_child(&summary);
-        for (text, method, tooltip) in [
+        let buttons = [
             ("Track", "track", "Add a tracker for the selected row."),
             ("Ignore", "ignore", "Put the selected row's node in the group checkpoint_ignore."),
-        ] {
+        ]
+        .map(|(text, method, tooltip)| {
             let mut button = Button::new_alloc();
             button.set_text(text);
             button.set_tooltip_text(tooltip);
             button.connect("pressed", &this.callable(method));
-            bar.add_child(&button);
-        }
+            button
+        });
         this.set_name("CheckpointsRollback");
-        this.set_custom_minimum_size(Vector2::new(
-            0.0,
-            170.0 * EditorInterface::singleton().get_editor_scale(),
-        ));
-        this.add_child(&bar);
-        this.add_child(&table);
+        table::lay_out_panel(this.clone().upcast(), summary, &buttons, &table);
         this
     }
 

@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 
 use checkpoints_core::playtest::{GOOD_PACE, Pace, Playtest, Stretch};
-use godot::classes::control::SizeFlags;
-use godot::classes::{Button, EditorInterface, HBoxContainer, Label, ProjectSettings, Tree};
+use godot::classes::{Button, EditorInterface, Label, ProjectSettings, Tree};
 use godot::prelude::*;
 
 use super::debugger::Debugger;
@@ -30,29 +29,19 @@ pub struct PlaytestPanel {
 impl PlaytestPanel {
     pub fn new(debugger: &Gd<Debugger>) -> Gd<Self> {
         add_pace_settings();
-        let (mut summary, mut clear, mut table) =
+        let (summary, mut clear, mut table) =
             (Label::new_alloc(), Button::new_alloc(), table::new(&COLUMNS, &["Stretch", "Pace"]));
         let mut this = Gd::from_object(Self {
             clear: clear.clone(),
             summary: summary.clone(),
             table: table.clone(),
         });
-        summary.set_h_size_flags(SizeFlags::EXPAND_FILL);
-        summary.set_clip_text(true);
         clear.set_text("Clear");
         clear.set_tooltip_text("Forget this scene's deaths and times.");
         clear.connect("pressed", &debugger.callable("clear"));
         table.connect("item_activated", &this.callable("go_to_stretch"));
-        let mut bar = HBoxContainer::new_alloc();
-        bar.add_child(&summary);
-        bar.add_child(&clear);
         this.set_name("CheckpointsPlaytest");
-        this.set_custom_minimum_size(Vector2::new(
-            0.0,
-            170.0 * EditorInterface::singleton().get_editor_scale(),
-        ));
-        this.add_child(&bar);
-        this.add_child(&table);
+        table::lay_out_panel(this.clone().upcast(), summary, &[clear], &table);
         this
     }
 

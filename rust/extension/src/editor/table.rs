@@ -3,7 +3,7 @@
 use godot::classes::control::SizeFlags;
 use godot::classes::object::ConnectFlags;
 use godot::classes::tree::SelectMode;
-use godot::classes::{EditorInterface, Tree, TreeItem};
+use godot::classes::{Button, Control, EditorInterface, HBoxContainer, Label, Tree, TreeItem};
 use godot::global::HorizontalAlignment;
 use godot::prelude::*;
 
@@ -26,6 +26,26 @@ pub fn new(columns: &[&str], wide: &[&str]) -> Gd<Tree> {
         table.set_column_custom_minimum_width(column, (100.0 * unit) as i32);
     }
     table
+}
+
+/// Fills a bottom panel: a line with the summary and the buttons, and the table below it.
+pub fn lay_out_panel(
+    mut panel: Gd<Control>,
+    mut summary: Gd<Label>,
+    buttons: &[Gd<Button>],
+    table: &Gd<Tree>,
+) {
+    let (mut bar, unit) =
+        (HBoxContainer::new_alloc(), EditorInterface::singleton().get_editor_scale());
+    summary.set_h_size_flags(SizeFlags::EXPAND_FILL);
+    summary.set_clip_text(true);
+    bar.add_child(&summary);
+    for button in buttons {
+        bar.add_child(button);
+    }
+    panel.set_custom_minimum_size(Vector2::new(0.0, 170.0 * unit));
+    panel.add_child(&bar);
+    panel.add_child(table);
 }
 
 pub fn clear(table: &mut Gd<Tree>) {

@@ -4,6 +4,7 @@
 //! error message. That costs more than these getters do. Here the object is checked once.
 //! This uses the bindings' hidden API, so Cargo.toml pins their version.
 
+use std::marker::PhantomData;
 use std::sync::LazyLock;
 
 use godot::init::GdextBuild;
@@ -39,6 +40,13 @@ static GET_PARENT: LazyLock<Method> =
 static GET_OWNER: LazyLock<Method> =
     LazyLock::new(|| Method::find("Node", "get_owner", 3_160_264_692));
 
+static GET_PROCESS_MODE: LazyLock<Method> =
+    LazyLock::new(|| Method::find("Node", "get_process_mode", 739_966_102));
+static IS_PROCESSING: LazyLock<Method> =
+    LazyLock::new(|| Method::find("Node", "is_processing", 36_873_697));
+static IS_PHYSICS_PROCESSING: LazyLock<Method> =
+    LazyLock::new(|| Method::find("Node", "is_physics_processing", 36_873_697));
+
 /// It came with Godot 4.4.
 static HAS_CONNECTIONS: LazyLock<Method> = LazyLock::new(|| match GdextBuild::since_api("4.4") {
     true => Method::find("Object", "has_connections", 2_619_796_661),
@@ -66,11 +74,27 @@ pub fn name(node: &Gd<Node>) -> Option<StringName> {
     unsafe { GET_NAME.call(node, &[], || node.get_name()) }
 }
 
-/// The node's groups, or none if it is freed.
+/// The node's groups without the engine's own, or none if it is freed.
 #[inline]
-pub fn groups(node: &Gd<Node>) -> Option<Array<StringName>> {
-    // SAFETY: the method takes nothing and returns an array of this type.
-    unsafe { GET_GROUPS.call(node, &[], || node.get_groups()) }
+pub fn groups(node: &Gd<Node>) -> Option<Vec<StringName>> {
+    let ordinary = || node.get_groups().iter_shared().map(|group| group.to_variant()).collect();
+    // SAFETY: the method takes nothing and returns an array, which is only read.
+    let all: VarArray = unsafe { GET_GROUPS.call(node, &[], ordinary)? };
+    let names = all.iter_shared().filter_map(|group| group.try_to::<StringName>().ok());
+    Some(names.filter(|group| !group.begins_with("_")).collect())
+}
+
+/// The node's process mode and whether `_process` and `_physics_process` are on, or none if it is freed.
+#[inline]
+pub fn processing(node: &Gd<Node>) -> Option<(i64, bool, bool)> {
+    // SAFETY: the methods take nothing, and return an enum and two `bool`s. None runs a script.
+    unsafe {
+        Some((
+            GET_PROCESS_MODE.call(node, &[], || i64::from(node.get_process_mode().ord()))?,
+            IS_PROCESSING.call_alive(node, &[], || node.is_processing()),
+            IS_PHYSICS_PROCESSING.call_alive(node, &[], || node.is_physics_processing()),
+        ))
+    }
 }
 
 /// The addresses of the node's parent and owner, to tell if they are those of the node before it.
@@ -115,6 +139,67 @@ pub fn placement(node: &Gd<Node2D>) -> Option<(Transform2D, bool)> {
     unsafe {
         let transform = GET_TRANSFORM.call(node, &[], || node.get_transform())?;
         Some((transform, IS_VISIBLE.call_alive(node, &[], || node.is_visible())))
+    }
+}
+
+/// A constant getter of one of the engine's classes. `Object.get()` first looks the name up in the
+/// node's script and in each of its classes, which takes ten times as long as the getter does.
+pub struct Getter<R> {
+    method: Method,
+    class_tag: usize,
+    returns: PhantomData<fn() -> R>,
+}
+
+/// What a [`Getter`] can return.
+///
+/// # Safety
+/// The engine must return `Self` from every method with this hash, and take no arguments.
+pub unsafe trait Returned: GodotFfi + Default {
+    /// A method's hash is made from its signature alone.
+    const HASH: i64;
+}
+
+// SAFETY: each is the hash of `T method() const` in the engine's API.
+unsafe impl Returned for bool {
+    const HASH: i64 = 36_873_697;
+}
+// SAFETY: as above.
+unsafe impl Returned for i64 {
+    const HASH: i64 = 3_905_245_786;
+}
+// SAFETY: as above.
+unsafe impl Returned for f64 {
+    const HASH: i64 = 1_740_695_150;
+}
+// SAFETY: as above.
+unsafe impl Returned for Vector2 {
+    const HASH: i64 = 3_341_600_327;
+}
+// SAFETY: as above.
+unsafe impl Returned for Color {
+    const HASH: i64 = 3_444_240_500;
+}
+
+impl<R: Returned> Getter<R> {
+    /// None if the class has no such method.
+    pub fn find(class: &str, name: &str) -> Option<Self> {
+        let (method, class) = (Method::find(class, name, R::HASH), StringName::from(class));
+        // SAFETY: the engine is running, and the name outlives the call.
+        let tag = unsafe { (sys::get_interface().classdb_get_class_tag)(class.string_sys()) };
+        let (class_tag, returns) = (tag.expose_provenance(), PhantomData);
+        (!method.0.is_null()).then_some(Self { method, class_tag, returns })
+    }
+
+    /// None if the node is freed, or is not of the class.
+    #[inline]
+    pub fn get(&self, node: &Gd<Node>) -> Option<R> {
+        let tag = std::ptr::with_exposed_provenance_mut(self.class_tag);
+        // SAFETY: the node is alive when it is cast, and of the method's class when that is called.
+        unsafe {
+            let is_of_class = node.is_instance_valid()
+                && !(sys::get_interface().object_cast_to)(node.obj_sys(), tag).is_null();
+            is_of_class.then(|| self.method.call_alive(node, &[], R::default))
+        }
     }
 }
 

@@ -9,7 +9,7 @@ pub mod find;
 mod ground;
 mod hold;
 mod sensor;
-mod space;
+pub mod space;
 mod spacing;
 
 use std::cell::{Cell, RefCell};

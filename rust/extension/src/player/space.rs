@@ -12,13 +12,22 @@ static IS_THREADED: LazyLock<bool> = LazyLock::new(|| {
 
 /// The space that `node` is in, if it may be queried now.
 pub fn of(node: &Gd<Node2D>) -> Option<Gd<PhysicsDirectSpaceState2D>> {
-    let world = node.get_world_2d()?;
-    if *IS_THREADED {
-        if !Engine::singleton().is_in_physics_frame() {
-            return None;
-        }
-        // Changes wait in a queue that a query does not see. Any getter waits for it to empty.
-        PhysicsServer2D::singleton().space_is_active(world.get_space());
+    if *IS_THREADED && !Engine::singleton().is_in_physics_frame() {
+        return None;
     }
-    world.get_direct_space_state()
+    apply_queued_changes();
+    node.get_world_2d()?.get_direct_space_state()
+}
+
+/// With threaded physics, the changes of this tick wait in a queue that queries and
+/// `move_and_slide()` do not see.
+pub fn apply_queued_changes() {
+    if *IS_THREADED && Engine::singleton().is_in_physics_frame() {
+        // Freeing anything makes the server index its new shapes, and any getter empties the queue.
+        let mut server = PhysicsServer2D::singleton();
+        let [freed, asked] = [(); 2].map(|()| server.circle_shape_create());
+        server.free_rid(freed);
+        server.shape_get_type(asked);
+        server.free_rid(asked);
+    }
 }

@@ -60,7 +60,7 @@ fn unique_ids(scene: &Gd<PackedScene>) -> Vec<i32> {
 /// The node with this id in the instance that `parent` belongs to.
 pub fn find_renamed(parent: &Gd<Node>, unique_id: i32) -> Option<Gd<Node>> {
     let instance = tree::lineage(parent).find(|node| !node.get_scene_file_path().is_empty())?;
-    let scene = load(&instance.get_scene_file_path())?;
+    let scene = load_scene(&instance.get_scene_file_path().to_string())?;
     let (row, _) = (0..).zip(unique_ids(&scene)).find(|(_, id)| *id == unique_id)?;
     instance.get_node_or_null(&scene.get_state()?.get_node_path(row))
 }
@@ -79,7 +79,7 @@ pub fn read(cache: &SceneCache, layers: &[Layer], name: &str) -> Option<Blueprin
 
 /// The blueprint of a plain instance of `path`, which a save has named.
 pub fn whole_scene(path: &str) -> Option<Blueprint> {
-    let scene = checkpoints_core::save::is_project_scene(path).then(|| load(&path.into()))??;
+    let scene = checkpoints_core::save::is_project_scene(path).then(|| load_scene(path))??;
     Some(Blueprint::of(&scene))
 }
 
@@ -94,17 +94,14 @@ pub fn paths_in(scene: &Gd<PackedScene>) -> Vec<String> {
     (0..state.get_node_count()).flat_map(row).collect()
 }
 
-pub fn load(path: &GString) -> Option<Gd<PackedScene>> {
-    load_scene(&path.to_string())
-}
-
 fn indices(cache: &SceneCache, path: &GString) -> Rc<[Index]> {
     let known = cache.scenes.borrow().get(path).cloned();
     known.unwrap_or_else(|| {
         let base = |scene: &Gd<PackedScene>| {
             scene.get_state().filter(|state| state.get_node_count() > 0)?.get_node_instance(0)
         };
-        let mut indices: Vec<_> = successors(load(path), base).filter_map(Index::new).collect();
+        let mut indices: Vec<_> =
+            successors(load_scene(&path.to_string()), base).filter_map(Index::new).collect();
         indices.reverse();
         let indices = Rc::<[Index]>::from(indices);
         cache.scenes.borrow_mut().insert(path.clone(), indices.clone());

@@ -11,10 +11,11 @@ use godot::register::info::PropertyUsageFlags;
 
 use super::SceneCache;
 use super::blueprint::{Blueprint, Make, Owner, Part, ROOT, join};
+use super::connections;
 use super::stored::{StoredValue, own_copy};
-use super::{authored, connections, setup};
+use crate::engine::files::load_scene;
 use crate::engine::script::{early_variables, named_with};
-use crate::engine::{Held, cast, tree};
+use crate::engine::{Held, cast, direct, tree};
 
 /// A class's stored properties, each with its default.
 pub type Defaults = Rc<[(StringName, Variant)]>;
@@ -52,9 +53,11 @@ impl Blueprint {
             path: path.clone(),
             index,
             unique_id: None,
-            make: file.as_ref().and_then(authored::load).map_or_else(class, Make::Scene),
+            make: file
+                .and_then(|file| load_scene(&file.to_string()))
+                .map_or_else(class, Make::Scene),
             owner,
-            groups: setup::groups(&node),
+            groups: direct::groups(&node).unwrap_or_default(),
             properties: properties(cache, &node, root, self.late),
         });
         for (index, child) in (0..).zip(children.iter_shared().filter_map(|child| child.alive())) {

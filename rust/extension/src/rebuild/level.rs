@@ -9,7 +9,7 @@ use godot::prelude::*;
 use super::SceneCache;
 use super::blueprint::{Blueprint, Make, Part};
 use super::stored::StoredValue;
-use super::{Home, Recipe, Remains, add_all, authored, connections, setup};
+use super::{Home, Recipe, Remains, add_all, authored, connections};
 use crate::engine::script::exported_variables;
 use crate::engine::{Held, cast, direct, tree};
 
@@ -48,7 +48,7 @@ impl RootOverrides {
         let keep = |name: StringName| {
             Some((name.clone(), StoredValue::of(&direct::get(root, &name)?, root)))
         };
-        let groups = setup::groups(root);
+        let groups = direct::groups(root).unwrap_or_default();
         let properties = exported_variables(root).into_iter().filter_map(keep).collect();
         Self(Part { properties, groups, ..Part::root(Make::Nothing) })
     }

@@ -29,7 +29,7 @@ impl Setup {
             (!stored.points_inside()).then(|| (name.clone(), stored))
         };
         let setup = Self {
-            groups: groups(node).into(),
+            groups: direct::groups(node)?.into(),
             connections: match signals {
                 None => connections::crossing(cache, node).into(),
                 Some(signals) => connections::leaving(node, signals).into(),
@@ -68,10 +68,4 @@ fn may_replace(stored: &StoredValue, value: &Variant, current: &Variant) -> bool
             file || (!current.booleanize() && value.try_to::<Gd<Tween>>().is_err())
         }
     }
-}
-
-/// The node's groups, without the engine's own.
-pub fn groups(node: &Gd<Node>) -> Vec<StringName> {
-    let groups = direct::groups(node);
-    groups.iter().flat_map(Array::iter_shared).filter(|group| !group.begins_with("_")).collect()
 }

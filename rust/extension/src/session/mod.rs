@@ -25,6 +25,7 @@ use crate::engine::files::ProjectFiles;
 use crate::engine::{Subscription, defer};
 use crate::level::{CheckpointRef, Level, ManagerRef, Services, saving};
 use crate::player::find::Search;
+use crate::player::space;
 
 thread_local! {
     /// The extension's one global. Another thread gets one of its own, with no levels in it.
@@ -82,6 +83,8 @@ impl Session {
         self.clock.start();
         self.services.discovery.scenes().note_root_overrides(&manager.node);
         self.managers.add(manager);
+        // A player who joins in a physics frame may move in that frame too.
+        space::apply_queued_changes();
         self.services.managers_changed.set(true);
     }
 

@@ -1,50 +1,20 @@
-//! The built-in state that games change in play, for `SCOPE_EVERYTHING`.
+//! The built-in state that no single property holds, such as a timer's or an animation's.
 
+use checkpoints_core::Value;
+use checkpoints_core::value::{Exact, Type};
 use godot::classes::{
-    AnimatedSprite2D, AnimationNodeStateMachinePlayback, AnimationPlayer, AnimationTree,
-    TileMapLayer, TileSetScenesCollectionSource, Timer,
+    AnimatedSprite2D, AnimationNodeStateMachinePlayback, AnimationPlayer, AnimationTree, Timer,
 };
 use godot::prelude::*;
-use rustc_hash::FxHashMap;
 
-use crate::engine::{cast, direct, field};
+use super::{cells, native};
+use crate::engine::{Held, cast, direct, field, plain};
 
-/// By class, the properties that are simply read and set.
-const PROPERTIES: &[(&str, &[&str])] = &[
-    ("CanvasItem", &["modulate", "self_modulate", "z_index"]),
-    ("CollisionObject2D", &["collision_layer", "collision_mask"]),
-    ("Area2D", &["monitoring", "monitorable"]),
-    ("RigidBody2D", &["freeze", "gravity_scale", "sleeping"]),
-    ("StaticBody2D", &["constant_linear_velocity"]),
-    ("CharacterBody2D", &["up_direction"]),
-    ("CollisionShape2D", &["disabled", "one_way_collision"]),
-    ("CollisionPolygon2D", &["disabled", "one_way_collision"]),
-    ("RayCast2D", &["enabled", "target_position"]),
-    ("ShapeCast2D", &["enabled", "target_position"]),
-    ("Sprite2D", &["texture", "frame", "flip_h", "flip_v"]),
-    ("AnimatedSprite2D", &["flip_h", "flip_v", "speed_scale"]),
-    ("Light2D", &["enabled", "energy", "color"]),
-    ("Polygon2D", &["color"]),
-    ("ColorRect", &["color"]),
-    ("TileMapLayer", &["enabled", "collision_enabled", "tile_map_data"]),
-    ("AnimationPlayer", &["speed_scale"]),
-    ("AnimationMixer", &["active"]),
-];
-
-/// The same for what shows a value. Under a `CanvasLayer` nothing else is set back.
-const SHOWN_VALUES: &[(&str, &[&str])] = &[
-    ("Label", &["text"]),
-    ("RichTextLabel", &["text"]),
-    ("ProgressBar", &["max_value", "value"]),
-    ("TextureProgressBar", &["max_value", "value"]),
-    ("TextureRect", &["texture"]),
-];
-
-/// State that no single property holds.
+/// One kind of such state.
 pub struct Builtin {
     pub name: &'static str,
     class: &'static str,
-    pub get: fn(&Gd<Node>) -> Option<Variant>,
+    pub get: fn(&Gd<Node>) -> Option<Value>,
     pub set: fn(&Gd<Node>, &Variant) -> Option<()>,
 }
 
@@ -55,7 +25,7 @@ const BUILTINS: &[Builtin] = &[
     Builtin { name: "@animation", class: "AnimationPlayer", get: animation, set: set_animation },
     Builtin { name: "@frames", class: "AnimatedSprite2D", get: frames, set: set_frames },
     Builtin { name: "@parameters", class: "AnimationTree", get: parameters, set: set_parameters },
-    Builtin { name: "tile_map_data", class: "TileMapLayer", get: tiles, set: set_tiles },
+    Builtin { name: "tile_map_data", class: "TileMapLayer", get: cells::get, set: cells::set },
 ];
 
 /// What the respawn itself sets on a player.
@@ -71,11 +41,7 @@ impl Builtin {
 pub fn names(node: &Gd<Node>) -> Vec<&'static str> {
     let builtins = BUILTINS.iter().filter(|builtin| node.is_class(builtin.class));
     // An animation sets properties as it is moved, so it comes first.
-    builtins
-        .map(|builtin| builtin.name)
-        .chain(of_class(PROPERTIES, node))
-        .chain(shown_values(node))
-        .collect()
+    builtins.map(|builtin| builtin.name).chain(native::names(node)).collect()
 }
 
 /// The same for a player, whose place belongs to the respawn and whose looks do not.
@@ -84,24 +50,10 @@ pub fn names_for_player(node: &Gd<Node>) -> Vec<&'static str> {
     own.chain(["visible", "rotation", "scale"]).collect()
 }
 
-pub fn shown_values(node: &Gd<Node>) -> impl Iterator<Item = &'static str> {
-    of_class(SHOWN_VALUES, node)
-}
-
-fn of_class(
-    table: &'static [(&str, &[&'static str])],
-    node: &Gd<Node>,
-) -> impl Iterator<Item = &'static str> {
-    table
-        .iter()
-        .filter(|(class, _)| node.is_class(*class))
-        .flat_map(|(_, names)| names.iter().copied())
-}
-
 /// The process mode, and whether `_process` and `_physics_process` are on.
-fn processing(node: &Gd<Node>) -> Option<Variant> {
-    let switches = i32::from(node.is_processing()) | i32::from(node.is_physics_processing()) << 1;
-    Some((node.get_process_mode().ord() << 2 | switches).to_variant())
+fn processing(node: &Gd<Node>) -> Option<Value> {
+    let (mode, process, physics) = direct::processing(node)?;
+    Some(Value::Int(mode << 2 | i64::from(physics) << 1 | i64::from(process)))
 }
 
 fn set_processing(node: &Gd<Node>, state: &Variant) -> Option<()> {
@@ -121,38 +73,34 @@ fn set_processing(node: &Gd<Node>, state: &Variant) -> Option<()> {
     Some(())
 }
 
-fn groups(node: &Gd<Node>) -> Option<Variant> {
-    let all = direct::groups(node)?;
-    let mut own: Vec<_> = all
-        .iter_shared()
-        .map(|group| group.to_string())
-        .filter(|group| !group.starts_with('_'))
-        .collect();
-    own.sort();
-    Some(if own.is_empty() {
-        Variant::nil()
-    } else {
-        own.iter().map(GString::from).collect::<PackedStringArray>().to_variant()
-    })
+fn groups(node: &Gd<Node>) -> Option<Value> {
+    let groups = direct::groups(node)?;
+    let mut names: Vec<Box<str>> = groups.iter().map(|group| group.to_string().into()).collect();
+    names.sort();
+    Some(if names.is_empty() { Value::Nil } else { Value::Texts(names.into()) })
 }
 
 fn set_groups(node: &Gd<Node>, wanted: &Variant) -> Option<()> {
-    let list = |groups: &Variant| groups.try_to::<PackedStringArray>().unwrap_or_default().to_vec();
-    let (mut node, now, wanted) = (node.clone(), list(&groups(node)?), list(wanted));
+    let (mut node, now) = (node.alive()?, direct::groups(node)?);
+    let wanted = wanted.try_to::<PackedStringArray>().unwrap_or_default();
+    let wanted: Vec<_> = wanted.as_slice().iter().map(StringName::from).collect();
     for group in now.iter().filter(|group| !wanted.contains(group)) {
-        node.remove_from_group(&StringName::from(group));
+        node.remove_from_group(group);
     }
-    wanted
-        .iter()
-        .filter(|group| !group.is_empty())
-        .for_each(|group| node.add_to_group(&StringName::from(group)));
+    for group in wanted.iter().filter(|group| !group.is_empty()) {
+        node.add_to_group(group);
+    }
     Some(())
 }
 
 /// The time left, the period, and whether it is paused.
-fn timer(node: &Gd<Node>) -> Option<Variant> {
+fn timer(node: &Gd<Node>) -> Option<Value> {
     let timer = cast::<Timer>(node)?;
-    Some(varray![timer.get_time_left(), timer.get_wait_time(), timer.is_paused()].to_variant())
+    Some(list([
+        float(timer.get_time_left()),
+        float(timer.get_wait_time()),
+        Value::Bool(timer.is_paused()),
+    ]))
 }
 
 fn set_timer(node: &Gd<Node>, state: &Variant) -> Option<()> {
@@ -170,9 +118,9 @@ fn set_timer(node: &Gd<Node>, state: &Variant) -> Option<()> {
 }
 
 /// The animation, its position, and its speed, which is 0 while it does not play.
-fn animation(node: &Gd<Node>) -> Option<Variant> {
+fn animation(node: &Gd<Node>) -> Option<Value> {
     let player = cast::<AnimationPlayer>(node)?;
-    let name = player.get("assigned_animation").stringify();
+    let name = player.get("assigned_animation").to_string();
     let has_position = !name.is_empty() && (player.is_playing() || is_active(&player));
     let position = if has_position { player.get_current_animation_position() } else { 0.0 };
     let scale = player.get_speed_scale();
@@ -181,7 +129,7 @@ fn animation(node: &Gd<Node>) -> Option<Variant> {
     } else {
         player.get_playing_speed() / scale
     };
-    Some(varray![&name, position, speed].to_variant())
+    Some(list([Value::Text(Type::String, name.into()), float(position), float(speed)]))
 }
 
 /// Asking a stopped player for its position is an error, and older engines cannot say if it is stopped.
@@ -206,7 +154,7 @@ fn set_animation(node: &Gd<Node>, state: &Variant) -> Option<()> {
 }
 
 /// The animation, its frame, the progress within that, and its speed, which is 0 while it does not play.
-fn frames(node: &Gd<Node>) -> Option<Variant> {
+fn frames(node: &Gd<Node>) -> Option<Value> {
     let sprite = cast::<AnimatedSprite2D>(node)?;
     let scale = sprite.get_speed_scale();
     let speed = if scale == 0.0 {
@@ -214,10 +162,9 @@ fn frames(node: &Gd<Node>) -> Option<Variant> {
     } else {
         sprite.get_playing_speed() / scale
     };
-    Some(
-        varray![&sprite.get_animation(), sprite.get_frame(), sprite.get_frame_progress(), speed]
-            .to_variant(),
-    )
+    let name = Value::Text(Type::StringName, sprite.get_animation().to_string().into());
+    let frame = Value::Int(sprite.get_frame().into());
+    Some(list([name, frame, float(sprite.get_frame_progress()), float(speed)]))
 }
 
 fn set_frames(node: &Gd<Node>, state: &Variant) -> Option<()> {
@@ -234,7 +181,7 @@ fn set_frames(node: &Gd<Node>, state: &Variant) -> Option<()> {
 }
 
 /// Each parameter that is a number, a switch or a vector, and each state machine's current state.
-fn parameters(node: &Gd<Node>) -> Option<Variant> {
+fn parameters(node: &Gd<Node>) -> Option<Value> {
     let (tree, mut all) = (cast::<AnimationTree>(node)?, VarDictionary::new());
     let names = tree
         .get_property_list()
@@ -252,7 +199,7 @@ fn parameters(node: &Gd<Node>) -> Option<Variant> {
             Err(_) => {}
         }
     }
-    Some(all.to_variant())
+    plain::to_value(&all.to_variant()).ok()
 }
 
 fn set_parameters(node: &Gd<Node>, state: &Variant) -> Option<()> {
@@ -278,64 +225,12 @@ fn set_parameters(node: &Gd<Node>, state: &Variant) -> Option<()> {
     Some(())
 }
 
-fn tiles(node: &Gd<Node>) -> Option<Variant> {
-    Some(cast::<TileMapLayer>(node)?.get_tile_map_data_as_array().to_variant())
+fn list<const N: usize>(items: [Value; N]) -> Value {
+    Value::Array(None, items.into())
 }
 
-/// Paints only the cells that differ. Scene tiles are nodes, and are tracked as such.
-fn set_tiles(node: &Gd<Node>, wanted: &Variant) -> Option<()> {
-    let mut layer = cast::<TileMapLayer>(node)?;
-    let (now, wanted) =
-        (layer.get_tile_map_data_as_array(), wanted.try_to::<PackedByteArray>().ok()?);
-    let (now, wanted) = (cells(now.as_slice()), cells(wanted.as_slice()));
-    // Most cells stand in the same order in both.
-    let start = now.iter().zip(wanted).take_while(|(now, wanted)| now == wanted).count();
-    let (now, wanted) = (now.get(start..)?, wanted.get(start..)?);
-    let end =
-        now.iter().rev().zip(wanted.iter().rev()).take_while(|(now, wanted)| now == wanted).count();
-    let by_place =
-        |cells: &[Cell]| -> FxHashMap<_, _> { cells.iter().rev().skip(end).map(decode).collect() };
-    let (now, wanted) = (by_place(now), by_place(wanted));
-    let tile_set = layer.get_tile_set();
-    let is_scene = |source| {
-        let source = tile_set
-            .as_ref()
-            .filter(|tiles| tiles.has_source(source))
-            .and_then(|tiles| tiles.get_source(source));
-        source.is_some_and(|source| source.try_cast::<TileSetScenesCollectionSource>().is_ok())
-    };
-    for (place, _) in
-        now.iter().filter(|(place, tile)| !wanted.contains_key(place) && !is_scene(tile.0))
-    {
-        layer.erase_cell(*place);
-    }
-    for (place, tile) in
-        wanted.iter().filter(|(place, tile)| now.get(place) != Some(tile) && !is_scene(tile.0))
-    {
-        layer
-            .set_cell_ex(*place)
-            .source_id(tile.0)
-            .atlas_coords(tile.1)
-            .alternative_tile(tile.2)
-            .done();
-    }
-    Some(())
-}
-
-/// Six 16-bit numbers: x, y, source, atlas x, atlas y and alternative.
-type Cell = [u8; 12];
-
-/// The data begins with two bytes for its version.
-fn cells(data: &[u8]) -> &[Cell] {
-    data.get(2..).unwrap_or_default().as_chunks().0
-}
-
-fn decode(
-    &[x0, x1, y0, y1, s0, s1, u0, u1, v0, v1, a0, a1]: &Cell,
-) -> (Vector2i, (i32, Vector2i, i32)) {
-    let number = |low, high| i32::from(i16::from_le_bytes([low, high]));
-    let tile = (number(s0, s1), Vector2i::new(number(u0, u1), number(v0, v1)), number(a0, a1));
-    (Vector2i::new(number(x0, x1), number(y0, y1)), tile)
+fn float(number: impl Into<f64>) -> Value {
+    Value::Float(Exact(number.into()))
 }
 
 fn item<T: FromGodot>(state: &Variant, index: usize) -> Option<T> {

@@ -191,7 +191,7 @@ pub fn read(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> Optio
 #[inline]
 fn read_field(registry: &Registry, field: &Field, node: &Gd<Node>) -> Option<Value> {
     let warnings = &registry.discovery.warnings;
-    match objects::read(registry, &field.access.get(node)?) {
+    match objects::read_property(registry, &field.access, node)? {
         Ok(value) => Some(value),
         Err(plain::NotPlain::Object) if !field.listed => None,
         Err(error) => {

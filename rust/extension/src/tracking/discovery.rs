@@ -315,9 +315,9 @@ impl Announcement {
             Source::Tracker(tracker) if tracker.target().is_none() => return,
             Source::Tracker(tracker) => {
                 let nodes = match self.child {
-                    Some(child) => {
-                        trackable(Vec::from_iter(child.in_tree().filter(|child| !tree::is_internal(child))))
-                    }
+                    Some(child) => trackable(Vec::from_iter(
+                        child.in_tree().filter(|child| !tree::is_internal(child)),
+                    )),
                     None => tracker.covered(),
                 };
                 let (rule, replaces) = tracker.issue_rule(&nodes);

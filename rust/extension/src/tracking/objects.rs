@@ -13,6 +13,7 @@ use godot::classes::{ClassDb, ProjectSettings, ResourceLoader, Script};
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::property::Access;
 use super::registry::Registry;
 use crate::engine::field;
 use crate::engine::plain::{self, NotPlain};
@@ -83,9 +84,23 @@ impl Objects {
     }
 }
 
+/// Describes what `access` leads to on `node`. None if the node is gone or the path leads nowhere.
+#[inline]
+pub fn read_property(
+    registry: &Registry,
+    access: &Access,
+    node: &Gd<Node>,
+) -> Option<Result<Value, NotPlain>> {
+    match access {
+        Access::Native(_, getter) => getter.read(node).map(Ok),
+        Access::Builtin(builtin) => (builtin.get)(node).map(Ok),
+        _ => Some(read(registry, &access.get(node)?)),
+    }
+}
+
 /// Describes `variant`.
 #[inline]
-pub fn read(registry: &Registry, variant: &Variant) -> Result<Value, NotPlain> {
+fn read(registry: &Registry, variant: &Variant) -> Result<Value, NotPlain> {
     match plain::to_value(variant) {
         Err(NotPlain::Object) => {
             Reader { registry, seen: Vec::new(), parts: 0 }.read_objects(variant, 0)

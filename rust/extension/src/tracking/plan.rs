@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::placement::{TypedNode, Wrap};
 use super::property::Access;
 use super::rule::{Detail, Rule};
-use super::{builtin, dying};
+use super::{builtin, dying, native};
 use crate::engine::message::Warnings;
 use crate::engine::script::{is_derived, script_variables};
 use crate::engine::{cast, direct, field};
@@ -126,7 +126,7 @@ impl Plan {
             }
             (Detail::Everything, _) => essentials.extend(builtin::names(sample)),
             (Detail::ShownValues, _) => {
-                essentials.extend(builtin::shown_values(sample));
+                essentials.extend(native::shown_values(sample));
                 // A row of hearts.
                 essentials.extend(
                     (sample.is_class("TextureRect")
@@ -235,7 +235,7 @@ fn fields(
             add(&name.to_string(), Access::Own(name.clone()), rule.moment, false);
         }
     }
-    essentials.for_each(|(name, moment)| add(name, Access::parse(name, sample), moment, false));
+    essentials.for_each(|(name, moment)| add(name, Access::unlisted(name, sample), moment, false));
     fields.sort_by_key(|field| field.moment);
     fields
 }

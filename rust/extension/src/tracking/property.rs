@@ -3,14 +3,16 @@
 use godot::prelude::*;
 
 use super::builtin::Builtin;
+use super::native::NativeGetter;
 use crate::engine::script::script_variables;
-use crate::engine::{Held, direct, field};
+use crate::engine::{Held, direct, field, plain};
 
 /// The way from a tracked node to one value.
-#[derive(Clone)]
 pub enum Access {
     /// A property of the node itself.
     Own(StringName),
+    /// The same, for one of the engine's that has a quicker way to be read.
+    Native(StringName, NativeGetter),
     /// State that no property holds as it should be set back.
     Builtin(&'static Builtin),
     /// A part of a property, or a property of another node.
@@ -44,12 +46,18 @@ impl Access {
         }
     }
 
+    /// The way to what is tracked of `sample` without being listed.
+    pub fn unlisted(name: &str, sample: &Gd<Node>) -> Self {
+        let native = |getter| Self::Native(name.into(), getter);
+        NativeGetter::of(name, sample).map_or_else(|| Self::parse(name, sample), native)
+    }
+
     /// The value, or none if the node is gone or the path leads nowhere.
     #[inline]
     pub fn get(&self, tracked: &Gd<Node>) -> Option<Variant> {
         match self {
-            Self::Own(name) => direct::get(tracked, name),
-            Self::Builtin(builtin) => (builtin.get)(&tracked.alive()?),
+            Self::Own(name) | Self::Native(name, _) => direct::get(tracked, name),
+            Self::Builtin(builtin) => (builtin.get)(tracked).as_ref().map(plain::to_variant),
             Self::Far { node, property } => {
                 let holder = tracked.alive()?.get_node_or_null(node)?;
                 let value = holder.get_indexed(property);
@@ -64,7 +72,7 @@ impl Access {
     pub fn set(&self, tracked: &Gd<Node>, value: &Variant) {
         let Some(mut tracked) = tracked.alive() else { return };
         match self {
-            Self::Own(name) => tracked.set(name, value),
+            Self::Own(name) | Self::Native(name, _) => tracked.set(name, value),
             Self::Builtin(builtin) => _ = (builtin.set)(&tracked, value),
             Self::Far { node, property } => {
                 if let Some(mut holder) = tracked.get_node_or_null(node) {
@@ -77,7 +85,7 @@ impl Access {
     /// Whether the path leads to a value on `tracked`.
     pub fn exists_on(&self, tracked: &Gd<Node>) -> bool {
         match self {
-            Self::Own(name) => has_property(tracked, name),
+            Self::Own(name) | Self::Native(name, _) => has_property(tracked, name),
             Self::Builtin(_) | Self::Far { .. } => self.get(tracked).is_some(),
         }
     }

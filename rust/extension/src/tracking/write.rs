@@ -137,10 +137,20 @@ fn write_field(
     index: usize,
 ) -> bool {
     let Some(value) = state.value(&field.name, index) else { return false };
-    let Some(current) = field.access.get(node) else { return false };
-    if objects::read(registry, &current).is_ok_and(|current| current == *value) {
+    match objects::read_property(registry, &field.access, node) {
+        None => false,
+        Some(Ok(current)) if current == *value => false,
+        Some(_) => set_field(registry, field, node, value),
+    }
+}
+
+/// Tells whether another property may depend on it.
+fn set_field(registry: &Registry, field: &Field, node: &Gd<Node>, value: &Value) -> bool {
+    if let Access::Builtin(_) = field.access {
+        field.access.set(node, &plain::to_variant(value));
         return false;
     }
+    let Some(current) = field.access.get(node) else { return false };
     let declared = match (&field.access, node.alive()) {
         (Access::Own(name), Some(node)) if objects::holds_objects(value) => {
             objects::declared_class(&node, name)
@@ -168,7 +178,7 @@ fn write_field(
             .warnings
             .once(node, format_args!("\"{}\" could not be set back: it {problem}.", field.name));
     }
-    !matches!(field.access, Access::Builtin(_))
+    true
 }
 
 /// Whether a property has a getter and no setter.

@@ -18,6 +18,19 @@ const FAULTS: [(&str, &str); 6] = [
     ("early_exit", "without its closing line"),
 ];
 
+const PHYSICS_SUITES: [&str; 10] = [
+    "checkpoints",
+    "everything",
+    "player_bodies",
+    "respawn",
+    "rooms",
+    "safe_ground",
+    "scene_format",
+    "teleport",
+    "two_players",
+    "world",
+];
+
 /// The suites that every platform runs.
 pub fn suites(session: &mut Session, filter: &str) -> Result<()> {
     run_folder(session, "suites", filter)
@@ -28,11 +41,18 @@ pub fn browser(session: &mut Session, filter: &str) -> Result<()> {
     run_folder(session, "browser", filter)
 }
 
-/// The suite that makes the most physics queries, with physics on its own thread.
-pub fn physics_thread(session: &mut Session, test: &str) -> Result<()> {
-    let project = prepare(session)?;
+/// The suites about bodies and areas, with physics on its own thread.
+pub fn physics_thread(session: &mut Session, filter: &str) -> Result<()> {
+    let ((wanted, test), project) = (super::split(filter), prepare(session)?);
     project.add_settings("[physics]\n2d/run_on_separate_thread=true")?;
-    session.judge("physics_thread", project.game().args(["--", "suites/safe_ground", test]), 300)
+    // The engine would look for the mouse among bodies that a test has just taken out of the tree.
+    project.add_settings("[physics]\ncommon/enable_object_picking=false")?;
+    for suite in PHYSICS_SUITES.into_iter().filter(|suite| suite.contains(wanted)) {
+        let mut game = project.game();
+        game.args(["--", &format!("suites/{suite}"), test]);
+        session.judge(&format!("physics_thread {suite}"), &mut game, 900)?;
+    }
+    Ok(())
 }
 
 /// Each suite has a process of its own, so that a crash or a leak names its suite.

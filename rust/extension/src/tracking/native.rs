@@ -1,0 +1,148 @@
+//! The built-in properties that games change in play, for `SCOPE_EVERYTHING`.
+
+use checkpoints_core::Value;
+use checkpoints_core::value::{Exact, Type};
+use godot::prelude::*;
+
+use crate::engine::direct::Getter;
+
+/// How a property is read: by a getter that returns this type, or else by its name.
+#[derive(Clone, Copy)]
+enum Read {
+    Bool(&'static str),
+    Int(&'static str),
+    Float(&'static str),
+    Vector2(&'static str),
+    Color(&'static str),
+    ByName,
+}
+
+/// Properties by their class.
+type Table = &'static [(&'static str, &'static [(&'static str, Read)])];
+
+const FLIP_H: (&str, Read) = ("flip_h", Read::Bool("is_flipped_h"));
+const FLIP_V: (&str, Read) = ("flip_v", Read::Bool("is_flipped_v"));
+const SPEED_SCALE: (&str, Read) = ("speed_scale", Read::Float("get_speed_scale"));
+const ENABLED: (&str, Read) = ("enabled", Read::Bool("is_enabled"));
+const COLOR: (&str, Read) = ("color", Read::Color("get_color"));
+const OF_SHAPE: &[(&str, Read)] = &[
+    ("disabled", Read::Bool("is_disabled")),
+    ("one_way_collision", Read::Bool("is_one_way_collision_enabled")),
+];
+const OF_CAST: &[(&str, Read)] =
+    &[ENABLED, ("target_position", Read::Vector2("get_target_position"))];
+
+const STATE: Table = &[
+    (
+        "CanvasItem",
+        &[
+            ("modulate", Read::Color("get_modulate")),
+            ("self_modulate", Read::Color("get_self_modulate")),
+            ("z_index", Read::Int("get_z_index")),
+        ],
+    ),
+    (
+        "CollisionObject2D",
+        &[
+            ("collision_layer", Read::Int("get_collision_layer")),
+            ("collision_mask", Read::Int("get_collision_mask")),
+        ],
+    ),
+    (
+        "Area2D",
+        &[
+            ("monitoring", Read::Bool("is_monitoring")),
+            ("monitorable", Read::Bool("is_monitorable")),
+        ],
+    ),
+    (
+        "RigidBody2D",
+        &[
+            ("freeze", Read::Bool("is_freeze_enabled")),
+            ("gravity_scale", Read::Float("get_gravity_scale")),
+            ("sleeping", Read::Bool("is_sleeping")),
+        ],
+    ),
+    (
+        "StaticBody2D",
+        &[("constant_linear_velocity", Read::Vector2("get_constant_linear_velocity"))],
+    ),
+    ("CharacterBody2D", &[("up_direction", Read::Vector2("get_up_direction"))]),
+    ("CollisionShape2D", OF_SHAPE),
+    ("CollisionPolygon2D", OF_SHAPE),
+    ("RayCast2D", OF_CAST),
+    ("ShapeCast2D", OF_CAST),
+    ("Sprite2D", &[("texture", Read::ByName), ("frame", Read::Int("get_frame")), FLIP_H, FLIP_V]),
+    ("AnimatedSprite2D", &[FLIP_H, FLIP_V, SPEED_SCALE]),
+    ("Light2D", &[ENABLED, ("energy", Read::Float("get_energy")), COLOR]),
+    ("Polygon2D", &[COLOR]),
+    ("ColorRect", &[COLOR]),
+    ("TileMapLayer", &[ENABLED, ("collision_enabled", Read::Bool("is_collision_enabled"))]),
+    ("AnimationPlayer", &[SPEED_SCALE]),
+    ("AnimationMixer", &[("active", Read::Bool("is_active"))]),
+];
+
+/// Under a `CanvasLayer` nothing but these is set back.
+const SHOWN_VALUES: Table = &[
+    ("Label", &[("text", Read::ByName)]),
+    ("RichTextLabel", &[("text", Read::ByName)]),
+    ("ProgressBar", &[("max_value", Read::ByName), ("value", Read::ByName)]),
+    ("TextureProgressBar", &[("max_value", Read::ByName), ("value", Read::ByName)]),
+    ("TextureRect", &[("texture", Read::ByName)]),
+];
+
+/// Those of a node of this class.
+pub fn names(node: &Gd<Node>) -> impl Iterator<Item = &'static str> {
+    rows(STATE, node).map(|(_, name, _)| name).chain(shown_values(node))
+}
+
+/// Those of them that show a value.
+pub fn shown_values(node: &Gd<Node>) -> impl Iterator<Item = &'static str> {
+    rows(SHOWN_VALUES, node).map(|(_, name, _)| name)
+}
+
+fn rows(table: Table, node: &Gd<Node>) -> impl Iterator<Item = (&'static str, &'static str, Read)> {
+    let own = table.iter().filter(|(class, _)| node.is_class(*class));
+    own.flat_map(|&(class, rows)| rows.iter().map(move |&(name, read)| (class, name, read)))
+}
+
+/// The getter of one such property.
+pub enum NativeGetter {
+    Bool(Getter<bool>),
+    Int(Getter<i64>),
+    Float(Getter<f64>),
+    Vector2(Getter<Vector2>),
+    Color(Getter<Color>),
+}
+
+impl NativeGetter {
+    /// None if the property is read by its name.
+    pub fn of(property: &str, node: &Gd<Node>) -> Option<Self> {
+        let (class, _, read) = rows(STATE, node).find(|(_, name, _)| *name == property)?;
+        match read {
+            Read::Bool(getter) => Getter::find(class, getter).map(Self::Bool),
+            Read::Int(getter) => Getter::find(class, getter).map(Self::Int),
+            Read::Float(getter) => Getter::find(class, getter).map(Self::Float),
+            Read::Vector2(getter) => Getter::find(class, getter).map(Self::Vector2),
+            Read::Color(getter) => Getter::find(class, getter).map(Self::Color),
+            Read::ByName => None,
+        }
+    }
+
+    /// The value, or none if the node is freed.
+    #[inline]
+    pub fn read(&self, node: &Gd<Node>) -> Option<Value> {
+        Some(match self {
+            Self::Bool(getter) => Value::Bool(getter.get(node)?),
+            Self::Int(getter) => Value::Int(getter.get(node)?),
+            Self::Float(getter) => Value::Float(Exact(getter.get(node)?)),
+            Self::Vector2(getter) => {
+                Value::Reals(Type::Vector2, getter.get(node)?.to_array().map(Exact).into())
+            }
+            Self::Color(getter) => {
+                let Color { r, g, b, a } = getter.get(node)?;
+                Value::Reals(Type::Color, [r, g, b, a].map(Exact).into())
+            }
+        })
+    }
+}
