@@ -12,4 +12,4 @@ pub use id::{NodeId, Step};
 pub use layers::{Layers, WorldState};
 pub use node::{Moment, NodeFacts, NodeStatus, Origin, Presence, Recorded};
 pub use sections::{Added, Section, Sections};
-pub use snapshot::{Extra, Motion, NodeState, Pose, Snapshot, Spawn};
+pub use snapshot::{Extra, Motion, NodeState, Pose, Snapshot, Spawn, Values};

@@ -32,12 +32,14 @@ pub struct NodeState {
     pub visible: Option<bool>,
     /// The tracked properties. Nodes of one kind share the list.
     pub names: Arc<[Id]>,
-    /// A value for each name, or none where it could not be read. Most nodes have so few that an
-    /// allocation would be a fifth of their capture.
-    pub values: SmallVec<[Option<Value>; 2]>,
+    /// A value for each name, or none where it could not be read.
+    pub values: Values,
     /// What few nodes have, boxed to keep the others small.
     pub extra: Option<Box<Extra>>,
 }
+
+/// Most nodes have so few values that an allocation would be a fifth of their capture.
+pub type Values = SmallVec<[Option<Value>; 2]>;
 
 /// Position x and y, rotation, scale x and y, and skew.
 ///

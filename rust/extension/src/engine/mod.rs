@@ -21,13 +21,14 @@ pub trait Held<T: Inherits<Node>> {
 
     /// The node, if it is in the scene tree.
     fn in_tree(&self) -> Option<Gd<T>> {
-        self.alive().filter(|node| node.upcast_ref::<Node>().is_inside_tree())
+        self.alive()
+            .filter(|node| direct::upcast(node).as_ref().is_some_and(direct::is_inside_tree))
     }
 }
 
 impl<T: Inherits<Node>> Held<T> for Gd<T> {
     fn alive(&self) -> Option<Gd<T>> {
-        self.is_instance_valid().then(|| self.clone())
+        direct::upcast::<T>(self)
     }
 }
 
@@ -39,12 +40,19 @@ impl<T: Inherits<Node>> Held<T> for Option<Gd<T>> {
 
 /// `node` as a `T`, if it is one.
 pub fn cast<T: Inherits<Node>>(node: &Gd<impl Inherits<Node>>) -> Option<Gd<T>> {
-    node.alive()?.upcast::<Node>().try_cast().ok()
+    direct::upcast::<Node>(node)?.try_cast().ok()
 }
 
 /// Whether two handles, freed or not, are of one object.
 pub fn same(a: &Gd<impl GodotClass>, b: &Gd<impl GodotClass>) -> bool {
     a.instance_id_unchecked() == b.instance_id_unchecked()
+}
+
+/// The id of the live object that `variant` holds. `Variant::object_id` panics on a freed one.
+pub fn object_id(variant: &Variant) -> Option<InstanceId> {
+    let object =
+        (variant.get_type() == VariantType::OBJECT).then(|| variant.try_to::<Gd<Object>>())?;
+    object.ok().map(|object| object.instance_id_unchecked())
 }
 
 /// Whether this is the editor, in which no game logic may run.

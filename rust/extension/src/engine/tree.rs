@@ -6,6 +6,7 @@ use godot::classes::node::InternalMode;
 use godot::classes::{Engine, ProjectSettings, SceneTree};
 use godot::prelude::*;
 
+use super::direct::{self, Children};
 use super::{Held, cast, same};
 
 /// The running tree.
@@ -25,7 +26,7 @@ pub fn current_scene() -> Option<Gd<Node>> {
 
 /// The node, its parent, and so on.
 pub fn lineage<T: Inherits<Node>>(node: &Gd<T>) -> impl Iterator<Item = Gd<Node>> + use<T> {
-    successors(node.alive().map(Gd::upcast::<Node>), |node| node.get_parent())
+    successors(direct::upcast(node), direct::parent)
 }
 
 /// Whether `node` is `ancestor` or lies under it.
@@ -35,14 +36,14 @@ pub fn contains(ancestor: &Gd<impl Inherits<Node>>, node: &Gd<impl Inherits<Node
 
 /// Whether the node is freed, or will be at the end of the frame with one of its ancestors.
 pub fn is_doomed(node: &Gd<impl Inherits<Node>>) -> bool {
-    !node.is_instance_valid() || lineage(node).any(|step| step.is_queued_for_deletion())
+    !node.is_instance_valid() || lineage(node).any(|step| !direct::is_staying(&step))
 }
 
 /// Whether the node is out of the tree, or is doomed for a reason below `root`. A level is captured as
 /// it is left, when its root may be doomed already.
 pub fn is_gone_from(root: &Gd<Node>, node: &Gd<Node>) -> bool {
     let mut below = lineage(node).take_while(|step| !same(step, root));
-    node.in_tree().is_none() || below.any(|step| step.is_queued_for_deletion())
+    !direct::is_inside_tree(node) || below.any(|step| !direct::is_staying(&step))
 }
 
 /// The members of a group that are in the tree to stay, at or under `root`.
@@ -71,7 +72,8 @@ pub fn in_autoload(node: &Gd<impl Inherits<Node>>) -> bool {
 
 /// The node's children. Unlike `get_children()`, it makes no array and checks no child's type.
 pub fn children(node: &Gd<Node>) -> Vec<Gd<Node>> {
-    (0..node.get_child_count()).filter_map(|index| node.get_child(index)).collect()
+    let count = direct::child_count(node, Children::Listed);
+    (0..count).filter_map(|index| direct::child(node, index)).collect()
 }
 
 /// The node and everything under it, parents first, without the engine's internal nodes.
@@ -85,7 +87,7 @@ pub fn family_where(
     enter: impl Fn(&Gd<Node>) -> bool,
 ) -> Vec<Gd<Node>> {
     let mut found = Vec::new();
-    let mut waiting: Vec<Gd<Node>> = node.alive().map(Gd::upcast).into_iter().collect();
+    let mut waiting: Vec<Gd<Node>> = direct::upcast(node).into_iter().collect();
     while let Some(node) = waiting.pop() {
         waiting.extend(children(&node).into_iter().rev().filter(&enter));
         found.push(node);
@@ -99,6 +101,18 @@ pub fn find_all<T: Inherits<Node>>(node: &Gd<impl Inherits<Node>>) -> Vec<Gd<T>>
     let class = T::class_id().to_gstring();
     let below = node.find_children_ex("*").type_(&class).owned(false).done();
     std::iter::once(node).chain(below.iter_shared()).filter_map(|node| cast(&node)).collect()
+}
+
+/// What `ancestor.get_path_to(node)` gives, in a fraction of its time.
+pub fn path_from(ancestor: &Gd<Node>, node: &Gd<Node>) -> String {
+    let steps = lineage(node).take_while(|step| !same(step, ancestor));
+    let names: Vec<_> = steps.filter_map(|step| direct::name(&step)).collect();
+    let mut path = String::new();
+    for name in names.iter().rev() {
+        path.extend((!path.is_empty()).then_some('/'));
+        path.extend(GString::from(name).chars());
+    }
+    if path.is_empty() { ".".into() } else { path }
 }
 
 /// The child index at each depth, by which nodes sort into tree order.
@@ -122,9 +136,10 @@ pub fn index(node: &Gd<Node>) -> Option<i32> {
 /// its own is freed.
 pub fn is_internal(node: &Gd<Node>) -> bool {
     let has_any = |parent: Gd<Node>| {
-        parent.get_child_count_ex().include_internal(true).done() > parent.get_child_count()
+        direct::child_count(&parent, Children::WithInternal)
+            > direct::child_count(&parent, Children::Listed)
     };
-    node.get_parent().is_some_and(has_any) && index(node).is_none()
+    direct::parent(node).is_some_and(has_any) && index(node).is_none()
 }
 
 /// Whether the engine made this name up.

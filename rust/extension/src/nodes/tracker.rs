@@ -8,6 +8,7 @@ use godot::classes::{Area2D, INode};
 use godot::prelude::*;
 
 use super::validator::Validator;
+use crate::engine::direct::{self, Class};
 use crate::engine::{Held, Subscription, cast, defer, in_editor, tree};
 use crate::session;
 use crate::tracking::{self, Access, Detail, Rule, Source};
@@ -239,7 +240,7 @@ impl CheckpointTracker {
     pub(crate) fn covered(this: &Gd<Self>) -> Vec<Gd<Node>> {
         match Self::find_target(this).in_tree() {
             Some(target) if this.bind().covers_children() => {
-                tracking::trackable(tree::children(&target))
+                tree::children(&target).into_iter().filter(tracking::is_trackable).collect()
             }
             target => target.into_iter().collect(),
         }
@@ -264,6 +265,7 @@ impl CheckpointTracker {
     /// What is wrong with its settings for `nodes`. They may be of several kinds, so a setting
     /// has to fit only one.
     pub(crate) fn problems(this: &Gd<Self>, nodes: &[Gd<Node>]) -> Vec<String> {
+        static NODE_3D: Class = Class::new("Node3D");
         let (rule, Some(first)) = (this.bind().rule(), nodes.first().and_then(Held::alive)) else {
             return Vec::new();
         };
@@ -276,7 +278,7 @@ impl CheckpointTracker {
         let advice =
             |path| format!("\"{path}\" does not exist on {whom}. Correct it in Properties.");
         let mut problems: Vec<_> = rule.properties.iter().filter(missing).map(advice).collect();
-        if let Some(node) = nodes.iter().find(|node| node.is_class("Node3D")) {
+        if let Some(node) = nodes.iter().find(|node| NODE_3D.has(node)) {
             problems.push(format!(
                 "\"{}\" is a 3D node, and Checkpoints is 2D only. Its place is not tracked.",
                 node.get_name()
@@ -335,13 +337,10 @@ impl CheckpointTracker {
     /// Those that the target enters with are announced all at once, so this begins when it is ready.
     fn watch_descendants(this: &Gd<Self>) {
         let (Some(target), Some(tree)) = (Self::find_target(this), tree::get()) else { return };
-        let tracker = this.clone();
+        let tracker = Rc::new(this.clone());
         let on_node = move |node: Gd<Node>| {
-            if let Some(tracker) = tracker
-                .in_tree()
-                .filter(|_| target.alive().is_some_and(|target| target.is_ancestor_of(&node)))
-            {
-                session::get().services.discovery.child_entered(Self::source(&tracker), node);
+            if direct::parent(&node).is_some_and(|parent| tree::contains(&target, &parent)) {
+                session::get().services.discovery.child_entered(tracker.clone(), node);
             }
         };
         let watch =
@@ -356,14 +355,14 @@ impl CheckpointTracker {
             return false;
         }
         let target = this.bind().covers_children().then(|| Self::find_target(this)).flatten();
-        let watching = |it: &Subscription| target.as_ref().is_some_and(|target| it.is_on(target));
+        let watching =
+            |watch: &Subscription| target.as_ref().is_some_and(|target| watch.is_on(target));
         if this.bind().children.as_ref().is_some_and(watching) {
             return false;
         }
-        let tracker = this.clone();
-        let on_child = move |child| {
-            session::get().services.discovery.child_entered(Self::source(&tracker), child)
-        };
+        let tracker = Rc::new(this.clone());
+        let on_child =
+            move |child| session::get().services.discovery.child_entered(tracker.clone(), child);
         let children =
             target.map(|target| Subscription::with_node(&target, "child_entered_tree", on_child));
         let watches = children.is_some();

@@ -12,11 +12,11 @@ use super::blueprint::{Blueprint, Make, Owner, Part, ROOT, join};
 use super::connections::Connection;
 use super::stored::{Link, StoredValue};
 use crate::engine::files::load_scene;
-use crate::engine::{field, plain, tree};
+use crate::engine::{direct, field, plain, tree};
 
 /// Whether a scene file seems to describe `node`. Whether it does is known only once it is read.
 pub fn is_authored(node: &Gd<Node>) -> bool {
-    node.get_owner().is_some_and(|owner| !owner.get_scene_file_path().is_empty())
+    direct::owner(node).is_some_and(|owner| !direct::scene_file(&owner).is_empty())
 }
 
 /// A scene file, and the path in it of some node.
@@ -29,10 +29,10 @@ pub struct Layer {
 /// further out, which may override it.
 pub fn layers(parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Vec<Layer> {
     let layer = |owner: Gd<Node>| Layer {
-        scene: owner.get_scene_file_path(),
-        path: owner.get_path_to(parent).to_string(),
+        scene: direct::scene_file(&owner),
+        path: tree::path_from(&owner, parent),
     };
-    let owners = successors(owner, |owner| owner.get_owner());
+    let owners = successors(owner, direct::owner);
     owners.map(layer).take_while(|layer| !layer.scene.is_empty()).collect()
 }
 
@@ -40,9 +40,9 @@ pub fn layers(parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Vec<Layer> {
 /// the engine clears that before it takes a freed node out of the tree.
 pub fn is_described(cache: &SceneCache, node: &Gd<Node>) -> bool {
     tree::lineage(node).skip(1).any(|above| {
-        let scene = above.get_scene_file_path();
+        let scene = direct::scene_file(&above);
         !scene.is_empty() && {
-            let path = above.get_path_to(node).to_string();
+            let path = tree::path_from(&above, node);
             indices(cache, &scene).iter().any(|index| index.nodes.contains_key(&path))
         }
     })
@@ -201,7 +201,7 @@ fn under(rows: &BTreeMap<String, Vec<i32>>, root: &str) -> Vec<i32> {
 }
 
 fn clean(path: &NodePath) -> String {
-    let path = String::from(&GString::from(path));
+    let path = String::from_iter(GString::from(path).chars());
     path.strip_prefix("./").unwrap_or(&path).into()
 }
 

@@ -8,7 +8,7 @@ use godot::prelude::*;
 
 use super::SceneCache;
 use super::stored::{Built, Link, StoredValue};
-use crate::engine::{direct, field, same, tree};
+use crate::engine::{direct, field, object_id, same, tree};
 
 /// One connection.
 #[derive(Clone)]
@@ -76,14 +76,17 @@ fn outgoing(
     root: &Gd<Node>,
     connections: &mut Vec<Connection>,
 ) {
-    for signal in signals.iter().filter(|signal| direct::may_have_connections(node, signal)) {
+    for signal in direct::connected(node, signals) {
         let listed = node.get_signal_connection_list(signal);
         connections.extend(listed.iter_shared().filter_map(|info| Connection::read(&info, root)));
     }
 }
 
 fn signals(cache: &SceneCache, node: &Gd<Node>) -> Rc<[StringName]> {
-    let kind = (node.get_class(), node.get_script().map(|script| script.instance_id_unchecked()));
+    let kind = (
+        direct::class(node).unwrap_or_default(),
+        direct::script(node).as_ref().and_then(object_id),
+    );
     let names =
         || node.get_signal_list().iter_shared().filter_map(|info| field(&info, "name")).collect();
     cache.signals.borrow_mut().entry(kind).or_insert_with(names).clone()

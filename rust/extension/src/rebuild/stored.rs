@@ -50,7 +50,7 @@ impl Link {
     /// The way to `node` from `root`, which is what will be rebuilt.
     pub fn to(node: &Gd<Node>, root: &Gd<Node>) -> Self {
         if tree::contains(root, node) {
-            Self::Near(root.get_path_to(node).to_string())
+            Self::Near(tree::path_from(root, node))
         } else {
             Self::Far(Anchor::of(node))
         }

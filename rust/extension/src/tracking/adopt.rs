@@ -15,7 +15,8 @@ use super::registry::{Registry, physics_frame};
 use super::rule::Detail;
 use super::tile::Tile;
 use super::{capture, paths};
-use crate::engine::{cast, direct, same, tree};
+use crate::engine::direct::{self, Class};
+use crate::engine::{cast, same, tree};
 use crate::rebuild::{Home, Recipe};
 
 /// How far a level has come, which decides what a new node is.
@@ -42,7 +43,6 @@ pub struct Adopter {
 
 /// What siblings have in common, so that it is found once for all of them.
 struct Siblings {
-    parent_and_owner: [i64; 2],
     layer: Option<Gd<TileMapLayer>>,
     home: Rc<Home>,
     under_tree_root: bool,
@@ -59,9 +59,9 @@ impl Adopter {
             return;
         }
         registry.reserve(sightings.len());
-        let (mut siblings, frame) = (None, physics_frame());
+        let (mut families, frame) = (Families::default(), physics_frame());
         for sighting in sightings {
-            if let Some(index) = self.adopt(registry, &sighting, &mut siblings, frame) {
+            if let Some(index) = self.adopt(registry, &sighting, &mut families, frame) {
                 capture::note_start(registry, index);
             }
         }
@@ -71,7 +71,7 @@ impl Adopter {
         &mut self,
         registry: &mut Registry,
         sighting: &Sighting,
-        siblings: &mut Option<Siblings>,
+        families: &mut Families,
         frame: u64,
     ) -> Option<usize> {
         let node = &sighting.node;
@@ -79,7 +79,7 @@ impl Adopter {
         if let Some(index) = registry.watcher.index_of(node.instance_id_unchecked()) {
             return self.cover(registry, index, sighting);
         }
-        let siblings = Siblings::of(registry, node, siblings)?;
+        let siblings = families.siblings_of(registry, node)?;
         let tile = siblings.layer.as_ref().and_then(|layer| Tile::on(layer, node));
         let (parent, phase) = (&siblings.home.parent, registry.paths.phase.get());
         let (mut id, mut origin) = if let Some(id) = registry.player_id(node) {
@@ -201,24 +201,30 @@ impl Adopter {
     }
 }
 
-impl Siblings {
-    fn of<'a>(
-        registry: &Registry,
-        node: &Gd<Node>,
-        last: &'a mut Option<Self>,
-    ) -> Option<&'a Self> {
-        let parent_and_owner = direct::parent_and_owner(node)?;
-        if last.as_ref().is_none_or(|siblings| siblings.parent_and_owner != parent_and_owner) {
-            let (parent, owner) = (node.get_parent()?, node.get_owner());
-            let scenes = registry.discovery.scenes().clone();
-            *last = Some(Self {
-                unowned: owner.is_none(),
-                home: Rc::new(Home::new(scenes, registry.id_of(&parent), &parent, owner)),
-                layer: cast(&parent),
-                under_tree_root: parent.get_parent().is_none(),
-                parent_and_owner,
-            });
+/// The [`Siblings`] of the last node that was adopted and of those above it, by parent and owner.
+#[derive(Default)]
+struct Families(Vec<([Option<InstanceId>; 2], Siblings)>);
+
+impl Families {
+    fn siblings_of(&mut self, registry: &Registry, node: &Gd<Node>) -> Option<&Siblings> {
+        /// A search any deeper would cost more than it saves.
+        const DEPTH: usize = 8;
+        static LAYER: Class = Class::new("TileMapLayer");
+        let (parent, owner) = (direct::parent(node)?, direct::owner(node));
+        let key = [Some(&parent), owner.as_ref()].map(|node| node.map(Gd::instance_id_unchecked));
+        match self.0.iter().rev().take(DEPTH).position(|(known, _)| *known == key) {
+            Some(below) => self.0.truncate(self.0.len() - below),
+            None => {
+                let scenes = registry.discovery.scenes().clone();
+                let siblings = Siblings {
+                    unowned: owner.is_none(),
+                    home: Rc::new(Home::new(scenes, registry.id_of(&parent), &parent, owner)),
+                    layer: LAYER.has(&parent).then(|| cast(&parent)).flatten(),
+                    under_tree_root: direct::parent(&parent).is_none(),
+                };
+                self.0.push((key, siblings));
+            }
         }
-        last.as_ref()
+        self.0.last().map(|(_, siblings)| siblings)
     }
 }

@@ -8,7 +8,8 @@ use godot::classes::{
 use godot::prelude::*;
 
 use super::{cells, native};
-use crate::engine::{Held, cast, direct, field, plain};
+use crate::engine::direct::{self, Getter};
+use crate::engine::{Held, cast, field, plain};
 
 /// One kind of such state.
 pub struct Builtin {
@@ -95,12 +96,11 @@ fn set_groups(node: &Gd<Node>, wanted: &Variant) -> Option<()> {
 
 /// The time left, the period, and whether it is paused.
 fn timer(node: &Gd<Node>) -> Option<Value> {
-    let timer = cast::<Timer>(node)?;
-    Some(list([
-        float(timer.get_time_left()),
-        float(timer.get_wait_time()),
-        Value::Bool(timer.is_paused()),
-    ]))
+    static TIME_LEFT: Getter<f64> = Getter::new("Timer", "get_time_left");
+    static WAIT_TIME: Getter<f64> = Getter::new("Timer", "get_wait_time");
+    static IS_PAUSED: Getter<bool> = Getter::new("Timer", "is_paused");
+    let (left, period) = (TIME_LEFT.get(node)?, WAIT_TIME.get(node)?);
+    Some(list([float(left), float(period), Value::Bool(IS_PAUSED.get(node)?)]))
 }
 
 fn set_timer(node: &Gd<Node>, state: &Variant) -> Option<()> {
@@ -119,21 +119,27 @@ fn set_timer(node: &Gd<Node>, state: &Variant) -> Option<()> {
 
 /// The animation, its position, and its speed, which is 0 while it does not play.
 fn animation(node: &Gd<Node>) -> Option<Value> {
-    let player = cast::<AnimationPlayer>(node)?;
-    let name = player.get("assigned_animation").to_string();
-    let has_position = !name.is_empty() && (player.is_playing() || is_active(&player));
-    let position = if has_position { player.get_current_animation_position() } else { 0.0 };
-    let scale = player.get_speed_scale();
-    let speed = if scale == 0.0 {
-        f32::from(player.is_playing())
-    } else {
-        player.get_playing_speed() / scale
-    };
-    Some(list([Value::Text(Type::String, name.into()), float(position), float(speed)]))
+    const CLASS: &str = "AnimationPlayer";
+    static IS_PLAYING: Getter<bool> = Getter::new(CLASS, "is_playing");
+    static POSITION: Getter<f64> = Getter::new(CLASS, "get_current_animation_position");
+    static SPEED: Getter<f64> = Getter::new(CLASS, "get_playing_speed");
+    static SPEED_SCALE: Getter<f64> = Getter::new(CLASS, "get_speed_scale");
+    // Its getter's type differs between versions of the engine.
+    let name = direct::get(node, &"assigned_animation".into())?.to_string();
+    let is_playing = IS_PLAYING.get(node)?;
+    let has_position = !name.is_empty() && (is_playing || is_active(node));
+    let position = if has_position { POSITION.get(node)? } else { 0.0 };
+    let speed = own_speed(is_playing, SPEED.get(node)?, SPEED_SCALE.get(node)?);
+    Some(list([Value::Text(Type::String, name.into()), float(position), speed]))
+}
+
+/// The speed that `play()` was given, which the engine reports only multiplied by `scale`.
+fn own_speed(is_playing: bool, speed: f64, scale: f64) -> Value {
+    float(if scale == 0.0 { f32::from(is_playing) } else { (speed / scale) as f32 })
 }
 
 /// Asking a stopped player for its position is an error, and older engines cannot say if it is stopped.
-fn is_active(player: &Gd<AnimationPlayer>) -> bool {
+fn is_active(player: &Gd<Node>) -> bool {
     player.clone().try_call("is_animation_active", &[]).is_ok_and(|active| active.booleanize())
 }
 
@@ -155,16 +161,16 @@ fn set_animation(node: &Gd<Node>, state: &Variant) -> Option<()> {
 
 /// The animation, its frame, the progress within that, and its speed, which is 0 while it does not play.
 fn frames(node: &Gd<Node>) -> Option<Value> {
-    let sprite = cast::<AnimatedSprite2D>(node)?;
-    let scale = sprite.get_speed_scale();
-    let speed = if scale == 0.0 {
-        f32::from(sprite.is_playing())
-    } else {
-        sprite.get_playing_speed() / scale
-    };
-    let name = Value::Text(Type::StringName, sprite.get_animation().to_string().into());
-    let frame = Value::Int(sprite.get_frame().into());
-    Some(list([name, frame, float(sprite.get_frame_progress()), float(speed)]))
+    const CLASS: &str = "AnimatedSprite2D";
+    static ANIMATION: Getter<StringName> = Getter::new(CLASS, "get_animation");
+    static FRAME: Getter<i64> = Getter::new(CLASS, "get_frame");
+    static PROGRESS: Getter<f64> = Getter::new(CLASS, "get_frame_progress");
+    static IS_PLAYING: Getter<bool> = Getter::new(CLASS, "is_playing");
+    static SPEED: Getter<f64> = Getter::new(CLASS, "get_playing_speed");
+    static SPEED_SCALE: Getter<f64> = Getter::new(CLASS, "get_speed_scale");
+    let name = Value::Text(Type::StringName, ANIMATION.get(node)?.to_string().into());
+    let speed = own_speed(IS_PLAYING.get(node)?, SPEED.get(node)?, SPEED_SCALE.get(node)?);
+    Some(list([name, Value::Int(FRAME.get(node)?), float(PROGRESS.get(node)?), speed]))
 }
 
 fn set_frames(node: &Gd<Node>, state: &Variant) -> Option<()> {

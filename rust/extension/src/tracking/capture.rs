@@ -3,7 +3,7 @@
 use checkpoints_core::Value;
 use checkpoints_core::value::Object;
 use checkpoints_core::world::{
-    Extra, Moment, NodeState, NodeStatus, Origin, Presence, Recorded, Snapshot, Spawn,
+    Extra, Moment, NodeState, NodeStatus, Origin, Presence, Recorded, Snapshot, Spawn, Values,
 };
 use godot::prelude::*;
 
@@ -179,7 +179,8 @@ pub fn read(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> Optio
     let Placement { pose, visible, motion } =
         if is_placed { tracked.placement() } else { Placement::default() };
     let fields = plan.fields.iter().filter(|field| moment.includes(field.moment));
-    let values = fields.map(|field| read_field(registry, field, node)).collect();
+    let mut values = Values::with_capacity(names.len());
+    values.extend(fields.map(|field| read_field(registry, field, node)));
     let custom = if is_covered && plan.hooks { call_save_hook(node, &plan.warnings) } else { None };
     let extra = (motion.is_some() || custom.is_some())
         .then(|| Box::new(Extra { motion, custom, ..Extra::default() }));

@@ -4,17 +4,16 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use godot::classes::CanvasLayer;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Owns;
 use super::Unchanged;
-use super::everything::{Coverage, is_interface};
+use super::everything::{Coverage, is_canvas_layer, is_interface};
 use super::rule::{Detail, Rule};
 use super::tile::Tile;
 use crate::engine::message::Warnings;
-use crate::engine::{Held, direct, tree};
+use crate::engine::{Held, direct, same, tree};
 use crate::rebuild::{Blueprint, SceneCache, is_authored};
 
 /// A node that a rule covers.
@@ -52,11 +51,11 @@ pub enum Source {
     Pickup(Gd<Node>, Unchanged),
 }
 
-struct Announcement {
-    source: Source,
-    /// One new child of the tracker's target, or none for all that the source covers.
-    child: Option<Gd<Node>>,
-    entered: Entered,
+enum Announcement {
+    /// All that a source covers.
+    Whole(Source, Entered),
+    /// The nodes that have entered under a tracker's target, one after another.
+    Children(Rc<dyn Tracker>, Vec<(Gd<Node>, Entered)>),
 }
 
 /// How a node came into the tree.
@@ -80,6 +79,9 @@ struct State {
     /// How many copies there may be before those of freed nodes are dropped.
     copy_limit: usize,
 }
+
+/// What each tracker of everything covers, by its target.
+type Coverages = FxHashMap<InstanceId, Coverage>;
 
 type WatchPickup = dyn Fn(&Gd<Node>);
 
@@ -135,13 +137,20 @@ impl Discovery {
             self.copy(&anchor);
         }
         let entered = if new { Entered::of(&anchor) } else { Entered::Earlier };
-        self.wait(Announcement { source, child: None, entered });
+        self.wait(Announcement::Whole(source, entered));
     }
 
     /// A node has entered under the target of a tracker that covers more than its target.
-    pub fn child_entered(&self, source: Source, child: Gd<Node>) {
+    pub fn child_entered(&self, tracker: Rc<dyn Tracker>, child: Gd<Node>) {
         self.copy(&child);
-        self.wait(Announcement { source, entered: Entered::of(&child), child: Some(child) });
+        let entered = Entered::of(&child);
+        if let Some(Announcement::Children(last, children)) =
+            self.state.borrow_mut().waiting.last_mut()
+            && Rc::ptr_eq(last, &tracker)
+        {
+            return children.push((child, entered));
+        }
+        self.wait(Announcement::Children(tracker, vec![(child, entered)]));
     }
 
     /// A source has entered the tree.
@@ -186,22 +195,23 @@ impl Discovery {
         let sources: Vec<_> = self.state.borrow().sources.values().cloned().collect();
         let mut sightings = Vec::new();
         for source in sources.into_iter().filter(|source| source.is_in(owns)) {
-            let announcement = Announcement { source, child: None, entered: Entered::Earlier };
-            announcement.sight(self, &mut sightings, &mut Vec::new());
+            let announcement = Announcement::Whole(source, Entered::Earlier);
+            sightings.extend(announcement.sight(self, &mut Coverages::default()));
         }
         sightings
     }
 
     /// Those that have arrived since the last call.
     pub(super) fn take(&self, owns: &Owns) -> Vec<Sighting> {
-        let mut sightings = Vec::new();
-        let (mut claimed, mut coverages) = (self.claim(owns), Vec::new());
+        let (mut claimed, mut coverages) = (self.claim(owns), Coverages::default());
         // A node's first sighting decides whether it is a spawn, so those that saw it come go first.
-        claimed.sort_by_key(|announcement| matches!(announcement.entered, Entered::Earlier));
+        claimed.sort_by_key(|announcement| {
+            matches!(announcement, Announcement::Whole(_, Entered::Earlier))
+        });
         claimed
             .into_iter()
-            .for_each(|announcement| announcement.sight(self, &mut sightings, &mut coverages));
-        sightings
+            .flat_map(|announcement| announcement.sight(self, &mut coverages))
+            .collect()
     }
 
     /// Points each tracker whose target was rebuilt without it at the new node.
@@ -213,7 +223,7 @@ impl Discovery {
     fn claim(&self, owns: &Owns) -> Vec<Announcement> {
         let waiting = std::mem::take(&mut self.state.borrow_mut().waiting);
         let (mine, others): (_, Vec<_>) =
-            waiting.into_iter().partition(|announced| announced.source.is_in(owns));
+            waiting.into_iter().partition(|announced| announced.source().is_in(owns));
         self.state.borrow_mut().waiting.extend(others);
         mine
     }
@@ -249,9 +259,8 @@ impl Discovery {
 
 impl Entered {
     fn of(node: &Gd<Node>) -> Self {
-        let whole = node
-            .get_parent()
-            .filter(|parent| node.get_owner().is_some() || !parent.is_node_ready());
+        let whole = direct::parent(node)
+            .filter(|parent| direct::owner(node).is_some() || !parent.is_node_ready());
         whole.map_or(Self::Alone, |parent| Self::With(parent.instance_id_unchecked()))
     }
 
@@ -260,7 +269,7 @@ impl Entered {
         match self {
             Self::Earlier => false,
             Self::With(parent) => {
-                node.get_parent().is_none_or(|current| current.instance_id_unchecked() != parent)
+                direct::parent(node).is_none_or(|current| current.instance_id_unchecked() != parent)
             }
             Self::Alone => true,
         }
@@ -282,92 +291,81 @@ impl Source {
 }
 
 impl Announcement {
-    /// `coverages` keeps what was worked out for earlier announcements.
-    fn sight(
-        self,
-        discovery: &Discovery,
-        sightings: &mut Vec<Sighting>,
-        coverages: &mut Vec<(InstanceId, Coverage)>,
-    ) {
-        let pickup_rule = &discovery.pickup_rule;
-        if let Source::Tracker(tracker) = &self.source
-            && let Some(target) = tracker.target().filter(|_| tracker.covers_everything())
-        {
-            if coverages.iter().all(|(known, _)| *known != target.instance_id()) {
+    fn source(&self) -> Source {
+        match self {
+            Self::Whole(source, _) => source.clone(),
+            Self::Children(tracker, _) => Source::Tracker(tracker.clone()),
+        }
+    }
+
+    fn sight(self, discovery: &Discovery, coverages: &mut Coverages) -> Vec<Sighting> {
+        let tracker = match (self.source(), &self) {
+            (Source::Tracker(tracker), _) => tracker,
+            (Source::Pickup(pickup, _), Self::Whole(_, entered)) => {
+                let (rule, alone) = (discovery.pickup_rule.clone(), entered.is_alone(&pickup));
+                let sighting = |node| Sighting { node, rule, replaces: None, alone };
+                return Vec::from_iter(pickup.in_tree().map(sighting));
+            }
+            (Source::Pickup(..), Self::Children(..)) => return Vec::new(),
+        };
+        let Some(target) = tracker.target() else { return Vec::new() };
+        let coverage = tracker.covers_everything().then(|| {
+            &*coverages.entry(target.instance_id()).or_insert_with(|| {
                 let trackers: Vec<_> =
                     discovery.state.borrow().trackers.values().cloned().collect();
-                coverages.push((
-                    target.instance_id(),
-                    Coverage::new(target.clone(), trackers.iter().map(Rc::as_ref)),
-                ));
-            }
-            let coverage = coverages.iter().find(|(known, _)| *known == target.instance_id());
-            return sightings.extend(
-                coverage
-                    .into_iter()
-                    .flat_map(|(_, coverage)| self.sight_everything(&**tracker, &target, coverage)),
-            );
-        }
-        let (nodes, rule, replaces) = match &self.source {
-            Source::Pickup(pickup, _) => {
-                (Vec::from_iter(pickup.in_tree()), pickup_rule.clone(), None)
-            }
-            Source::Tracker(tracker) if tracker.target().is_none() => return,
-            Source::Tracker(tracker) => {
-                let nodes = match self.child {
-                    Some(child) => trackable(Vec::from_iter(
-                        child.in_tree().filter(|child| !tree::is_internal(child)),
-                    )),
-                    None => tracker.covered(),
-                };
-                let (rule, replaces) = tracker.issue_rule(&nodes);
-                (nodes, rule, replaces)
-            }
-        };
-        sightings.extend(nodes.into_iter().map(|node| Sighting {
-            alone: self.entered.is_alone(&node),
-            node,
-            rule: rule.clone(),
-            replaces: replaces.clone(),
-        }));
-    }
-}
-
-impl Announcement {
-    fn sight_everything(
-        &self,
-        tracker: &dyn Tracker,
-        target: &Gd<Node>,
-        coverage: &Coverage,
-    ) -> Vec<Sighting> {
-        let nodes = match &self.child {
-            Some(node) => Vec::from_iter(node.in_tree().filter(|node| coverage.covers(node))),
-            None => coverage.all(),
-        };
-        let (rule, replaces) = tracker.issue_rule(&nodes);
+                Coverage::new(target.clone(), trackers.iter().map(Rc::as_ref))
+            })
+        });
+        let is_whole = matches!(self, Self::Whole(..));
+        let (nodes, entries): (Vec<_>, Vec<_>) =
+            self.covered(&*tracker, &target, coverage).into_iter().unzip();
+        let rules = tracker.issue_rule(&nodes);
         let for_interface =
             |rule: &Rule| Rc::new(Rule { detail: Detail::ShownValues, ..rule.clone() });
-        let interface = (for_interface(&rule), replaces.as_deref().map(for_interface));
-        let has_interface = self.child.is_some()
-            || is_interface(target)
-            || !tree::find_all::<CanvasLayer>(target).is_empty();
-        let sight = |node: Gd<Node>| {
-            let (rule, replaces) = if has_interface && is_interface(&node) {
-                interface.clone()
-            } else {
-                (rule.clone(), replaces.clone())
-            };
-            // When a whole scene is announced, only its root can have come by itself.
-            let alone = (self.child.is_some() || node == *target) && self.entered.is_alone(&node);
-            Sighting { node, rule, replaces, alone }
+        let interface_rules = coverage
+            .filter(|_| !is_whole || is_interface(&target) || nodes.iter().any(is_canvas_layer))
+            .map(|_| (for_interface(&rules.0), rules.1.as_deref().map(for_interface)));
+        let sight = |(node, entered): (Gd<Node>, Entered)| {
+            let own = interface_rules.as_ref().filter(|_| is_interface(&node));
+            let (rule, replaces) = own.unwrap_or(&rules).clone();
+            Sighting { alone: entered.is_alone(&node), node, rule, replaces }
         };
-        nodes.into_iter().map(sight).collect()
+        nodes.into_iter().zip(entries).map(sight).collect()
+    }
+
+    /// The nodes that it is about, of those that its tracker covers now.
+    fn covered(
+        self,
+        tracker: &dyn Tracker,
+        target: &Gd<Node>,
+        coverage: Option<&Coverage>,
+    ) -> Vec<(Gd<Node>, Entered)> {
+        match (self, coverage) {
+            (Self::Whole(_, entered), None) => {
+                tracker.covered().into_iter().map(|node| (node, entered)).collect()
+            }
+            (Self::Whole(_, entered), Some(coverage)) => {
+                // When a whole scene is announced, only its root can have come by itself.
+                let entry = |node| {
+                    if same(&node, target) { (node, entered) } else { (node, Entered::Earlier) }
+                };
+                coverage.all().into_iter().map(entry).collect()
+            }
+            (Self::Children(_, mut children), _) => {
+                children.retain(|(child, _)| {
+                    direct::is_inside_tree(child)
+                        && coverage
+                            .map_or_else(|| is_trackable(child), |coverage| coverage.covers(child))
+                });
+                children
+            }
+        }
     }
 }
 
-/// Those of a target's `children` that are part of the game, and not of the machinery.
-pub fn trackable(mut children: Vec<Gd<Node>>) -> Vec<Gd<Node>> {
-    let machinery = ["CheckpointTracker", "CheckpointManager"].map(GString::from);
-    children.retain(|child| direct::class(child).is_some_and(|class| !machinery.contains(&class)));
-    children
+/// Whether a target's child is part of the game, and not of the machinery.
+pub fn is_trackable(child: &Gd<Node>) -> bool {
+    let is_machinery =
+        |class: GString| class == "CheckpointTracker" || class == "CheckpointManager";
+    !direct::class(child).is_none_or(is_machinery) && !tree::is_internal(child)
 }

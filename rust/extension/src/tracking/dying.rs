@@ -5,14 +5,16 @@
 //! capture, and believed only if the game then does free the node.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use checkpoints_core::world::NodeId;
-use godot::classes::{Area2D, CanvasItem, CollisionObject2D};
+use godot::classes::{Area2D, CollisionObject2D};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::registry::{Registry, physics_frame};
+use crate::engine::direct::{self, Class, Getter};
 use crate::engine::{cast, field, tree};
 use crate::player::shapes;
 
@@ -35,7 +37,7 @@ pub struct Dying {
     /// The frame on which a player last entered each area that the game listens to.
     touches: Rc<RefCell<FxHashMap<InstanceId, u64>>>,
     players: Rc<RefCell<Vec<InstanceId>>>,
-    suspects: Vec<(InstanceId, NodeId)>,
+    suspects: BTreeMap<InstanceId, NodeId>,
     captured_at: u64,
 }
 
@@ -77,15 +79,14 @@ impl Dying {
 
     /// Notes the nodes that show a sign, as a checkpoint is captured.
     pub fn note_suspects(&mut self, registry: &Registry) {
+        static IS_VISIBLE: Getter<bool> = Getter::new("CanvasItem", "is_visible");
         let suspect = |tracked: &super::node::TrackedNode| {
-            let node =
-                tracked.node().filter(|node| tracked.plan.may_die && !tree::is_gone(node))?;
-            let is_hidden = cast::<CanvasItem>(&node).is_some_and(|item| !item.is_visible());
-            let is_suspect = is_hidden
+            let node = tracked.plan.may_die.then(|| tracked.node())??;
+            let is_suspect = IS_VISIBLE.get(&node) == Some(false)
                 || self.was_touched(&node)
                 || says_so(&node, &tracked.plan.death_variables)
                 || is_intangible(&node);
-            is_suspect.then(|| (node.instance_id(), tracked.id.clone()))
+            (is_suspect && !tree::is_gone(&node)).then(|| (node.instance_id(), tracked.id.clone()))
         };
         self.suspects = registry.nodes.iter().filter_map(|(_, tracked)| suspect(tracked)).collect();
         self.touches.borrow_mut().clear();
@@ -99,8 +100,8 @@ impl Dying {
         }
         let is_in_time = physics_frame() < self.captured_at + DYING_FRAMES;
         self.suspects
-            .retain(|(instance, _)| is_in_time && !self.touches.borrow().contains_key(instance));
-        let is_freed = |(instance, _): &mut (InstanceId, NodeId)| {
+            .retain(|instance, _| is_in_time && !self.touches.borrow().contains_key(instance));
+        let is_freed = |instance: &InstanceId, _: &mut NodeId| {
             Gd::<Node>::try_from_instance_id(*instance)
                 .map_or(true, |node| node.is_queued_for_deletion())
         };
@@ -108,7 +109,7 @@ impl Dying {
     }
 
     pub fn is_suspect(&self, node: &Gd<Node>) -> bool {
-        self.suspects.iter().any(|(instance, _)| *instance == node.instance_id())
+        self.suspects.contains_key(&node.instance_id_unchecked())
     }
 
     /// Forgets the suspects that a restore has freed, which proves nothing.
@@ -118,17 +119,25 @@ impl Dying {
 }
 
 pub fn is_intangible(node: &Gd<Node>) -> bool {
-    cast::<CollisionObject2D>(node).is_some_and(|body| shapes(&body).is_empty())
+    static BODY: Class = Class::new("CollisionObject2D");
+    static SHAPE_IS_DISABLED: Getter<bool> = Getter::new("CollisionShape2D", "is_disabled");
+    // A shape that is on is the quick answer for nearly every body.
+    let is_on = |child: &Gd<Node>| SHAPE_IS_DISABLED.get(child) == Some(false);
+    BODY.has(node)
+        && !tree::children(node).iter().any(is_on)
+        && cast::<CollisionObject2D>(node).is_some_and(|body| shapes(&body).is_empty())
 }
 
 /// Whether one of `variables` is on, or a child plays an animation that names a death.
 pub fn says_so(node: &Gd<Node>, variables: &[StringName]) -> bool {
-    let plays_death = |child: &Gd<Node>| match child.get_class() {
-        class if class == "AnimationPlayer" => {
-            names_a_death(&child.get("current_animation").to_string())
+    static PLAYER_IS_PLAYING: Getter<bool> = Getter::new("AnimationPlayer", "is_playing");
+    static SPRITE_ANIMATION: Getter<StringName> = Getter::new("AnimatedSprite2D", "get_animation");
+    let plays_death = |child: &Gd<Node>| match PLAYER_IS_PLAYING.get(child) {
+        Some(is_playing) => {
+            is_playing && names_a_death(&child.get("current_animation").to_string())
         }
-        class => class == "AnimatedSprite2D" && names_a_death(&child.get("animation").to_string()),
+        None => SPRITE_ANIMATION.get(child).is_some_and(|name| names_a_death(&name.to_string())),
     };
-    variables.iter().any(|name| node.get(name) == true.to_variant())
+    variables.iter().any(|name| direct::get(node, name) == Some(true.to_variant()))
         || tree::children(node).iter().any(plays_death)
 }

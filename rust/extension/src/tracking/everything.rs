@@ -4,19 +4,17 @@ use godot::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Tracker;
+use crate::engine::direct::{self, Class};
 use crate::engine::{same, tree};
 
 /// Nodes in this group are left alone, with all under them.
 pub const IGNORE_GROUP: &str = "checkpoint_ignore";
 
-const LEFT_ALONE: [&str; 7] = [
-    "Camera2D",
-    "AudioStreamPlayer",
-    "AudioStreamPlayer2D",
-    "Node3D",
-    "CheckpointManager",
-    "CheckpointTracker",
-    "CheckpointIndicator",
+static LEFT_ALONE: [Class; 4] = [
+    Class::new("Camera2D"),
+    Class::new("AudioStreamPlayer"),
+    Class::new("AudioStreamPlayer2D"),
+    Class::new("Node3D"),
 ];
 
 /// What one such tracker covers.
@@ -26,6 +24,11 @@ pub struct Coverage {
     taken: FxHashSet<InstanceId>,
     /// The nodes whose children other trackers cover.
     taken_parents: FxHashSet<InstanceId>,
+    ignore_group: StringName,
+    /// The addon's nodes that are left alone.
+    own_classes: [GString; 3],
+    /// A checkpoint's children are left alone, since its look follows its progress.
+    checkpoint_class: GString,
 }
 
 impl Coverage {
@@ -40,7 +43,15 @@ impl Coverage {
                     .map(|other| other.instance_id()),
             );
         }
-        Self { target, taken, taken_parents }
+        Self {
+            target,
+            taken,
+            taken_parents,
+            ignore_group: IGNORE_GROUP.into(),
+            own_classes: ["CheckpointManager", "CheckpointTracker", "CheckpointIndicator"]
+                .map(GString::from),
+            checkpoint_class: "Checkpoint".into(),
+        }
     }
 
     /// The target and all that it covers under it, parents first.
@@ -49,27 +60,33 @@ impl Coverage {
     }
 
     pub fn covers(&self, node: &Gd<Node>) -> bool {
-        self.target.is_ancestor_of(node)
+        !same(node, &self.target)
+            && tree::contains(&self.target, node)
             && tree::lineage(node)
                 .take_while(|step| !same(step, &self.target))
                 .all(|step| self.enters(&step))
     }
 
     fn enters(&self, node: &Gd<Node>) -> bool {
-        // A checkpoint's look follows its progress.
         let is_free = |parent: Gd<Node>| {
-            !self.taken_parents.contains(&parent.instance_id()) && !parent.is_class("Checkpoint")
+            !self.taken_parents.contains(&parent.instance_id_unchecked())
+                && direct::class(&parent).is_some_and(|class| class != self.checkpoint_class)
         };
-        let class = node.get_class();
-        !self.taken.contains(&node.instance_id())
-            && !node.is_in_group(IGNORE_GROUP)
-            && !LEFT_ALONE.iter().any(|left| class == *left)
-            && node.get_parent().is_some_and(is_free)
+        !self.taken.contains(&node.instance_id_unchecked())
+            && !direct::is_in_group(node, &self.ignore_group)
+            && !LEFT_ALONE.iter().any(|class| class.has(node))
+            && direct::class(node).is_some_and(|class| !self.own_classes.contains(&class))
+            && direct::parent(node).is_some_and(is_free)
             && !tree::is_internal(node)
     }
 }
 
 /// Whether a node is part of a HUD, a menu or a fade.
 pub fn is_interface(node: &Gd<Node>) -> bool {
-    tree::lineage(node).any(|step| step.is_class("CanvasLayer"))
+    tree::lineage(node).any(|step| is_canvas_layer(&step))
+}
+
+pub fn is_canvas_layer(node: &Gd<Node>) -> bool {
+    static CLASS: Class = Class::new("CanvasLayer");
+    CLASS.has(node)
 }

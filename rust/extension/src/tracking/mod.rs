@@ -35,7 +35,7 @@ pub use audit::Audit;
 use checkpoints_core::save::is_project_scene;
 use checkpoints_core::world::{Extent, History, Moment, NodeId, NodeState, NodeStatus, Snapshot};
 use checkpoints_core::{Id, PlayerId};
-pub use discovery::{Discovery, Source, Tracker, trackable};
+pub use discovery::{Discovery, Source, Tracker, is_trackable};
 pub use everything::{IGNORE_GROUP, is_interface};
 use godot::prelude::*;
 pub use paths::Paths;

@@ -120,11 +120,11 @@ impl NativeGetter {
     pub fn of(property: &str, node: &Gd<Node>) -> Option<Self> {
         let (class, _, read) = rows(STATE, node).find(|(_, name, _)| *name == property)?;
         match read {
-            Read::Bool(getter) => Getter::find(class, getter).map(Self::Bool),
-            Read::Int(getter) => Getter::find(class, getter).map(Self::Int),
-            Read::Float(getter) => Getter::find(class, getter).map(Self::Float),
-            Read::Vector2(getter) => Getter::find(class, getter).map(Self::Vector2),
-            Read::Color(getter) => Getter::find(class, getter).map(Self::Color),
+            Read::Bool(getter) => Some(Self::Bool(Getter::new(class, getter))),
+            Read::Int(getter) => Some(Self::Int(Getter::new(class, getter))),
+            Read::Float(getter) => Some(Self::Float(Getter::new(class, getter))),
+            Read::Vector2(getter) => Some(Self::Vector2(Getter::new(class, getter))),
+            Read::Color(getter) => Some(Self::Color(Getter::new(class, getter))),
             Read::ByName => None,
         }
     }

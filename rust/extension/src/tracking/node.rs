@@ -6,7 +6,7 @@ use std::rc::Rc;
 use checkpoints_core::world::{NodeFacts, NodeId, NodeState, NodeStatus, Origin, Presence};
 use godot::prelude::*;
 
-use super::placement::{Placement, TypedNode, Unchanged};
+use super::placement::{Placement, Unchanged};
 use super::plan::{Plan, Role};
 use super::removals::Departure;
 use super::tile::Tile;
@@ -31,7 +31,6 @@ pub struct TrackedNode {
 /// The node that stands for a [`TrackedNode`] at present.
 pub struct Instance {
     pub node: Gd<Node>,
-    pub typed: TypedNode,
     /// The physics frame on which it was first tracked.
     pub tracked_since: u64,
     /// While this holds, the node stands as at its start.
@@ -122,7 +121,7 @@ impl TrackedNode {
             {
                 Placement { pose: start.pose, visible: start.visible, motion: None }
             }
-            (Some(instance), _) => instance.typed.placement(),
+            (Some(instance), _) => self.plan.kind.placement(&instance.node),
             (None, _) => Placement::default(),
         }
     }

@@ -15,9 +15,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::property::Access;
 use super::registry::Registry;
-use crate::engine::field;
 use crate::engine::plain::{self, NotPlain};
 use crate::engine::script::{is_derived, script_of, script_variables};
+use crate::engine::{field, object_id};
 
 /// The most objects and containers that one value may lead to.
 const MAX_PARTS: usize = 100_000;
@@ -31,6 +31,8 @@ pub struct Objects {
     restored: RefCell<FxHashSet<InstanceId>>,
     /// Whether a checkpoint was captured, after which an object with no key is a different one.
     pub committed: Cell<bool>,
+    /// The paths of the resource files that were met, which most sprites share with many others.
+    files: RefCell<FxHashMap<InstanceId, Id>>,
     /// The classes that were met, which is the only way to one that has no `class_name`.
     classes: RefCell<FxHashMap<Id, Gd<Script>>>,
 }
@@ -73,6 +75,7 @@ impl Objects {
 
     /// Lets go of the objects that nothing else holds and that can be made again.
     pub fn drop_unused(&self) {
+        self.files.borrow_mut().retain(|file, _| file.lookup_validity());
         let is_unused = |_: &Id, object: &mut Gd<RefCounted>| {
             object.get_reference_count() == 1
                 && script_of(object).is_some_and(|script| can_make(&script))
@@ -103,7 +106,11 @@ pub fn read_property(
 fn read(registry: &Registry, variant: &Variant) -> Result<Value, NotPlain> {
     match plain::to_value(variant) {
         Err(NotPlain::Object) => {
-            Reader { registry, seen: Vec::new(), parts: 0 }.read_objects(variant, 0)
+            let file = |object| registry.objects.files.borrow().get(&object).cloned();
+            match object_id(variant).and_then(file) {
+                Some(file) => Ok(Value::Object(Box::new(Described::File(file)))),
+                None => Reader { registry, seen: Vec::new(), parts: 0 }.read_objects(variant, 0),
+            }
         }
         result => result,
     }
@@ -158,7 +165,9 @@ impl Reader<'_> {
             object.clone().try_cast::<Resource>().map(|resource| resource.get_path().to_string());
         let file = path.ok().filter(|path| is_project_scene(path)).map(Id::from);
         let Some(script) = script_of(object) else {
-            return file.map(Described::File).ok_or(NotPlain::Object);
+            let file = file.ok_or(NotPlain::Object)?;
+            self.registry.objects.files.borrow_mut().insert(object.instance_id(), file.clone());
+            return Ok(Described::File(file));
         };
         let mut variables = None;
         if !self.seen.contains(&object.instance_id()) {

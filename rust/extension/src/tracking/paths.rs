@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::LoadPhase;
 use super::tile::Tile;
-use crate::engine::{Held, cast, same, tree};
+use crate::engine::{Held, cast, direct, same, tree};
 
 type IdentifySection = dyn Fn(&Section) -> Step;
 
@@ -147,7 +147,7 @@ impl Paths {
 
 /// The last step to a node, by its name, cell or index alone.
 pub(super) fn step_of(node: &Gd<Node>) -> Step {
-    step_with(node, &node.get_name(), Tile::of(node).as_ref())
+    step_with(node, &direct::name(node).unwrap_or_default(), Tile::of(node).as_ref())
 }
 
 /// The same, where its name and cell are known.

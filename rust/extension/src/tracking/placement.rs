@@ -1,5 +1,4 @@
-//! A tracked node's transform, visibility and motion, through typed calls, which cost a fraction
-//! of `get()` by name.
+//! A tracked node's transform, visibility and motion.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -7,23 +6,25 @@ use std::rc::Rc;
 use checkpoints_core::world::{Motion, Pose};
 use godot::builtin::Side;
 use godot::classes::control::GrowDirection;
-use godot::classes::{CanvasLayer, CharacterBody2D, Container, Control, RigidBody2D};
+use godot::classes::{CharacterBody2D, Container, Control, RigidBody2D};
 use godot::prelude::*;
 
-use crate::engine::{Held, cast, direct};
+use crate::engine::direct::Getter;
+use crate::engine::{Held, cast};
 use crate::player::body;
 
-/// A node, as the most specific type that has something to track.
-pub enum TypedNode {
-    Bare,
-    Layer(Gd<CanvasLayer>),
-    Control(Gd<Control>),
-    Placed(Gd<Node2D>),
-    Character(Gd<Node2D>, Box<Gd<CharacterBody2D>>),
-    Rigid(Gd<Node2D>, Box<Gd<RigidBody2D>>),
+/// The most specific of a node's classes that has something to track.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Node,
+    CanvasLayer,
+    Control,
+    Node2D,
+    CharacterBody,
+    RigidBody,
 }
 
-/// What a [`TypedNode`] has of these.
+/// What a node's [`Kind`] has of these.
 #[derive(Default)]
 pub struct Placement {
     pub pose: Option<Pose>,
@@ -77,64 +78,63 @@ impl Unchanged {
     }
 }
 
-/// Makes the [`TypedNode`] of a node of one class, without trying each type in turn.
-pub type Wrap = fn(Gd<Node>) -> TypedNode;
-
-impl TypedNode {
-    /// The [`Wrap`] for nodes of `sample`'s class.
-    pub fn wrapper(sample: &Gd<Node>) -> Wrap {
-        if cast::<RigidBody2D>(sample).is_some() {
-            |node| {
-                cast(&node)
-                    .zip(cast(&node))
-                    .map_or(Self::Bare, |motion| Self::Rigid(motion.0, Box::new(motion.1)))
-            }
-        } else if cast::<CharacterBody2D>(sample).is_some() {
-            |node| {
-                cast(&node)
-                    .zip(cast(&node))
-                    .map_or(Self::Bare, |motion| Self::Character(motion.0, Box::new(motion.1)))
-            }
-        } else if cast::<Node2D>(sample).is_some() {
-            |node| node.try_cast().map_or(Self::Bare, Self::Placed)
-        } else if cast::<Control>(sample).is_some() {
-            |node| node.try_cast().map_or(Self::Bare, Self::Control)
-        } else {
-            |node| node.try_cast().map_or(Self::Bare, Self::Layer)
-        }
+impl Kind {
+    pub fn of(node: &Gd<Node>) -> Self {
+        let kinds = [
+            ("RigidBody2D", Self::RigidBody),
+            ("CharacterBody2D", Self::CharacterBody),
+            ("Node2D", Self::Node2D),
+            ("Control", Self::Control),
+            ("CanvasLayer", Self::CanvasLayer),
+        ];
+        kinds
+            .into_iter()
+            .find(|(class, _)| node.is_class(*class))
+            .map_or(Self::Node, |(_, kind)| kind)
     }
 
     /// Nothing, if the node is freed.
     #[inline]
-    pub fn placement(&self) -> Placement {
-        let shown = |visible| Placement { visible, ..Placement::default() };
-        let node = match self {
-            Self::Bare => return Placement::default(),
-            Self::Layer(layer) => return shown(layer.alive().map(|layer| layer.is_visible())),
-            Self::Control(control) => {
-                let control = control.alive();
-                let pose = control.as_ref().and_then(pose_of_control);
-                return Placement { pose, ..shown(control.map(|control| control.is_visible())) };
+    pub fn placement(self, node: &Gd<Node>) -> Placement {
+        static ITEM_IS_VISIBLE: Getter<bool> = Getter::new("CanvasItem", "is_visible");
+        static LAYER_IS_VISIBLE: Getter<bool> = Getter::new("CanvasLayer", "is_visible");
+        let (pose, visible) = match self {
+            Self::Node => (None, None),
+            Self::CanvasLayer => (None, LAYER_IS_VISIBLE.get(node)),
+            Self::Control => {
+                (cast(node).as_ref().and_then(pose_of_control), ITEM_IS_VISIBLE.get(node))
             }
-            Self::Placed(node) | Self::Character(node, _) | Self::Rigid(node, _) => node,
+            _ => (pose_of_node_2d(node), ITEM_IS_VISIBLE.get(node)),
         };
-        let Some((Transform2D { a, b, origin }, visible)) = direct::placement(node) else {
-            return Placement::default();
-        };
-        let pose = if a.y == 0.0 && b.x == 0.0 && a.x > 0.0 && b.y > 0.0 {
-            [origin.x, origin.y, 0.0, a.x, b.y, 0.0]
-        } else {
-            let scale = node.get_scale();
-            [origin.x, origin.y, node.get_rotation(), scale.x, scale.y, node.get_skew()]
-        };
-        let motion = match self {
-            Self::Character(_, body) => Some((body.get_velocity(), 0.0)),
-            Self::Rigid(_, body) => Some((body.get_linear_velocity(), body.get_angular_velocity())),
-            _ => None,
-        };
-        let motion = motion.map(|(linear, angular)| [linear.x, linear.y, angular]);
-        Placement { pose: Some(pose), visible: Some(visible), motion }
+        Placement { pose, visible, motion: self.motion(node) }
     }
+
+    #[inline]
+    fn motion(self, node: &Gd<Node>) -> Option<Motion> {
+        static VELOCITY: Getter<Vector2> = Getter::new("CharacterBody2D", "get_velocity");
+        static LINEAR: Getter<Vector2> = Getter::new("RigidBody2D", "get_linear_velocity");
+        static ANGULAR: Getter<f64> = Getter::new("RigidBody2D", "get_angular_velocity");
+        let (linear, angular) = match self {
+            Self::CharacterBody => (VELOCITY.get(node)?, 0.0),
+            Self::RigidBody => (LINEAR.get(node)?, ANGULAR.get(node)? as f32),
+            _ => return None,
+        };
+        Some([linear.x, linear.y, angular])
+    }
+}
+
+#[inline]
+fn pose_of_node_2d(node: &Gd<Node>) -> Option<Pose> {
+    static TRANSFORM: Getter<Transform2D> = Getter::new("CanvasItem", "get_transform");
+    static ROTATION: Getter<f64> = Getter::new("Node2D", "get_rotation");
+    static SCALE: Getter<Vector2> = Getter::new("Node2D", "get_scale");
+    static SKEW: Getter<f64> = Getter::new("Node2D", "get_skew");
+    let Transform2D { a, b, origin } = TRANSFORM.get(node)?;
+    if a.y == 0.0 && b.x == 0.0 && a.x > 0.0 && b.y > 0.0 {
+        return Some([origin.x, origin.y, 0.0, a.x, b.y, 0.0]);
+    }
+    let (rotation, scale, skew) = (ROTATION.get(node)?, SCALE.get(node)?, SKEW.get(node)?);
+    Some([origin.x, origin.y, rotation as f32, scale.x, scale.y, skew as f32])
 }
 
 /// None if a container, an anchor or its own size has a say in where the control is.

@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use checkpoints_core::Id;
 use checkpoints_core::world::{Moment, NodeId, Origin};
-use godot::classes::{Area2D, PathFollow2D, Script};
+use godot::classes::{Area2D, PathFollow2D};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::placement::{TypedNode, Wrap};
+use super::placement::Kind;
 use super::property::Access;
 use super::rule::{Detail, Rule};
 use super::{builtin, dying, native};
 use crate::engine::message::Warnings;
 use crate::engine::script::{is_derived, script_variables};
-use crate::engine::{cast, direct, field};
+use crate::engine::{cast, direct, field, object_id};
 
 pub const SAVE_HOOK: &str = "_checkpoint_save";
 pub const LOAD_HOOK: &str = "_checkpoint_load";
@@ -34,7 +34,7 @@ pub struct Plan {
     pub rules: Vec<Rc<Rule>>,
     pub warnings: Warnings,
     role: Role,
-    pub wrap: Wrap,
+    pub kind: Kind,
     pub fields: Vec<Field>,
     /// The names of all fields.
     pub names: Arc<[Id]>,
@@ -85,7 +85,7 @@ impl Plan {
             rules: Vec::new(),
             warnings: Warnings::default(),
             role: Role::MadeInPlay,
-            wrap: |node| TypedNode::wrapper(&node)(node),
+            kind: Kind::Node2D,
             fields: Vec::new(),
             names: Arc::default(),
             layers: Default::default(),
@@ -153,7 +153,7 @@ impl Plan {
         };
         let untracked = |name: &StringName| fields.iter().all(|field| *name != &*field.name);
         Self {
-            wrap: TypedNode::wrapper(sample),
+            kind: Kind::of(sample),
             names: names(Moment::LevelStart),
             layers: [Moment::Checkpoint, Moment::Rest, Moment::Never].map(names),
             moment,
@@ -264,11 +264,10 @@ fn own_signals(sample: &Gd<Node>, is_area: bool, is_pickup: bool) -> Vec<StringN
 #[derive(Default)]
 pub struct Plans {
     warnings: Warnings,
+    /// By class and script.
     known: FxHashMap<(GString, Option<InstanceId>), Vec<Rc<Plan>>>,
     /// Keeps the scripts loaded, so that their ids go on meaning them.
-    scripts: Vec<Gd<Script>>,
-    /// Siblings are mostly of one kind, and comparing is cheaper than a lookup.
-    last: Option<(GString, Variant, Rc<Plan>)>,
+    scripts: Vec<Variant>,
 }
 
 impl Plans {
@@ -283,28 +282,13 @@ impl Plans {
 
     /// The plan for `node` under `rules`.
     pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, role: Role) -> Rc<Plan> {
-        let class = direct::class(node).unwrap_or_default();
         let script = direct::script(node).unwrap_or_default();
-        match &self.last {
-            Some(last) if last.0 == class && last.1 == script && last.2.is_for(rules, role) => {
-                last.2.clone()
-            }
-            _ => {
-                let plan = self.look_up(rules, node, role);
-                self.last = Some((class, script, plan.clone()));
-                plan
-            }
-        }
-    }
-
-    fn look_up(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, role: Role) -> Rc<Plan> {
-        let script = node.get_script();
-        let kind = (node.get_class(), script.as_ref().map(Gd::instance_id_unchecked));
-        let plans = self.known.entry(kind).or_default();
+        let class = direct::class(node).unwrap_or_default();
+        let plans = self.known.entry((class, object_id(&script))).or_default();
         if let Some(plan) = plans.iter().find(|plan| plan.is_for(rules, role)) {
             return plan.clone();
         }
-        self.scripts.extend(script);
+        self.scripts.push(script);
         let plan = Rc::new(Plan::new(&self.warnings, rules.to_vec(), node, role));
         plans.push(plan.clone());
         plan

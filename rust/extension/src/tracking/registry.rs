@@ -132,9 +132,8 @@ impl Registry {
     pub fn bind(&mut self, index: usize, node: &Gd<Node>, frame: u64) {
         self.unbind(index);
         let Some(tracked) = self.nodes.get_mut(index) else { return };
-        let typed = (tracked.plan.wrap)(node.clone());
         tracked.instance =
-            Some(Instance { node: node.clone(), typed, tracked_since: frame, unchanged: None });
+            node.alive().map(|node| Instance { node, tracked_since: frame, unchanged: None });
         tracked.status = NodeStatus::InPlace;
         if let Some(removals) = &mut tracked.removals {
             removals.lost.clear();

@@ -7,12 +7,13 @@ use godot::classes::Engine;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::engine::direct::{self, Children};
 use crate::engine::{Held, Subscription, tree};
 use crate::rebuild::{Blueprint, Remains, SceneCache, is_described, part_path};
 
 /// Among more siblings than this a rebuilt node is not moved back to its index: the engine
 /// renumbers them all for each such move.
-const MAX_ORDERED_SIBLINGS: i32 = 512;
+const MAX_ORDERED_SIBLINGS: i64 = 512;
 
 /// When a node left its parent, and its index there.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,13 +103,13 @@ impl Notes {
     fn node_removal(&self, cache: &SceneCache, node: &Gd<Node>, interest: Interest) -> Removal {
         // A part that goes with a tracked parent comes back with it, connections and all.
         let goes_along = || {
-            !node.is_queued_for_deletion()
+            direct::is_staying(node)
                 && tree::lineage(node).skip(1).any(|above| {
-                    above.is_queued_for_deletion()
+                    !direct::is_staying(&above)
                         && self.interest(&above).is_some_and(|interest| interest != Interest::None)
                 })
         };
-        let interest = if interest != Interest::None && !node.get_scene_file_path().is_empty()
+        let interest = if interest != Interest::None && !direct::scene_file(node).is_empty()
             || !goes_along()
         {
             interest
@@ -117,7 +118,7 @@ impl Notes {
         };
         let wanted = interest != Interest::None;
         let few = |parent: Gd<Node>| {
-            parent.get_child_count_ex().include_internal(true).done() <= MAX_ORDERED_SIBLINGS
+            direct::child_count(&parent, Children::WithInternal) <= MAX_ORDERED_SIBLINGS
         };
         let serial = self.serial.replace(self.serial.get() + 1);
         let index = || node.get_index_ex().include_internal(true).done();
@@ -125,7 +126,7 @@ impl Notes {
             .then(|| Blueprint::copy(cache, node));
         Removal::Node {
             instance: node.instance_id_unchecked(),
-            departure: (wanted && node.get_parent().is_some_and(few))
+            departure: (wanted && direct::parent(node).is_some_and(few))
                 .then(|| Departure { serial, index: index() }),
             remains: wanted.then(|| Remains::of(cache, node, copy)),
         }
@@ -133,10 +134,13 @@ impl Notes {
 
     fn part_removal(&self, node: &Gd<Node>) -> Option<Removal> {
         let whole = tree::lineage(node).find(|step| self.interest(step).is_some())?;
-        (self.interest(&whole) != Some(Interest::None)).then(|| Removal::Part {
-            of: whole.instance_id_unchecked(),
-            path: part_path(&whole.get_path_to(node).to_string()),
-            frame: Engine::singleton().get_physics_frames(),
+        // The parts of a node that is about to be freed do not matter.
+        (self.interest(&whole) != Some(Interest::None) && direct::is_staying(&whole)).then(|| {
+            Removal::Part {
+                of: whole.instance_id_unchecked(),
+                path: part_path(&tree::path_from(&whole, node)),
+                frame: Engine::singleton().get_physics_frames(),
+            }
         })
     }
 }

@@ -3,6 +3,7 @@
 use godot::classes::{TileMapLayer, TileSetScenesCollectionSource};
 use godot::prelude::*;
 
+use crate::engine::direct::{self, Class};
 use crate::engine::files::load_scene;
 use crate::engine::{Held, cast};
 
@@ -17,7 +18,8 @@ pub struct Tile {
 impl Tile {
     /// The cell of `node`, if it is a scene tile that still stands where it was made.
     pub fn of(node: &Gd<Node>) -> Option<Self> {
-        Self::on(&cast(&node.get_parent()?)?, node)
+        static LAYER: Class = Class::new("TileMapLayer");
+        Self::on(&cast(&direct::parent(node).filter(|parent| LAYER.has(parent))?)?, node)
     }
 
     /// The same, for a node that is known to be a child of `layer`.

@@ -112,6 +112,10 @@ impl Build {
         // Only the engine methods that are called get compiled, which is a small part of them.
         cargo.arg("-Zprofile-hint-mostly-unused");
         cargo.args(["--config", "profile.release.package.godot-core.hint-mostly-unused=true"]);
+        // They are inlined without link-time optimisation, which would triple the time of a build.
+        cargo
+            .env("CARGO_PROFILE_RELEASE_LTO", "off")
+            .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1");
         let folders = build_folders()?.into_iter();
         let flags = folders.map(|folder| format!("--remap-path-prefix={}=.", folder.display()));
         Ok(Self { cargo, target, target_suffix: "", flags: flags.collect() })

@@ -1,0 +1,183 @@
+//! The getters that are called on every tracked node, called directly.
+//!
+//! Before each engine call, cast and clone, the bindings check the object twice and take a global lock
+//! to prepare an error message. That costs several times what these getters do. Here the object is
+//! checked once, and a freed node gives `None`, `false` or nothing.
+//! This uses the bindings' hidden API, so Cargo.toml pins their version.
+
+mod method;
+
+use godot::init::GdextBuild;
+use godot::meta::GodotType;
+use godot::prelude::*;
+use godot::sys::{self, GodotFfi};
+pub use method::{Class, Getter};
+use method::{Method, Returned};
+
+/// Another handle of the node, as a `U`.
+#[inline]
+pub fn upcast<U: Inherits<Node>>(node: &Gd<impl Inherits<U>>) -> Option<Gd<U>> {
+    // SAFETY: the node is alive and is a `U`.
+    node.is_instance_valid().then(|| unsafe { handle(node.obj_sys()) })?
+}
+
+#[inline]
+pub fn class(node: &Gd<Node>) -> Option<GString> {
+    static GETTER: Getter<GString> = Getter::new("Object", "get_class");
+    GETTER.get(node)
+}
+
+/// The node's script, or null.
+#[inline]
+pub fn script(node: &Gd<Node>) -> Option<Variant> {
+    static METHOD: Method = Method::new("Object", "get_script", 1_214_101_251);
+    // SAFETY: the method takes nothing and returns a `Variant`.
+    unsafe { METHOD.call(node, &[], || node.get("script")) }
+}
+
+#[inline]
+pub fn name(node: &Gd<Node>) -> Option<StringName> {
+    static GETTER: Getter<StringName> = Getter::new("Node", "get_name");
+    GETTER.get(node)
+}
+
+/// Empty unless the node is the root of a scene.
+#[inline]
+pub fn scene_file(node: &Gd<Node>) -> GString {
+    static GETTER: Getter<GString> = Getter::new("Node", "get_scene_file_path");
+    GETTER.get(node).unwrap_or_default()
+}
+
+/// The node's groups, without the engine's own.
+#[inline]
+pub fn groups(node: &Gd<Node>) -> Option<Vec<StringName>> {
+    static METHOD: Method = Method::new("Node", "get_groups", 3_995_934_104);
+    let ordinary = || node.get_groups().iter_shared().map(|group| group.to_variant()).collect();
+    // SAFETY: the method takes nothing and returns an array, which is only read.
+    let all: VarArray = unsafe { METHOD.call(node, &[], ordinary)? };
+    let names = all.iter_shared().filter_map(|group| group.try_to::<StringName>().ok());
+    Some(names.filter(|group| !group.begins_with("_")).collect())
+}
+
+#[inline]
+pub fn is_in_group(node: &Gd<Node>, group: &StringName) -> bool {
+    static METHOD: Method = Method::new("Node", "is_in_group", 2_619_796_661);
+    // SAFETY: the method takes a `StringName` and returns a `bool`.
+    unsafe { METHOD.call(node, &[group.sys()], || node.is_in_group(group)) == Some(true) }
+}
+
+/// The node's process mode, and whether `_process` and `_physics_process` are on.
+#[inline]
+pub fn processing(node: &Gd<Node>) -> Option<(i64, bool, bool)> {
+    static MODE: Method = Method::new("Node", "get_process_mode", 739_966_102);
+    static PROCESS: Method = Method::new("Node", "is_processing", bool::HASH);
+    static PHYSICS: Method = Method::new("Node", "is_physics_processing", bool::HASH);
+    // SAFETY: the methods take nothing, and return an enum and two `bool`s. None runs a script.
+    unsafe {
+        Some((
+            MODE.call(node, &[], || i64::from(node.get_process_mode().ord()))?,
+            PROCESS.call_alive(node, &[], || node.is_processing()),
+            PHYSICS.call_alive(node, &[], || node.is_physics_processing()),
+        ))
+    }
+}
+
+#[inline]
+pub fn parent(node: &Gd<Node>) -> Option<Gd<Node>> {
+    static METHOD: Method = Method::new("Node", "get_parent", 3_160_264_692);
+    // SAFETY: the method takes nothing and returns a node.
+    unsafe { call_for_node(&METHOD, node, &[], || node.get_parent()) }
+}
+
+#[inline]
+pub fn owner(node: &Gd<Node>) -> Option<Gd<Node>> {
+    static METHOD: Method = Method::new("Node", "get_owner", 3_160_264_692);
+    // SAFETY: the method takes nothing and returns a node.
+    unsafe { call_for_node(&METHOD, node, &[], || node.get_owner()) }
+}
+
+/// Which of a node's children are counted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Children {
+    /// Those that `get_children()` lists.
+    Listed,
+    WithInternal,
+}
+
+#[inline]
+pub fn child_count(node: &Gd<Node>, which: Children) -> i64 {
+    static METHOD: Method = Method::new("Node", "get_child_count", 894_402_480);
+    let internal = which == Children::WithInternal;
+    let ordinary = || node.get_child_count_ex().include_internal(internal).done().into();
+    // SAFETY: the method takes a `bool` and returns an `int`.
+    unsafe { METHOD.call(node, &[internal.sys()], ordinary).unwrap_or_default() }
+}
+
+/// One of the listed children. The engine logs an error for an index past them.
+#[inline]
+pub fn child(node: &Gd<Node>, index: i64) -> Option<Gd<Node>> {
+    static METHOD: Method = Method::new("Node", "get_child", 541_253_412);
+    let ordinary = || node.get_child(index.try_into().ok()?);
+    // SAFETY: the method takes an `int` and a `bool`, and returns a node.
+    unsafe { call_for_node(&METHOD, node, &[index.sys(), false.sys()], ordinary) }
+}
+
+/// `node.get(name)`.
+#[inline]
+pub fn get(node: &Gd<Node>, name: &StringName) -> Option<Variant> {
+    static METHOD: Method = Method::new("Object", "get", 2_760_726_917);
+    // SAFETY: the method takes a `StringName` and returns a `Variant`.
+    unsafe { METHOD.call(node, &[name.sys()], || node.get(name)) }
+}
+
+/// Whether the node is neither freed nor queued for deletion.
+#[inline]
+pub fn is_staying(node: &Gd<Node>) -> bool {
+    static METHOD: Method = Method::new("Object", "is_queued_for_deletion", bool::HASH);
+    // SAFETY: the method takes nothing and returns a `bool`.
+    unsafe { METHOD.call(node, &[], || node.is_queued_for_deletion()) == Some(false) }
+}
+
+#[inline]
+pub fn is_inside_tree(node: &Gd<Node>) -> bool {
+    static GETTER: Getter<bool> = Getter::new("Node", "is_inside_tree");
+    GETTER.get(node) == Some(true)
+}
+
+/// Those of `signals` that may have a connection, which is quicker to ask than what they are.
+pub fn connected<'a>(node: &Gd<Node>, signals: &'a [StringName]) -> Vec<&'a StringName> {
+    static METHOD: Method = Method::new("Object", "has_connections", 2_619_796_661);
+    if signals.is_empty() || !node.is_instance_valid() {
+        return Vec::new();
+    }
+    let can_ask = GdextBuild::since_api("4.4");
+    // SAFETY: the method takes a `StringName`, returns a `bool`, and runs no script.
+    let has_any =
+        |signal: &StringName| unsafe { METHOD.call_alive(node, &[signal.sys()], || true) };
+    signals.iter().filter(|signal| !can_ask || has_any(signal)).collect()
+}
+
+/// # Safety
+/// As for [`Method::call`], with a method that returns a `Node`.
+#[inline]
+unsafe fn call_for_node(
+    method: &Method,
+    node: &Gd<Node>,
+    arguments: &[sys::GDExtensionConstTypePtr],
+    ordinary_call: impl FnOnce() -> Option<Gd<Node>>,
+) -> Option<Gd<Node>> {
+    let address = || ordinary_call().map_or(0, |other| other.obj_sys().expose_provenance() as i64);
+    // SAFETY: the caller's promise. A pointer fits the `i64`, which is little-endian and starts as 0.
+    unsafe {
+        let address = method.call(node, arguments, address).filter(|&address| address != 0)?;
+        handle(std::ptr::with_exposed_provenance_mut(address as usize))
+    }
+}
+
+/// # Safety
+/// `node` must point to a live `T`.
+#[inline]
+unsafe fn handle<T: Inherits<Node>>(node: sys::GDExtensionObjectPtr) -> Option<Gd<T>> {
+    // SAFETY: the caller's promise. Nodes have no reference count to raise.
+    Gd::try_from_ffi(unsafe { GodotFfi::new_from_sys(node.cast_const().cast()) }).ok()
+}
