@@ -69,30 +69,41 @@ func _free(nodes: Array[Node]) -> float:
 
 func _many_levels() -> void:
 	var scene: PackedScene = Levels.pickups(500)
-	var entering: Array = [[], []]
-	var saving: Array = [[], []]
+	var slots: Array[String] = ["many", "one"]
 	for side: int in 2:
 		for number: int in [200, 1][side]:
-			await _time(_enter_saved.bind(scene, number))
+			await _time(_enter_saved.bind(scene, slots[side], number))
 			_things().slice(0, 250).map(func(coin: Node) -> void: coin.queue_free())
 			await _ticks(2)
-		for _round: int in 9:
-			await _leave()
-			_wait_for_the_disk()
-			entering[side].append(await _time(_enter_saved.bind(scene, 0)))
-			await _ticks(2)
-			saving[side].append(await _time(_level.get_node("Torch%d" % (_round % 2)).activate))
-		await _leave()
-		CheckpointManager.delete_save("default")
+			_activate()
+	var opening: Array = [[], []]
+	var entering: Array = [[], []]
+	var saving: Array = [[], []]
+	for _round: int in 9:
+		for side: int in 2:
+			# The first level that a game enters reads the slot from the disk.
+			for times: Array in [opening, entering]:
+				await _leave()
+				_wait_for_the_disk()
+				times[side].append(await _time(_enter_saved.bind(scene, slots[side], 0)))
+				await _ticks(2)
+			_check(_things().size() == 250, "the saved level")
+			var torch: Checkpoint = _level.get_node("Torch0")
+			torch.reset()
+			saving[side].append(await _time(func() -> void: _check(torch.activate(), "the torch")))
+	await _leave()
+	slots.map(func(slot: String) -> void: CheckpointManager.delete_save(slot))
 	report("entering a level, 200 saved / 1", entering, "at most 1.5", false)
+	report("  as the first of its slot", opening, "", false)
 	report("a checkpoint, 200 levels saved / 1", saving, "at most 1.5", false)
 
 
-func _enter_saved(scene: PackedScene, number: int) -> void:
+func _enter_saved(scene: PackedScene, slot: String, number: int) -> void:
 	if _level:
 		_level.free()
 	_level = scene.instantiate()
 	_level.get_node("Manager").persistence = CheckpointManager.PERSISTENCE_PERSISTED
+	_level.get_node("Manager").save_slot = slot
 	_level.get_node("Manager").level_id = str(number)
 	get_tree().root.add_child(_level)
 

@@ -35,7 +35,7 @@ if (location.search) {
   let files = null;
   let godotFiles = null;
   const copyFiles = async (direction) => {
-    while (godotFiles._syncing) {
+    while (godotFiles._syncing || files.syncFSRequests > 0) {
       await new Promise((resolve) => setTimeout(resolve, 5));
     }
     await new Promise((resolve) => files.syncfs(direction === "from the browser", resolve));
@@ -47,6 +47,14 @@ if (location.search) {
       throw new DOMException("Site data is blocked", "SecurityError");
     };
   }
+
+  const put = IDBObjectStore.prototype.put;
+  IDBObjectStore.prototype.put = function (...entry) {
+    if (driver.isStorageFull) {
+      throw new DOMException("The quota has been exceeded", "QuotaExceededError");
+    }
+    return put.apply(this, entry);
+  };
 
   window.driver = {
     config: {
@@ -60,6 +68,7 @@ if (location.search) {
       },
     },
     exitCode: null,
+    isStorageFull: false,
 
     // Makes res://generated a folder that can be written, and that a relaunch sees.
     attach(emscriptenFiles, godotFileSystem) {
@@ -85,9 +94,10 @@ if (location.search) {
       holdFramesDuring(() => saveScreenshot(name));
     },
 
-    closeTab() {
+    // The tab gets no further frame, and is closed after this many milliseconds.
+    closeTab(delay) {
       isHeld = true;
-      endGame(0);
+      setTimeout(() => endGame(0), delay);
     },
 
     // Loads the page again, and gives the game other arguments.

@@ -12,10 +12,37 @@ func test_a_browser_that_keeps_no_data_fails_the_save():
 	await relaunch("is_told", ["without IndexedDB"])
 
 
+func test_a_save_outlives_a_tab_that_gets_no_frame_after_it_is_hidden():
+	var path = saved_level("hidden")
+	await relaunch("saves_and_is_hidden", [path])
+	await relaunch("starts_at", [path, 2])
+
+
+func test_a_full_storage_fails_the_save_and_the_next_one_succeeds():
+	expect("QuotaExceededError")
+	await open(saved_level("full"))
+	await written(func(): return count("saved") > 0)
+	var before = count("saved")
+	JavaScriptBridge.eval("driver.isStorageFull = true")
+	torch(1).activate()
+	await written(func(): return count("save_failed") > 0)
+	eq(count("saved"), before)
+	JavaScriptBridge.eval("driver.isStorageFull = false")
+	await saved_after(torch(2).activate)
+
+
+func saves_and_is_hidden(path):
+	await open(path)
+	torch(2).activate()
+	tree.root.propagate_notification(Node.NOTIFICATION_APPLICATION_FOCUS_OUT)
+	JavaScriptBridge.eval("driver.closeTab(1000)")
+	await ticks(10)
+
+
 func saves_and_closes(path):
 	await open(path)
 	await saved_after(torch(2).activate)
-	JavaScriptBridge.eval("driver.closeTab()")
+	JavaScriptBridge.eval("driver.closeTab(0)")
 	await ticks(10)
 
 

@@ -53,6 +53,9 @@ pub enum SaveError {
         "the browser keeps no data for this page, so the save ends with the tab; allow site data, or leave private mode"
     )]
     NotPersistent,
+    /// A browser's storage did not take the file, as when it is full.
+    #[error("the browser did not store the save ({0}); free some space on the device")]
+    BrowserRefused(String),
     /// The operating system refused.
     #[error("{}: {source}", path.display())]
     Io {

@@ -1,5 +1,6 @@
 //! The tracked world: how its nodes are named, what a snapshot holds, and what a rollback does.
 
+mod cells;
 mod diff;
 mod id;
 mod layers;
@@ -7,6 +8,7 @@ mod node;
 mod sections;
 mod snapshot;
 
+pub use cells::{CellChange, PaintedTile, changed_cells};
 pub use diff::{Extent, History, Operation, RestoreTarget, Wanted, diff};
 pub use id::{NodeId, Step};
 pub use layers::{Layers, WorldState};

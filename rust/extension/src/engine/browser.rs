@@ -1,5 +1,5 @@
 //! A web game's `user://` is memory. Godot copies it to the browser's storage only after its own
-//! file calls, or when it is asked to.
+//! file calls, which ours are not.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -8,36 +8,72 @@ use checkpoints_core::save::{SaveError, Written};
 use godot::classes::{Engine, Os};
 use godot::prelude::*;
 
-/// The copy starts on the frame after it is asked for, or after one that is under way has ended.
+/// How long a copy is given where its end cannot be seen.
 const FRAMES_TO_COPY: u64 = 10;
 
-/// The writes that the browser has yet to be given, each with the frame by which it has been.
+/// The writes that the browser's storage has yet to take.
 #[derive(Default)]
-pub struct BrowserStorage(RefCell<VecDeque<(u64, Written)>>);
+pub struct BrowserStorage(RefCell<VecDeque<(StorageCopy, Written)>>);
+
+/// A copy of `user://` that is under way.
+#[derive(Clone, Copy)]
+pub enum StorageCopy {
+    /// One that `browser.js` has started.
+    Numbered(f64),
+    /// One of Godot's own, on a page that forbids `eval`. It is taken to have ended by this frame.
+    UntilFrame(u64),
+}
 
 impl BrowserStorage {
     /// Takes the writes that have reached `user://`, and returns those that may be announced.
-    pub fn pass_on(&self, writes: Vec<Written>) -> Vec<Written> {
-        let (now, mut waiting) = (Engine::singleton().get_process_frames(), self.0.borrow_mut());
-        for mut written in writes {
-            if !Os::singleton().is_userfs_persistent() {
-                written.result = Err(SaveError::NotPersistent);
-            }
-            request_sync();
-            waiting.push_back((now + FRAMES_TO_COPY, written));
+    pub fn pass_on(&self, mut writes: Vec<Written>) -> Vec<Written> {
+        if !Os::singleton().is_userfs_persistent() {
+            writes.iter_mut().for_each(|written| written.result = Err(SaveError::NotPersistent));
+            return writes;
         }
-        std::iter::from_fn(|| waiting.pop_front_if(|(due, _)| *due <= now))
-            .map(|(_, written)| written)
-            .collect()
+        let mut waiting = self.0.borrow_mut();
+        if let Some(copy) = (!writes.is_empty()).then(start_copy).flatten() {
+            waiting.extend(writes.drain(..).map(|written| (copy, written)));
+        }
+        while let Some(result) = waiting.front().and_then(|(copy, _)| copy.result())
+            && let Some((_, written)) = waiting.pop_front()
+        {
+            writes.push(Written { result: written.result.and(result), ..written });
+        }
+        writes
     }
 }
 
 /// Has `user://` copied to the browser's storage. It does nothing on other platforms.
-pub fn request_sync() {
-    // The bindings have no such class when they are cross-compiled.
-    if cfg!(target_family = "wasm")
-        && let Some(mut bridge) = Engine::singleton().get_singleton("JavaScriptBridge")
-    {
+pub fn start_copy() -> Option<StorageCopy> {
+    let mut bridge = bridge()?;
+    Some(eval(include_str!("browser.js")).map(StorageCopy::Numbered).unwrap_or_else(|| {
         bridge.call("force_fs_sync", &[]);
+        StorageCopy::UntilFrame(Engine::singleton().get_process_frames() + FRAMES_TO_COPY)
+    }))
+}
+
+impl StorageCopy {
+    /// None until it has ended. Each copy is whole, so a later one's result stands for it too.
+    fn result(self) -> Option<Result<(), SaveError>> {
+        match self {
+            Self::UntilFrame(frame) => {
+                (Engine::singleton().get_process_frames() >= frame).then_some(Ok(()))
+            }
+            Self::Numbered(number) => {
+                eval::<f64>("FS.checkpointCopies.ended").filter(|ended| *ended >= number)?;
+                let error: String = eval("FS.checkpointCopies.error")?;
+                Some(if error.is_empty() { Ok(()) } else { Err(SaveError::BrowserRefused(error)) })
+            }
+        }
     }
+}
+
+fn eval<T: FromGodot>(code: &str) -> Option<T> {
+    bridge()?.call("eval", &[code.to_variant()]).try_to().ok()
+}
+
+/// The bindings have no class for it when they are cross-compiled.
+fn bridge() -> Option<Gd<Object>> {
+    cfg!(target_family = "wasm").then(|| Engine::singleton().get_singleton("JavaScriptBridge"))?
 }

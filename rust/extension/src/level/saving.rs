@@ -139,7 +139,7 @@ pub fn announce_writes(services: &Services) {
 /// Deletes a save, and the progress in memory that belongs to it.
 pub fn delete(services: &Services, slot: &str) -> Result<(), SaveError> {
     services.game.borrow_mut().delete_save(slot)?;
-    browser::request_sync();
+    browser::start_copy();
     for level in services.levels.open() {
         if level.key().slot.as_deref() == Some(slot) {
             let effects = level.run.with_game(Game::abandon);

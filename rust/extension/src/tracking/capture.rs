@@ -21,15 +21,19 @@ pub fn capture(registry: &mut Registry, moment: Moment) -> Snapshot {
     let mut snapshot =
         Snapshot { nodes: Vec::with_capacity(registry.nodes.len()), gone: Vec::new() };
     let (mut unusual, root) = (Vec::new(), &registry.paths.root);
-    let mut last_home = (std::ptr::null(), true);
+    // A node is on its way out if its parent is. These are the last node and its parents, which are not.
+    let mut staying = Vec::new();
     for (index, tracked) in &registry.nodes {
-        // A node is on its way out if its parent is. Siblings share that answer.
-        let (home, in_place) =
-            (std::ptr::from_ref(tracked.recipe.home()), tracked.status == NodeStatus::InPlace);
-        if in_place && last_home != (home, true) {
-            last_home = (home, tracked.node().is_some_and(|node| !tree::is_gone_from(root, &node)));
+        let in_place = tracked.status == NodeStatus::InPlace;
+        while staying.pop_if(|id| !in_place || *id != tracked.home()).is_some() {}
+        let is_gone = || tracked.node().is_none_or(|node| tree::is_gone_from(root, &node));
+        if in_place && staying.is_empty() && !is_gone() {
+            staying.push(tracked.home());
         }
-        let is_standing = (!in_place || last_home.1) && tracked.is_standing(root);
+        let is_standing = (!in_place || !staying.is_empty()) && tracked.is_standing(root);
+        if is_standing && tracked.origin != Origin::Fixed {
+            staying.push(&tracked.id);
+        }
         let is_ordinary =
             in_place && tracked.origin == Origin::Placed && tracked.removals.is_none();
         if is_standing && is_ordinary && !tracked.id.is_in_spawn() {

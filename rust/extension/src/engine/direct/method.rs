@@ -6,6 +6,14 @@ use std::sync::OnceLock;
 use godot::prelude::*;
 use godot::sys::{self, GodotFfi};
 
+/// `is_instance_valid()`, which the bindings ask through a slower utility function.
+#[inline]
+pub(super) fn is_alive(node: &Gd<impl GodotClass>) -> bool {
+    let id = node.instance_id_unchecked().to_i64().cast_unsigned();
+    // SAFETY: the engine is running, and takes any number.
+    unsafe { !(sys::get_interface().object_get_instance_from_id)(id).is_null() }
+}
+
 /// An engine method, by its hash in API 4.3. It is looked up at its first call.
 pub(super) struct Method {
     class: &'static str,
@@ -32,7 +40,7 @@ impl Method {
         ordinary_call: impl FnOnce() -> R,
     ) -> Option<R> {
         // SAFETY: the caller's promise, and the node is alive.
-        node.is_instance_valid().then(|| unsafe { self.call_alive(node, arguments, ordinary_call) })
+        is_alive(node).then(|| unsafe { self.call_alive(node, arguments, ordinary_call) })
     }
 
     /// `ordinary_call` stands in where the engine lacks the method.
@@ -92,7 +100,7 @@ impl Class {
                 (engine.classdb_get_class_tag)(name.string_sys()).expose_provenance()
             };
             let tag = std::ptr::with_exposed_provenance_mut(*self.tag.get_or_init(find));
-            node.is_instance_valid() && !(engine.object_cast_to)(node.obj_sys(), tag).is_null()
+            is_alive(node) && !(engine.object_cast_to)(node.obj_sys(), tag).is_null()
         }
     }
 }

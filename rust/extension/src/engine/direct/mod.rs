@@ -12,13 +12,13 @@ use godot::meta::GodotType;
 use godot::prelude::*;
 use godot::sys::{self, GodotFfi};
 pub use method::{Class, Getter};
-use method::{Method, Returned};
+use method::{Method, Returned, is_alive};
 
 /// Another handle of the node, as a `U`.
 #[inline]
 pub fn upcast<U: Inherits<Node>>(node: &Gd<impl Inherits<U>>) -> Option<Gd<U>> {
     // SAFETY: the node is alive and is a `U`.
-    node.is_instance_valid().then(|| unsafe { handle(node.obj_sys()) })?
+    is_alive(node).then(|| unsafe { handle(node.obj_sys()) })?
 }
 
 #[inline]
@@ -147,7 +147,7 @@ pub fn is_inside_tree(node: &Gd<Node>) -> bool {
 /// Those of `signals` that may have a connection, which is quicker to ask than what they are.
 pub fn connected<'a>(node: &Gd<Node>, signals: &'a [StringName]) -> Vec<&'a StringName> {
     static METHOD: Method = Method::new("Object", "has_connections", 2_619_796_661);
-    if signals.is_empty() || !node.is_instance_valid() {
+    if signals.is_empty() || !is_alive(node) {
         return Vec::new();
     }
     let can_ask = GdextBuild::since_api("4.4");
