@@ -22,7 +22,15 @@ async function play(browser, args, role) {
     console.log(`ERROR: ${reason}`);
     end(1);
   };
-  page.on("console", (message) => ENGINE_LEAK.test(message.text()) || console.log(message.text()));
+  page.on("console", (message) => {
+    const text = message.text();
+    // The page catches this as the game starts. A plain abort is how a debug template ends.
+    if (text.startsWith("Aborted(Assertion")) {
+      fail(text);
+    } else if (!ENGINE_LEAK.test(text)) {
+      console.log(text);
+    }
+  });
   page.on("pageerror", (error) => fail(error.stack));
   page.on("crash", () => fail("the tab crashed"));
   await page.exposeFunction("endGame", (code) => end(code));

@@ -58,7 +58,7 @@ if (location.search) {
 
   window.driver = {
     config: {
-      args: [...settings.engine, ...settings.args],
+      args: [...settings.engine, ...settings.args.map(String)],
       async onExit(code) {
         // A process that has ended has left its files on the disk.
         if (files) {

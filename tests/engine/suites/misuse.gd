@@ -267,3 +267,12 @@ func test_an_internal_node_is_set_back_and_never_freed():
 	await die()
 	check(is_instance_valid(bar) and is_instance_valid(helper), "an internal node was freed")
 	eq(bar.value, 0.0)
+
+
+func test_a_dialogs_own_button_is_never_freed():
+	await play(level())
+	var dialog = put(tree.current_scene, AcceptDialog.new(), "Dialog")
+	var button = dialog.get_ok_button()
+	track(tree.current_scene, {"target": button.get_path(), "rebuild": true})
+	await die()
+	check(is_instance_valid(button), "the button was freed")

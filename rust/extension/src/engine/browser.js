@@ -6,9 +6,12 @@
   }
   const copies = (FS.checkpointCopies ??= { asked: 0, ended: 0, error: "", last: Promise.resolve() });
   const number = ++copies.asked;
+  const copy = () => new Promise((done) => FS.syncfs(false, done)).catch((error) => error);
+  const describe = (error) => (error ? [error.name, error.message].filter(Boolean).join(": ") || "?" : "");
   copies.last = copies.last
-    .then(() => new Promise((done) => FS.syncfs(false, done)))
-    .catch((error) => error)
-    .then((error) => Object.assign(copies, { ended: number, error: error ? String(error) : "" }));
+    .then(copy)
+    // A copy also fails if the game removes any of its files meanwhile.
+    .then((error) => error && copy())
+    .then((error) => Object.assign(copies, { ended: number, error: describe(error) }));
   return number;
 })();

@@ -132,8 +132,13 @@ pub fn index(node: &Gd<Node>) -> Option<i32> {
     (0..count).contains(&index).then_some(index)
 }
 
-/// Whether it is an internal child, such as a control's scroll bar. The engine crashes if one of
-/// its own is freed.
+/// Whether it is an internal child, such as a control's scroll bar, or lies under one, as a dialog's
+/// buttons do. The engine crashes if one of its own is freed.
+pub fn is_in_internal(node: &Gd<Node>) -> bool {
+    lineage(node).any(|step| is_internal(&step))
+}
+
+/// Whether its parent's `get_children()` leaves it out.
 pub fn is_internal(node: &Gd<Node>) -> bool {
     let has_any = |parent: Gd<Node>| {
         direct::child_count(&parent, Children::WithInternal)

@@ -255,7 +255,7 @@ impl CheckpointTracker {
         let rule = Rc::new(this.bind().rule());
         this.clone().bind_mut().issued = Some((rule.clone(), !nodes.is_empty()));
         // Scene tiles arrive one by one, and the first need not have what another has.
-        let all = (nodes.len() == 1).then(|| Self::covered(this));
+        let all = (nodes.len() == 1 || this.bind().covers_children()).then(|| Self::covered(this));
         Self::problems(this, all.as_deref().unwrap_or(nodes))
             .into_iter()
             .for_each(|problem| session::warn_once(this, problem));

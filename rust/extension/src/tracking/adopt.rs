@@ -86,7 +86,7 @@ impl Adopter {
             (id, Origin::Player)
         } else if same(node, &registry.paths.root)
             || (siblings.under_tree_root && tree::in_autoload(node))
-            || (siblings.unowned && tree::is_internal(node))
+            || (siblings.unowned && tree::is_in_internal(node))
         {
             (registry.id_of(node), Origin::Fixed)
         } else {
@@ -207,20 +207,21 @@ struct Families(Vec<([Option<InstanceId>; 2], Siblings)>);
 
 impl Families {
     fn siblings_of(&mut self, registry: &Registry, node: &Gd<Node>) -> Option<&Siblings> {
-        /// A search any deeper would cost more than it saves.
-        const DEPTH: usize = 8;
         static LAYER: Class = Class::new("TileMapLayer");
         let (parent, owner) = (direct::parent(node)?, direct::owner(node));
         let key = [Some(&parent), owner.as_ref()].map(|node| node.map(Gd::instance_id_unchecked));
-        match self.0.iter().rev().take(DEPTH).position(|(known, _)| *known == key) {
+        match self.0.iter().rev().position(|(known, _)| *known == key) {
             Some(below) => self.0.truncate(self.0.len() - below),
             None => {
+                // Only those above are kept, since the adoption of a parent may change its id.
+                let above = direct::parent(&parent).map(|above| above.instance_id_unchecked());
+                while self.0.pop_if(|([known, _], _)| *known != above).is_some() {}
                 let scenes = registry.discovery.scenes().clone();
                 let siblings = Siblings {
                     unowned: owner.is_none(),
                     home: Rc::new(Home::new(scenes, registry.id_of(&parent), &parent, owner)),
                     layer: LAYER.has(&parent).then(|| cast(&parent)).flatten(),
-                    under_tree_root: direct::parent(&parent).is_none(),
+                    under_tree_root: above.is_none(),
                 };
                 self.0.push((key, siblings));
             }

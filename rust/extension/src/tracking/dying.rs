@@ -122,7 +122,10 @@ pub fn is_intangible(node: &Gd<Node>) -> bool {
     static BODY: Class = Class::new("CollisionObject2D");
     static SHAPE_IS_DISABLED: Getter<bool> = Getter::new("CollisionShape2D", "is_disabled");
     // A shape that is on is the quick answer for nearly every body.
-    let is_on = |child: &Gd<Node>| SHAPE_IS_DISABLED.get(child) == Some(false);
+    let is_on = |child: &Gd<Node>| {
+        SHAPE_IS_DISABLED.get(child) == Some(false)
+            && direct::get(child, &"shape".into()).is_some_and(|shape| shape.booleanize())
+    };
     BODY.has(node)
         && !tree::children(node).iter().any(is_on)
         && cast::<CollisionObject2D>(node).is_some_and(|body| shapes(&body).is_empty())

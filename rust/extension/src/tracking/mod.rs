@@ -104,6 +104,7 @@ impl World {
     /// Catches up with the nodes that have entered and left the tree.
     pub fn sync(&mut self) {
         self.registry.apply_removals();
+        self.registry.objects.forget_files();
         let mut sightings = self.registry.discovery.take(&self.owns);
         self.pending_due |= sightings.iter().any(|sighting| !sighting.alone)
             || (!sightings.is_empty() && self.registry.paths.phase.get() != LoadPhase::Playing);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use checkpoints_core::world::{NodeFacts, NodeId, NodeState, NodeStatus, Origin, Presence};
 use godot::prelude::*;
 
-use super::placement::{Placement, Unchanged};
+use super::placement::{Kind, Placement, Unchanged};
 use super::plan::{Plan, Role};
 use super::removals::Departure;
 use super::tile::Tile;
@@ -31,6 +31,7 @@ pub struct TrackedNode {
 /// The node that stands for a [`TrackedNode`] at present.
 pub struct Instance {
     pub node: Gd<Node>,
+    pub kind: Kind,
     /// The physics frame on which it was first tracked.
     pub tracked_since: u64,
     /// While this holds, the node stands as at its start.
@@ -121,7 +122,7 @@ impl TrackedNode {
             {
                 Placement { pose: start.pose, visible: start.visible, motion: None }
             }
-            (Some(instance), _) => self.plan.kind.placement(&instance.node),
+            (Some(instance), _) => instance.kind.placement(&instance.node),
             (None, _) => Placement::default(),
         }
     }

@@ -73,9 +73,13 @@ impl Objects {
         class
     }
 
+    /// Call it before nodes are read, since a resource may have been given another path.
+    pub fn forget_files(&self) {
+        self.files.borrow_mut().clear();
+    }
+
     /// Lets go of the objects that nothing else holds and that can be made again.
     pub fn drop_unused(&self) {
-        self.files.borrow_mut().retain(|file, _| file.lookup_validity());
         let is_unused = |_: &Id, object: &mut Gd<RefCounted>| {
             object.get_reference_count() == 1
                 && script_of(object).is_some_and(|script| can_make(&script))

@@ -9,7 +9,7 @@ use godot::classes::control::GrowDirection;
 use godot::classes::{CharacterBody2D, Container, Control, RigidBody2D};
 use godot::prelude::*;
 
-use crate::engine::direct::Getter;
+use crate::engine::direct::{Class, Getter};
 use crate::engine::{Held, cast};
 use crate::player::body;
 
@@ -80,17 +80,14 @@ impl Unchanged {
 
 impl Kind {
     pub fn of(node: &Gd<Node>) -> Self {
-        let kinds = [
-            ("RigidBody2D", Self::RigidBody),
-            ("CharacterBody2D", Self::CharacterBody),
-            ("Node2D", Self::Node2D),
-            ("Control", Self::Control),
-            ("CanvasLayer", Self::CanvasLayer),
+        static KINDS: [(Class, Kind); 5] = [
+            (Class::new("RigidBody2D"), Kind::RigidBody),
+            (Class::new("CharacterBody2D"), Kind::CharacterBody),
+            (Class::new("Node2D"), Kind::Node2D),
+            (Class::new("Control"), Kind::Control),
+            (Class::new("CanvasLayer"), Kind::CanvasLayer),
         ];
-        kinds
-            .into_iter()
-            .find(|(class, _)| node.is_class(*class))
-            .map_or(Self::Node, |(_, kind)| kind)
+        KINDS.iter().find(|(class, _)| class.has(node)).map_or(Self::Node, |(_, kind)| *kind)
     }
 
     /// Nothing, if the node is freed.

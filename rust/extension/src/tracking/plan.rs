@@ -9,7 +9,6 @@ use godot::classes::{Area2D, PathFollow2D};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::placement::Kind;
 use super::property::Access;
 use super::rule::{Detail, Rule};
 use super::{builtin, dying, native};
@@ -34,7 +33,6 @@ pub struct Plan {
     pub rules: Vec<Rc<Rule>>,
     pub warnings: Warnings,
     role: Role,
-    pub kind: Kind,
     pub fields: Vec<Field>,
     /// The names of all fields.
     pub names: Arc<[Id]>,
@@ -85,7 +83,6 @@ impl Plan {
             rules: Vec::new(),
             warnings: Warnings::default(),
             role: Role::MadeInPlay,
-            kind: Kind::Node2D,
             fields: Vec::new(),
             names: Arc::default(),
             layers: Default::default(),
@@ -153,7 +150,6 @@ impl Plan {
         };
         let untracked = |name: &StringName| fields.iter().all(|field| *name != &*field.name);
         Self {
-            kind: Kind::of(sample),
             names: names(Moment::LevelStart),
             layers: [Moment::Checkpoint, Moment::Rest, Moment::Never].map(names),
             moment,

@@ -12,6 +12,7 @@ use slab::Slab;
 use super::dying::Dying;
 use super::node::{Instance, TrackedNode};
 use super::objects::Objects;
+use super::placement::Kind;
 use super::removals::{Interest, Removal, RemovalWatcher};
 use super::{Discovery, Paths};
 use crate::engine::{Held, tree};
@@ -133,7 +134,7 @@ impl Registry {
         self.unbind(index);
         let Some(tracked) = self.nodes.get_mut(index) else { return };
         tracked.instance =
-            node.alive().map(|node| Instance { node, tracked_since: frame, unchanged: None });
+            node.alive().map(|node| Instance { kind: Kind::of(&node), node, tracked_since: frame, unchanged: None });
         tracked.status = NodeStatus::InPlace;
         if let Some(removals) = &mut tracked.removals {
             removals.lost.clear();

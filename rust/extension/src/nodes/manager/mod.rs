@@ -354,7 +354,7 @@ impl CheckpointManager {
 
     #[func]
     fn set_level_root(&mut self, root: Option<Gd<Node>>) {
-        if let Some(internal) = root.alive().filter(tree::is_internal) {
+        if let Some(internal) = root.alive().filter(tree::is_in_internal) {
             let name = format!("the internal node \"{}\"", internal.get_name());
             let this = self.to_gd().upcast();
             self.validator.require(&this, false, "level_root", name, "the root of a scene");
