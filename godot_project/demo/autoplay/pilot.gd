@@ -109,7 +109,7 @@ func finish() -> void:
 	get_tree().quit()
 
 
-## Waits at the edge of the beetle's beat, and steps in while it walks away.
+## Waits at the edge of the beetle's patrol, and steps in while it walks away.
 func stomp_from(home: float, enemy: NodePath) -> void:
 	await run_to(home - 160.0)
 	await stop()

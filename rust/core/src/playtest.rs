@@ -106,7 +106,7 @@ impl Playtest {
         serde_json::from_str(text).unwrap_or_default()
     }
 
-    /// It as text, for the editor to keep.
+    /// The playtest as JSON, for the editor to keep.
     pub fn to_text(&self) -> String {
         serde_json::to_string(self).unwrap_or_default()
     }

@@ -82,6 +82,18 @@ func test_what_began_to_die_after_the_checkpoint_is_not_freed_later():
 	eq([node("A/B/Coin1/Look").visible, node("A/Enemy").dying, Score.points], [true, false, 0])
 
 
+func test_a_setting_that_only_mentions_death_is_no_sign_of_dying():
+	var root = level()
+	put(root, load("res://fixtures/crate.gd").new(), "Crate")
+	track(root, {"scope": CheckpointTracker.SCOPE_EVERYTHING})
+	await play(root)
+	await reach(1)
+	node("Crate").queue_free()
+	await ticks(2)
+	await die()
+	check(node("Crate") != null, "the crate stayed gone")
+
+
 func test_ignored_nodes_and_menus_are_left_alone():
 	var root = _full_level(0)
 	root.get_node("A").add_to_group("checkpoint_ignore", true)

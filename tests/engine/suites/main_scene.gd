@@ -43,7 +43,7 @@ func test_levels_swapped_with_no_level_root_do_not_share_progress():
 
 func test_a_level_under_a_main_scene_keeps_what_the_main_scene_set():
 	await _play_under_main(
-		false, func(it): put(it, Marker2D.new(), "Added").owner = it.get_parent()
+		false, func(placed): put(placed, Marker2D.new(), "Added").owner = placed.get_parent()
 	)
 	await die()
 	check(node("Level/Added") != null, "the main scene's child is gone")

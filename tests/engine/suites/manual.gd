@@ -4,7 +4,7 @@ extends "res://support/save_suite.gd"
 
 func test_every_sample_has_a_test():
 	var files = Array(DirAccess.get_files_at("res://manual")).filter(
-		func(it): return it.ends_with(".gd")
+		func(file): return file.ends_with(".gd")
 	)
 	check(not files.is_empty(), "there are no samples")
 	for sample in files:

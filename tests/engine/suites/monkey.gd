@@ -108,7 +108,7 @@ func _change_tree(roll):
 	var victims = Array(tree.get_nodes_in_group("walkers"))
 	for kind in MONKEY.classes():
 		victims.append(_monkey.pick(_monkey.nodes(kind)))
-	var victim = _monkey.pick(victims.filter(func(each): return each != null))
+	var victim = _monkey.pick(victims.filter(func(candidate): return candidate != null))
 	if roll > 0.96 or victim == null or tree.current_scene == null:
 		_change_scene()
 		return
@@ -212,7 +212,7 @@ func _expect_nobody_frozen():
 			if not player.freeze if player is RigidBody2D else player.is_physics_processing():
 				seen_free[player.name] = true
 		held = tree.get_nodes_in_group("walkers").filter(
-			func(each): return each.name not in seen_free
+			func(walker): return walker.name not in seen_free
 		)
 		if held.is_empty() and tick > 10:
 			break

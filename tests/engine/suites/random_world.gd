@@ -45,7 +45,7 @@ func _make(parent, depth):
 func _mutate():
 	for _step in 12:
 		var things = node("Things").find_children("Thing*", "", true, false)
-		var folders = [node("Things")] + things.filter(func(it): return it.has_node("Tracker"))
+		var folders = [node("Things")] + things.filter(func(item): return item.has_node("Tracker"))
 		var folder = folders[_random.randi() % folders.size()]
 		if things.is_empty() or _random.randi() % 5 == 0:
 			_make(folder, 1)
@@ -77,9 +77,9 @@ func _change(target, folder):
 
 func _describe(parent):
 	var found = []
-	for it in parent.find_children("*", "Node2D", true, false):
-		var state = [it.position, it.rotation, it.scale, it.visible, it.value]
-		found.append("%s %s" % [parent.get_path_to(it), state])
+	for item in parent.find_children("*", "Node2D", true, false):
+		var state = [item.position, item.rotation, item.scale, item.visible, item.value]
+		found.append("%s %s" % [parent.get_path_to(item), state])
 	return found
 
 

@@ -242,7 +242,8 @@ func test_a_setter_may_free_other_tracked_nodes_and_call_the_manager():
 func test_nodes_that_are_rebuilt_together_find_each_other_in_ready(method):
 	var root = tracked_level(method, {"rebuild": true})
 	var script = load("res://fixtures/neighbour.gd")
-	var pair = ["Key", "Door"].map(func(it): return put(root.get_node("Things"), script.new(), it))
+	var things = root.get_node("Things")
+	var pair = ["Key", "Door"].map(func(name): return put(things, script.new(), name))
 	for index in 2:
 		var other = pair[1 - index]
 		put(null, pair[index], "", {"other": other, "other_name": str(other.name)})
@@ -266,7 +267,7 @@ func test_hundreds_of_nodes_are_rebuilt_in_their_order():
 	for number in 400:
 		thing(root.get_node("Things"), "box", "Box%d" % number)
 	await play(root)
-	var listed = func(): return node("Things").get_children().map(func(it): return it.name)
+	var listed = func(): return node("Things").get_children().map(func(box): return box.name)
 	var before = [listed.call(), node("Things/Box0").get_instance_id()]
 	await die()
 	eq([listed.call(), is_instance_id_valid(before[1])], [before[0], false])

@@ -103,14 +103,14 @@ func counts(kind = &"pickup"):
 ## The numbers of the torches that last said that they are lit.
 func lit():
 	var found = tree.get_nodes_in_group("checkpoint")
-	found = found.filter(func(each): return each.get_meta("lit", false))
-	return found.map(func(each): return str(each.name).to_int())
+	found = found.filter(func(checkpoint): return checkpoint.get_meta("lit", false))
+	return found.map(func(checkpoint): return str(checkpoint.name).to_int())
 
 
 ## The names of the things in a folder, sorted.
 func names(folder = "Things"):
-	var things = node(folder).get_children().filter(func(each): return each is Node2D)
-	var found = things.map(func(each): return str(each.name))
+	var things = node(folder).get_children().filter(func(child): return child is Node2D)
+	var found = things.map(func(child): return str(child.name))
 	found.sort()
 	return found
 

@@ -37,7 +37,7 @@ pub struct Game {
 enum Launch {
     /// No level has begun.
     Starting,
-    /// The next level gives way to the saved one.
+    /// The next level to start is replaced by the saved one.
     Continuing,
     Playing,
 }
@@ -89,7 +89,7 @@ impl Game {
 
     /// Sets what a slot menu shows. It is written with the next save.
     pub fn set_info(&mut self, id: RunId, info: Value) {
-        self.runs.get_mut(id).is_behind |= self.saves.info.as_ref() != Some(&info);
+        self.runs.get_mut(id).has_unsaved_changes |= self.saves.info.as_ref() != Some(&info);
         self.saves.info = Some(info);
     }
 
@@ -176,14 +176,14 @@ impl Game {
         self.take_import(id, key).unwrap_or(effects)
     }
 
-    /// Makes the process's first level give way to the saved one.
+    /// Has the first level after the launch replaced by the saved one.
     pub fn auto_continue(&mut self) {
         if self.launch == Launch::Starting {
             self.launch = Launch::Continuing;
         }
     }
 
-    /// Makes the process's first level give way to the scene file `scene`, if it is another.
+    /// Has the first level after the launch replaced by the scene file `scene`, if that is another.
     pub fn start_in(&mut self, id: RunId, key: &LevelKey, scene: Id) -> Option<Effect> {
         (self.launch == Launch::Starting && scene != key.place.scene).then(|| {
             self.run_mut(id).discard();
@@ -301,14 +301,14 @@ impl Game {
     /// Notes the tracked values that are never set back, inside and outside a run's level.
     pub fn remember(&mut self, id: RunId, room: Snapshot, globals: Snapshot) {
         let played = self.runs.get_mut(id);
-        played.is_behind |= played.run.remember(room, globals);
+        played.has_unsaved_changes |= played.run.remember(room, globals);
     }
 
     /// Takes nodes out of the last commit: they had begun to die, and have now been freed.
     pub fn mark_gone(&mut self, id: RunId, nodes: &[NodeId]) {
         let played = self.runs.get_mut(id);
         played.run.mark_gone(nodes);
-        played.is_behind = true;
+        played.has_unsaved_changes = true;
     }
 
     /// Whether anything that follows can depend on how a run's level stands as it is left.
@@ -319,7 +319,7 @@ impl Game {
         is_kept && !played.run.is_reloading() && !played.run.is_finished()
     }
 
-    /// Notes how a level stands as it is left alive, or takes the death if there is no `capture`.
+    /// Records a level that is being left. With no `capture` all players are down: it rolls back.
     pub fn record_leaving(&mut self, id: RunId, capture: Option<Capture>) {
         let played = self.runs.get_mut(id);
         let is_level = played.scope() == Scope::Level;
@@ -388,7 +388,7 @@ impl Game {
         if key.slot.is_some() && (!played.run.may_save() || played.run.is_discarded()) {
             return Err(NotSaved::DebugPlay);
         }
-        (played.saved_record, played.is_behind) =
+        (played.saved_record, played.has_unsaved_changes) =
             (Some(played.run.progress().record.clone()), false);
         self.saves.write(&key, played.run.progress(), backup, now)?;
         played.key = Some(key);
@@ -400,7 +400,10 @@ impl Game {
     pub fn has_unsaved_record(&self, id: RunId) -> bool {
         let played = self.runs.get(id);
         let record = &played.run.progress().record;
-        played.saved_record.as_ref().is_some_and(|saved| played.is_behind || saved != record)
+        played
+            .saved_record
+            .as_ref()
+            .is_some_and(|saved| played.has_unsaved_changes || saved != record)
     }
 
     /// Whether enough has been played since a run was saved to write that down.

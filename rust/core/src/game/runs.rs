@@ -68,7 +68,7 @@ pub(super) struct Played {
     /// The record as it was last saved.
     pub saved_record: Option<Record>,
     /// Whether anything else that no death takes back has changed since.
-    pub is_behind: bool,
+    pub has_unsaved_changes: bool,
 }
 
 impl Played {

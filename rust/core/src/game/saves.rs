@@ -1,4 +1,4 @@
-//! The way between runs and slots, and what belongs to a slot as a whole.
+//! Reading and writing a run's progress in its slot, and the slot's play time and info.
 
 use super::LevelKey;
 use crate::save::{Backup, Save, SaveError, Slot, Slots, Update};
@@ -22,7 +22,7 @@ pub trait SceneFiles {
 pub enum NotSaved {
     /// The level is not persisted.
     MemoryOnly,
-    /// Debug mode has had a hand in the progress.
+    /// The progress was changed in debug mode or was discarded, or the slot skipped the update.
     DebugPlay,
     /// The file and the cause.
     Failed(String),
@@ -80,7 +80,9 @@ impl Saves {
         let is_same =
             self.current.as_ref().is_some_and(|current| *current == key.slot || key.slot.is_none());
         if !is_same {
-            self.info.take_if(|_| self.current.is_some());
+            if self.current.is_some() {
+                self.info = None;
+            }
             self.current = Some(key.slot.clone());
             self.set_play_time(self.get(key).map_or(0.0, |save| save.play_time));
         }

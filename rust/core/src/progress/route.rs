@@ -95,6 +95,8 @@ impl Route {
     /// A checkpoint was added to the level. Tells whether it was missing.
     pub(crate) fn find(&mut self, id: &str) -> bool {
         let found = self.reached.iter_mut().find(|reached| reached.missing && &*reached.id == id);
-        found.map(|reached| reached.missing = false).is_some()
+        let Some(reached) = found else { return false };
+        reached.missing = false;
+        true
     }
 }

@@ -105,8 +105,9 @@ impl Worlds {
 
     /// Makes `place` the current room.
     pub(crate) fn enter(&mut self, place: Place) {
-        let is_it = |room: &Arc<Room>| self.scope == Scope::Level || room.place.id == place.id;
-        self.current = self.rooms.iter().position(is_it).unwrap_or(self.rooms.len());
+        let is_same_room =
+            |room: &Arc<Room>| self.scope == Scope::Level || room.place.id == place.id;
+        self.current = self.rooms.iter().position(is_same_room).unwrap_or(self.rooms.len());
         self.rooms.resize_with(self.rooms.len().max(self.current + 1), Arc::default);
         if let Some(room) = self.room_mut() {
             room.place = place;
@@ -190,9 +191,8 @@ impl Worlds {
         change: impl Fn(&mut WorldState),
     ) {
         let rooms = self.rooms.iter_mut().filter(|room| applies(&room.world));
-        rooms
-            .map(|room| &mut Arc::make_mut(room).world)
-            .chain([&mut self.globals])
-            .for_each(change);
+        for world in rooms.map(|room| &mut Arc::make_mut(room).world).chain([&mut self.globals]) {
+            change(world);
+        }
     }
 }

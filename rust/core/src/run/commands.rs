@@ -57,7 +57,9 @@ impl Run {
 
     /// Moves every player to a place in this level.
     pub fn move_players(&mut self, place: Point) -> Vec<Effect> {
-        self.lives.iter_mut().for_each(|life| life.destination = Destination::Point(place));
+        for life in &mut self.lives {
+            life.destination = Destination::Point(place);
+        }
         self.present().map(Effect::Place).collect()
     }
 

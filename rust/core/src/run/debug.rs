@@ -7,7 +7,7 @@ use crate::world::{NodeId, NodeState, Snapshot};
 use crate::{Destination, Effect, PlayerId, Point, Reached};
 
 impl Run {
-    /// Whether debug mode has had a hand in this progress.
+    /// Whether this progress was changed in debug mode.
     pub(crate) fn is_debug_touched(&self) -> bool {
         self.debug_touched
     }
@@ -75,11 +75,10 @@ impl Run {
     pub fn edit_node(&mut self, id: &NodeId, edit: impl Fn(&mut NodeState)) {
         let room = self.progress.worlds.room_mut();
         for snapshot in room.into_iter().flat_map(|room| room.world.snapshots_mut()) {
-            Arc::make_mut(snapshot)
-                .nodes
-                .iter_mut()
-                .filter(|state| state.id == *id)
-                .for_each(&edit);
+            let nodes = Arc::make_mut(snapshot).nodes.iter_mut();
+            for state in nodes.filter(|state| state.id == *id) {
+                edit(state);
+            }
         }
     }
 

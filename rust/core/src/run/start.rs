@@ -35,7 +35,9 @@ impl Run {
 
     /// Goes to the room of the respawn, if loaded progress has the players in another.
     pub(crate) fn go_to_respawn_room(&mut self) -> Option<Effect> {
-        self.way_to_respawn_room().inspect(|_| self.reloading = Some(ReloadReason::Restart))
+        let change = self.way_to_respawn_room()?;
+        self.reloading = Some(ReloadReason::Restart);
+        Some(change)
     }
 
     /// Continues in a room that the players were sent to, or have walked into.
@@ -45,7 +47,9 @@ impl Run {
             return [Effect::MatchLevel].into_iter().chain(self.return_here()).collect();
         }
         let down: Vec<_> = self.present().filter(|&player| self.is_down(player)).collect();
-        down.iter().for_each(|&player| self.change_life(player, Life::respawn));
+        for &player in &down {
+            self.change_life(player, Life::respawn);
+        }
         self.travel = None;
         let mut effects = vec![Effect::MatchLevel, Effect::RestoreRoom, Effect::Relight];
         effects.extend(pickups_changed(self.progress.kinds()));
@@ -54,7 +58,7 @@ impl Run {
         effects
     }
 
-    /// The level is left while every player is down. That takes the death, whatever comes next.
+    /// Counts the death and rolls back, in a level that is left while every player is down.
     pub(crate) fn take_death(&mut self) {
         self.tick(0.0);
         self.progress.worlds.rest();
@@ -130,7 +134,9 @@ impl Run {
         match reason {
             Some(ReloadReason::Respawn) => {
                 self.progress.worlds.rest();
-                self.lives.iter_mut().for_each(Life::respawn);
+                for life in &mut self.lives {
+                    life.respawn();
+                }
                 effects.extend(self.present().map(Effect::Respawned));
             }
             Some(ReloadReason::Teleport) => {
@@ -161,11 +167,11 @@ impl Run {
     pub fn preset_after_reload(&mut self, touches: Vec<Touch>) {
         let restarted = self.progress.route.active().is_none();
         self.preset(touches);
-        for life in
-            self.lives.iter_mut().filter(|_| restarted && self.progress.route.active().is_some())
-        {
-            if life.destination == Destination::Spawn {
-                life.destination = Destination::Start;
+        if restarted && self.progress.route.active().is_some() {
+            for life in &mut self.lives {
+                if life.destination == Destination::Spawn {
+                    life.destination = Destination::Start;
+                }
             }
         }
     }
@@ -173,7 +179,9 @@ impl Run {
     /// Begins a level's start, with what was done to the run that it had until now.
     pub(crate) fn take_over(&mut self, earlier: &mut Self) {
         self.early_flags = Some(Vec::new());
-        self.lives.iter_mut().for_each(|life| life.contacts = Contacts::after_move());
+        for life in &mut self.lives {
+            life.contacts = Contacts::after_move();
+        }
         for (name, value, kind) in earlier.early_flags.take().unwrap_or_default() {
             self.set_flag(name, value, kind);
         }

@@ -151,7 +151,7 @@ impl Folder {
         self.0.sync_folder()
     }
 
-    /// Gives a file new contents at a stroke, for good.
+    /// Replaces a file's contents atomically, and syncs them to the disk.
     fn replace(&self, slot: &Slot, ending: &str, bytes: &[u8]) -> io::Result<()> {
         let temporary = file(slot, TEMPORARY);
         let replace = || {

@@ -8,7 +8,7 @@ use super::Lock;
 
 /// A copy of the game that stands still for this long, as one does that is suspended or stopped in a
 /// debugger, lets another have the slot.
-const PATIENCE: Duration = Duration::from_millis(150);
+const RENEWAL_TIMEOUT: Duration = Duration::from_millis(150);
 
 /// Keeps a lock until it is dropped or is not renewed in time.
 pub(super) struct Lease(Option<(Sender<()>, JoinHandle<()>)>);
@@ -18,7 +18,7 @@ impl Lease {
     pub fn new(lock: Lock) -> Option<Self> {
         let (renewals, renewed) = channel();
         let hold = move || {
-            while renewed.recv_timeout(PATIENCE).is_ok() {}
+            while renewed.recv_timeout(RENEWAL_TIMEOUT).is_ok() {}
             drop(lock);
         };
         let builder = (!cfg!(target_family = "wasm"))

@@ -128,10 +128,10 @@ impl Save {
             rename_place(&mut level.place);
             for room in level.progress.worlds.rooms.iter_mut().map(Arc::make_mut) {
                 rename_place(&mut room.place);
-                room.world
-                    .snapshots_mut()
-                    .flat_map(|world| Arc::make_mut(world).scenes_mut())
-                    .for_each(rename);
+                let snapshots = room.world.snapshots_mut();
+                for scene in snapshots.flat_map(|world| Arc::make_mut(world).scenes_mut()) {
+                    rename(scene);
+                }
             }
         }
     }

@@ -42,7 +42,7 @@ struct Due {
     ticket: u64,
     backup: Backup,
     failures: u32,
-    /// None while the write is in flight.
+    /// None while the write is in flight, and after a failure that a retry cannot fix.
     retry_at: Option<Duration>,
 }
 
@@ -51,7 +51,7 @@ struct Due {
 pub enum Update {
     /// A write is in flight.
     Queued,
-    /// The slot is suspended, and was not changed.
+    /// Nothing is written: the slot is suspended, or another copy of the game has saved since.
     Skipped,
 }
 
@@ -84,7 +84,8 @@ impl Slots {
     }
 
     /// Opens `slot` for a level that is starting, and returns each file that was refused. The file
-    /// may have been replaced since the last level, as by a cloud sync; only unwritten play outranks it.
+    /// may have been replaced since the last level, as by a cloud sync; then it is read again,
+    /// unless a write is due.
     pub fn open(&mut self, slot: &Slot) -> Vec<SaveError> {
         self.take_outcomes();
         self.ended.retain(|written| written.result.is_err()); // The level that was saved is over.

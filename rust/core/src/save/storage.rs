@@ -27,13 +27,13 @@ pub trait Storage: Send + Sync {
     fn read(&self, name: &str, limit: u64) -> io::Result<Vec<u8>>;
     /// Makes or replaces a file.
     fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()>;
-    /// Makes a file's contents last.
+    /// Flushes a file's contents to the disk.
     fn sync_file(&self, name: &str) -> io::Result<()>;
-    /// Renames a file at a stroke, over any that has the new name.
+    /// Renames a file atomically, over any that has the new name.
     fn rename(&self, from: &str, to: &str) -> io::Result<()>;
     /// Removes a file, if there is one.
     fn remove(&self, name: &str) -> io::Result<()>;
-    /// Makes the renames and removals last.
+    /// Flushes the renames and removals to the disk.
     fn sync_folder(&self) -> io::Result<()>;
     /// Takes the lock of this name. None if another process has it.
     fn lock(&self, name: &str) -> io::Result<Option<Lock>>;
@@ -82,11 +82,15 @@ impl Storage for Disk {
     }
 
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {
-        fs::rename(self.path(from), self.path(to)).inspect(|()| self.tidy(from))
+        fs::rename(self.path(from), self.path(to))?;
+        self.tidy(from);
+        Ok(())
     }
 
     fn remove(&self, name: &str) -> io::Result<()> {
-        unless_absent(fs::remove_file(self.path(name))).map(|_| self.tidy(name))
+        unless_absent(fs::remove_file(self.path(name)))?;
+        self.tidy(name);
+        Ok(())
     }
 
     fn sync_folder(&self) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! Debug mode's short cuts. Each does nothing unless debug mode is on.
+//! Debug mode's short cuts. All but [`respawn`] and [`rewind`] do nothing unless debug mode is on.
 
 use checkpoints_core::{Reached, Run};
 use godot::prelude::*;
@@ -19,8 +19,9 @@ pub fn warp_by(level: &Level, steps: isize) -> bool {
 }
 
 fn warp_along(level: &Level, route: Option<Vec<Reached>>) -> bool {
-    let route = route.filter(|_| level.settings().debug);
-    route.map(|route| level.command(|run| run.warp(route))).is_some()
+    let Some(route) = route.filter(|_| level.settings().debug) else { return false };
+    level.command(|run| run.warp(route));
+    true
 }
 
 /// Makes the place where the first player stands the active checkpoint.
@@ -54,5 +55,7 @@ pub fn reload_from_disk(level: &Level) {
 
 /// Returns to the commit before the last one, and tells whether there was one. This needs no debug mode.
 pub fn rewind(level: &Level) -> bool {
-    level.run.change(Run::rewind).map(|effects| level.command(|_| effects)).is_some()
+    let Some(effects) = level.run.change(Run::rewind) else { return false };
+    level.command(|_| effects);
+    true
 }

@@ -16,7 +16,9 @@ pub fn listen() {
     {
         let on_message = |arguments: &[&Variant]| {
             let edit = arguments.get(1).and_then(|data| data.try_to::<VarArray>().ok());
-            edit.as_ref().and_then(apply);
+            if let Some(edit) = edit {
+                apply(&edit);
+            }
             true
         };
         debugger.register_message_capture(CHANNEL, &Callable::from_fn("edited", on_message));

@@ -1,4 +1,4 @@
-//! Debug mode in the running game. None of it is active in a release export.
+//! Debug mode in the running game. It is never on in a release export.
 
 pub mod commands;
 mod keys;

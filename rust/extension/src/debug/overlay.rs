@@ -33,7 +33,9 @@ pub struct DebugOverlay {
 impl DebugOverlay {
     /// An overlay for `level`.
     pub fn for_level(level: Weak<Level>) -> Gd<Self> {
-        SHORTCUTS.iter().for_each(Shortcut::register);
+        for shortcut in &SHORTCUTS {
+            shortcut.register();
+        }
         let (mut overlay, panel) = (Self::new_alloc(), new_panel());
         overlay.set_name("CheckpointsOverlay");
         overlay.set_layer(128);
@@ -67,7 +69,9 @@ impl ICanvasLayer for DebugOverlay {
     }
 
     fn unhandled_input(&mut self, event: Gd<InputEvent>) {
-        SHORTCUTS.iter().for_each(Shortcut::register);
+        for shortcut in &SHORTCUTS {
+            shortcut.register();
+        }
         let Some(shortcut) =
             SHORTCUTS.iter().find(|shortcut| event.is_action_pressed(shortcut.action))
         else {
@@ -81,7 +85,9 @@ impl ICanvasLayer for DebugOverlay {
         defer(move || {
             if let Some(level) = level.upgrade().filter(|level| level.lifecycle.has_begun()) {
                 level.prepare();
-                level.settings().debug.then(|| run(&level));
+                if level.settings().debug {
+                    run(&level);
+                }
             }
         });
     }
@@ -133,8 +139,9 @@ fn status(level: &Level) -> Vec<String> {
 
 fn text(level: &Level) -> String {
     let facts = status(level).into_iter().map(|line| line.replace('[', "[lb]"));
-    let key = |it: &Shortcut| {
-        format!("[color=#ffb454]{}[/color]  [color=#b8bcc8]{}[/color]", it.binding(), it.label)
+    let key = |shortcut: &Shortcut| {
+        let (binding, label) = (shortcut.binding(), shortcut.label);
+        format!("[color=#ffb454]{binding}[/color]  [color=#b8bcc8]{label}[/color]")
     };
     let title =
         "[color=#ffb454]DEBUG MODE[/color]  [color=#b8bcc8]nothing is saved[/color]".to_owned();

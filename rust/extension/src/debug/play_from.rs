@@ -23,9 +23,9 @@ pub struct PlayFrom {
 impl PlayFrom {
     /// Leaves the request for the run that is started next, and tells whether it could.
     pub fn write(&self) -> bool {
-        let file = FileAccess::open(FILE, ModeFlags::WRITE);
-        file.map(|mut file| file.store_var(&varray![&self.scene, &self.start].to_variant()))
-            .is_some()
+        let Some(mut file) = FileAccess::open(FILE, ModeFlags::WRITE) else { return false };
+        file.store_var(&varray![&self.scene, &self.start].to_variant());
+        true
     }
 
     pub fn remove() {

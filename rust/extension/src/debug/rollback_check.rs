@@ -1,7 +1,7 @@
 //! Comparing every node after a respawn with how it was at the checkpoint.
 //!
 //! It reads whatever a scene file would store, and every script variable. It knows nothing of what the
-//! trackers read, or it could never catch them out.
+//! trackers read, or it would miss whatever they miss.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;

@@ -56,8 +56,9 @@ impl CanvasTools {
             .try_cast::<InputEventMouseButton>()
             .ok()
             .filter(|click| click.get_button_index() == MouseButton::LEFT);
-        if let Some((manager, before)) = &self.dragged {
-            let mut manager = manager.alive()?;
+        if let Some((manager, before)) = &self.dragged
+            && let Some(mut manager) = manager.in_tree()
+        {
             manager.set(
                 "fall_limit_y",
                 &if click.is_some() { *before } else { point.y.round() }.to_variant(),
@@ -72,6 +73,7 @@ impl CanvasTools {
             }
             return Some(());
         }
+        self.dragged = None;
         let key = event
             .clone()
             .try_cast::<InputEventKey>()

@@ -91,7 +91,9 @@ impl IEditorPlugin for Plugin {
         if std::mem::replace(&mut self.was_playing, is_playing) && !is_playing {
             PlayFrom::remove();
         }
-        self.live_edits.take().iter().for_each(|edit| Debugger::send_edit(&self.debugger, edit));
+        for edit in self.live_edits.take() {
+            Debugger::send_edit(&self.debugger, &edit);
+        }
         let edited = self.changes.bind_mut().has_changed();
         if edited {
             let scan = || edited_scene().map(|root| SceneScan::of(&root)).unwrap_or_default();

@@ -43,7 +43,9 @@ impl SetUpDialog {
     pub fn open(mut this: Gd<Self>) {
         let Some(root) = edited_scene() else { return };
         let (found, mut list) = (Found::in_scene(&root), this.bind().list.clone());
-        tree::children(&list.clone().upcast()).iter().for_each(tree::discard);
+        for child in tree::children(&list.clone().upcast()) {
+            tree::discard(&child);
+        }
         for line in found.lines(&root) {
             let mut label = Label::new_alloc();
             label.set_text(&line);
@@ -81,13 +83,15 @@ impl SetUpDialog {
             ]);
         }
         if let Some(manager) = found.manager {
-            settings
-                .into_iter()
-                .for_each(|(property, value)| action.set(&manager, property, value));
+            for (property, value) in settings {
+                action.set(&manager, property, value);
+            }
         } else {
             let mut manager = CheckpointManager::new_alloc().upcast::<Node>();
             manager.set_name("CheckpointManager");
-            settings.iter().for_each(|(property, value)| manager.set(*property, value));
+            for (property, value) in &settings {
+                manager.set(*property, value);
+            }
             action.add(&root, &manager, -1);
         }
         if !found.tracks_root {

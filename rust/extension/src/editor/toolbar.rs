@@ -64,22 +64,28 @@ impl Toolbar {
         menu.set_flat(false);
         menu.set_theme_type_variation("FlatMenuButton");
         if let Some(mut popup) = menu.get_popup() {
-            DIRECTIONS.iter().for_each(|(label, _)| popup.add_item(*label));
+            for (label, _) in DIRECTIONS {
+                popup.add_item(label);
+            }
             popup.add_separator();
-            [SET_UP, PLAY_FROM_CLICK, SAVES].iter().for_each(|label| popup.add_item(*label));
+            for label in [SET_UP, PLAY_FROM_CLICK, SAVES] {
+                popup.add_item(label);
+            }
             popup.connect("index_pressed", &this.callable("on_menu"));
         }
         play.connect("pressed", &this.callable("play_from_here"));
         add_torch.set_toggle_mode(true);
         add_torch.connect("toggled", &this.callable("on_add_torch"));
         this.set_name("CheckpointsToolbar");
-        children.iter().for_each(|child| this.add_child(child));
+        for child in &children {
+            this.add_child(child);
+        }
         this
     }
 
-    pub fn update(&mut self, has_manager: bool) {
+    pub fn update(&mut self, is_level: bool) {
         self.play.set_visible(selected_checkpoint().is_some());
-        self.add_torch.set_visible(has_manager);
+        self.add_torch.set_visible(is_level);
         self.add_torch.set_pressed_no_signal(self.tool == Tool::AddTorch);
     }
 

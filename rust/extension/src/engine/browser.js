@@ -6,12 +6,14 @@
   }
   const copies = (FS.checkpointCopies ??= { asked: 0, ended: 0, error: "", last: Promise.resolve() });
   const number = ++copies.asked;
-  const copy = () => new Promise((done) => FS.syncfs(false, done)).catch((error) => error);
-  const describe = (error) => (error ? [error.name, error.message].filter(Boolean).join(": ") || "?" : "");
-  copies.last = copies.last
-    .then(copy)
+  const copy = async (tries) => {
+    const error = await new Promise((done) => FS.syncfs(false, done)).catch((thrown) => thrown);
     // A copy also fails if the game removes any of its files meanwhile.
-    .then((error) => error && copy())
-    .then((error) => Object.assign(copies, { ended: number, error: describe(error) }));
+    return error && tries > 1 ? copy(tries - 1) : error;
+  };
+  const describe = (error) => [error.name, error.message].filter(Boolean).join(": ") || "unknown error";
+  copies.last = copies.last
+    .then(() => copy(5))
+    .then((error) => Object.assign(copies, { ended: number, error: error ? describe(error) : "" }));
   return number;
 })();

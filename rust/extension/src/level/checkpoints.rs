@@ -88,7 +88,7 @@ impl Checkpoints {
 
     /// The checkpoint with this id, if it is in the tree.
     pub fn get(&self, id: &str) -> Option<CheckpointRef> {
-        self.by_id.borrow().get(id).filter(|found| found.in_tree().is_some()).cloned()
+        self.by_id.borrow().get(id).filter(|checkpoint| checkpoint.in_tree().is_some()).cloned()
     }
 
     pub fn id_of(&self, instance: InstanceId) -> Option<Id> {
@@ -136,14 +136,17 @@ impl Checkpoints {
     }
 
     pub fn warp_order(&self) -> WarpOrder {
-        WarpOrder::new(self.instances().filter_map(|one| self.enabled_touch(one)).collect())
+        WarpOrder::new(
+            self.instances().filter_map(|instance| self.enabled_touch(instance)).collect(),
+        )
     }
 
     /// The order of each checkpoint that is in the tree.
     pub(super) fn orders(&self) -> FxHashMap<Id, i64> {
         let by_id = self.by_id.borrow();
-        let order =
-            |(id, found): (&Id, &CheckpointRef)| Some((id.clone(), found.in_tree()?.touch().order));
+        let order = |(id, checkpoint): (&Id, &CheckpointRef)| {
+            Some((id.clone(), checkpoint.in_tree()?.touch().order))
+        };
         by_id.iter().filter_map(order).collect()
     }
 
@@ -154,14 +157,20 @@ impl Checkpoints {
     /// The highest order below `order` among the enabled checkpoints, or 0.
     pub(super) fn order_before(&self, order: i64) -> i64 {
         let by_id = self.by_id.borrow();
-        let enabled =
-            by_id.values().filter_map(|found| found.in_tree()).filter(|found| found.is_enabled());
-        enabled.map(|found| found.touch().order).filter(|&other| other < order).max().unwrap_or(0)
+        let enabled = by_id
+            .values()
+            .filter_map(|checkpoint| checkpoint.in_tree())
+            .filter(|checkpoint| checkpoint.is_enabled());
+        enabled
+            .map(|checkpoint| checkpoint.touch().order)
+            .filter(|&other| other < order)
+            .max()
+            .unwrap_or(0)
     }
 
     /// The spawn of the level's first checkpoint.
     pub(super) fn any_spawn(&self) -> Option<Vector2> {
-        let first = self.by_id.borrow().values().min_by_key(|found| found.id())?.clone();
+        let first = self.by_id.borrow().values().min_by_key(|checkpoint| checkpoint.id())?.clone();
         Some(first.in_tree()?.spawn_info().spawn)
     }
 
@@ -177,7 +186,9 @@ impl Checkpoints {
     }
 
     pub(super) fn spawn_info(&self, id: &Id) -> Option<SpawnInfo> {
-        if let Some(fresh) = self.get(id).and_then(|found| Some(found.alive()?.spawn_info())) {
+        if let Some(fresh) =
+            self.get(id).and_then(|checkpoint| Some(checkpoint.alive()?.spawn_info()))
+        {
             self.remember(id.clone(), fresh);
         }
         let recorded = || self.run.read(|run| run.progress().route().spawn_of(id));

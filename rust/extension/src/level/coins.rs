@@ -33,7 +33,7 @@ pub fn watch(services: &Weak<Services>, coin: &Gd<Node>) {
 fn on_entered(services: &Services, coin: &Gd<Node>, visitor: &Gd<Node>, signal: &str) {
     for level in services.levels.open() {
         let Some(slot) = level.players.containing(visitor) else { continue };
-        // A part of the player, such as its sword, collects only a coin that answers to it.
+        // A part of the player, such as its sword, collects only if the game listens to that signal.
         let stands_for =
             |player| same(visitor, &player) || cast::<CollisionObject2D>(&player).is_none();
         if slot.node().is_some_and(stands_for) || has_listener(coin, signal) {
@@ -43,8 +43,9 @@ fn on_entered(services: &Services, coin: &Gd<Node>, visitor: &Gd<Node>, signal: 
 }
 
 fn has_listener(coin: &Gd<Node>, signal: &str) -> bool {
-    let of_game =
-        |info| field::<Callable>(&info, "callable").is_some_and(|to| !to.is_rust_callable());
+    let of_game = |info| {
+        field::<Callable>(&info, "callable").is_some_and(|callable| !callable.is_rust_callable())
+    };
     let connections = coin.alive().map(|coin| coin.get_signal_connection_list(signal));
     connections.is_some_and(|connections| connections.iter_shared().any(of_game))
 }

@@ -50,6 +50,8 @@ pub(super) fn arrive(level: &Level, door: &Door) -> Vec<Effect> {
     else {
         return Vec::new();
     };
-    slots.iter().for_each(|slot| slot.start.set(Some(place)));
+    for slot in &slots {
+        slot.start.set(Some(place));
+    }
     level.run.change(|run| run.move_players(place.to_array()))
 }

@@ -95,7 +95,9 @@ fn apply(level: &Level, effect: Effect) {
 }
 
 fn with_checkpoint(level: &Level, id: &str, work: impl FnOnce(&dyn CheckpointNode)) {
-    if let Some(checkpoint) = level.checkpoints.get(id).as_ref().and_then(|found| found.alive()) {
+    if let Some(checkpoint) =
+        level.checkpoints.get(id).as_ref().and_then(|checkpoint| checkpoint.alive())
+    {
         work(checkpoint);
     }
 }
@@ -142,9 +144,13 @@ fn restore(level: &Level) {
     let (players, slots) = (&level.players, level.players.slots());
     let places = || slots.iter().map(|slot| (slot.position(), players.spawn_position(slot.id)));
     let before: Vec<_> = places().collect();
-    players.all().for_each(|player| player.restore_parent());
+    for player in players.all() {
+        player.restore_parent();
+    }
     restore_part(level, Extent::Whole);
-    players.all().for_each(|player| player.forget_ground());
+    for player in players.all() {
+        player.forget_ground();
+    }
     // The checkpoint may ride a platform that has just been set back, or the player may.
     for (id, (now, before)) in places().zip(before).enumerate() {
         let has_moved = now.0 != before.0

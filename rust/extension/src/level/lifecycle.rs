@@ -95,7 +95,7 @@ impl Lifecycle {
         self.main_scene.replace(main_scene.unwrap_or_default().into());
         self.watcher.set(ReplacementWatcher::new(&level.root));
         self.note_root_overrides(level);
-        // While a room was away, its game went on.
+        // A room that returns looks its progress up again, since the game has gone on without it.
         self.attached.borrow_mut().take_if(|key| key.scope == Scope::Game);
         let Some(key) = self.attached.borrow().clone() else {
             return self.phase.set(Phase::Entering);
@@ -325,12 +325,11 @@ impl Lifecycle {
     }
 
     fn remove_sentinels(&self) {
+        // The first two are the root's, from `enter`. The rest are the sentinels'.
         self.subscriptions.borrow_mut().truncate(2);
-        self.sentinels
-            .take()
-            .iter()
-            .filter_map(Held::alive)
-            .for_each(|mut sentinel| sentinel.queue_free());
+        for mut sentinel in self.sentinels.take().iter().filter_map(Held::alive) {
+            sentinel.queue_free();
+        }
     }
 
     /// Carries out what a game has ordered after the close. `reload_current_scene()` takes the level
@@ -351,7 +350,7 @@ impl Lifecycle {
     }
 }
 
-/// Keeps the level as it is left, or takes the death if it is left while down.
+/// Records the level as it is left, or rolls it back if the players are down.
 fn record_leaving(level: &Level) {
     saving::capture_if_due(level);
     if !level.run.with_game(|game, id| game.outlives_level(id)) {
@@ -363,7 +362,9 @@ fn record_leaving(level: &Level) {
         let globals = level.run.read(|run| run.progress().worlds().wanted_globals());
         return level.worlds.write_globals(globals.map(Arc::unwrap_or_clone).unwrap_or_default());
     }
-    level.players.all().for_each(|player| player.set_blinking(None));
+    for player in level.players.all() {
+        player.set_blinking(None);
+    }
     for effect in level.run.change(|run| run.settle_before_leaving()) {
         effects::carry_out(level, effect);
     }
@@ -441,7 +442,7 @@ fn outdated_kinds(level: &Level) -> BTreeSet<Id> {
     let managers = level.players.managers();
     let managers = managers.iter().filter_map(|manager| manager.alive());
     let mut kinds: BTreeSet<_> =
-        managers.flat_map(|one| one.replace_shown_kinds(Vec::new())).collect();
+        managers.flat_map(|manager| manager.replace_shown_kinds(Vec::new())).collect();
     for (kind, ..) in level.run.read(|run| run.progress().counts()) {
         kinds.remove(&kind);
     }

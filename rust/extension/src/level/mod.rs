@@ -257,7 +257,9 @@ impl Level {
         if search == Search::Full && self.lifecycle.is_running() {
             saving::save_record(self);
         }
-        self.players.all().for_each(|player| player.after_tick());
+        for player in self.players.all() {
+            player.after_tick();
+        }
     }
 
     /// Runs before the game's nodes on every frame.
@@ -280,7 +282,9 @@ impl Level {
 
     /// Runs after the game's nodes on every drawn frame.
     pub fn before_draw(&self) {
-        self.players.all().for_each(|player| player.before_draw());
+        for player in self.players.all() {
+            player.before_draw();
+        }
     }
 
     /// Passes on a game's report, unless it comes from an area at the place that the player left.
@@ -311,7 +315,9 @@ impl Level {
         }
         self.queue.push(effects);
         self.sync_players(context);
-        moved.into_iter().for_each(|id| self.players.begin_move(id));
+        for id in moved {
+            self.players.begin_move(id);
+        }
         self.drain(context);
     }
 

@@ -192,7 +192,7 @@ impl Players {
         });
     }
 
-    /// Warns each manager that has no player. A player who was freed while down is not missed.
+    /// Warns each manager that has no player. A player who was freed while down does not count.
     pub(super) fn warn_of_missing(&self) {
         let slots = self.slots();
         for slot in slots.iter().filter(|slot| !self.is_down(slot.id)) {

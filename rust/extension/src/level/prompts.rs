@@ -40,8 +40,12 @@ impl Prompts {
         let now = self.in_range.take();
         let before = self.shown.replace(now.iter().filter_map(Held::alive).collect());
         let left = before.iter().filter(|prompt| !now.iter().any(|other| same(other, prompt)));
-        left.filter_map(Held::alive).for_each(|mut prompt| prompt.hide());
-        now.iter().filter_map(Held::alive).for_each(|mut prompt| prompt.show());
+        for mut prompt in left.filter_map(Held::alive) {
+            prompt.hide();
+        }
+        for mut prompt in now.iter().filter_map(Held::alive) {
+            prompt.show();
+        }
     }
 }
 

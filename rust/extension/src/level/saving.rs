@@ -46,7 +46,8 @@ pub fn flush(level: &Level) -> Error {
     result
 }
 
-/// Writes what no death takes back, if it has changed. A closed browser tab never leaves its level.
+/// Writes what no death takes back, if it has changed. Closing a browser tab skips the save that
+/// leaving a level makes.
 pub(super) fn save_record(level: &Level) {
     if level.settings().persisted
         && level.queue.is_empty()
@@ -60,10 +61,12 @@ pub(super) fn save_record(level: &Level) {
 pub fn finish(level: &Level) {
     capture_if_due(level);
     level.worlds.remember();
-    let is_behind = level
+    let has_unsaved_changes = level
         .run
         .with_game(|game, id| game.has_unsaved_record(id) || game.has_unsaved_play_time(id));
-    if let Some(backup) = level.queue.take_saves().max(is_behind.then_some(Backup::Unchanged)) {
+    if let Some(backup) =
+        level.queue.take_saves().max(has_unsaved_changes.then_some(Backup::Unchanged))
+    {
         let _ = save(level, backup);
     }
     let key = level.key();
@@ -157,7 +160,7 @@ pub fn new_game(services: &Services, slot: &str) -> Result<(), SaveError> {
     }
     services.drop_unused();
     let worlds: Vec<_> =
-        services.retained.take().into_values().map(|kept| kept.worlds.globals).collect();
+        services.retained.take().into_values().map(|retained| retained.worlds.globals).collect();
     for world in worlds.into_iter().chain([services.last_globals.take()]).flatten() {
         world.write_values(&first);
     }

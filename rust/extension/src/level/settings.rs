@@ -46,6 +46,9 @@ impl LevelSettings {
         let differs = [
             ("level_id", self.level_id != other.level_id),
             ("progress_scope", self.scope != other.scope),
+            ("auto_continue", self.auto_continue != other.auto_continue),
+            ("changes_rooms", self.changes_rooms != other.changes_rooms),
+            ("detect_deaths", self.detect_deaths != other.detect_deaths),
             ("ordering", self.ordering != other.ordering),
             ("lit_mode", self.lit_mode != other.lit_mode),
             ("respawn_method", self.respawn_method != other.respawn_method),

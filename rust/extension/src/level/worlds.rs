@@ -37,7 +37,7 @@ struct State {
     history: History,
     /// Progress is about to be applied, so the nodes have nothing to be remembered yet.
     is_loading: bool,
-    /// The frames that the level has yet to see one of, until its first frame is over.
+    /// The kinds of frame that have not begun yet. None once the level's first frame is over.
     first_frame: Option<Vec<Frame>>,
 }
 
@@ -49,7 +49,7 @@ pub struct RetainedWorlds {
 }
 
 impl State {
-    /// What follows a checkpoint or a respawn is play, however soon that comes.
+    /// Nodes that are added after a checkpoint or a respawn are spawns, even in the first frame.
     fn note_play(&mut self) {
         if self.history == History::Played {
             self.level.set_phase(LoadPhase::EarlyPlay);
@@ -144,7 +144,9 @@ impl Worlds {
             state.level.inherit(retained.spawn_recipes);
             state.globals = retained.globals.or_else(new_globals);
             for world in state.both() {
-                players.iter().for_each(|(id, node)| world.set_player(*id, node));
+                for (id, node) in players {
+                    world.set_player(*id, node);
+                }
                 world.open();
             }
         });
@@ -214,7 +216,9 @@ impl Worlds {
 
     pub(super) fn close(&self) -> RetainedWorlds {
         let close = |state: &mut State| {
-            state.both().for_each(World::close);
+            for world in state.both() {
+                world.close();
+            }
             state.globals_start = None;
             let spawn_recipes = state.level.spawn_recipes();
             RetainedWorlds { spawn_recipes, globals: state.globals.take() }
@@ -228,7 +232,9 @@ impl Worlds {
             .run
             .read(|run| run.progress().worlds().room().is_some_and(|room| !room.world.is_empty()));
         let has_new_globals = self.with(|state| {
-            state.both().for_each(World::sync);
+            for world in state.both() {
+                world.sync();
+            }
             if !has_snapshot {
                 state.level.clear_pending();
             }
@@ -259,7 +265,9 @@ impl Worlds {
                 0 => LoadPhase::EarlyPlay,
                 _ => LoadPhase::FirstFrame,
             };
-            state.first_frame.take_if(|_| phase == LoadPhase::Playing);
+            if phase == LoadPhase::Playing {
+                state.first_frame = None;
+            }
             state.level.set_phase(phase);
             Some(())
         };

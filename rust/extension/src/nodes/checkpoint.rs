@@ -191,7 +191,7 @@ impl Checkpoint {
         let mut this: Gd<Self> = this.into();
         if in_editor() || !this.is_inside_tree() {
             this.bind_mut().activated = activated;
-            Self::preview(&this, activated);
+            Self::preview(&this, if activated { Look::Lit } else { Look::Unlit });
         } else if activated {
             Self::activate(this, OrNull(None));
         } else {
@@ -276,10 +276,10 @@ impl IArea2D for Checkpoint {
     }
 
     fn on_notification(&mut self, what: Notification) {
-        let (ticked, editing) = (self.activated, in_editor());
-        let react: fn(&Gd<Self>, bool) = match what {
+        let (look, editing) = (if self.activated { Look::Lit } else { Look::Unlit }, in_editor());
+        let react: fn(&Gd<Self>, Look) = match what {
             Notification::READY | Notification::EDITOR_POST_SAVE if editing => Self::preview,
-            Notification::EDITOR_PRE_SAVE => |this, _| Self::preview(this, false),
+            Notification::EDITOR_PRE_SAVE => |this, _| Self::preview(this, Look::Unlit),
             _ if editing => return,
             Notification::ENTER_TREE => {
                 self.validator.print_waiting(&self.node());
@@ -288,10 +288,10 @@ impl IArea2D for Checkpoint {
                     session::get().checkpoint_entered(NodeRef::new(this));
                 }
             }
-            Notification::READY => |this, ticked| {
+            Notification::READY => |this, look| {
                 hide_prompt(&this.clone().upcast());
                 if this.bind().lit.is_none() {
-                    CheckpointNode::show(this, if ticked { Look::Lit } else { Look::Unlit });
+                    CheckpointNode::show(this, look);
                 }
                 session::get().catch_up();
             },
@@ -300,7 +300,7 @@ impl IArea2D for Checkpoint {
         };
         let this = self.to_gd();
         let _reentrant = self.base_mut();
-        react(&this, ticked);
+        react(&this, look);
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
@@ -431,13 +431,17 @@ impl Checkpoint {
         let effects = slots
             .iter()
             .find_map(|slot| level.report(slot.id, |run| run.activate(slot.id, touch.clone())));
-        effects.map(|effects| level.command(|_| effects)).is_some()
+        let Some(effects) = effects else { return false };
+        level.command(|_| effects);
+        true
     }
 
-    fn preview(this: &Gd<Self>, lit: bool) {
+    fn preview(this: &Gd<Self>, look: Look) {
         let shown = this.clone().bind_mut().preview.take();
-        shown.into_iter().for_each(Preview::end);
-        if lit && in_editor() && this.is_inside_tree() {
+        if let Some(shown) = shown {
+            shown.end();
+        }
+        if look == Look::Lit && in_editor() && this.is_inside_tree() {
             let preview = Preview::start(visuals::parts(this));
             this.clone().bind_mut().preview = Some(preview);
         }
@@ -448,7 +452,9 @@ impl Checkpoint {
             return None;
         }
         session::get().catch_up();
-        session::get().services.levels.containing(this).inspect(|level| level.prepare())
+        let level = session::get().services.levels.containing(this)?;
+        level.prepare();
+        Some(level)
     }
 
     fn node(&self) -> Gd<Node> {

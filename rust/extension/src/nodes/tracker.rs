@@ -223,7 +223,7 @@ impl CheckpointTracker {
         Source::Tracker(Rc::new(this.clone()))
     }
 
-    pub(crate) fn covers_children(&self) -> bool {
+    fn covers_children(&self) -> bool {
         self.scope == Self::SCOPE_CHILDREN
     }
 
@@ -247,7 +247,7 @@ impl CheckpointTracker {
     }
 
     /// Its rule, and the one that this replaces. A new rule is checked against `nodes`.
-    pub(crate) fn issue_rule(this: &Gd<Self>, nodes: &[Gd<Node>]) -> (Rc<Rule>, Option<Rc<Rule>>) {
+    fn issue_rule(this: &Gd<Self>, nodes: &[Gd<Node>]) -> (Rc<Rule>, Option<Rc<Rule>>) {
         let old = match this.bind().issued.clone() {
             Some((rule, true)) => return (rule, None),
             old => old.map(|(rule, _)| rule),
@@ -256,9 +256,9 @@ impl CheckpointTracker {
         this.clone().bind_mut().issued = Some((rule.clone(), !nodes.is_empty()));
         // Scene tiles arrive one by one, and the first need not have what another has.
         let all = (nodes.len() == 1 || this.bind().covers_children()).then(|| Self::covered(this));
-        Self::problems(this, all.as_deref().unwrap_or(nodes))
-            .into_iter()
-            .for_each(|problem| session::warn_once(this, problem));
+        for problem in Self::problems(this, all.as_deref().unwrap_or(nodes)) {
+            session::warn_once(this, problem);
+        }
         (rule, old)
     }
 
@@ -302,7 +302,7 @@ impl CheckpointTracker {
     }
 
     /// Follows a target whose children it tracks, if that was rebuilt.
-    pub(crate) fn follow_target(this: &Gd<Self>) {
+    fn follow_target(this: &Gd<Self>) {
         if this.bind().covers_children() && Self::watch_children(this) {
             session::get().services.discovery.announce(Self::source(this));
         }
@@ -330,11 +330,16 @@ impl CheckpointTracker {
             return;
         };
         let tracker = this.clone();
-        let begin = move |_: &[&Variant]| _ = tracker.in_tree().as_ref().map(Self::watch_children);
+        let begin = move |_: &[&Variant]| {
+            if let Some(tracker) = tracker.in_tree() {
+                Self::watch_children(&tracker);
+            }
+        };
         this.clone().bind_mut().children = Some(Subscription::new(&last, "tree_entered", begin));
     }
 
-    /// Those that the target enters with are announced all at once, so this begins when it is ready.
+    /// Listens for nodes that are added anywhere under the target. Those that the target enters with
+    /// are announced all at once, so this begins only when the tracker is ready.
     fn watch_descendants(this: &Gd<Self>) {
         let (Some(target), Some(tree)) = (Self::find_target(this), tree::get()) else { return };
         let tracker = Rc::new(this.clone());
@@ -348,7 +353,8 @@ impl CheckpointTracker {
         this.clone().bind_mut().children = watch;
     }
 
-    /// Tells whether it has begun to watch another node.
+    /// Listens for new nodes under the target. Tells whether it has begun to watch the children of
+    /// another node, which is never so for `SCOPE_EVERYTHING`.
     fn watch_children(this: &Gd<Self>) -> bool {
         if this.bind().scope == Self::SCOPE_EVERYTHING {
             Self::watch_descendants(this);

@@ -44,16 +44,23 @@ impl Validator {
         wanted: &str,
     ) -> Option<T> {
         if !good {
-            self.0.push(format!("{name} cannot be {value}. Set it to {wanted}."));
-            self.print_waiting(node);
+            self.refuse(node, name, &value, wanted);
         }
         good.then_some(value)
+    }
+
+    /// Warns that the property `name` cannot be `value`, and says what is `wanted`.
+    pub fn refuse(&mut self, node: &Gd<Node>, name: &str, value: impl Display, wanted: &str) {
+        self.0.push(format!("{name} cannot be {value}. Set it to {wanted}."));
+        self.print_waiting(node);
     }
 
     /// Prints what has waited, if `node` is in the tree.
     pub fn print_waiting(&mut self, node: &Gd<Node>) {
         if node.is_inside_tree() {
-            self.0.drain(..).for_each(|text| warn_once(node, text));
+            for text in self.0.drain(..) {
+                warn_once(node, text);
+            }
         }
     }
 }

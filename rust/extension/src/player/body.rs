@@ -41,10 +41,13 @@ pub fn set_position(node: &Gd<Node2D>, place: Vector2) {
 /// While it syncs to physics, an `AnimatableBody2D` takes back any move until the server has made it.
 pub fn without_physics_sync(node: &Gd<Node2D>, work: impl FnOnce()) {
     let synced = cast::<AnimatableBody2D>(node).filter(|body| body.is_sync_to_physics_enabled());
-    let sync = |on| synced.alive().map(|mut body| body.set_sync_to_physics(on));
-    sync(false);
+    if let Some(mut body) = synced.alive() {
+        body.set_sync_to_physics(false);
+    }
     work();
-    sync(true);
+    if let Some(mut body) = synced.alive() {
+        body.set_sync_to_physics(true);
+    }
 }
 
 /// Zeroes the node's motion.

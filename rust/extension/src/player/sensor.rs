@@ -18,7 +18,7 @@ use super::{SensedAreas, shapes};
 use crate::engine::{Held, cast, field};
 
 /// The engine cuts a query short at 2,048 candidates. With this many results it may have done so.
-const CROWD: u16 = 1024;
+const MAX_RESULTS: u16 = 1024;
 
 /// An area that the player touches.
 pub struct Contact {
@@ -135,10 +135,10 @@ impl Sensor {
         self.query.set_shape_rid(shape.get_rid());
         self.query.set_transform(from);
         self.query.set_motion(motion);
-        let hits = space.intersect_shape_ex(&self.query).max_results(CROWD.into()).done();
+        let hits = space.intersect_shape_ex(&self.query).max_results(MAX_RESULTS.into()).done();
         let mut areas: Vec<_> =
             hits.iter_shared().filter_map(|hit| field(&hit, "collider")).collect();
-        if hits.len() == usize::from(CROWD) {
+        if hits.len() == usize::from(MAX_RESULTS) {
             let touches = |(other, at): &(Gd<Shape2D>, Transform2D)| {
                 shape.clone().collide_with_motion(from, motion, other, *at, Vector2::ZERO)
             };

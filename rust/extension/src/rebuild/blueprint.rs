@@ -153,7 +153,9 @@ impl Blueprint {
     /// Sets node references and makes connections, which need the tree.
     pub(super) fn link(&self, assembly: &Assembly) {
         self.link_again(assembly);
-        self.connections.iter().for_each(|connection| connection.connect(&assembly.built));
+        for connection in &self.connections {
+            connection.connect(&assembly.built);
+        }
     }
 
     /// Sets the references to nodes that were missing at the last try.
@@ -272,7 +274,8 @@ fn names_nodes(node: &Gd<Node>, name: &StringName, stored: &Variant) -> bool {
         VariantType::NODE_PATH => node.get(name).get_type() != VariantType::NODE_PATH,
         VariantType::ARRAY => {
             let is_path = |item: Variant| item.get_type() == VariantType::NODE_PATH;
-            let of_objects = |it: AnyArray| it.element_type().variant_type() == VariantType::OBJECT;
+            let of_objects =
+                |array: AnyArray| array.element_type().variant_type() == VariantType::OBJECT;
             stored.to::<AnyArray>().iter_shared().any(is_path)
                 && node.get(name).try_to().is_ok_and(of_objects)
         }
@@ -288,6 +291,8 @@ fn named_nodes(node: &Gd<Node>, name: &StringName, stored: &Variant) -> Variant 
         return find(stored);
     };
     let nodes = emptied(&current);
-    paths.iter_shared().for_each(|path| drop(nodes.call("append", &[find(&path)])));
+    for path in paths.iter_shared() {
+        nodes.call("append", &[find(&path)]);
+    }
     nodes
 }

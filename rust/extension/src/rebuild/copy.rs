@@ -94,7 +94,7 @@ fn properties(
     for name in node.get_meta_list().iter_shared() {
         keep((&format!("metadata/{name}")).into(), node.get_meta(&name));
     }
-    // Later, what the variables hold is the node's own doing.
+    // After `_ready`, the variables hold the node's own state, and not what its maker set.
     if let Some(script) = script.filter(|_| !late) {
         let (names, script) = (|| early_variables(node).into(), script.instance_id_unchecked());
         let cached = cache.scripts.borrow_mut().entry(script).or_insert_with(names).clone();

@@ -52,7 +52,9 @@ impl Batch {
             return made.add(part, move || self.add_first(last));
         }
         (self.sort)();
-        self.together.iter().for_each(|made| made.link());
+        for made in &self.together {
+            made.link();
+        }
         for made in self.singly {
             made.clone().add(None, move || made.link());
         }
@@ -75,12 +77,18 @@ impl Made {
     /// `part`, or else the root, is in the tree, or once it is plain that it will not get there.
     fn add(self: Rc<Self>, part: Option<Gd<Node>>, before_ready: impl FnOnce() + 'static) {
         let pending = Rc::new(Cell::new(Some(before_ready)));
-        let go_on = move || pending.take().into_iter().for_each(|before_ready| before_ready());
+        let go_on = move || {
+            if let Some(before_ready) = pending.take() {
+                before_ready();
+            }
+        };
         if let Some(node) = self.node().alive() {
             let (made, whole, then) = (self.clone(), part.is_none(), go_on.clone());
             let _entered = Subscription::new(&node, "tree_entered", move |_| {
                 made.blueprint.own(&made.assembly, made.home.own(made.node()).as_ref());
-                whole.then(&then);
+                if whole {
+                    then();
+                }
             });
             let then = go_on.clone();
             let _all_entered =

@@ -220,9 +220,10 @@ impl Recipe {
         if let Some(Some(setup)) = self.setup.get() {
             setup.apply(built);
         }
-        self.remains
-            .iter()
-            .flat_map(|remains| &remains.connections)
-            .for_each(|connection| connection.connect(built));
+        if let Some(remains) = &self.remains {
+            for connection in &remains.connections {
+                connection.connect(built);
+            }
+        }
     }
 }

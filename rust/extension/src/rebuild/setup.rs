@@ -50,8 +50,12 @@ impl Setup {
             }
         }
         let Some(mut node) = built.root.alive() else { return };
-        self.groups.iter().for_each(|group| node.add_to_group(group));
-        self.connections.iter().for_each(|connection| connection.connect(built));
+        for group in &self.groups {
+            node.add_to_group(group);
+        }
+        for connection in &self.connections {
+            connection.connect(built);
+        }
     }
 }
 

@@ -2,17 +2,16 @@
 
 use std::cell::RefCell;
 
-use crate::engine::script::named_with;
 use checkpoints_core::Value;
 use checkpoints_core::value::MAX_NESTING;
-use godot::builtin::AnyArray;
-use godot::builtin::AnyDictionary;
+use godot::builtin::{AnyArray, AnyDictionary};
 use godot::classes::{Viewport, ViewportTexture};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 use rustc_hash::FxHashMap;
 
 use crate::engine::plain::NotPlain;
+use crate::engine::script::named_with;
 use crate::engine::{Held, cast, plain, tree};
 
 /// A value with more bytes than this is most likely a table that many nodes share, and stays shared.
@@ -94,11 +93,15 @@ impl Built {
             find().and_then(|viewport| viewport.get_texture()).to_variant()
         } else if let Ok(array) = value.try_to::<AnyArray>() {
             let copy = emptied(&array);
-            array.iter_shared().for_each(|item| drop(copy.call("append", &[inner(&item)])));
+            for item in array.iter_shared() {
+                copy.call("append", &[inner(&item)]);
+            }
             copy
         } else if let Ok(entries) = value.try_to::<AnyDictionary>() {
             let (copy, mut contents) = (value.call("duplicate", &[]), VarDictionary::new());
-            entries.iter_shared().for_each(|(key, item)| contents.set(&inner(&key), &inner(&item)));
+            for (key, item) in entries.iter_shared() {
+                contents.set(&inner(&key), &inner(&item));
+            }
             copy.call("clear", &[]);
             copy.call("merge", &[contents.to_variant()]);
             copy

@@ -39,7 +39,7 @@ fn on_physics_frame(session: &Session) {
     for level in session.services.levels.open() {
         level.begin_frame(Frame::Physics);
     }
-    // Once gets past the game's `_physics_process`, and twice past the calls that those defer.
+    // Deferred twice, to run after every `_physics_process` and after the calls that those defer.
     defer(|| defer(|| tick(&get())));
 }
 
@@ -76,7 +76,9 @@ fn on_process_frame(session: &Session) {
     defer(|| before_draw(&get()));
     if session.services.levels.open().iter().any(|level| level.settings().detect_deaths) {
         after_tweens(|| {
-            get().services.levels.open().iter().for_each(|level| level.check_own_death())
+            for level in get().services.levels.open() {
+                level.check_own_death();
+            }
         });
     }
 }
@@ -92,7 +94,9 @@ fn after_tweens(work: fn()) {
 fn before_draw(session: &Session) {
     let mut levels = session.services.levels.open();
     levels.retain(|level| level.lifecycle.is_running());
-    levels.iter().for_each(|level| level.before_draw());
+    for level in &levels {
+        level.before_draw();
+    }
     let time_to_move =
         levels.iter().map(|level| level.run.read(|run| run.time_to_move())).reduce(f64::min);
     let delta = tree::root().map_or(0.0, |root| root.get_process_delta_time());

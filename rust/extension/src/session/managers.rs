@@ -44,8 +44,8 @@ impl Managers {
         self.all.borrow().iter().filter(|manager| manager.alive().is_some()).cloned().collect()
     }
 
-    /// The level that `manager` serves, up to date. An autoload that has given way answers for the
-    /// level's own manager.
+    /// The level that `manager` serves, up to date. For an autoload in a scene that has a manager
+    /// of its own, it is that manager's level.
     pub fn level_of(&self, session: &Session, manager: &Gd<Node>) -> Option<Assignment> {
         let levels = &session.services.levels;
         session.catch_up();
@@ -59,7 +59,7 @@ impl Managers {
         Some((level, player))
     }
 
-    /// The level that `manager` has just served, on the lines after a change of scene.
+    /// The level that `manager` has just served, for a call right after a change of scene.
     pub fn last_level_of(&self, session: &Session, manager: &Gd<Node>) -> Option<Assignment> {
         let stands_in = manager.is_inside_tree() && follows_current_scene(manager);
         session.services.levels.all().into_iter().rev().find_map(|level| {
@@ -75,7 +75,9 @@ impl Managers {
     pub fn of_node(&self, session: &Session, node: &Gd<Node>) -> Option<Gd<Node>> {
         self.assign(session, Search::Full);
         let levels = session.services.levels.open();
-        levels.iter().for_each(|level| level.find_players(Search::Full));
+        for level in &levels {
+            level.find_players(Search::Full);
+        }
         let is_near = |level: &&Rc<Level>| {
             tree::in_autoload(node)
                 || tree::top(node).is_some_and(|top| tree::contains(&top, &level.root))
@@ -226,7 +228,7 @@ fn retire(levels: &Levels, level: &Rc<Level>) {
     levels.retain(|other| !Rc::ptr_eq(other, level));
 }
 
-/// Whether it is an autoload, or stands as one does.
+/// Whether it is an autoload, or was added directly under the tree's root like one.
 fn follows_current_scene(manager: &Gd<Node>) -> bool {
     let is_scene = || tree::current_scene().is_some_and(|scene| same(&scene, manager));
     let stands_alone = || tree::top(manager).is_some_and(|top| same(&top, manager)) && !is_scene();

@@ -32,7 +32,8 @@ impl UnmanagedPlayers {
             for contact in sensed.into_iter().flat_map(|sensed| sensed.contacts) {
                 let area = contact.area.instance_id_unchecked();
                 let checkpoint = session.checkpoints.borrow().get(&area).cloned();
-                if let Some(checkpoint) = checkpoint.as_ref().and_then(|found| found.alive())
+                if let Some(checkpoint) =
+                    checkpoint.as_ref().and_then(|checkpoint| checkpoint.alive())
                     && checkpoint.is_enabled()
                     && contacts.enter(token(area))
                 {

@@ -27,7 +27,7 @@ pub enum LoadPhase {
     /// Its first physics tick or drawn frame. A script that awaits a frame before it adds its coins
     /// does so in each instance of the level, and as spawns they would be doubled by a reload.
     FirstFrame,
-    /// One of those is still to come, but what arrives now answers to play and is a spawn.
+    /// One of those is still to come, but what arrives now is caused by play, and is a spawn.
     EarlyPlay,
     /// What arrives by itself is a spawn.
     Playing,
@@ -114,7 +114,7 @@ impl Adopter {
             origin = if origin == Origin::Placed { Origin::Spawned } else { origin };
         }
         if sighting.rule.detail == Detail::ShownValues {
-            // A menu that was opened in play is none of the checkpoint's business.
+            // A menu that was opened in play is not tracked.
             if origin == Origin::Spawned || id.is_in_spawn() {
                 return None;
             }

@@ -41,7 +41,9 @@ impl Audit {
                 tracked.plan.fields.iter().filter(|field| field.moment != Moment::LevelStart);
             for (index, field) in fields.enumerate() {
                 let saved = state.value(&field.name, index).map(plain::to_variant);
-                if saved.zip(field.access.get(&node)).is_some_and(|(it, now)| is_retyped(&it, &now))
+                if saved
+                    .zip(field.access.get(&node))
+                    .is_some_and(|(saved, now)| is_retyped(&saved, &now))
                 {
                     self.unknown.push(format!("{}:{}", name_of(&node), field.name));
                 }

@@ -35,7 +35,9 @@ pub fn build_all(
             };
             let wanted = target.of(index, &tracked.id).filter(|_| status == NodeStatus::Moved);
             let parent = registry.find(wanted.unwrap_or_default().parent(tracked.home()));
-            parent.map(|parent| sites.push((index, parent))).is_none()
+            let Some(parent) = parent else { return true };
+            sites.push((index, parent));
+            false
         });
         if sites.is_empty() && (status == NodeStatus::Moved || missing.is_empty()) {
             return built;
@@ -82,7 +84,7 @@ fn make_all(registry: &Registry, sites: &[Site], target: &RestoreTarget) -> Vec<
         if tracked.origin == Origin::Spawned {
             leave_name_free(made.node(), tracked.home(), target);
         }
-        // Entering together reverses their order, which takes an old index to mend.
+        // Nodes that enter together end up reversed, so only those whose old index is known do.
         match tracked.removals.as_ref().and_then(|removals| removals.departure) {
             Some(departure) => {
                 departures.push((departure, made.node().alive()?));
@@ -97,9 +99,13 @@ fn make_all(registry: &Registry, sites: &[Site], target: &RestoreTarget) -> Vec<
     let finish = |((index, parent), made): (&Site, Option<Rc<Made>>)| {
         let tracked = registry.nodes.get(*index)?;
         if let Some(tile) = &tracked.tile {
-            return tile.repaint(parent).inspect(|node| tracked.recipe.finish_part(node));
+            let node = tile.repaint(parent)?;
+            tracked.recipe.finish_part(&node);
+            return Some(node);
         }
-        made.inspect(|made| tracked.recipe.finish(made))?.node().alive()
+        let made = made?;
+        tracked.recipe.finish(&made);
+        made.node().alive()
     };
     sites.iter().zip(made).map(finish).collect()
 }
@@ -124,7 +130,8 @@ fn bind_parts(registry: &mut Registry, parent: &Gd<Node>, parent_id: &NodeId, fr
     }
 }
 
-/// A spawn may have taken over the name of a node that the level has yet to make, and to be known by.
+/// Renames a spawn that has the name of a node which the level has yet to make. That node's id is
+/// made from its name.
 fn leave_name_free(spawn: &Gd<Node>, parent: &NodeId, target: &RestoreTarget) {
     let name = spawn.get_name().to_string();
     if target.awaits(&parent.join(Step::Name(name.as_str().into()))) {

@@ -85,7 +85,7 @@ fn capture_unusual(
             state.extra = Extra { parent, spawn, ..*state.extra.unwrap_or_default() }.boxed();
             snapshot.nodes.push(state);
         }
-        // The parts of a spawn that is gone need no word of their own.
+        // The parts of a spawn that is gone need no entry of their own.
         Recorded::Gone if !tracked.id.is_in_spawn() || registry.find(tracked.home()).is_some() => {
             snapshot.gone.push(tracked.id.clone());
             registry.retain(index);

@@ -132,7 +132,9 @@ impl Discovery {
             let children =
                 (0..anchor.get_child_count()).rev().filter_map(|at| anchor.get_child(at));
             let added: Vec<_> = children.take_while(|child| !is_authored(child)).collect();
-            added.iter().filter_map(Held::alive).for_each(|child| self.copy(&child));
+            for child in added.iter().filter_map(Held::alive) {
+                self.copy(&child);
+            }
         } else {
             self.copy(&anchor);
         }
@@ -217,7 +219,9 @@ impl Discovery {
     /// Points each tracker whose target was rebuilt without it at the new node.
     pub(super) fn follow_rebuilt_targets(&self) {
         let trackers: Vec<_> = self.state.borrow().trackers.values().cloned().collect();
-        trackers.iter().for_each(|tracker| tracker.follow_target());
+        for tracker in &trackers {
+            tracker.follow_target();
+        }
     }
 
     fn claim(&self, owns: &Owns) -> Vec<Announcement> {
@@ -363,7 +367,7 @@ impl Announcement {
     }
 }
 
-/// Whether a target's child is part of the game, and not of the machinery.
+/// Whether a target's child is the game's own, and not a tracker, a manager or an internal node.
 pub fn is_trackable(child: &Gd<Node>) -> bool {
     let is_machinery =
         |class: GString| class == "CheckpointTracker" || class == "CheckpointManager";

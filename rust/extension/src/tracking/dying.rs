@@ -21,15 +21,38 @@ use crate::player::shapes;
 /// Physics frames within which a node that has begun to die is expected to be freed.
 const DYING_FRAMES: u64 = 300;
 
-/// What games name the variables and animations of a death.
-const WORDS: [&str; 10] =
-    ["dead", "death", "die", "dying", "destroy", "defeat", "kill", "collected", "pick", "taken"];
+/// Whether a variable of this name tells that its node is dying. `destroyable` and `kill_player` do not.
+pub fn is_death_variable(name: &StringName) -> bool {
+    const WORDS: [&str; 9] = [
+        "dead",
+        "died",
+        "dying",
+        "destroyed",
+        "defeated",
+        "killed",
+        "collected",
+        "picked",
+        "taken",
+    ];
+    let name = name.to_snake_case().to_string();
+    name.split('_').any(|word| WORDS.contains(&word)) && !name.starts_with("can_")
+}
 
-pub fn names_a_death(name: &str) -> bool {
-    name.to_lowercase()
-        .split(|c: char| !c.is_alphabetic())
-        .any(|part| WORDS.iter().any(|word| part.starts_with(word)))
-        && !name.starts_with("can_")
+fn is_death_animation(name: &str) -> bool {
+    const STEMS: [&str; 10] = [
+        "dead",
+        "death",
+        "die",
+        "dying",
+        "destroy",
+        "defeat",
+        "kill",
+        "collected",
+        "pick",
+        "taken",
+    ];
+    let is_death = |word: &str| STEMS.iter().any(|stem| word.starts_with(stem));
+    name.to_lowercase().split(|letter: char| !letter.is_alphabetic()).any(is_death)
 }
 
 #[derive(Default)]
@@ -69,8 +92,10 @@ impl Dying {
     /// Whether a player has just touched the node, and the game heard of it.
     pub fn was_touched(&self, node: &Gd<Node>) -> bool {
         let is_recent = |frame: &u64| frame + DYING_FRAMES > physics_frame();
-        let of_game =
-            |info| field::<Callable>(&info, "callable").is_some_and(|to| !to.is_rust_callable());
+        let of_game = |info| {
+            field::<Callable>(&info, "callable")
+                .is_some_and(|callable| !callable.is_rust_callable())
+        };
         self.touches.borrow().get(&node.instance_id()).is_some_and(is_recent)
             && ["body_entered", "area_entered"]
                 .iter()
@@ -84,7 +109,7 @@ impl Dying {
             let node = tracked.plan.may_die.then(|| tracked.node())??;
             let is_suspect = IS_VISIBLE.get(&node) == Some(false)
                 || self.was_touched(&node)
-                || says_so(&node, &tracked.plan.death_variables)
+                || shows_death(&node, &tracked.plan.death_variables)
                 || is_intangible(&node);
             (is_suspect && !tree::is_gone(&node)).then(|| (node.instance_id(), tracked.id.clone()))
         };
@@ -112,7 +137,7 @@ impl Dying {
         self.suspects.contains_key(&node.instance_id_unchecked())
     }
 
-    /// Forgets the suspects that a restore has freed, which proves nothing.
+    /// Forgets the suspects that a restore has freed. That does not show that they were dying.
     pub fn forget_freed(&mut self) {
         self.take_confirmed();
     }
@@ -132,14 +157,16 @@ pub fn is_intangible(node: &Gd<Node>) -> bool {
 }
 
 /// Whether one of `variables` is on, or a child plays an animation that names a death.
-pub fn says_so(node: &Gd<Node>, variables: &[StringName]) -> bool {
+pub fn shows_death(node: &Gd<Node>, variables: &[StringName]) -> bool {
     static PLAYER_IS_PLAYING: Getter<bool> = Getter::new("AnimationPlayer", "is_playing");
     static SPRITE_ANIMATION: Getter<StringName> = Getter::new("AnimatedSprite2D", "get_animation");
     let plays_death = |child: &Gd<Node>| match PLAYER_IS_PLAYING.get(child) {
         Some(is_playing) => {
-            is_playing && names_a_death(&child.get("current_animation").to_string())
+            is_playing && is_death_animation(&child.get("current_animation").to_string())
         }
-        None => SPRITE_ANIMATION.get(child).is_some_and(|name| names_a_death(&name.to_string())),
+        None => {
+            SPRITE_ANIMATION.get(child).is_some_and(|name| is_death_animation(&name.to_string()))
+        }
     };
     variables.iter().any(|name| direct::get(node, name) == Some(true.to_variant()))
         || tree::children(node).iter().any(plays_death)

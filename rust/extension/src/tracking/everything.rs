@@ -10,12 +10,8 @@ use crate::engine::{same, tree};
 /// Nodes in this group are left alone, with all under them.
 pub const IGNORE_GROUP: &str = "checkpoint_ignore";
 
-static LEFT_ALONE: [Class; 4] = [
-    Class::new("Camera2D"),
-    Class::new("AudioStreamPlayer"),
-    Class::new("AudioStreamPlayer2D"),
-    Class::new("Node3D"),
-];
+static LEFT_ALONE: [Class; 3] =
+    [Class::new("Camera2D"), Class::new("AudioStreamPlayer"), Class::new("AudioStreamPlayer2D")];
 
 /// What one such tracker covers.
 pub struct Coverage {
@@ -25,8 +21,8 @@ pub struct Coverage {
     /// The nodes whose children other trackers cover.
     taken_parents: FxHashSet<InstanceId>,
     ignore_group: StringName,
-    /// The addon's nodes that are left alone.
-    own_classes: [GString; 3],
+    /// The classes that are left alone, though not those that extend them.
+    exact_classes: [GString; 4],
     /// A checkpoint's children are left alone, since its look follows its progress.
     checkpoint_class: GString,
 }
@@ -48,8 +44,13 @@ impl Coverage {
             taken,
             taken_parents,
             ignore_group: IGNORE_GROUP.into(),
-            own_classes: ["CheckpointManager", "CheckpointTracker", "CheckpointIndicator"]
-                .map(GString::from),
+            exact_classes: [
+                "Node3D",
+                "CheckpointManager",
+                "CheckpointTracker",
+                "CheckpointIndicator",
+            ]
+            .map(GString::from),
             checkpoint_class: "Checkpoint".into(),
         }
     }
@@ -75,7 +76,7 @@ impl Coverage {
         !self.taken.contains(&node.instance_id_unchecked())
             && !direct::is_in_group(node, &self.ignore_group)
             && !LEFT_ALONE.iter().any(|class| class.has(node))
-            && direct::class(node).is_some_and(|class| !self.own_classes.contains(&class))
+            && direct::class(node).is_some_and(|class| !self.exact_classes.contains(&class))
             && direct::parent(node).is_some_and(is_free)
             && !tree::is_internal(node)
     }

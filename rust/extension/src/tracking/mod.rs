@@ -126,7 +126,8 @@ impl World {
     /// The world as it stands, with all that returns to `moment`.
     pub fn capture(&mut self, moment: Moment) -> Snapshot {
         self.sync();
-        if matches!(moment, Moment::Rest | Moment::Never) && !self.adopter.plans.use_moment(moment)
+        if matches!(moment, Moment::Rest | Moment::Never)
+            && !self.adopter.plans.any_returns_to(moment)
         {
             return Snapshot::default();
         }
@@ -256,7 +257,9 @@ impl World {
         };
         let inside: Vec<_> =
             self.registry.nodes.iter().filter(is_inside).map(|(index, _)| index).collect();
-        inside.into_iter().for_each(|index| self.registry.remove(index));
+        for index in inside {
+            self.registry.remove(index);
+        }
         self.registry.paths.renew(section);
         let sightings = self.registry.discovery.survey(&|node| tree::contains(section, node));
         self.adopter.adopt_all(&mut self.registry, sightings);

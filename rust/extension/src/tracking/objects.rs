@@ -27,7 +27,7 @@ const MAX_PARTS: usize = 100_000;
 pub struct Objects {
     keys: RefCell<FxHashMap<InstanceId, Id>>,
     by_key: RefCell<FxHashMap<Id, Gd<RefCounted>>>,
-    /// Those that a restore has given a key, and that so stand for no other.
+    /// Those that a restore has matched to a key, and must not match to another.
     restored: RefCell<FxHashSet<InstanceId>>,
     /// Whether a checkpoint was captured, after which an object with no key is a different one.
     pub committed: Cell<bool>,
@@ -291,11 +291,14 @@ pub fn declared_class(object: &Object, variable: &StringName) -> String {
 
 /// A new object of `class`, if that is one of the game's and a variable `declared` so may hold it.
 fn make(objects: &Objects, class: &str, declared: &str) -> Option<Gd<RefCounted>> {
-    let is_it =
+    let is_the_class =
         |info: &VarDictionary| field::<String>(info, "class").is_some_and(|name| name == class);
     let global = || {
         let path: GString = field(
-            &ProjectSettings::singleton().get_global_class_list().iter_shared().find(is_it)?,
+            &ProjectSettings::singleton()
+                .get_global_class_list()
+                .iter_shared()
+                .find(is_the_class)?,
             "path",
         )?;
         ResourceLoader::singleton().load(&path)?.try_cast::<Script>().ok()
@@ -327,7 +330,7 @@ fn load(file: &str) -> Option<Gd<Resource>> {
     let mut loader = ResourceLoader::singleton();
     (is_project_scene(file) && loader.exists(file))
         .then(|| loader.load(file))?
-        .filter(|found| !found.is_class("Script"))
+        .filter(|resource| !resource.is_class("Script"))
 }
 
 fn is_file(object: &Gd<RefCounted>) -> bool {

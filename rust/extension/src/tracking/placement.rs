@@ -52,7 +52,7 @@ impl Unchanged {
         self.holds() && self.placed_at.is_some()
     }
 
-    /// Asks for the notification. A script may have its own use for it, and is left alone.
+    /// Turns on local transform notifications, unless the node has a script, which may use them too.
     pub(super) fn begin(&self, node: &Gd<Node>) -> Option<Self> {
         let unused = self.holds.get().is_none() && node.get_script().is_none();
         let mut node = cast::<Node2D>(node).filter(|_| unused)?;
@@ -66,7 +66,7 @@ impl Unchanged {
         })
     }
 
-    /// The node has changed. Tells whether that is news.
+    /// Notes that the node has changed, and tells whether this is its first change.
     pub fn end(&self) -> bool {
         self.holds() && self.holds.replace(Some(false)).is_some()
     }
@@ -154,7 +154,7 @@ pub fn set_motion(node: &Gd<Node>, [x, y, angular]: Motion) {
     }
 }
 
-/// Moves a node at a stroke.
+/// Sets a node's transform, without physics or interpolation taking that for motion.
 pub fn set_pose(node: &Gd<Node>, [x, y, rotation, scale_x, scale_y, skew]: Pose) {
     if let Some(mut control) = cast::<Control>(node) {
         control.set_rotation(rotation);
@@ -170,7 +170,9 @@ pub fn set_pose(node: &Gd<Node>, [x, y, rotation, scale_x, scale_y, skew]: Pose)
     ];
     body::without_physics_sync(&node, || {
         for change in changes {
-            node.alive().iter_mut().for_each(|node| change(node));
+            if let Some(mut node) = node.alive() {
+                change(&mut node);
+            }
         }
         body::finish_teleport(&node);
     });

@@ -124,7 +124,7 @@ impl Plan {
             (Detail::Everything, _) => essentials.extend(builtin::names(sample)),
             (Detail::ShownValues, _) => {
                 essentials.extend(native::shown_values(sample));
-                // A row of hearts.
+                // A row of icons, such as hearts, shows its value by which of them are visible.
                 essentials.extend(
                     (sample.is_class("TextureRect")
                         && sample.get_parent().is_some_and(|row| row.is_class("BoxContainer")))
@@ -139,11 +139,8 @@ impl Plan {
             && role != Role::Player
             && pickup_kind.is_none()
             && sample.get_script().is_some();
-        let death_variables = variables
-            .iter()
-            .filter(|name| dying::names_a_death(&name.to_string()))
-            .cloned()
-            .collect();
+        let death_variables =
+            variables.iter().filter(|name| dying::is_death_variable(name)).cloned().collect();
         let names = |moment: Moment| {
             let included = fields.iter().filter(|field| moment.includes(field.moment));
             included.map(|field| field.name.clone()).collect()
@@ -197,6 +194,15 @@ fn essentials(sample: &Gd<Node>, role: Role) -> &'static [&'static str] {
     }
 }
 
+/// Why a property is tracked.
+#[derive(PartialEq)]
+enum Reason {
+    /// A tracker's `properties` names it.
+    Listed,
+    /// It comes with the node's class or script.
+    Implied,
+}
+
 fn fields(
     rules: &[Rc<Rule>],
     variables: &[StringName],
@@ -204,7 +210,8 @@ fn fields(
     sample: &Gd<Node>,
 ) -> Vec<Field> {
     let mut fields: Vec<Field> = Vec::new();
-    let mut add = |name: &str, access, moment, listed| {
+    let mut add = |name: &str, access, moment, reason: Reason| {
+        let listed = reason == Reason::Listed;
         if fields.iter().all(|field| &*field.name != name) {
             fields.push(Field {
                 name: name.into(),
@@ -222,16 +229,18 @@ fn fields(
             match Access::parse(path, sample) {
                 // One tracker may cover children of several kinds.
                 own @ Access::Own(_) if !own.exists_on(sample) => {}
-                access => add(path, access, rule.moment, true),
+                access => add(path, access, rule.moment, Reason::Listed),
             }
         }
     }
     for rule in rules.iter().filter(|rule| rule.all_script_variables) {
         for name in variables {
-            add(&name.to_string(), Access::Own(name.clone()), rule.moment, false);
+            add(&name.to_string(), Access::Own(name.clone()), rule.moment, Reason::Implied);
         }
     }
-    essentials.for_each(|(name, moment)| add(name, Access::unlisted(name, sample), moment, false));
+    for (name, moment) in essentials {
+        add(name, Access::unlisted(name, sample), moment, Reason::Implied);
+    }
     fields.sort_by_key(|field| field.moment);
     fields
 }
@@ -272,7 +281,7 @@ impl Plans {
     }
 
     /// Whether anything returns to `moment`.
-    pub fn use_moment(&self, moment: Moment) -> bool {
+    pub fn any_returns_to(&self, moment: Moment) -> bool {
         self.known.values().flatten().flat_map(|plan| &plan.rules).any(|rule| rule.moment == moment)
     }
 

@@ -98,8 +98,8 @@ impl Registry {
     }
 
     pub fn player_id(&self, node: &Gd<Node>) -> Option<NodeId> {
-        let is_it = |(_, player): &(_, &Gd<Node>)| crate::engine::same(player, node);
-        self.players.iter().find(is_it).map(|(&id, _)| Step::Player(id).into())
+        let is_node = |(_, player): &(_, &Gd<Node>)| crate::engine::same(player, node);
+        self.players.iter().find(is_node).map(|(&id, _)| Step::Player(id).into())
     }
 
     pub fn players(&self) -> impl Iterator<Item = Gd<Node>> {
@@ -133,8 +133,12 @@ impl Registry {
     pub fn bind(&mut self, index: usize, node: &Gd<Node>, frame: u64) {
         self.unbind(index);
         let Some(tracked) = self.nodes.get_mut(index) else { return };
-        tracked.instance =
-            node.alive().map(|node| Instance { kind: Kind::of(&node), node, tracked_since: frame, unchanged: None });
+        tracked.instance = node.alive().map(|node| Instance {
+            kind: Kind::of(&node),
+            node,
+            tracked_since: frame,
+            unchanged: None,
+        });
         tracked.status = NodeStatus::InPlace;
         if let Some(removals) = &mut tracked.removals {
             removals.lost.clear();
@@ -193,7 +197,7 @@ impl Registry {
         }
     }
 
-    /// Notes that it does not.
+    /// Notes that the checkpoint's snapshot does not name a node.
     pub fn release(&mut self, index: usize) {
         self.needed.remove(&index);
         self.remove_if_spent(index);

@@ -49,7 +49,7 @@ impl<'a> Restore<'a> {
             operations = self.diff(changed.into_iter(), History::Fresh);
         }
         let registry = &mut self.world.registry;
-        // What was taken out to be moved, and whose new parent never came, goes home or goes.
+        // A node whose new parent never came returns to its first parent, or else is freed.
         for tracked in
             with(&operations, &[Operation::Move]).filter_map(|index| registry.nodes.get(index))
         {
@@ -189,7 +189,7 @@ fn has_begun_to_die(registry: &Registry, tracked: &TrackedNode) -> bool {
                 || dying::is_intangible(&node)
         })
     };
-    dying::says_so(&node, &tracked.plan.death_variables)
+    dying::shows_death(&node, &tracked.plan.death_variables)
         || (registry.dying.was_touched(&node) && has_changed())
 }
 

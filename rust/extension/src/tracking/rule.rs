@@ -15,10 +15,10 @@ pub enum Detail {
     ShownValues,
 }
 
-/// A tracker's settings. Equal rules are shared, so ten thousand trackers need one plan.
+/// A tracker's settings. Equal rules share a plan, so ten thousand trackers need only one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Rule {
-    /// Whether it covers a node as one of its target's children, which is the weaker claim.
+    /// Whether it covers nodes under its target. A tracker of the node itself wins over such a one.
     pub of_children: bool,
     /// How much of a node it asks for beyond its list.
     pub detail: Detail,

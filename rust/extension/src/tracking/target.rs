@@ -38,7 +38,9 @@ pub fn match_snapshot<'a>(
         let in_order = registry.nodes.get(next).is_some_and(|tracked| tracked.id == *id);
         let index = in_order.then_some(next).or_else(|| registry.index_of(id)).or_else(|| {
             let spawn = expected_spawn(registry, recipes, id, wanted)?;
-            Some(registry.insert(spawn)).inspect(|&index| expected.push(index))
+            let index = registry.insert(spawn);
+            expected.push(index);
+            Some(index)
         })?;
         next = index + 1;
         Some(index)

@@ -36,7 +36,7 @@ pub fn write(
     }
     write_fields(registry, tracked, node, |index, field| {
         // A value that could not be read at the checkpoint is left as it is.
-        let lists_it = |state: &&NodeState| {
+        let lists_field = |state: &&NodeState| {
             let is_left_out = || {
                 state.value(&field.name, index).is_none()
                     && start
@@ -47,7 +47,7 @@ pub fn write(
                 || state.names.contains(&field.name))
                 && (plan.detail == Detail::Basic || !is_left_out())
         };
-        at(field.moment).filter(lists_it).or(start).filter(|_| target.covers(field.moment))
+        at(field.moment).filter(lists_field).or(start).filter(|_| target.covers(field.moment))
     });
     call_load_hook(tracked, node, whole);
 }
@@ -74,7 +74,9 @@ fn write_fields<'a>(
     let last_written = fields.clone().filter(write).map(|(index, _)| index).max();
     // A setter may depend on a later value, as `hp` does that is clamped to `max_hp`.
     if last_written > Some(0) {
-        fields.for_each(|field| _ = write(&field));
+        for field in fields {
+            write(&field);
+        }
     }
 }
 

@@ -9,8 +9,8 @@ use godot::prelude::*;
 
 use crate::engine::{Held, tree};
 
-/// Seconds for which the screen stays dark while no level is running.
-const PATIENCE: f64 = 0.5;
+/// Seconds between two levels for which the screen stays dark and the last `fade_time` holds.
+const MAX_GAP: f64 = 0.5;
 
 #[derive(Default)]
 pub struct Fade {
@@ -30,7 +30,7 @@ impl Fade {
     /// Seconds that a fade out takes now.
     pub fn time(&self) -> f64 {
         let (seconds, age) = self.time.get();
-        if age < PATIENCE { seconds } else { 0.0 }
+        if age < MAX_GAP { seconds } else { 0.0 }
     }
 
     /// `time_to_move` is the seconds until the players are taken elsewhere. None if no level runs.
@@ -44,7 +44,7 @@ impl Fade {
             Some(left) if left < self.time() => {
                 (1.0 - (left - delta).max(0.0) / seconds).max(lighter)
             }
-            None if self.waited.get() < PATIENCE => before,
+            None if self.waited.get() < MAX_GAP => before,
             _ => lighter,
         };
         self.darkness.set(darkness);

@@ -11,7 +11,6 @@ const CHANGED: [&str; 7] =
     ["animation", "frame", "frame_progress", "enabled", "visible", "emitting", "modulate"];
 
 /// The values that a preview has replaced.
-#[derive(Default)]
 pub struct Preview(Vec<(Gd<Node>, [Variant; CHANGED.len()])>);
 
 impl Preview {

@@ -13,8 +13,9 @@ use crate::addon::{self, Library, Profile};
 use crate::platform::Platform;
 use crate::{cross, files};
 
-const CLASSES: [&str; 6] = [
+const CLASSES: [&str; 7] = [
     "Checkpoint",
+    "CheckpointDoor",
     "CheckpointManager",
     "CheckpointTracker",
     "CheckpointHazard",

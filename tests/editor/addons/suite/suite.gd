@@ -180,7 +180,7 @@ func test_a_doors_target_is_a_list_and_its_mistakes_are_warned_of():
 	]:
 		door.set(row[0], row[1])
 		await _soon(func(): return row[2] in _warning("Way"), row[2] + " appears")
-	var info = door.get_property_list().filter(func(each): return each.name == "target_door")[0]
+	var info = door.get_property_list().filter(func(entry): return entry.name == "target_door")[0]
 	eq(info.hint_string, "West,out")
 	door.free()
 
@@ -360,7 +360,7 @@ func _of_torches(property):
 
 
 func _is_shown(node, property):
-	var info = node.get_property_list().filter(func(it): return it.name == property)[0]
+	var info = node.get_property_list().filter(func(entry): return entry.name == property)[0]
 	return info.usage & PROPERTY_USAGE_EDITOR != 0
 
 
@@ -381,7 +381,7 @@ func _soon(condition, what, limit = 5):
 func _warning(name):
 	var dock = tree.root.find_children("*", "SceneTreeDock", true, false)[0]
 	var trees = dock.find_children("*", "Tree", true, false)
-	var item = trees.filter(func(it): return it.is_visible_in_tree())[0].get_root()
+	var item = trees.filter(func(control): return control.is_visible_in_tree())[0].get_root()
 	while item and item.get_text(0) != name:
 		item = item.get_next_in_tree()
 	if item == null:

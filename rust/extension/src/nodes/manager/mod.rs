@@ -267,7 +267,8 @@ impl CheckpointManager {
     #[signal]
     pub fn checkpoint_reached(checkpoint_position: Vector2);
 
-    /// Emitted once for each death. `cause` is `hit`, `fall`, or what [method kill] was given.
+    /// Emitted once for each death. `cause` is `hit`, `fall`, a hazard's own, what [method kill] was
+    /// given, or `game` for one that [member detect_deaths] has seen.
     #[signal]
     pub fn player_died(cause: StringName);
 
@@ -357,7 +358,7 @@ impl CheckpointManager {
         if let Some(internal) = root.alive().filter(tree::is_in_internal) {
             let name = format!("the internal node \"{}\"", internal.get_name());
             let this = self.to_gd().upcast();
-            self.validator.require(&this, false, "level_root", name, "the root of a scene");
+            self.validator.refuse(&this, "level_root", name, "the root of a scene");
             return;
         }
         self.named_root = Followed::new(root);
@@ -446,6 +447,10 @@ impl CheckpointManager {
     pub fn get_debug_start_at(&self) -> Option<Gd<Checkpoint>> {
         self.debug_start_at.alive()
     }
+
+    fn node(&self) -> Gd<Node> {
+        self.to_gd().upcast()
+    }
 }
 
 #[godot_api]
@@ -486,11 +491,5 @@ impl INode for CheckpointManager {
     #[func(gd_self)]
     fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
         super::warnings::of(&this.upcast())
-    }
-}
-
-impl CheckpointManager {
-    fn node(&self) -> Gd<Node> {
-        self.to_gd().upcast()
     }
 }

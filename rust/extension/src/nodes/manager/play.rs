@@ -10,8 +10,7 @@ use crate::engine::{Held, cast, in_editor, plain};
 use crate::level::{Level, report_hazard};
 use crate::nodes::Checkpoint;
 use crate::nodes::nullable::OrNull;
-use crate::session;
-use crate::session::warn_once;
+use crate::session::{self, warn_once};
 
 #[godot_api(secondary)]
 impl CheckpointManager {
@@ -187,8 +186,8 @@ impl CheckpointManager {
         Self::ask(&this, |level, player| level.run.read(|run| run.progress().deaths(player)))
     }
 
-    /// Returns whether hits are ignored: in the grace time, or during a teleport. A game with health
-    /// asks this before it deals damage.
+    /// Returns whether hits are ignored: in the grace time, or on the way through a teleport or a door.
+    /// A game with health asks this before it deals damage.
     #[func(gd_self)]
     fn is_protected(this: Gd<Self>) -> bool {
         Self::ask(&this, |level, player| level.run.read(|run| run.is_protected(player)))
@@ -273,7 +272,7 @@ impl CheckpointManager {
         assignment.map(|(level, player)| question(&level, player)).unwrap_or_default()
     }
 
-    /// The same, for what would be lost with no level.
+    /// The same, for a call that changes something. It warns if the manager is not in the tree yet.
     pub(super) fn command<R: Default>(
         this: &Gd<Self>,
         command: impl FnOnce(&Level, PlayerId) -> R,

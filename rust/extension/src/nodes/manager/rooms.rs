@@ -96,6 +96,10 @@ fn may_change_scene() -> bool {
 
 /// The engine refuses to take a scene out during a physics callback or while it is being added.
 fn open(scene: Gd<PackedScene>) -> Error {
-    defer(move || _ = tree::get().map(|mut tree| tree.change_scene_to_packed(&scene)));
+    defer(move || {
+        if let Some(mut tree) = tree::get() {
+            tree.change_scene_to_packed(&scene);
+        }
+    });
     Error::OK
 }
