@@ -24,8 +24,8 @@ async function play(browser, args, role) {
   };
   page.on("console", (message) => {
     const text = message.text();
-    // The page catches this as the game starts. A plain abort is how a debug template ends.
-    if (text.startsWith("Aborted(Assertion")) {
+    // The page catches an abort while the game starts.
+    if (text.startsWith("Aborted(")) {
       fail(text);
     } else if (!ENGINE_LEAK.test(text)) {
       console.log(text);

@@ -60,10 +60,6 @@ if (location.search) {
     config: {
       args: [...settings.engine, ...settings.args.map(String)],
       async onExit(code) {
-        // A debug template aborts once it has ended, with no extension too.
-        for (const failure of ["error", "unhandledrejection"]) {
-          addEventListener(failure, (event) => event.preventDefault());
-        }
         // A process that has ended has left its files on the disk.
         if (files) {
           await copyFiles("to the browser");

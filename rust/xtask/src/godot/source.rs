@@ -79,6 +79,9 @@ fn patch(source: &Path) -> Result<()> {
         "\tERR_FAIL_NULL_V(mb, nullptr);",
         "\tstatic char never_called;\n\tif (!mb) {\n\t\treturn &never_called;\n\t}",
     )?;
+    // Godot 4.6 frees this with `memdelete`, which aborts a debug template as it quits.
+    let web_main = source.join("platform/web/web_main.cpp");
+    files::write(&web_main, files::read(&web_main)?.replace("new OS_Web()", "memnew(OS_Web)"))?;
     // LLD links in seconds where MinGW's linker takes many minutes, but not from thin archives.
     files::replace(
         &source.join("platform/windows/detect.py"),
