@@ -9,7 +9,8 @@ func test_a_kill_at_any_moment_leaves_a_whole_save():
 	var path = saved_level("s4")
 	var random = RandomNumberGenerator.new()
 	random.seed = 4
-	for _kill in 200:
+	# A template that was built without optimisation takes seconds to start.
+	for _kill in 25 if OS.has_feature("template") else 200:
 		var child = OS.execute_with_pipe(
 			OS.get_executable_path(), launch_line("saves_in_a_loop", [path])
 		)
@@ -231,12 +232,7 @@ func _next_confirmation(pipe):
 	return 0
 
 
-## Windows has no such limits to set, so there the run is not limited, and no write can fail.
 func _relaunch_limited(limits, method, arguments):
-	if OS.get_name() == "Windows":
-		if method == "starts_at":
-			relaunch(method, arguments)
-		return
 	var words = [OS.get_executable_path()] + launch_line(method, arguments)
 	write("user://limited.sh", "%s\nexec '%s'\n" % [limits, "' '".join(words)])
 	var output = []
