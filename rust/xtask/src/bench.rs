@@ -1,15 +1,23 @@
 //! `cargo xtask bench`. The work is in `tests/bench/`.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use crate::addon::{self, Profile};
 use crate::godot::Godot;
 use crate::project::Project;
-use crate::{files, process};
+use crate::{files, package, process};
 
-pub fn run(sizes: &[u32]) -> Result<()> {
+pub fn run(sizes: &[u32], zip: Option<&Path>) -> Result<()> {
     let project = Project::copy(&Godot::find()?, "tests/bench", &files::target("stage/bench"))?;
-    project.add_addon(&addon::build(Profile::Release)?)?;
+    match zip {
+        Some(zip) => {
+            package::unzip(zip, &project.folder)?;
+            addon::register(&project.folder)?;
+        }
+        None => project.add_addon(&addon::build(Profile::Release)?)?,
+    }
     project.import()?;
     let mut game = project.exported(&project.export()?);
     process::run(game.arg("--").args(sizes.iter().map(u32::to_string)))?;

@@ -53,6 +53,9 @@ enum Task {
         /// Node counts
         #[arg(default_values_t = [1_000, 10_000, 100_000])]
         sizes: Vec<u32>,
+        /// Measure the library of this package, and build none
+        #[arg(long)]
+        zip: Option<PathBuf>,
     },
     /// Write the addon's zip to target/dist/
     Package(package::Contents),
@@ -76,7 +79,7 @@ fn main() -> std::process::ExitCode {
         Task::Demo(options) => demo::run(&options),
         Task::Test { filter, zip } => test::run(&filter.unwrap_or_default(), zip.as_deref()),
         Task::Lint => lint::run(),
-        Task::Bench { sizes } => bench::run(&sizes),
+        Task::Bench { sizes, zip } => bench::run(&sizes, zip.as_deref()),
         Task::Package(contents) => package::run(&contents),
         Task::Install { game, contents } => package::install(&game, &contents),
     };

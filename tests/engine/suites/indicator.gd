@@ -18,7 +18,7 @@ func test_it_says_when_the_game_was_saved():
 	await _play()
 	put(null, m, "", {"persistence": 1, "save_slot": "indicator"})
 	eq([_part("Saved").visible, m.flush_save()], [false, OK])
-	await until(func(): return count("saved") > 0)
+	await until(func(): return count("saved") > 0, 6000)
 	await ticks(2)
 	eq([_part("Saved").visible, _part("Saved").text], [true, "Saved"])
 

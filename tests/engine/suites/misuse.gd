@@ -227,17 +227,21 @@ func _provoke(path, source, signal_name, deed):
 			added.connect(signal_name, handler)
 	connect_anew.call(node(source))
 	tree.node_added.connect(connect_anew)
+	var save = func():
+		node("Manager").flush_save()
+		# A browser stores the file in its own time.
+		await until(func(): return signal_name != "saved" or not done.is_empty(), 6000)
 	var steps = [
 		func(): p.position = Vector2(0, 100),
 		func(): torch(1).activate(),
-		func(): node("Manager").flush_save(),
+		save,
 		func(): node("Manager").kill(),
 		func(): pass,
 		func(): torch(1).reset(),
 	]
 	for step in steps:
 		if tree.current_scene and node("Manager"):
-			step.call()
+			await step.call()
 		await ticks(7)
 	tree.node_added.disconnect(connect_anew)
 	eq(done, [true], signal_name)

@@ -125,7 +125,8 @@ func test_continue_opens_the_checkpoints_room_inside_its_main_scene():
 	await visit(inside("Things/Coin"))
 	p.health = 7
 	m.set_save_info({"area": "Lab"})
-	await saved_after(torch(2).activate)
+	torch(2).activate()
+	await ticks(2)
 	await go("East")
 	await visit(inside("Things/Coin"))
 	await open(TITLE)

@@ -8,12 +8,12 @@
   const number = ++copies.asked;
   const copy = async (tries) => {
     const error = await new Promise((done) => FS.syncfs(false, done)).catch((thrown) => thrown);
-    // A copy also fails if the game removes any of its files meanwhile.
-    return error && tries > 1 ? copy(tries - 1) : error;
+    // This is no refusal by the browser: the game has removed one of its files meanwhile.
+    return error?.name === "ErrnoError" && tries > 1 ? copy(tries - 1) : error;
   };
   const describe = (error) => [error.name, error.message].filter(Boolean).join(": ") || "unknown error";
   copies.last = copies.last
-    .then(() => copy(5))
+    .then(() => copy(100))
     .then((error) => Object.assign(copies, { ended: number, error: error ? describe(error) : "" }));
   return number;
 })();
