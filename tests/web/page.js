@@ -56,8 +56,13 @@ if (location.search) {
     return put.apply(this, entry);
   };
 
+  // Godot takes any display server for the web's when the canvas changes size, and reads past the
+  // end of the headless one.
+  const canvas = Object.assign(document.createElement("canvas"), { width: 0, height: 0 });
+
   window.driver = {
     config: {
+      ...(settings.hasWindow ? {} : { canvas, canvasResizePolicy: 0 }),
       args: [...settings.engine, ...settings.args.map(String)],
       async onExit(code) {
         // A process that has ended has left its files on the disk.

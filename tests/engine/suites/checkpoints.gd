@@ -179,6 +179,7 @@ func test_only_the_player_triggers_it_on_any_layer():
 	await ticks(10)
 	eq(lit(), [])
 	p.collision_mask = 0
+	await ticks()
 	await reach(1)
 	p.collision_layer = 0
 	await reach(2)

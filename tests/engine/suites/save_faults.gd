@@ -247,4 +247,7 @@ func _edit(old, new):
 
 
 func _nested(depth):
-	return {"in": _nested(depth - 1)} if depth > 0 else 1
+	var value = 1
+	for _level in depth:
+		value = {"in": value}
+	return value
