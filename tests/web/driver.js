@@ -50,8 +50,9 @@ async function main() {
   const browser = await chromium.launchPersistentContext(PROFILE, {
     executablePath: CHROMIUM,
     viewport: { width: 960, height: 540 },
-    // A test is over before optimised code would pay for its compilation.
-    args: ["--js-flags=--liftoff-only", "--enable-unsafe-swiftshader"],
+    // A test is over before optimised code would pay for its compilation. An unoptimised template
+    // fills the usual stack with a few nested GDScript calls.
+    args: ["--js-flags=--liftoff-only --stack-size=6000", "--enable-unsafe-swiftshader"],
   });
   browser.setDefaultTimeout(120_000);
   await browser.addInitScript({ path: path.join(__dirname, "page.js") });
