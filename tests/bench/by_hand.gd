@@ -9,7 +9,7 @@ const ENEMY_PROPERTIES: Dictionary = {
 	"CollisionObject2D": [&"collision_layer", &"collision_mask"],
 	"CharacterBody2D": [&"velocity", &"up_direction", &"hp", &"direction"],
 	"CollisionShape2D": [&"disabled", &"one_way_collision"],
-	"Sprite2D": [&"texture", &"frame", &"flip_h", &"flip_v"],
+	"Sprite2D": [&"texture", &"hframes", &"vframes", &"frame", &"flip_h", &"flip_v"],
 	"Area2D": [&"monitoring", &"monitorable"],
 	"Timer": [&"time_left", &"wait_time", &"paused"],
 	"AnimationPlayer": [&"assigned_animation", &"speed_scale", &"active"],

@@ -12,6 +12,7 @@ func _ready():
 	else:
 		t.begin("export: a relaunch resumes from the save")
 		_check_at_the_torch(level)
+		t.check(not level.has_node("Coin"), "the coin that was taken before the torch is back")
 		t.end()
 	# The audio thread lets go of the torch's sound in real time.
 	level.queue_free()

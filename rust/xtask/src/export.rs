@@ -47,7 +47,6 @@ runnable=true
 export_filter="all_resources"
 include_filter=""
 exclude_filter=""
-script_export_mode=0
 
 [preset.0.options]
 application/bundle_identifier="org.example.game"

@@ -58,42 +58,6 @@ func test_painted_tiles_return(method):
 	eq(cells, [Vector2i(1, 0), Vector2i(2, 0)])
 
 
-func test_what_had_begun_to_die_at_the_checkpoint_stays_gone(method):
-	await play(_full_level(method))
-	node("A/B/Coin0").linger = 1.0
-	await visit(node("A/B/Coin0"))
-	node("A/Enemy").defeat(1.0)
-	await reach(1)
-	await visit(node("A/B/Coin1"))
-	for _death in 2:
-		await die()
-		eq([node("A/B/Coin0"), node("A/Enemy"), Score.points], [null, null, 1])
-		check(node("A/B/Coin1/Look").visible, "the coin taken after the checkpoint is not back")
-
-
-func test_what_began_to_die_after_the_checkpoint_is_not_freed_later():
-	await play(_full_level(0))
-	await reach(1)
-	node("A/B/Coin1").linger = 2.7
-	await visit(node("A/B/Coin1"))
-	node("A/Enemy").defeat(2.7)
-	await die()
-	await seconds(3)
-	eq([node("A/B/Coin1/Look").visible, node("A/Enemy").dying, Score.points], [true, false, 0])
-
-
-func test_a_setting_that_only_mentions_death_is_no_sign_of_dying():
-	var root = level()
-	put(root, load("res://fixtures/crate.gd").new(), "Crate")
-	track(root, {"scope": CheckpointTracker.SCOPE_EVERYTHING})
-	await play(root)
-	await reach(1)
-	node("Crate").queue_free()
-	await ticks(2)
-	await die()
-	check(node("Crate") != null, "the crate stayed gone")
-
-
 func test_ignored_nodes_and_menus_are_left_alone():
 	var root = _full_level(0)
 	root.get_node("A").add_to_group("checkpoint_ignore", true)
@@ -156,6 +120,33 @@ func test_the_check_names_what_no_tracker_covers(method):
 		func(miss): return "%s:%s" % [miss.path, miss.property]
 	)
 	eq(misses, ["A/Enemy:hp", "Player:steps", "/root/Score:points"])
+
+
+func test_the_check_names_progress_that_a_hud_keeps_and_listing_it_is_enough():
+	for listed in [[], ["stats", "items"]]:
+		var root = _full_level(0, {"debug_mode": true})
+		track(
+			put(root.get_node("Hud"), HOLDER.new(), "Bag"),
+			EVERYTHING.merged({"properties": listed})
+		)
+		await play(root)
+		await reach(1)
+		node("Hud/Bag").stats.gold = 3
+		node("Hud/Bag").items.append(Stats.new())
+		await die()
+		var missed = m.get_rollback_misses().map(func(miss): return miss.property)
+		eq(missed, [] if listed else ["items", "stats"])
+
+
+func test_a_sprite_that_changed_its_sheet_gets_its_grid_back(method):
+	var root = _full_level(method)
+	put(root, Sprite2D.new(), "Sprite")
+	await play(root)
+	put(null, node("Sprite"), "", {"hframes": 6, "vframes": 2, "frame": 9})
+	await reach(1)
+	put(null, node("Sprite"), "", {"frame": 0, "hframes": 1, "vframes": 1})
+	await die()
+	eq([node("Sprite").hframes, node("Sprite").vframes, node("Sprite").frame], [6, 2, 9])
 
 
 func test_a_jump_to_the_start_is_the_games_own_death():

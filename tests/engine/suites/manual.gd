@@ -4,7 +4,7 @@ extends "res://support/save_suite.gd"
 
 func test_every_sample_has_a_test():
 	var files = Array(DirAccess.get_files_at("res://manual")).filter(
-		func(file): return file.ends_with(".gd")
+		func(file): return file.get_extension() in ["gd", "gdc"]
 	)
 	check(not files.is_empty(), "there are no samples")
 	for sample in files:

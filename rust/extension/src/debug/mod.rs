@@ -6,6 +6,7 @@ mod live_edit;
 mod observer;
 mod overlay;
 mod play_from;
+mod record;
 mod report;
 mod rollback_check;
 

@@ -75,6 +75,10 @@ impl Observer for DebugObserver {
         self.was_restored.set(false);
     }
 
+    fn on_removed_from_checkpoint(&self, level: &Level, nodes: &[InstanceId]) {
+        RollbackCheck::of(level).expect_gone(nodes);
+    }
+
     fn on_tick(&self, level: &Rc<Level>, delta: Option<f64>) {
         let is_playing = !level.players.is_down(0) && !level.run.read(|run| run.is_teleporting());
         let played = delta.filter(|_| is_playing).unwrap_or(0.0);

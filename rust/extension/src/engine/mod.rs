@@ -8,6 +8,7 @@ mod numbers;
 pub mod physics;
 pub mod plain;
 pub mod script;
+pub mod script_text;
 mod subscription;
 pub mod tree;
 

@@ -169,6 +169,7 @@ fn restore(level: &Level) {
 }
 
 fn restore_part(level: &Level, extent: Extent) {
+    level.remove_from_checkpoint(level.worlds.take_dead());
     level.worlds.restore(extent);
     (level.run.services.catch_up)();
     level.add_checkpoints();

@@ -190,6 +190,8 @@ pub trait Observer {
     fn on_carried_out(&self, level: &Level, effect: &Effect);
     /// The level has begun, and stands as its progress has it.
     fn on_opened(&self, level: &Level);
+    /// These nodes had begun to die at the checkpoint, and no respawn brings them back.
+    fn on_removed_from_checkpoint(&self, level: &Level, nodes: &[InstanceId]);
     /// `delta` is none while the tree is paused.
     fn on_tick(&self, level: &Rc<Level>, delta: Option<f64>);
 }

@@ -353,6 +353,8 @@ impl Lifecycle {
 /// Records the level as it is left, or rolls it back if the players are down.
 fn record_leaving(level: &Level) {
     saving::capture_if_due(level);
+    level.remove_from_checkpoint(level.worlds.take_dead());
+    level.remove_from_checkpoint(level.worlds.about_to_be_freed());
     if !level.run.with_game(|game, id| game.outlives_level(id)) {
         return;
     }

@@ -47,7 +47,7 @@ use worlds::Worlds;
 use crate::engine::{Held, defer, tree};
 use crate::player::Context;
 use crate::player::find::Search;
-use crate::tracking::Paths;
+use crate::tracking::{Paths, Suspect};
 
 /// One instance of a level.
 pub struct Level {
@@ -240,6 +240,7 @@ impl Level {
         self.find_players(search);
         self.refresh();
         self.worlds.sync();
+        self.remove_from_checkpoint(self.worlds.take_dead());
         self.add_checkpoints();
         self.drain(Context::Safe);
         if let Some(observer) = self.observer() {
@@ -358,6 +359,19 @@ impl Level {
     fn sync_players(&self, context: Context) {
         if !self.lifecycle.is_closed() {
             self.players.sync(context);
+        }
+    }
+
+    /// Records as gone the nodes that had begun to die at the checkpoint.
+    fn remove_from_checkpoint(&self, dead: Vec<Suspect>) {
+        if dead.is_empty() {
+            return;
+        }
+        let (ids, instances): (Vec<_>, Vec<_>) =
+            dead.into_iter().map(|node| (node.id, node.instance)).unzip();
+        self.run.with_game(|game, id| game.mark_gone(id, &ids));
+        if let Some(observer) = self.observer() {
+            observer.on_removed_from_checkpoint(self, &instances);
         }
     }
 

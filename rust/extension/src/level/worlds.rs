@@ -12,7 +12,7 @@ use godot::prelude::*;
 
 use super::{RunHandle, coins};
 use crate::engine::{same, tree};
-use crate::tracking::{Audit, LoadPhase, Paths, SpawnRecipes, World};
+use crate::tracking::{Audit, LoadPhase, Paths, SpawnRecipes, Suspect, World};
 
 /// The start of one of the engine's two kinds of frame.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -241,18 +241,19 @@ impl Worlds {
             state.level.restore_pending();
             state.globals.as_mut().is_some_and(World::take_has_new_nodes)
         });
-        self.note_dead();
         if has_new_globals == Some(true) {
             self.list_globals(Vec::new());
         }
     }
 
-    fn note_dead(&self) {
-        if let Some(dead) =
-            self.with(|state| state.level.take_dead()).filter(|dead| !dead.is_empty())
-        {
-            self.run.with_game(|game, id| game.mark_gone(id, &dead));
-        }
+    /// The nodes that had begun to die at the checkpoint, and that the game has now freed.
+    pub(super) fn take_dead(&self) -> Vec<Suspect> {
+        self.with(|state| state.level.take_dead()).unwrap_or_default()
+    }
+
+    /// The others of them that it would free if the level went on.
+    pub(super) fn about_to_be_freed(&self) -> Vec<Suspect> {
+        self.with(|state| state.level.about_to_be_freed()).unwrap_or_default()
     }
 
     /// Counts off the level's first frame: one whole physics tick and one whole drawn frame.
@@ -300,6 +301,14 @@ impl Worlds {
     pub(super) fn capture(&self) -> Option<Capture> {
         self.with(|state| {
             let mut capture = state.capture();
+            for dying in state.level.about_to_be_freed() {
+                let layers = [&mut capture.room.checkpoint, &mut capture.room.until_rest];
+                for layer in layers.into_iter().flatten() {
+                    if layer.nodes.iter().any(|node| node.id == dying.id) {
+                        Arc::make_mut(layer).mark_gone(std::slice::from_ref(&dying.id));
+                    }
+                }
+            }
             // By the time of a return the globals have changed, and the HUD shows them by itself.
             let has_globals =
                 capture.globals.checkpoint.as_ref().is_some_and(|globals| !globals.is_empty());
@@ -319,7 +328,6 @@ impl Worlds {
     /// globals too.
     pub(super) fn restore(&self, extent: Extent) {
         self.remember();
-        self.note_dead();
         let ([level, globals, start], scope) = (self.snapshots(), self.scope());
         self.with(|state| {
             let is_known =

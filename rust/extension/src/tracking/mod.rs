@@ -9,6 +9,7 @@ mod build;
 mod builtin;
 mod capture;
 mod cells;
+mod death_signs;
 mod discovery;
 mod dying;
 mod everything;
@@ -36,6 +37,7 @@ use checkpoints_core::save::is_project_scene;
 use checkpoints_core::world::{Extent, History, Moment, NodeId, NodeState, NodeStatus, Snapshot};
 use checkpoints_core::{Id, PlayerId};
 pub use discovery::{Discovery, Source, Tracker, is_trackable};
+pub use dying::Suspect;
 pub use everything::{IGNORE_GROUP, is_interface};
 use godot::prelude::*;
 pub use paths::Paths;
@@ -234,8 +236,13 @@ impl World {
     }
 
     /// The nodes that had begun to die at the last checkpoint, and that the game has now freed.
-    pub fn take_dead(&mut self) -> Vec<NodeId> {
+    pub fn take_dead(&mut self) -> Vec<Suspect> {
         self.registry.dying.take_confirmed()
+    }
+
+    /// Those that had begun to die at the last capture, and that the game would free if it went on.
+    pub fn about_to_be_freed(&self) -> Vec<Suspect> {
+        self.registry.dying.about_to_be_freed(&self.registry)
     }
 
     /// Changes how a tracked node stood at the level's start, and returns its id.

@@ -72,7 +72,18 @@ const STATE: Table = &[
     ("CollisionPolygon2D", OF_SHAPE),
     ("RayCast2D", OF_CAST),
     ("ShapeCast2D", OF_CAST),
-    ("Sprite2D", &[("texture", Read::ByName), ("frame", Read::Int("get_frame")), FLIP_H, FLIP_V]),
+    (
+        "Sprite2D",
+        &[
+            ("texture", Read::ByName),
+            // A frame outside the grid is refused, so the grid comes first.
+            ("hframes", Read::Int("get_hframes")),
+            ("vframes", Read::Int("get_vframes")),
+            ("frame", Read::Int("get_frame")),
+            FLIP_H,
+            FLIP_V,
+        ],
+    ),
     ("AnimatedSprite2D", &[FLIP_H, FLIP_V, SPEED_SCALE]),
     ("Light2D", &[ENABLED, ("energy", Read::Float("get_energy")), COLOR]),
     ("Polygon2D", &[COLOR]),

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::property::Access;
 use super::rule::{Detail, Rule};
-use super::{builtin, dying, native};
+use super::{builtin, death_signs, native};
 use crate::engine::message::Warnings;
 use crate::engine::script::{is_derived, script_variables};
 use crate::engine::{cast, direct, field, object_id};
@@ -140,7 +140,7 @@ impl Plan {
             && pickup_kind.is_none()
             && sample.get_script().is_some();
         let death_variables =
-            variables.iter().filter(|name| dying::is_death_variable(name)).cloned().collect();
+            variables.iter().filter(|name| death_signs::is_death_variable(name)).cloned().collect();
         let names = |moment: Moment| {
             let included = fields.iter().filter(|field| moment.includes(field.moment));
             included.map(|field| field.name.clone()).collect()

@@ -4,10 +4,8 @@ use checkpoints_core::world::{
     History, NodeStatus, Operation, Presence, RestoreTarget, Wanted, diff,
 };
 
-use super::node::TrackedNode;
-use super::registry::Registry;
 use super::removals::undo_departures;
-use super::{World, build, dying, write};
+use super::{World, build, write};
 use crate::engine::tree;
 
 /// Each round is set off by what the one before it built or freed. A game whose nodes answer every
@@ -93,7 +91,7 @@ impl<'a> Restore<'a> {
             let mut facts = tracked.facts();
             facts.needs_rebuild |= history == History::Played
                 && tracked.plan.may_die
-                && has_begun_to_die(registry, tracked);
+                && registry.dying.has_begun_since(registry, tracked);
             facts.holds_player = holders.contains(&index);
             if facts.status != NodeStatus::InPlace && facts.presence == Presence::Present {
                 facts.parent = tracked.node()?.get_parent().map(|parent| registry.id_of(&parent));
@@ -173,24 +171,6 @@ impl<'a> Restore<'a> {
             if is_needed { registry.retain(index) } else { registry.release(index) }
         }
     }
-}
-
-/// Whether a node has begun to die since the capture. Its animation or `await` would free it later.
-fn has_begun_to_die(registry: &Registry, tracked: &TrackedNode) -> bool {
-    let Some(node) = tracked.node().filter(|node| !registry.dying.is_suspect(node)) else {
-        return false;
-    };
-    // A kill zone or a door is touched too, and the game's own effects must play on.
-    let has_changed = || {
-        tracked.start.as_ref().is_some_and(|start| {
-            let now = tracked.placement();
-            now.visible != start.visible
-                || now.pose.map(|[.., x, y, _]| [x, y]) != start.pose.map(|[.., x, y, _]| [x, y])
-                || dying::is_intangible(&node)
-        })
-    };
-    dying::shows_death(&node, &tracked.plan.death_variables)
-        || (registry.dying.was_touched(&node) && has_changed())
 }
 
 /// The nodes that have an operation of one of these kinds.
