@@ -1,7 +1,7 @@
 //! Set Up This Level: a dialog that shows what was found, and adds it as one step to undo.
 
 use godot::classes::{
-    CheckBox, ConfirmationDialog, EditorUndoRedoManager, Label, Marker2D, ProjectSettings,
+    CheckBox, ConfirmationDialog, EditorUndoRedoManager, Label, Marker2D, PhysicsBody2D, ProjectSettings,
     ResourceLoader, Script, VBoxContainer,
 };
 use godot::prelude::*;
@@ -11,7 +11,7 @@ use super::scan::{SceneScan, edited_scene, property};
 use super::solids::Walls;
 use super::undo::Action;
 use crate::engine::script::named_with;
-use crate::engine::{field, same, tree};
+use crate::engine::{field, same, script_text, tree};
 use crate::nodes::{CheckpointManager, CheckpointTracker};
 
 /// Pixels between the lowest ground and the fall line.
@@ -138,7 +138,7 @@ impl Found {
                 && CheckpointTracker::find_target(tracker).is_some_and(|target| same(&target, root))
         };
         Self {
-            player: scan.player(),
+            player: scan.player().or_else(|| steered_body(root)),
             spawn_point: manager
                 .as_ref()
                 .and_then(|manager| property(manager, "own_spawn_point"))
@@ -168,6 +168,12 @@ impl Found {
             format!("Tracked: everything under {}.", root.get_name()),
         ]
     }
+}
+
+/// The first body whose script reads the player's input.
+fn steered_body(root: &Gd<Node>) -> Option<Gd<Node2D>> {
+    let mut bodies = tree::find_all::<PhysicsBody2D>(root).into_iter();
+    bodies.find(|body| script_text::mentions(&body.clone().upcast(), "Input.")).map(Gd::upcast)
 }
 
 /// Each autoload's name, and whether its script has variables that hold plain data, as a score's has.

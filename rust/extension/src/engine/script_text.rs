@@ -4,7 +4,8 @@ use godot::classes::file_access::CompressionMode;
 use godot::classes::{FileAccess, Script};
 use godot::prelude::*;
 
-/// Whether the node's script, or one that it extends, has `identifier` in it.
+/// Whether the node's script, or one that it extends, has `identifier` in it. In the editor, where
+/// scripts have their source, that may be any text.
 pub fn mentions(node: &Gd<Node>, identifier: &str) -> bool {
     let mut scripts = std::iter::successors(node.get_script(), |script| script.get_base_script());
     scripts.any(|script| {

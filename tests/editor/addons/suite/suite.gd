@@ -204,6 +204,21 @@ func test_set_up_adds_what_it_found_and_is_undone_at_once():
 	await _open(LEVEL)
 
 
+func test_set_up_takes_the_body_that_reads_input_for_a_player_of_another_name():
+	await _open(PLAIN)
+	var hero = _node("Player")
+	var script = GDScript.new()
+	script.source_code = "extends CharacterBody2D\nvar steer = Input.get_axis"
+	hero.name = "Knight"
+	hero.set_script(script)
+	await _set_up()
+	eq(_node("CheckpointManager").player, hero)
+	_history().undo()
+	hero.name = "Player"
+	hero.set_script(null)
+	await _open(LEVEL)
+
+
 func test_add_torch_stands_one_on_the_ground_and_the_fall_line_is_dragged():
 	await _open(PLAIN)
 	await _set_up()
