@@ -160,8 +160,11 @@ pub enum Value {
 pub enum Object {
     /// A reference to a node.
     Node(NodeId),
-    /// A resource with no variables of the game's own, such as a texture.
+    /// A resource with no variables of the game's own, such as a texture. One that is embedded in a
+    /// file is `file::id`.
     File(Id),
+    /// An item of a container that cannot be kept, such as a `Callable`. What is there stays.
+    Unkept,
     /// An object of one of the game's classes.
     Instance {
         /// What tells it from others, so that those who shared it still do.

@@ -92,6 +92,25 @@ func test_a_coin_that_only_hid_its_sprite_after_the_checkpoint_is_not_freed_late
 	eq([node("Slow/hide/Look").visible, Score.points], [true, 0])
 
 
+func test_what_was_touched_and_lived_on_returns_though_it_is_freed_after_the_checkpoint():
+	var root = _level(0)
+	var scripts = {"Bat": CHEST, "Lamp": load("res://fixtures/lamp.gd")}
+	for name in scripts:
+		var settings = {"position": Vector2(0, 300 * root.get_child_count()), "collision_mask": 2}
+		shaped(put(root, scripts[name].new(), name, settings))
+	await play(root)
+	node("Bat").body_entered.disconnect(node("Bat")._on_body_entered)
+	node("Bat").body_entered.connect(func(_body): p.health -= 1)
+	await visit(node("Bat"))
+	await visit(node("Lamp"))
+	await reach(1)
+	node("Lamp").queue_free()
+	await seconds(1)
+	node("Bat").queue_free()
+	await die()
+	eq([p.health, node("Bat") != null, node("Lamp").is_near], [2, true, true])
+
+
 func has_only_the_chest(path):
 	await open(path)
 	eq([names("Slow"), node("Slow/Chest").is_collected, Score.points], [["Chest"], true, 4])

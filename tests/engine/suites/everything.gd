@@ -1,8 +1,7 @@
-extends "res://support/save_suite.gd"
+extends "res://support/everything_suite.gd"
 ## One tracker of everything on the level's root, the game's own deaths, and the rollback check.
 
 const HOLDER = preload("res://fixtures/holder.gd")
-const EVERYTHING = {"scope": CheckpointTracker.SCOPE_EVERYTHING}
 
 
 func test_nodes_at_any_depth_return_with_their_built_in_state(method):
@@ -31,31 +30,27 @@ func test_everything_returns_after_a_relaunch():
 	await relaunch("is_as_saved", [path])
 
 
-func test_a_timer_and_an_animation_resume(method):
-	await play(_full_level(method))
-	node("Timer").start()
-	await seconds(7)
-	torch(1).activate()
-	var place = node("Platform").position
-	await seconds(1)
-	m.respawn_player()
-	await until(func(): return count("player_respawned") == 1)
-	near(node("Timer").time_left, 3.0, 0.1)
-	near(node("Platform").position, place, 2.0)
-	await seconds(0.5)
-	eq([node("Timer").wait_time, node("Platform").position != place], [10.0, true])
-
-
-func test_painted_tiles_return(method):
-	await play(_full_level(method))
-	node("Tiles").erase_cell(Vector2i(0, 0))
-	await reach(1)
-	node("Tiles").erase_cell(Vector2i(1, 0))
-	node("Tiles").set_cell(Vector2i(-5, 7), 0, Vector2i.ZERO)
+func test_a_container_with_an_embedded_resource_or_a_callable_keeps_its_other_items():
+	slot = "embedded"
+	var root = _full_level(0, {"persistence": 1, "save_slot": slot})
+	put(root, HOLDER.new(), "One")
+	put(root, Sprite2D.new(), "Icon", {"texture": AtlasTexture.new()})
+	var path = save_scene(root, slot)
+	await open(path)
+	node("One").target = {"count": 1, "icon": node("Icon").texture}
+	await saved_after(torch(1).activate)
+	node("One").target.clear()
 	await die()
-	var cells = node("Tiles").get_used_cells()
-	cells.sort()
-	eq(cells, [Vector2i(1, 0), Vector2i(2, 0)])
+	_expect_the_icon()
+	await relaunch("has_the_icon", [path])
+	node("One").target = {"count": 1, "action": node("One").hide}
+	await reach(2)
+	node("One").target.count = 2
+	await die()
+	eq(node("One").target, {"count": 1, "action": node("One").hide})
+	node("One").target.clear()
+	expect('"target" could not be set back')
+	await die()
 
 
 func test_ignored_nodes_and_menus_are_left_alone():
@@ -138,17 +133,6 @@ func test_the_check_names_progress_that_a_hud_keeps_and_listing_it_is_enough():
 		eq(missed, [] if listed else ["items", "stats"])
 
 
-func test_a_sprite_that_changed_its_sheet_gets_its_grid_back(method):
-	var root = _full_level(method)
-	put(root, Sprite2D.new(), "Sprite")
-	await play(root)
-	put(null, node("Sprite"), "", {"hframes": 6, "vframes": 2, "frame": 9})
-	await reach(1)
-	put(null, node("Sprite"), "", {"frame": 0, "hframes": 1, "vframes": 1})
-	await die()
-	eq([node("Sprite").hframes, node("Sprite").vframes, node("Sprite").frame], [6, 2, 9])
-
-
 func test_a_jump_to_the_start_is_the_games_own_death():
 	await play(_full_level(0, {"detect_deaths": true}))
 	await reach(2)
@@ -205,6 +189,15 @@ func has_objects(path):
 	_expect_objects()
 
 
+func has_the_icon(path):
+	await open(path)
+	_expect_the_icon()
+
+
+func _expect_the_icon():
+	eq(node("One").target, {"count": 1, "icon": node("Icon").texture})
+
+
 func _expect_objects():
 	var one = node("One")
 	eq([one.stats.gold, one.items.map(func(item): return item.gold)], [5, [7, 5]])
@@ -230,33 +223,3 @@ func _expect_as_at_the_checkpoint(disabled = false):
 	eq([enemy.hp, enemy.modulate, enemy.is_in_group("angry")], [2, Color.WHITE, false])
 	eq([enemy.get_node("Shape").disabled, enemy.can_process()], [disabled, true])
 	eq([p.health, p.has_node("Shape"), p.position], [3, true, Vector2(200, 0)])
-
-
-func _full_level(method, settings = {}):
-	var root = level(settings.merged({"respawn_method": method}))
-	track(root, EVERYTHING)
-	put(root, CheckpointTracker.new(), "Tracker2", EVERYTHING.merged({"target": ^"Score"}))
-	var folder = put(put(root, Node2D.new(), "A"), Node2D.new(), "B")
-	for index in 2:
-		thing(folder, "coin", "Coin%d" % index, 100 * index, {"linger": 0.0})
-	thing(root.get_node("A"), "enemy", "Enemy", 500)
-	put(put(root, CanvasLayer.new(), "Hud"), Label.new(), "Score", {"text": "0"})
-	put(root, Timer.new(), "Timer", {"wait_time": 10})
-	_add_platform(root)
-	var tiles = put(root, TileMapLayer.new(), "Tiles")
-	for x in 3:
-		tiles.set_cell(Vector2i(x, 0), 0, Vector2i.ZERO)
-	return root
-
-
-func _add_platform(root):
-	var animation = put(null, Animation.new(), "", {"length": 20})
-	animation.add_track(Animation.TYPE_VALUE)
-	animation.track_set_path(0, ^".:position")
-	for time in [0, 20]:
-		animation.track_insert_key(0, time, Vector2(time * 20, 300))
-	var library = AnimationLibrary.new()
-	library.add_animation(&"move", animation)
-	var player = put(put(root, Node2D.new(), "Platform"), AnimationPlayer.new(), "Mover")
-	player.add_animation_library(&"", library)
-	player.autoplay = &"move"

@@ -5,18 +5,19 @@
 
 use std::collections::BTreeMap;
 
-use godot::builtin::AnyArray;
+use godot::builtin::{AnyArray, AnyDictionary};
+use godot::classes::TileMapLayer;
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
 use crate::engine::script::{is_derived, named_with, script_of, script_variables};
-use crate::engine::{Held, plain, same, tree};
+use crate::engine::{Held, cast, plain, same, tree};
 use crate::level::Level;
-use crate::tracking::{IGNORE_GROUP, is_interface};
+use crate::tracking::IGNORE_GROUP;
+use crate::tracking::interface::{is_camera, is_interface, is_playing_on_interface};
 
 /// These change by themselves, or are not meant to return.
-const SKIPPED_CLASSES: [&str; 8] = [
-    "Camera2D",
+const SKIPPED_CLASSES: [&str; 7] = [
     "AudioStreamPlayer",
     "AudioStreamPlayer2D",
     "GPUParticles2D",
@@ -140,20 +141,18 @@ impl Reader {
     }
 
     fn properties(&self, node: &Gd<Node>) -> BTreeMap<String, Variant> {
+        if is_camera(node) {
+            return BTreeMap::new();
+        }
         let mut variables = script_variables(node);
         variables.retain(|name| !is_derived(node, name));
         let mut names = named_with(&node.get_property_list(), PropertyUsageFlags::STORAGE);
         names.extend(variables.iter().cloned().chain(UNSTORED.map(StringName::from)));
         if is_interface(node) {
-            let is_shown = |name: &StringName| {
-                (*name == "text" && node.is_class("Label"))
-                    || (*name == "value" && !node.is_class("Slider"))
-            };
-            names.retain(|name| {
-                node.is_instance_valid()
-                    && (is_shown(name) || (variables.contains(name) && is_data(&node.get(name))))
-            });
-            names.retain(|name| !node.get(name).is_nil());
+            names = shown_values(node).into_iter().map(StringName::from).collect();
+            let holds_data =
+                |name: &StringName| node.alive().is_some_and(|node| is_data(&node.get(name)));
+            names.extend(variables.into_iter().filter(holds_data));
         }
         let is_player = self.players.iter().any(|player| same(player, node));
         let listed = self
@@ -163,14 +162,36 @@ impl Reader {
             .flat_map(|(_, listed)| listed);
         let is_compared = |name: &String| {
             let is_skipped = OF_ENGINE.contains(&&**name)
-                || name.starts_with("metadata/")
+                || name.starts_with("metadata/_")
+                || (name == "current_animation" && is_playing_on_interface(node))
                 || name.starts_with("parameters/")
+                || name.ends_with("/tile_data")
                 || (is_player && OF_PLAYER.contains(&&**name));
             !is_skipped && !listed.clone().any(|listed| listed == name)
         };
         let read = |name: String| Some((name.clone(), describe(&node.alive()?.get(&name), 0)?));
-        names.iter().map(StringName::to_string).filter(is_compared).filter_map(read).collect()
+        let compared = names.iter().map(StringName::to_string).filter(is_compared);
+        let mut properties: BTreeMap<_, _> = compared.filter_map(read).collect();
+        properties.extend(node.alive().as_ref().and_then(painted_cells));
+        properties
     }
+}
+
+/// The properties by which a part of a HUD may show progress. A fade covers the screen, and has none.
+fn shown_values(node: &Gd<Node>) -> Vec<&'static str> {
+    let is_any = |classes: &[&str]| classes.iter().any(|class| node.is_class(*class));
+    let is_anchored = node.get("anchor_left") != node.get("anchor_right");
+    let is_laid_out = node.get_parent().is_some_and(|parent| parent.is_class("Container"));
+    let is_icon = is_any(&["TextureRect", "Sprite2D", "AnimatedSprite2D"]) && !is_anchored;
+    let is_bar =
+        is_any(&["TextureRect", "ColorRect", "NinePatchRect"]) && !is_anchored && !is_laid_out;
+    let shown = [
+        ("text", is_any(&["Label"])),
+        ("value", is_any(&["ProgressBar", "TextureProgressBar"])),
+        ("visible", is_icon),
+        ("size", is_bar),
+    ];
+    shown.into_iter().filter_map(|(name, applies)| applies.then_some(name)).collect()
 }
 
 /// Whether a HUD's variable may hold progress: a count, a collection, or an object of the game's own.
@@ -179,6 +200,32 @@ fn is_data(value: &Variant) -> bool {
     let has_script = |object: Gd<RefCounted>| script_of(&object).is_some();
     matches!(value.get_type(), VariantType::INT | VariantType::ARRAY | VariantType::DICTIONARY)
         || value.try_to().is_ok_and(has_script)
+}
+
+/// A tile map's cells, sorted, since painting one again changes their order. Those that hold a scene
+/// are left out, because its node is compared, and so are erased ones, which stay listed for a frame.
+fn painted_cells(node: &Gd<Node>) -> Option<(String, Variant)> {
+    let (name, layers) = if node.is_class("TileMap") {
+        ("@layers", node.get_children_ex().include_internal(true).done().iter_shared().collect())
+    } else {
+        ("tile_map_data", Vec::from_iter(node.is_class("TileMapLayer").then(|| node.clone())))
+    };
+    let cells_of = |layer: Gd<TileMapLayer>| {
+        let tiles = layer.get_tile_set();
+        let is_scene = |cell: &[u8; 12]| {
+            let source = i32::from(u16::from_le_bytes([cell[4], cell[5]]));
+            let tiles = tiles.as_ref().filter(|tiles| tiles.has_source(source));
+            let source = tiles.and_then(|tiles| tiles.get_source(source));
+            source.is_some_and(|source| source.is_class("TileSetScenesCollectionSource"))
+        };
+        let data = layer.get_tile_map_data_as_array();
+        let mut cells = data.as_slice().as_rchunks().1.to_vec();
+        cells.retain(|cell| !is_scene(cell) && cell[4..6] != [0xff; 2]);
+        cells.sort_unstable();
+        cells.concat()
+    };
+    let data: Vec<u8> = layers.iter().filter_map(cast).flat_map(cells_of).collect();
+    (!layers.is_empty()).then(|| (name.into(), PackedByteArray::from(data).to_variant()))
 }
 
 fn place(node: &Gd<Node>) -> [i32; 2] {
@@ -195,6 +242,16 @@ fn describe(value: &Variant, depth: usize) -> Option<Variant> {
         None
     } else if let Ok(array) = value.try_to::<AnyArray>() {
         Some(array.iter_shared().map(inner).collect::<VarArray>().to_variant())
+    } else if let Ok(entries) = value.try_to::<AnyDictionary>() {
+        Some(
+            varray![
+                &inner(entries.keys_array().to_variant()),
+                &inner(entries.values_array().to_variant())
+            ]
+            .to_variant(),
+        )
+    } else if let Ok(callable) = value.try_to::<Callable>() {
+        Some(callable.method_name()?.to_variant())
     } else if let Ok(node) = value.try_to::<Gd<Node>>() {
         Some(node.get_class().to_variant())
     } else {
@@ -214,9 +271,12 @@ fn describe(value: &Variant, depth: usize) -> Option<Variant> {
     }
 }
 
+/// A node that changes its parent loses its owner, and so do its parts, which keep their names.
 fn lasting_name(node: &Gd<Node>) -> String {
-    match node.get_owner() {
-        Some(_) => node.get_name().to_string(),
-        None => format!("{}:{}", node.get_class(), node.get_scene_file_path()),
+    let (name, file) = (node.get_name().to_string(), node.get_scene_file_path());
+    if node.get_owner().is_some() || (file.is_empty() && !tree::is_unnamed(&name)) {
+        name
+    } else {
+        format!("{}:{file}", node.get_class())
     }
 }

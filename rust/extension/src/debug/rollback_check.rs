@@ -98,21 +98,15 @@ fn miss(node: &Record, property: &str, expected: &Variant, actual: &Variant) -> 
     vdict! { "path" => &path, "property" => property, "expected" => expected, "actual" => actual }
 }
 
-/// Equal but for rounding, and for the order of a tile map's cells.
+/// Equal but for rounding.
 fn are_alike(before: &Variant, now: &Variant) -> bool {
     let near = |a: f64, b: f64| (a - b).abs() < 0.01;
-    let sorted = |bytes: &[u8]| {
-        let mut cells = bytes.rchunks(12).map(<[u8]>::to_vec).collect::<Vec<_>>();
-        cells.sort();
-        cells
-    };
     match (plain::to_value(before), plain::to_value(now)) {
         (Ok(a), Ok(b)) if a == b => true,
         (Ok(Value::Float(a)), Ok(Value::Float(b))) => near(a.0, b.0),
         (Ok(Value::Reals(_, a)), Ok(Value::Reals(_, b))) => {
             a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| near(a.0.into(), b.0.into()))
         }
-        (Ok(Value::Bytes(a)), Ok(Value::Bytes(b))) => sorted(&a) == sorted(&b),
         _ => false,
     }
 }

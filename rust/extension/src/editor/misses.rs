@@ -8,7 +8,9 @@ use super::undo::Action;
 use super::{set_up, table};
 use crate::engine::field;
 use crate::engine::message::warn_about;
+use crate::nodes::CheckpointTracker;
 use crate::tracking::IGNORE_GROUP;
+use crate::tracking::interface::is_interface;
 
 #[derive(GodotClass)]
 #[class(no_init, tool, internal, base = VBoxContainer, rename = CheckpointRollbackPanel)]
@@ -80,6 +82,12 @@ impl RollbackPanel {
                 "properties",
                 &PackedStringArray::from([GString::from(&property)]).to_variant(),
             );
+        }
+        // Everything leaves alone what is added to a HUD or freed from it, such as a row's hearts.
+        if property == "exists" && root.get_node_or_null(known).as_ref().is_some_and(is_interface) {
+            let row = path.rsplit_once('/').map_or(".", |(row, _)| row);
+            tracker.set("target", &NodePath::from(&format!("../{row}")).to_variant());
+            tracker.set("scope", &CheckpointTracker::SCOPE_CHILDREN.to_variant());
         }
         Action::new(&self.history, &root, "Track").add(&root, &tracker, -1);
     }

@@ -1,8 +1,8 @@
 //! Set Up This Level: a dialog that shows what was found, and adds it as one step to undo.
 
 use godot::classes::{
-    CheckBox, ConfirmationDialog, EditorUndoRedoManager, Label, Marker2D, PhysicsBody2D, ProjectSettings,
-    ResourceLoader, Script, VBoxContainer,
+    CheckBox, ConfirmationDialog, EditorUndoRedoManager, Label, Marker2D, PhysicsBody2D,
+    ProjectSettings, ResourceLoader, Script, VBoxContainer,
 };
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;

@@ -171,6 +171,9 @@ fn restore(level: &Level) {
 fn restore_part(level: &Level, extent: Extent) {
     level.remove_from_checkpoint(level.worlds.take_dead());
     level.worlds.restore(extent);
+    for player in level.players.all() {
+        player.renew_hold();
+    }
     (level.run.services.catch_up)();
     level.add_checkpoints();
 }

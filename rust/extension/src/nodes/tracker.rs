@@ -86,7 +86,7 @@ impl CheckpointTracker {
 
     /// Track each child of the target, scene tiles and later spawns too.
     #[constant]
-    const SCOPE_CHILDREN: i64 = 1;
+    pub const SCOPE_CHILDREN: i64 = 1;
 
     /// Track the target and all under it, at any depth, with no list to keep: script variables,
     /// collision, looks, timers, animations, text, tiles and groups. It leaves alone the group

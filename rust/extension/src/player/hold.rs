@@ -45,6 +45,13 @@ impl Hold {
         }
     }
 
+    /// Switches off again what a rollback has switched on.
+    pub fn renew(&self, node: &Gd<Node2D>) {
+        for switch in &self.switched_off {
+            switch(&mut node.clone(), false);
+        }
+    }
+
     pub fn end(&mut self, node: &Gd<Node2D>, context: Context) {
         self.place = None;
         for switch in self.switched_off.drain(..) {

@@ -207,6 +207,13 @@ impl Player {
         }
     }
 
+    /// Keeps a held player held through a rollback.
+    pub fn renew_hold(&self) {
+        if let Some(node) = self.node.alive() {
+            change(&self.hold, |hold| hold.renew(&node));
+        }
+    }
+
     /// Undoes [`Player::hold`].
     pub fn resume(&self, context: Context) {
         if let Some(node) = self.node.alive() {

@@ -1,15 +1,14 @@
 //! The built-in state that no single property holds, such as a timer's or an animation's.
 
 use checkpoints_core::Value;
-use checkpoints_core::value::{Exact, Type};
-use godot::classes::{
-    AnimatedSprite2D, AnimationNodeStateMachinePlayback, AnimationPlayer, AnimationTree, Timer,
-};
+use checkpoints_core::value::Exact;
+use godot::classes::{Engine, Timer};
 use godot::prelude::*;
 
-use super::{cells, native};
+use super::animation::{animation, frames, set_animation, set_frames};
+use super::{animation_tree, cells, native};
 use crate::engine::direct::{self, Getter};
-use crate::engine::{Held, cast, field, plain};
+use crate::engine::{Held, cast, script_text, tree};
 
 /// One kind of such state.
 pub struct Builtin {
@@ -25,16 +24,29 @@ const BUILTINS: &[Builtin] = &[
     Builtin { name: "@timer", class: "Timer", get: timer, set: set_timer },
     Builtin { name: "@animation", class: "AnimationPlayer", get: animation, set: set_animation },
     Builtin { name: "@frames", class: "AnimatedSprite2D", get: frames, set: set_frames },
-    Builtin { name: "@parameters", class: "AnimationTree", get: parameters, set: set_parameters },
+    Builtin {
+        name: "@parameters",
+        class: "AnimationTree",
+        get: animation_tree::get,
+        set: animation_tree::set,
+    },
     Builtin { name: "tile_map_data", class: "TileMapLayer", get: cells::get, set: cells::set },
+    Builtin { name: "@layers", class: "TileMap", get: cells::get_layers, set: cells::set_layers },
 ];
+
+/// A player's `@processing`.
+const OF_PLAYER: Builtin =
+    Builtin { name: "@running", class: "Node", get: processing, set: resume };
 
 /// What the respawn itself sets on a player.
 const OF_RESPAWN: [&str; 3] = ["@processing", "freeze", "sleeping"];
 
 impl Builtin {
     pub fn named(name: &str, node: &Gd<Node>) -> Option<&'static Self> {
-        BUILTINS.iter().find(|builtin| builtin.name == name && node.is_class(builtin.class))
+        BUILTINS
+            .iter()
+            .chain([&OF_PLAYER])
+            .find(|builtin| builtin.name == name && node.is_class(builtin.class))
     }
 }
 
@@ -48,7 +60,7 @@ pub fn names(node: &Gd<Node>) -> Vec<&'static str> {
 /// The same for a player, whose place belongs to the respawn and whose looks do not.
 pub fn names_for_player(node: &Gd<Node>) -> Vec<&'static str> {
     let own = names(node).into_iter().filter(|name| !OF_RESPAWN.contains(name));
-    own.chain(["visible", "rotation", "scale"]).collect()
+    own.chain([OF_PLAYER.name, "visible", "rotation", "scale"]).collect()
 }
 
 /// The process mode, and whether `_process` and `_physics_process` are on.
@@ -72,6 +84,16 @@ fn set_processing(node: &Gd<Node>, state: &Variant) -> Option<()> {
         node.set("process_mode", &(state >> 2).to_variant());
     }
     Some(())
+}
+
+/// Switches on what ran, and nothing off: the checkpoint may have caught the player while it was held.
+fn resume(player: &Gd<Node>, state: &Variant) -> Option<()> {
+    const DISABLED: i64 = 4;
+    let ((mode, process, physics), state) =
+        (direct::processing(player)?, state.try_to::<i64>().ok()?);
+    let mode = if mode == DISABLED { state >> 2 } else { mode };
+    let on = state & 3 | i64::from(physics) << 1 | i64::from(process);
+    set_processing(player, &(mode << 2 | on).to_variant())
 }
 
 fn groups(node: &Gd<Node>) -> Option<Value> {
@@ -108,8 +130,12 @@ fn set_timer(node: &Gd<Node>, state: &Variant) -> Option<()> {
         (cast::<Timer>(node)?, item::<f64>(state, 0)?, item::<f64>(state, 1)?);
     if left > 0.0 && timer.is_inside_tree() {
         timer.start_ex().time_sec(left).done();
-    } else {
+    } else if !timer.is_stopped() {
+        if runs_in_this_pause(node) {
+            return None;
+        }
         timer.stop();
+        end_slow_motion(node);
     }
     // Starting has made the time left its period.
     timer.set_wait_time(period.max(0.001));
@@ -117,128 +143,28 @@ fn set_timer(node: &Gd<Node>, state: &Variant) -> Option<()> {
     Some(())
 }
 
-/// The animation, its position, and its speed, which is 0 while it does not play.
-fn animation(node: &Gd<Node>) -> Option<Value> {
-    const CLASS: &str = "AnimationPlayer";
-    static IS_PLAYING: Getter<bool> = Getter::new(CLASS, "is_playing");
-    static POSITION: Getter<f64> = Getter::new(CLASS, "get_current_animation_position");
-    static SPEED: Getter<f64> = Getter::new(CLASS, "get_playing_speed");
-    static SPEED_SCALE: Getter<f64> = Getter::new(CLASS, "get_speed_scale");
-    // Its getter's type differs between versions of the engine.
-    let name = direct::get(node, &"assigned_animation".into())?.to_string();
-    let is_playing = IS_PLAYING.get(node)?;
-    let has_position = !name.is_empty() && (is_playing || is_active(node));
-    let position = if has_position { POSITION.get(node)? } else { 0.0 };
-    let speed = own_speed(is_playing, SPEED.get(node)?, SPEED_SCALE.get(node)?);
-    Some(list([Value::Text(Type::String, name.into()), float(position), speed]))
+/// Whether the game is paused and the node goes on. It may be the countdown that ends the pause.
+pub fn runs_in_this_pause(node: &Gd<Node>) -> bool {
+    tree::get().is_some_and(|tree| tree.is_paused()) && node.is_inside_tree() && node.can_process()
 }
 
-/// The speed that `play()` was given, which the engine reports only multiplied by `scale`.
-fn own_speed(is_playing: bool, speed: f64, scale: f64) -> Value {
-    float(if scale == 0.0 { f32::from(is_playing) } else { (speed / scale) as f32 })
-}
-
-/// Asking a stopped player for its position is an error, and older engines cannot say if it is stopped.
-fn is_active(player: &Gd<Node>) -> bool {
-    player.clone().try_call("is_animation_active", &[]).is_ok_and(|active| active.booleanize())
-}
-
-fn set_animation(node: &Gd<Node>, state: &Variant) -> Option<()> {
-    let (mut player, name) =
-        (cast::<AnimationPlayer>(node)?, StringName::from(&item::<GString>(state, 0)?));
-    let (position, speed) = (item::<f64>(state, 1)?, item::<f32>(state, 2)?);
-    player.stop_ex().keep_state(true).done();
-    if player.has_animation(&name) {
-        // A seek after `play` would first run the animation's start, method tracks and all.
-        player.set("assigned_animation", &name.to_variant());
-        player.seek(position);
-        if speed != 0.0 {
-            player.play_ex().name(&name).custom_blend(0.0).custom_speed(speed).done();
-        }
+/// A kill zone often slows the game until its timer ends, which a stopped timer never does.
+fn end_slow_motion(timer: &Gd<Node>) {
+    let mut engine = Engine::singleton();
+    let sets_time_scale = |parent: Gd<Node>| script_text::mentions(&parent, "time_scale");
+    if engine.get_time_scale() < 1.0 && timer.get_parent().is_some_and(sets_time_scale) {
+        engine.set_time_scale(1.0);
     }
-    Some(())
 }
 
-/// The animation, its frame, the progress within that, and its speed, which is 0 while it does not play.
-fn frames(node: &Gd<Node>) -> Option<Value> {
-    const CLASS: &str = "AnimatedSprite2D";
-    static ANIMATION: Getter<StringName> = Getter::new(CLASS, "get_animation");
-    static FRAME: Getter<i64> = Getter::new(CLASS, "get_frame");
-    static PROGRESS: Getter<f64> = Getter::new(CLASS, "get_frame_progress");
-    static IS_PLAYING: Getter<bool> = Getter::new(CLASS, "is_playing");
-    static SPEED: Getter<f64> = Getter::new(CLASS, "get_playing_speed");
-    static SPEED_SCALE: Getter<f64> = Getter::new(CLASS, "get_speed_scale");
-    let name = Value::Text(Type::StringName, ANIMATION.get(node)?.to_string().into());
-    let speed = own_speed(IS_PLAYING.get(node)?, SPEED.get(node)?, SPEED_SCALE.get(node)?);
-    Some(list([name, Value::Int(FRAME.get(node)?), float(PROGRESS.get(node)?), speed]))
-}
-
-fn set_frames(node: &Gd<Node>, state: &Variant) -> Option<()> {
-    let (mut sprite, name, speed) =
-        (cast::<AnimatedSprite2D>(node)?, item::<StringName>(state, 0)?, item::<f32>(state, 3)?);
-    sprite.get_sprite_frames().filter(|frames| frames.has_animation(&name))?;
-    sprite.play_ex().name(&name).custom_speed(if speed == 0.0 { 1.0 } else { speed }).done();
-    let mut sprite = cast::<AnimatedSprite2D>(node)?;
-    if speed == 0.0 {
-        sprite.pause();
-    }
-    sprite.set_frame_and_progress(item(state, 1)?, item(state, 2)?);
-    Some(())
-}
-
-/// Each parameter that is a number, a switch or a vector, and each state machine's current state.
-fn parameters(node: &Gd<Node>) -> Option<Value> {
-    let (tree, mut all) = (cast::<AnimationTree>(node)?, VarDictionary::new());
-    let names = tree
-        .get_property_list()
-        .iter_shared()
-        .filter_map(|info| field::<StringName>(&info, "name"))
-        .collect::<Vec<_>>();
-    let is_internal = |name: &StringName| {
-        name.to_string().rsplit('/').next().is_some_and(|last| last.starts_with("current_"))
-    };
-    for name in names.iter().filter(|name| name.begins_with("parameters/") && !is_internal(name)) {
-        let value = tree.get(name);
-        match value.try_to::<Gd<AnimationNodeStateMachinePlayback>>() {
-            Ok(playback) => all.set(name, &playback.get_current_node()),
-            Err(_) if value.get_type() != VariantType::OBJECT => all.set(name, &value),
-            Err(_) => {}
-        }
-    }
-    plain::to_value(&all.to_variant()).ok()
-}
-
-fn set_parameters(node: &Gd<Node>, state: &Variant) -> Option<()> {
-    let mut tree = cast::<AnimationTree>(node)?;
-    for (name, value) in state.try_to::<VarDictionary>().ok()?.iter_shared() {
-        let name = name
-            .try_to_relaxed::<StringName>()
-            .ok()
-            .filter(|name| name.begins_with("parameters/"))?;
-        match (
-            tree.get(&name).try_to::<Gd<AnimationNodeStateMachinePlayback>>(),
-            value.try_to::<StringName>(),
-        ) {
-            (Ok(mut playback), Ok(state))
-                if !state.is_empty() && playback.get_current_node() != state =>
-            {
-                playback.start(&state)
-            }
-            (Ok(_), _) => {}
-            (Err(_), _) => tree.set(&name, &value),
-        }
-    }
-    Some(())
-}
-
-fn list<const N: usize>(items: [Value; N]) -> Value {
+pub fn list<const N: usize>(items: [Value; N]) -> Value {
     Value::Array(None, items.into())
 }
 
-fn float(number: impl Into<f64>) -> Value {
+pub fn float(number: impl Into<f64>) -> Value {
     Value::Float(Exact(number.into()))
 }
 
-fn item<T: FromGodot>(state: &Variant, index: usize) -> Option<T> {
+pub fn item<T: FromGodot>(state: &Variant, index: usize) -> Option<T> {
     state.try_to::<VarArray>().ok()?.get(index)?.try_to_relaxed().ok()
 }

@@ -1,11 +1,12 @@
-//! The painted cells of a `TileMapLayer`.
+//! The painted cells of a `TileMapLayer`, or of a `TileMap`.
 
 use checkpoints_core::Value;
 use checkpoints_core::world::{PaintedTile, changed_cells};
 use godot::classes::{TileMapLayer, TileSetScenesCollectionSource};
 use godot::prelude::*;
 
-use crate::engine::cast;
+use super::builtin::item;
+use crate::engine::{Held, cast, tree};
 
 /// A layer does not tell that a cell has changed, so all of them have to be read.
 pub fn get(node: &Gd<Node>) -> Option<Value> {
@@ -36,4 +37,23 @@ pub fn set(node: &Gd<Node>, wanted: &Variant) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// The cells of each layer of a `TileMap`.
+pub fn get_layers(node: &Gd<Node>) -> Option<Value> {
+    Some(Value::Array(None, layers(node)?.iter().filter_map(get).collect()))
+}
+
+pub fn set_layers(node: &Gd<Node>, wanted: &Variant) -> Option<()> {
+    for (index, layer) in layers(node)?.iter().enumerate() {
+        set(layer, &item(wanted, index)?);
+    }
+    Some(())
+}
+
+/// A `TileMap` keeps its cells in internal `TileMapLayer` nodes.
+fn layers(tile_map: &Gd<Node>) -> Option<Vec<Gd<Node>>> {
+    let children = tile_map.alive()?.get_children_ex().include_internal(true).done();
+    let is_layer = |child: &Gd<Node>| child.is_class("TileMapLayer") && tree::is_internal(child);
+    Some(children.iter_shared().filter(is_layer).collect())
 }

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::Owns;
 use super::Unchanged;
-use super::everything::{Coverage, is_canvas_layer, is_interface};
+use super::everything::Coverage;
+use super::interface::{icon_properties, is_camera, is_canvas_layer, is_interface};
 use super::rule::{Detail, Rule};
 use super::tile::Tile;
 use crate::engine::message::Warnings;
@@ -324,14 +325,16 @@ impl Announcement {
         let (nodes, entries): (Vec<_>, Vec<_>) =
             self.covered(&*tracker, &target, coverage).into_iter().unzip();
         let rules = tracker.issue_rule(&nodes);
-        let for_interface =
-            |rule: &Rule| Rc::new(Rule { detail: Detail::ShownValues, ..rule.clone() });
-        let interface_rules = coverage
-            .filter(|_| !is_whole || is_interface(&target) || nodes.iter().any(is_canvas_layer))
-            .map(|_| (for_interface(&rules.0), rules.1.as_deref().map(for_interface)));
+        let has_interface = coverage.is_some()
+            && (!is_whole || is_interface(&target) || nodes.iter().any(is_canvas_layer));
         let sight = |(node, entered): (Gd<Node>, Entered)| {
-            let own = interface_rules.as_ref().filter(|_| is_interface(&node));
-            let (rule, replaces) = own.unwrap_or(&rules).clone();
+            let (mut rule, mut replaces) = rules.clone();
+            if (has_interface && is_interface(&node))
+                || (coverage.is_some() && is_camera(&node) && !same(&node, &target))
+            {
+                rule = for_shown_values(&rule, &node);
+                replaces = replaces.map(|old| for_shown_values(&old, &node));
+            }
             Sighting { alone: entered.is_alone(&node), node, rule, replaces }
         };
         nodes.into_iter().zip(entries).map(sight).collect()
@@ -365,6 +368,13 @@ impl Announcement {
             }
         }
     }
+}
+
+fn for_shown_values(rule: &Rule, node: &Gd<Node>) -> Rc<Rule> {
+    let mut rule = Rule { detail: Detail::ShownValues, ..rule.clone() };
+    rule.properties.extend(icon_properties(node).into_iter().map(String::from));
+    rule.all_script_variables &= !is_camera(node);
+    Rc::new(rule)
 }
 
 /// Whether a target's child is the game's own, and not a tracker, a manager or an internal node.

@@ -25,6 +25,9 @@ use crate::engine::{cast, field, script_text, tree};
 /// Physics frames within which a node that has begun to die is expected to be freed.
 const DYING_FRAMES: u64 = 300;
 
+/// Physics frames for which a touch is a sign by itself. An enemy is touched too, and lives on.
+const TOUCH_FRAMES: u64 = 60;
+
 /// A node that showed a sign at the last capture.
 #[derive(Clone)]
 pub struct Suspect {
@@ -32,6 +35,8 @@ pub struct Suspect {
     pub instance: InstanceId,
     /// The frame of the last touch before the capture.
     touched_at: Option<u64>,
+    /// Whether that touch is all that it has shown.
+    is_only_touched: bool,
 }
 
 #[derive(Default)]
@@ -86,19 +91,40 @@ impl Dying {
         static IS_VISIBLE: Getter<bool> = Getter::new("CanvasItem", "is_visible");
         let suspect = |tracked: &TrackedNode| {
             let node = tracked.plan.may_die.then(|| tracked.node())??;
-            let is_suspect = IS_VISIBLE.get(&node) == Some(false)
-                || self.was_touched(&node)
+            let has_sign = IS_VISIBLE.get(&node) == Some(false)
                 || shows_death(&node, &tracked.plan.death_variables)
                 || is_intangible(&node);
-            let instance = node.instance_id();
-            (is_suspect && !tree::is_gone(&node)).then(|| {
+            // What takes a key press is not taken by a touch.
+            let may_be_taken =
+                || self.was_touched(&node) && !script_text::mentions(&node, "is_action");
+            ((has_sign || may_be_taken()) && !tree::is_gone(&node)).then(|| {
+                let (id, instance) = (tracked.id.clone(), node.instance_id());
                 let touched_at = self.touches.borrow().get(&instance).copied();
-                (instance, Suspect { id: tracked.id.clone(), instance, touched_at })
+                (instance, Suspect { id, instance, touched_at, is_only_touched: !has_sign })
             })
         };
         self.touches.borrow_mut().retain(|_, frame| *frame + DYING_FRAMES > physics_frame());
         self.suspects = registry.nodes.iter().filter_map(|(_, tracked)| suspect(tracked)).collect();
         self.captured_at = physics_frame();
+        self.clear_unharmed(registry);
+    }
+
+    /// Forgets the suspects that show nothing a second after their touch.
+    pub fn clear_unharmed(&mut self, registry: &Registry) {
+        self.suspects.retain(|_, suspect| {
+            let is_due =
+                suspect.touched_at.is_some_and(|frame| frame + TOUCH_FRAMES < physics_frame());
+            let tracked =
+                registry.with_id(&suspect.id).filter(|_| is_due && suspect.is_only_touched);
+            let Some((tracked, node)) = tracked.zip(tracked.and_then(TrackedNode::node)) else {
+                return true;
+            };
+            suspect.is_only_touched = false;
+            shows_death(&node, &tracked.plan.death_variables)
+                || is_vanishing(registry, &node)
+                || has_timer_to_free(&node)
+                || node.get("monitoring") == false.to_variant()
+        });
     }
 
     /// The suspects that have been freed since the last call. One that was touched again was alive.

@@ -10,8 +10,8 @@ use crate::engine::{same, tree};
 /// Nodes in this group are left alone, with all under them.
 pub const IGNORE_GROUP: &str = "checkpoint_ignore";
 
-static LEFT_ALONE: [Class; 3] =
-    [Class::new("Camera2D"), Class::new("AudioStreamPlayer"), Class::new("AudioStreamPlayer2D")];
+static LEFT_ALONE: [Class; 2] =
+    [Class::new("AudioStreamPlayer"), Class::new("AudioStreamPlayer2D")];
 
 /// What one such tracker covers.
 pub struct Coverage {
@@ -80,14 +80,4 @@ impl Coverage {
             && direct::parent(node).is_some_and(is_free)
             && !tree::is_internal(node)
     }
-}
-
-/// Whether a node is part of a HUD, a menu or a fade.
-pub fn is_interface(node: &Gd<Node>) -> bool {
-    tree::lineage(node).any(|step| is_canvas_layer(&step))
-}
-
-pub fn is_canvas_layer(node: &Gd<Node>) -> bool {
-    static CLASS: Class = Class::new("CanvasLayer");
-    CLASS.has(node)
 }

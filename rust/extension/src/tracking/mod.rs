@@ -4,6 +4,8 @@
 //! (`discovery`) and when they leave (`removals`), and only a capture or a restore visits them all.
 
 mod adopt;
+mod animation;
+mod animation_tree;
 mod audit;
 mod build;
 mod builtin;
@@ -13,6 +15,7 @@ mod death_signs;
 mod discovery;
 mod dying;
 mod everything;
+pub mod interface;
 mod native;
 mod node;
 mod objects;
@@ -38,7 +41,7 @@ use checkpoints_core::world::{Extent, History, Moment, NodeId, NodeState, NodeSt
 use checkpoints_core::{Id, PlayerId};
 pub use discovery::{Discovery, Source, Tracker, is_trackable};
 pub use dying::Suspect;
-pub use everything::{IGNORE_GROUP, is_interface};
+pub use everything::IGNORE_GROUP;
 use godot::prelude::*;
 pub use paths::Paths;
 pub use placement::Unchanged;
@@ -237,7 +240,11 @@ impl World {
 
     /// The nodes that had begun to die at the last checkpoint, and that the game has now freed.
     pub fn take_dead(&mut self) -> Vec<Suspect> {
-        self.registry.dying.take_confirmed()
+        let mut dying = std::mem::take(&mut self.registry.dying);
+        let dead = dying.take_confirmed();
+        dying.clear_unharmed(&self.registry);
+        self.registry.dying = dying;
+        dead
     }
 
     /// Those that had begun to die at the last capture, and that the game would free if it went on.

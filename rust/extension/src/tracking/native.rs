@@ -87,6 +87,7 @@ const STATE: Table = &[
     ("AnimatedSprite2D", &[FLIP_H, FLIP_V, SPEED_SCALE]),
     ("Light2D", &[ENABLED, ("energy", Read::Float("get_energy")), COLOR]),
     ("Polygon2D", &[COLOR]),
+    ("CanvasModulate", &[COLOR]),
     ("ColorRect", &[COLOR]),
     ("TileMapLayer", &[ENABLED, ("collision_enabled", Read::Bool("is_collision_enabled"))]),
     ("AnimationPlayer", &[SPEED_SCALE]),
@@ -100,6 +101,7 @@ const SHOWN_VALUES: Table = &[
     ("ProgressBar", &[("max_value", Read::ByName), ("value", Read::ByName)]),
     ("TextureProgressBar", &[("max_value", Read::ByName), ("value", Read::ByName)]),
     ("TextureRect", &[("texture", Read::ByName)]),
+    ("Sprite2D", &[("texture", Read::ByName), ("frame", Read::ByName)]),
 ];
 
 /// Those of a node of this class.

@@ -135,6 +135,14 @@ impl Reader<'_> {
         }
     }
 
+    /// One item that cannot be kept must not cost its container the others.
+    fn read_item(&mut self, item: &Variant, depth: usize) -> Result<Value, NotPlain> {
+        match self.read(item, depth) {
+            Err(NotPlain::Object) => Ok(Value::Object(Box::new(Described::Unkept))),
+            result => result,
+        }
+    }
+
     fn read_objects(&mut self, variant: &Variant, depth: usize) -> Result<Value, NotPlain> {
         self.parts += 1;
         // An object takes more levels of a save than a container does.
@@ -144,14 +152,14 @@ impl Reader<'_> {
             return Err(NotPlain::TooLarge);
         }
         if let Ok(array) = variant.try_to::<AnyArray>() {
-            let items = array.iter_shared().map(|item| self.read(&item, depth));
+            let items = array.iter_shared().map(|item| self.read_item(&item, depth));
             return Ok(Value::Array(None, items.collect::<Result<_, _>>()?));
         }
         if let Ok(entries) = variant.try_to::<AnyDictionary>() {
             let (keys, values) = (entries.keys_array(), entries.values_array());
             let pairs = keys.iter_shared().zip(values.iter_shared());
-            let pairs =
-                pairs.map(|(key, value)| Ok((self.read(&key, depth)?, self.read(&value, depth)?)));
+            let pairs = pairs
+                .map(|(key, value)| Ok((self.read(&key, depth)?, self.read_item(&value, depth)?)));
             return Ok(Value::Dictionary(None, None, pairs.collect::<Result<_, _>>()?));
         }
         if variant.get_type() == VariantType::OBJECT && !variant.booleanize() {
@@ -167,7 +175,7 @@ impl Reader<'_> {
     fn describe(&mut self, object: &Gd<RefCounted>, depth: usize) -> Result<Described, NotPlain> {
         let path =
             object.clone().try_cast::<Resource>().map(|resource| resource.get_path().to_string());
-        let file = path.ok().filter(|path| is_project_scene(path)).map(Id::from);
+        let file = path.ok().filter(|path| is_project_scene(holding_file(path))).map(Id::from);
         let Some(script) = script_of(object) else {
             let file = file.ok_or(NotPlain::Object)?;
             self.registry.objects.files.borrow_mut().insert(object.instance_id(), file.clone());
@@ -190,7 +198,7 @@ impl Reader<'_> {
         Ok(Described::Instance {
             key: objects.key_of(object),
             class: objects.class_of(script),
-            file: file.unwrap_or_default(),
+            file: file.filter(|file| is_project_scene(file)).unwrap_or_default(),
             variables,
         })
     }
@@ -249,6 +257,7 @@ fn resolve_object(
     let (key, class, file, variables) = match object {
         Described::Node(id) => return Some(registry.find(id)?.to_variant()),
         Described::File(file) => return Some(load(file)?.to_variant()),
+        Described::Unkept => return Some(current.clone()).filter(|held| is_unkept(registry, held)),
         Described::Instance { key, class, file, variables } => (key, class, file, variables),
     };
     let objects = &registry.objects;
@@ -326,10 +335,21 @@ fn can_make(script: &Gd<Script>) -> bool {
     init.is_none_or(|init| count(&init, "args") == count(&init, "default_args"))
 }
 
-fn load(file: &str) -> Option<Gd<Resource>> {
-    let mut loader = ResourceLoader::singleton();
-    (is_project_scene(file) && loader.exists(file))
-        .then(|| loader.load(file))?
+fn is_unkept(registry: &Registry, value: &Variant) -> bool {
+    matches!(read(registry, value), Err(NotPlain::Object))
+}
+
+/// The file that a resource's path names, or is embedded in.
+fn holding_file(path: &str) -> &str {
+    path.split_once("::").map_or(path, |(file, _)| file)
+}
+
+fn load(path: &str) -> Option<Gd<Resource>> {
+    let (mut loader, file) = (ResourceLoader::singleton(), holding_file(path));
+    // An embedded resource is in the cache while its file is loaded.
+    let _whole = (is_project_scene(file) && loader.exists(file)).then(|| loader.load(file))??;
+    (path == file || loader.has_cached(path))
+        .then(|| loader.load(path))?
         .filter(|resource| !resource.is_class("Script"))
 }
 

@@ -124,12 +124,6 @@ impl Plan {
             (Detail::Everything, _) => essentials.extend(builtin::names(sample)),
             (Detail::ShownValues, _) => {
                 essentials.extend(native::shown_values(sample));
-                // A row of icons, such as hearts, shows its value by which of them are visible.
-                essentials.extend(
-                    (sample.is_class("TextureRect")
-                        && sample.get_parent().is_some_and(|row| row.is_class("BoxContainer")))
-                    .then_some("visible"),
-                );
                 variables.retain(|name| sample.get(name).get_type() == VariantType::INT);
             }
         }

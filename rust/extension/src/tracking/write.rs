@@ -169,7 +169,7 @@ fn set_field(registry: &Registry, field: &Field, node: &Gd<Node>, value: &Value)
         // What it referred to is gone, or lies outside the level.
         Value::Object(object) if matches!(**object, Object::Node(_)) => None,
         _ if new.is_none() => Some(
-            "names a file or a class that is missing or that it may not hold. Give the class a class_name, and an _init() that needs no arguments",
+            "holds what cannot be made again. Save a resource as a file, and give a class a class_name and an _init() that needs no arguments",
         ),
         _ if is_read_only() => Some("is read-only. Track what it is worked out from"),
         _ => None,

@@ -1,0 +1,83 @@
+//! Where an `AnimationPlayer` or an `AnimatedSprite2D` stands.
+
+use checkpoints_core::Value;
+use checkpoints_core::value::Type;
+use godot::classes::{AnimatedSprite2D, AnimationPlayer};
+use godot::prelude::*;
+
+use super::builtin::{float, item, list, runs_in_this_pause};
+use super::interface::is_playing_on_interface;
+use crate::engine::cast;
+use crate::engine::direct::{self, Getter};
+
+/// The animation, its position, and its speed, which is 0 while it does not play.
+pub fn animation(node: &Gd<Node>) -> Option<Value> {
+    const CLASS: &str = "AnimationPlayer";
+    static IS_PLAYING: Getter<bool> = Getter::new(CLASS, "is_playing");
+    static POSITION: Getter<f64> = Getter::new(CLASS, "get_current_animation_position");
+    static SPEED: Getter<f64> = Getter::new(CLASS, "get_playing_speed");
+    static SPEED_SCALE: Getter<f64> = Getter::new(CLASS, "get_speed_scale");
+    // Its getter's type differs between versions of the engine.
+    let name = direct::get(node, &"assigned_animation".into())?.to_string();
+    let is_playing = IS_PLAYING.get(node)?;
+    let has_position = !name.is_empty() && (is_playing || is_active(node));
+    let position = if has_position { POSITION.get(node)? } else { 0.0 };
+    let speed = own_speed(is_playing, SPEED.get(node)?, SPEED_SCALE.get(node)?);
+    Some(list([Value::Text(Type::String, name.into()), float(position), speed]))
+}
+
+/// The speed that `play()` was given, which the engine reports only multiplied by `scale`.
+fn own_speed(is_playing: bool, speed: f64, scale: f64) -> Value {
+    float(if scale == 0.0 { f32::from(is_playing) } else { (speed / scale) as f32 })
+}
+
+/// Asking a stopped player for its position is an error, and older engines cannot say if it is stopped.
+fn is_active(player: &Gd<Node>) -> bool {
+    player.clone().try_call("is_animation_active", &[]).is_ok_and(|active| active.booleanize())
+}
+
+pub fn set_animation(node: &Gd<Node>, state: &Variant) -> Option<()> {
+    let (mut player, name) =
+        (cast::<AnimationPlayer>(node)?, StringName::from(&item::<GString>(state, 0)?));
+    let (position, speed) = (item::<f64>(state, 1)?, item::<f32>(state, 2)?);
+    if is_playing_on_interface(node) || (player.is_playing() && runs_in_this_pause(node)) {
+        return None;
+    }
+    player.stop_ex().keep_state(true).done();
+    if player.has_animation(&name) {
+        // A seek after `play` would first run the animation's start, method tracks and all.
+        player.set("assigned_animation", &name.to_variant());
+        player.seek(position);
+        if speed != 0.0 {
+            player.play_ex().name(&name).custom_blend(0.0).custom_speed(speed).done();
+        }
+    }
+    Some(())
+}
+
+/// The animation, its frame, the progress within that, and its speed, which is 0 while it does not play.
+pub fn frames(node: &Gd<Node>) -> Option<Value> {
+    const CLASS: &str = "AnimatedSprite2D";
+    static ANIMATION: Getter<StringName> = Getter::new(CLASS, "get_animation");
+    static FRAME: Getter<i64> = Getter::new(CLASS, "get_frame");
+    static PROGRESS: Getter<f64> = Getter::new(CLASS, "get_frame_progress");
+    static IS_PLAYING: Getter<bool> = Getter::new(CLASS, "is_playing");
+    static SPEED: Getter<f64> = Getter::new(CLASS, "get_playing_speed");
+    static SPEED_SCALE: Getter<f64> = Getter::new(CLASS, "get_speed_scale");
+    let name = Value::Text(Type::StringName, ANIMATION.get(node)?.to_string().into());
+    let speed = own_speed(IS_PLAYING.get(node)?, SPEED.get(node)?, SPEED_SCALE.get(node)?);
+    Some(list([name, Value::Int(FRAME.get(node)?), float(PROGRESS.get(node)?), speed]))
+}
+
+pub fn set_frames(node: &Gd<Node>, state: &Variant) -> Option<()> {
+    let (mut sprite, name, speed) =
+        (cast::<AnimatedSprite2D>(node)?, item::<StringName>(state, 0)?, item::<f32>(state, 3)?);
+    sprite.get_sprite_frames().filter(|frames| frames.has_animation(&name))?;
+    sprite.play_ex().name(&name).custom_speed(if speed == 0.0 { 1.0 } else { speed }).done();
+    let mut sprite = cast::<AnimatedSprite2D>(node)?;
+    if speed == 0.0 {
+        sprite.pause();
+    }
+    sprite.set_frame_and_progress(item(state, 1)?, item(state, 2)?);
+    Some(())
+}
