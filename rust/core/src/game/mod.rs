@@ -338,7 +338,13 @@ impl Game {
         };
         let Place { id: level, scene, main_scene } = &key.place;
         let host = if main_scene.is_empty() { scene } else { main_scene }.clone();
-        let is_over = played.run.is_discarded() || (level.is_empty() && key.scope == Scope::Level);
+        let goes_on = played.run.door().is_some() || played.run.is_reloading();
+        let is_over = played.run.is_discarded()
+            || match key.scope {
+                Scope::Level => level.is_empty(),
+                // Its save was deleted, as on a game over.
+                Scope::Game => played.saved_record.is_none() && !goes_on,
+            };
         played.presence = if is_over { Presence::Over } else { Presence::Waiting { host } };
         (played.own_reload, played.left_for) = (own_reload, None);
         self.door = played.run.door().cloned();

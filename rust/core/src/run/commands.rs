@@ -178,6 +178,7 @@ impl Run {
         let progress = &mut self.progress;
         kinds.append(&mut progress.bank());
         if progress.worlds.scope == Scope::Level {
+            self.shown_on_entry = None;
             progress.forget_checkpoints();
             progress.record_on_entry = progress.record.clone();
         }

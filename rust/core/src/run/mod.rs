@@ -32,6 +32,8 @@ const MAX_REWINDS: usize = 8;
 /// A [`PlayerId`] that [`Run::add_life`] did not return is taken as a player who is not there.
 #[derive(Debug, Default)]
 pub struct Run {
+    /// What a HUD showed when play began.
+    shown_on_entry: Option<Arc<Snapshot>>,
     rules: Rules,
     progress: Progress,
     lives: Vec<Life>,

@@ -1,5 +1,7 @@
 //! How a level starts: for the first time, from a save, or after a reload.
 
+use std::sync::Arc;
+
 use super::{ReloadReason, Run, Touch, pickups_changed};
 use crate::life::Life;
 use crate::world::Snapshot;
@@ -205,6 +207,17 @@ impl Run {
         }
         if self.commits.is_empty() {
             self.commits.push_back(progress.clone());
+        }
+    }
+
+    /// Commits what a HUD has `shown` since play began, where a respawn would return to that moment.
+    /// After a reload, its `_ready` reads the globals before they are set back.
+    pub fn note_shown_values(&mut self, shown: Snapshot) {
+        if self.progress.respawns_here()
+            && let Some(room) = self.progress.worlds.room_mut()
+        {
+            let on_entry = || self.shown_on_entry.get_or_insert_with(|| Arc::new(shown)).clone();
+            room.world.committed.checkpoint.get_or_insert_with(on_entry);
         }
     }
 

@@ -40,10 +40,17 @@ pub fn is_doomed(node: &Gd<impl Inherits<Node>>) -> bool {
 }
 
 /// Whether the node is out of the tree, or is doomed for a reason below `root`. A level is captured as
-/// it is left, when its root may be doomed already.
+/// it is left, when its root may be doomed already, and some of its nodes have left ahead of it.
 pub fn is_gone_from(root: &Gd<Node>, node: &Gd<Node>) -> bool {
     let mut below = lineage(node).take_while(|step| !same(step, root));
-    !direct::is_inside_tree(node) || below.any(|step| !direct::is_staying(&step))
+    (!direct::is_inside_tree(node) && !leaves_with_parent(node))
+        || below.any(|step| !direct::is_staying(&step))
+}
+
+/// Whether the node has left the tree only because a node above it is leaving, and has not yet.
+/// Children leave before their parent, the one that was added last going first.
+pub fn leaves_with_parent(node: &Gd<Node>) -> bool {
+    !direct::is_inside_tree(node) && lineage(node).any(|step| direct::is_inside_tree(&step))
 }
 
 /// The members of a group that are in the tree to stay, at or under `root`.

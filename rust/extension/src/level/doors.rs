@@ -50,8 +50,6 @@ pub(super) fn arrive(level: &Level, door: &Door) -> Vec<Effect> {
     else {
         return Vec::new();
     };
-    for slot in &slots {
-        slot.start.set(Some(place));
-    }
+    level.players.start_at_door(place);
     level.run.change(|run| run.move_players(place.to_array()))
 }

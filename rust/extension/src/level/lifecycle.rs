@@ -177,6 +177,9 @@ impl Lifecycle {
         let is_reload =
             retained.place == key.place && self.start_effects.borrow().iter().any(is_place);
         level.players.note_starts(if is_reload { &retained.player_starts } else { &[] });
+        if let Some(place) = retained.door_start.filter(|_| is_reload) {
+            level.players.start_at_door(place);
+        }
         open_worlds(level, retained);
         level.add_checkpoints();
         let presets = level.checkpoints.presets();
@@ -243,8 +246,8 @@ impl Lifecycle {
         self.start_with(effects);
     }
 
-    /// Children leave the tree last to first, and before their parent. So this node, which is last,
-    /// reports the level's exit while all in it is still whole.
+    /// Children leave the tree before their parent, the newest first. So this node reports the level's
+    /// exit while all that the level began with is still in the tree.
     fn add_sentinel(&self, level: &Level, parent: &Gd<Node>) {
         let mut sentinel = Node::new_alloc();
         sentinel.set_name("CheckpointsSentinel");
@@ -301,6 +304,7 @@ impl Lifecycle {
         let retained = Retained {
             spawn_infos: level.checkpoints.spawn_infos.borrow().clone(),
             player_starts: level.players.starts(),
+            door_start: level.players.door_start.get(),
             worlds: level.worlds.close(),
             watcher: self.watcher.take(),
             closed_at: retained::frame(),

@@ -20,6 +20,8 @@ pub struct Players {
     run: RunHandle,
     checkpoints: Rc<Checkpoints>,
     slots: RefCell<Vec<Rc<PlayerSlot>>>,
+    /// Where they came in, if that was by a door. A reload keeps it.
+    pub(super) door_start: Cell<Option<Vector2>>,
 }
 
 /// The nodes of one [`PlayerId`].
@@ -31,6 +33,8 @@ pub struct PlayerSlot {
     pub settings: Cell<PlayerSettings>,
     /// Where the player stood when the level began.
     pub start: Cell<Option<Vector2>>,
+    /// Where the last respawn, load or door put it.
+    last_placed: Cell<Option<Vector2>>,
     /// A move was due while there was no player.
     move_pending: Cell<bool>,
 }
@@ -69,7 +73,7 @@ impl PlayerSlot {
 
 impl Players {
     pub(super) fn new(root: Gd<Node>, run: RunHandle, checkpoints: Rc<Checkpoints>) -> Self {
-        Self { root, run, checkpoints, slots: RefCell::default() }
+        Self { root, run, checkpoints, slots: RefCell::default(), door_start: Cell::default() }
     }
 
     pub fn slots(&self) -> Vec<Rc<PlayerSlot>> {
@@ -225,6 +229,14 @@ impl Players {
         }
     }
 
+    /// Makes a door's `place` the level's start.
+    pub(super) fn start_at_door(&self, place: Vector2) {
+        self.door_start.set(Some(place));
+        for slot in self.slots() {
+            slot.start.set(Some(place));
+        }
+    }
+
     pub(super) fn starts(&self) -> Vec<(InstanceId, Option<Vector2>)> {
         let start = |slot: &Rc<PlayerSlot>| Some((slot.player()?.id(), slot.start.get()));
         self.slots().iter().filter_map(start).collect()
@@ -264,6 +276,7 @@ impl Players {
             (Destination::SafeGround, Some(start)) => slot
                 .player()
                 .and_then(|player| player.safe_ground(Trigger::is_hazard))
+                .or(slot.last_placed.get())
                 .unwrap_or(start),
             _ => self.spawn_position(slot.id),
         }
@@ -285,6 +298,9 @@ impl Players {
             return slot.move_pending.set(true);
         };
         let place = self.destination(&slot);
+        if self.run.read(|run| run.destination(id)) != Destination::SafeGround {
+            slot.last_placed.set(Some(place));
+        }
         self.run.change(|run| run.placed(id));
         player.finish_move(place, &self.partners(id));
     }

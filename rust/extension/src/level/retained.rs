@@ -21,6 +21,7 @@ pub struct Retained {
     pub spawn_infos: FxHashMap<Id, SpawnInfo>,
     /// Each player's node and where it started.
     pub player_starts: Vec<(InstanceId, Option<Vector2>)>,
+    pub door_start: Option<Vector2>,
     pub worlds: RetainedWorlds,
     pub watcher: Option<ReplacementWatcher>,
     pub closed_at: u64,

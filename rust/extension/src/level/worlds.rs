@@ -165,6 +165,13 @@ impl Worlds {
                 globals.take_has_new_nodes();
             }
         });
+        let shown = self.with(|state| {
+            let shows_globals = state.globals.as_ref().is_some_and(World::follows_checkpoint);
+            shows_globals.then(|| state.level.shown_values())
+        });
+        if let Some(shown) = shown.flatten().filter(|shown| !shown.is_empty()) {
+            self.run.change(|run| run.note_shown_values(shown));
+        }
         self.list_globals(starts);
     }
 

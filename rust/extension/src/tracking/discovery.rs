@@ -94,6 +94,8 @@ pub struct Discovery {
     scenes: Rc<SceneCache>,
     /// Each open world holds a clone. While none is open, nothing needs to wait for one.
     pub(super) open_worlds: Rc<()>,
+    /// The players of every level.
+    pub(super) players: Rc<RefCell<Vec<InstanceId>>>,
     pub(super) warnings: Warnings,
     pub(super) watch_pickup: Box<WatchPickup>,
 }
@@ -107,6 +109,7 @@ impl Discovery {
             pickup_rule: Rc::default(),
             scenes: Rc::default(),
             open_worlds: Rc::default(),
+            players: Rc::default(),
             warnings,
             watch_pickup: Box::new(watch_pickup),
         })
@@ -163,6 +166,12 @@ impl Discovery {
             self.state.borrow_mut().trackers.insert(instance, tracker.clone());
         }
         self.announce(source);
+    }
+
+    pub(super) fn add_player(&self, player: InstanceId) {
+        let mut players = self.players.borrow_mut();
+        players.retain(|other| other.lookup_validity() && *other != player);
+        players.push(player);
     }
 
     /// A source has left the tree.
@@ -318,7 +327,7 @@ impl Announcement {
             &*coverages.entry(target.instance_id()).or_insert_with(|| {
                 let trackers: Vec<_> =
                     discovery.state.borrow().trackers.values().cloned().collect();
-                Coverage::new(target.clone(), trackers.iter().map(Rc::as_ref))
+                Coverage::new(target.clone(), &trackers, &discovery.players.borrow())
             })
         });
         let is_whole = matches!(self, Self::Whole(..));

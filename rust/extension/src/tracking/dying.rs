@@ -43,22 +43,16 @@ pub struct Suspect {
 pub struct Dying {
     /// The frame on which a player last entered each area that the game listens to.
     touches: Rc<RefCell<FxHashMap<InstanceId, u64>>>,
-    players: Rc<RefCell<Vec<InstanceId>>>,
     suspects: BTreeMap<InstanceId, Suspect>,
     captured_at: u64,
 }
 
 impl Dying {
-    pub fn add_player(&self, player: InstanceId) {
-        self.players.borrow_mut().retain(|other| other.lookup_validity() && *other != player);
-        self.players.borrow_mut().push(player);
-    }
-
-    /// Notes from now on when a player touches `node`, if it is an area.
-    pub fn watch(&self, node: &Gd<Node>) {
+    /// Notes from now on when one of `players` touches `node`, if it is an area.
+    pub fn watch(&self, node: &Gd<Node>, players: &Rc<RefCell<Vec<InstanceId>>>) {
         let Some(mut area) = cast::<Area2D>(node) else { return };
         let (touches, players, instance) =
-            (self.touches.clone(), self.players.clone(), area.instance_id());
+            (self.touches.clone(), players.clone(), area.instance_id());
         let on_touch = Callable::from_linked_fn("touched", &area, move |arguments| {
             let visitor = arguments.first().and_then(|visitor| visitor.try_to::<Gd<Node>>().ok());
             if visitor

@@ -1,5 +1,7 @@
 //! Which nodes `SCOPE_EVERYTHING` covers, and how.
 
+use std::rc::Rc;
+
 use godot::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -28,16 +30,18 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub fn new<'a>(target: Gd<Node>, trackers: impl Iterator<Item = &'a dyn Tracker>) -> Self {
+    /// A tracker of a player's health, say, does not take the rest of that player.
+    pub fn new(target: Gd<Node>, trackers: &[Rc<dyn Tracker>], players: &[InstanceId]) -> Self {
         let (mut taken, mut taken_parents) = <(FxHashSet<_>, FxHashSet<_>)>::default();
         for tracker in trackers {
             let list = if tracker.covers_children() { &mut taken_parents } else { &mut taken };
-            list.extend(
-                tracker
-                    .target()
-                    .filter(|other| !same(other, &target))
-                    .map(|other| other.instance_id()),
-            );
+            let is_taken = |other: &InstanceId| {
+                *other != target.instance_id()
+                    && (tracker.covers_everything()
+                        || tracker.covers_children()
+                        || !players.contains(other))
+            };
+            list.extend(tracker.target().map(|other| other.instance_id()).filter(is_taken));
         }
         Self {
             target,

@@ -161,6 +161,24 @@ impl World {
         snapshot.nodes.retain(|state| !is_shown(state));
     }
 
+    /// What a HUD showed as the level opened.
+    pub fn shown_values(&self) -> Snapshot {
+        let shown = self.registry.nodes.iter().filter(|(_, tracked)| {
+            tracked.plan.detail == Detail::ShownValues && !tracked.plan.names.is_empty()
+        });
+        Snapshot {
+            nodes: shown.filter_map(|(_, tracked)| tracked.start.clone()).collect(),
+            gone: Vec::new(),
+        }
+    }
+
+    /// Whether it has nodes, and a respawn returns them all to the checkpoint.
+    pub fn follows_checkpoint(&self) -> bool {
+        let others = [Moment::Rest, Moment::Never];
+        !self.registry.nodes.is_empty()
+            && !others.iter().any(|&moment| self.adopter.plans.any_returns_to(moment))
+    }
+
     /// All that is tracked of the players.
     pub fn capture_players(&mut self) -> Snapshot {
         self.sync();

@@ -93,7 +93,7 @@ impl Registry {
         if let Some(tracked) = self.with_instance(player.instance_id()) {
             tracked.origin = Origin::Player;
         }
-        self.dying.add_player(player.instance_id());
+        self.discovery.add_player(player.instance_id());
         self.players.insert(id, player);
     }
 
@@ -148,7 +148,7 @@ impl Registry {
             (self.discovery.watch_pickup)(node);
         }
         if tracked.plan.may_die {
-            self.dying.watch(node);
+            self.dying.watch(node, &self.discovery.players);
         }
         self.watch(index);
         self.note_change(index);
@@ -236,6 +236,13 @@ impl Registry {
                 Removal::Node { instance, departure, remains } => {
                     last_node = Some(instance);
                     let Some(index) = self.watcher.index_of(instance) else { continue };
+                    let node = self.nodes.get(index).and_then(TrackedNode::node);
+                    if node.is_some_and(|node| {
+                        tree::leaves_with_parent(&node)
+                            && !tree::is_gone_from(&self.paths.root, &node)
+                    }) {
+                        continue;
+                    }
                     let with_section = self.left_with_section(index);
                     let Some(tracked) = self.nodes.get_mut(index) else { continue };
                     tracked.status = tracked.status.after_exit(with_section);

@@ -1,0 +1,98 @@
+extends "res://support/game_suite.gd"
+## Whole games whose rooms each have one tracker of everything, as Set Up This Level makes them.
+
+
+func test_what_was_added_to_a_rooms_root_in_play_is_there_on_a_return():
+	for scope in [GAME, LEVEL]:
+		await _start("added_%d" % scope, {"progress_scope": scope})
+		await reach(1)
+		await visit(node("Gem0"))
+		await die()
+		thing(room(), "box", "Loot", 500)
+		await ticks(2)
+		await go("East")
+		await go("West")
+		eq([has("Gem0"), has("Loot"), counts()], [true, true, [0, 0]])
+
+
+func test_a_hud_shows_the_score_that_a_reload_before_any_checkpoint_returns_to():
+	for scope in [GAME, LEVEL]:
+		await _start("hud_%d" % scope, {"progress_scope": scope})
+		for leave in [reload, func(): m.restart_level()]:
+			await _score()
+			await leave.call()
+			await ticks(10)
+			eq([Score.points, node("Hud/Score").text], [0, "0"])
+
+
+func test_a_hud_shows_the_score_on_continuing_in_a_level_with_no_checkpoint():
+	await _start("hud_continued", {"progress_scope": LEVEL})
+	await _score()
+	await go("East")
+	await open(TITLE)
+	await relaunch("shows_one_point", [slot])
+
+
+func test_a_tracker_of_the_players_health_leaves_its_other_values_to_everything():
+	await _start("health")
+	await reach(1)
+	put(null, p, "", {"health": 1, "collision_mask": 8})
+	await die()
+	eq([p.health, p.collision_mask], [3, 1])
+
+
+func test_a_game_whose_save_was_deleted_begins_anew():
+	var never = func(root): root.get_node("Tracker").restore_to = CheckpointTracker.RESTORE_NEVER
+	await _start("game_over", {}, never)
+	await reach(1)
+	await _score()
+	CheckpointManager.delete_save(slot)
+	await open(TITLE)
+	await open(rooms[0])
+	eq([Score.points, has("Things/Coin")], [0, true])
+
+
+func test_a_death_before_any_checkpoint_returns_to_the_door(method):
+	await _start("door_%d" % method, {"progress_scope": LEVEL, "respawn_method": method})
+	await go("East")
+	for _death in 2:
+		p.position = AWAY
+		await die()
+		eq([room_number(), p.position], [1, WEST])
+
+
+func test_before_any_safe_ground_it_is_where_a_respawn_from_another_room_put_the_player():
+	await _start("ground")
+	await reach(1)
+	await go("East")
+	await die()
+	p.position = AWAY
+	m.return_to_safe_ground()
+	await ticks(3)
+	eq([room_number(), p.position], [0, Vector2(200, 0)])
+
+
+func shows_one_point(saved):
+	CheckpointManager.continue_game(saved)
+	await ticks(10)
+	eq([room_number(), Score.points, node("Hud/Score").text], [1, 1, "1"])
+
+
+func _start(name, settings = {}, change = func(_root): pass):
+	var set_up = func(root, _index):
+		put(root, CheckpointTracker.new(), "All", {"scope": CheckpointTracker.SCOPE_EVERYTHING})
+		put(
+			put(root, CanvasLayer.new(), "Hud"),
+			load("res://fixtures/score_label.gd").new(),
+			"Score"
+		)
+		change.call(root)
+	build_game(name, settings, set_up)
+	CheckpointManager.new_game(rooms[0], slot)
+	await ticks(6)
+
+
+func _score():
+	await visit(node("Things/Coin"))
+	node("Hud/Score").show_score()
+	eq(Score.points, 1)
