@@ -111,6 +111,21 @@ func test_what_was_touched_and_lived_on_returns_though_it_is_freed_after_the_che
 	eq([p.health, node("Bat") != null, node("Lamp").is_near], [2, true, true])
 
 
+func test_an_item_that_idles_on_an_animation_named_pickup_is_there_on_a_return():
+	var add_item = func(root, _index):
+		var frames = SpriteFrames.new()
+		frames.add_animation(&"pickup")
+		frames.add_frame(&"pickup", PlaceholderTexture2D.new())
+		_add_slow_things(root)
+		var settings = {"sprite_frames": frames, "autoplay": "pickup"}
+		put(root.get_node("Slow/hide"), AnimatedSprite2D.new(), "Idle", settings)
+	build_game("idle_item", {}, add_item)
+	await open(rooms[0])
+	await go("East")
+	await go("West")
+	check(has("Slow/hide"), "the item is gone")
+
+
 func has_only_the_chest(path):
 	await open(path)
 	eq([names("Slow"), node("Slow/Chest").is_collected, Score.points], [["Chest"], true, 4])

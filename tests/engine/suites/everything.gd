@@ -48,6 +48,11 @@ func test_a_container_with_an_embedded_resource_or_a_callable_keeps_its_other_it
 	node("One").target.count = 2
 	await die()
 	eq(node("One").target, {"count": 1, "action": node("One").hide})
+	node("One").target = [node("One").hide]
+	await reach(3)
+	node("One").target.append(node("One").show)
+	await die()
+	eq(node("One").target.size(), 2)
 	node("One").target.clear()
 	expect('"target" could not be set back')
 	await die()

@@ -34,11 +34,23 @@ func test_a_hud_shows_the_score_on_continuing_in_a_level_with_no_checkpoint():
 
 
 func test_a_tracker_of_the_players_health_leaves_its_other_values_to_everything():
-	await _start("health")
-	await reach(1)
-	put(null, p, "", {"health": 1, "collision_mask": 8})
-	await die()
-	eq([p.health, p.collision_mask], [3, 1])
+	for kept in [[CheckpointTracker.RESTORE_CHECKPOINT, 3], [CheckpointTracker.RESTORE_NEVER, 1]]:
+		var set_up = func(root): root.get_node("Player/Tracker").restore_to = kept[0]
+		await _start("health_%d" % kept[0], {}, set_up)
+		await reach(1)
+		put(null, p, "", {"health": 1, "collision_mask": 8})
+		await die()
+		eq([p.health, p.collision_mask], [kept[1], 1])
+
+
+func test_the_save_hook_of_a_node_added_to_the_root_runs_inside_the_tree():
+	await _start("hooked", {"persistence": 0})
+	var scene = save_scene(put(null, load("res://fixtures/surveyor.gd").new(), "Surveyor"))
+	room().add_child(load(scene).instantiate())
+	await ticks(2)
+	await go("East")
+	await go("West")
+	eq(inside("Surveyor").was_in_the_tree, [true])
 
 
 func test_a_game_whose_save_was_deleted_begins_anew():

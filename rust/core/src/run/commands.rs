@@ -155,6 +155,7 @@ impl Run {
         self.progress.record_on_entry = Default::default();
         self.progress.worlds.change(|_| true, |world| world.permanent = None);
         self.progress.worlds.forget_globals();
+        self.shown_on_entry = None;
         self.forget_attempt()
     }
 

@@ -213,11 +213,14 @@ impl Run {
     /// Commits what a HUD has `shown` since play began, where a respawn would return to that moment.
     /// After a reload, its `_ready` reads the globals before they are set back.
     pub fn note_shown_values(&mut self, shown: Snapshot) {
+        if self.progress.worlds.globals_on_entry.is_none() {
+            self.shown_on_entry = Some(Arc::new(shown));
+        }
         if self.progress.respawns_here()
             && let Some(room) = self.progress.worlds.room_mut()
+            && room.world.committed.checkpoint.is_none()
         {
-            let on_entry = || self.shown_on_entry.get_or_insert_with(|| Arc::new(shown)).clone();
-            room.world.committed.checkpoint.get_or_insert_with(on_entry);
+            room.world.committed.checkpoint.clone_from(&self.shown_on_entry);
         }
     }
 

@@ -10,6 +10,7 @@ use checkpoints_core::{Effect, Id, LevelKey, Scope};
 use godot::prelude::*;
 
 use super::retained::{self, ReplacementWatcher, Retained};
+use super::sentinel::Sentinel;
 use super::worlds::capture_for_replay;
 use super::{DebugStart, Level, doors, effects, saving};
 use crate::engine::{Held, Subscription, defer, same, tree};
@@ -40,7 +41,7 @@ pub struct Lifecycle {
     /// The scope and slot of the game that it is a room of, if its own settings say otherwise.
     game_settings: RefCell<Option<(Scope, Option<String>)>>,
     main_scene: RefCell<Id>,
-    sentinels: RefCell<Vec<Gd<Node>>>,
+    sentinels: RefCell<Vec<Sentinel>>,
     /// Another level has begun beside it, as when a game adds the next before it frees the last.
     has_successor: Cell<bool>,
     watcher: Cell<Option<ReplacementWatcher>>,
@@ -246,16 +247,21 @@ impl Lifecycle {
         self.start_with(effects);
     }
 
-    /// Children leave the tree before their parent, the newest first. So this node reports the level's
-    /// exit while all that the level began with is still in the tree.
     fn add_sentinel(&self, level: &Level, parent: &Gd<Node>) {
-        let mut sentinel = Node::new_alloc();
-        sentinel.set_name("CheckpointsSentinel");
-        let close = level.callback(|level| level.lifecycle.close(level));
-        let subscription = Subscription::new(&sentinel, "tree_exiting", move |_| close());
-        self.subscriptions.borrow_mut().push(subscription);
-        self.sentinels.borrow_mut().push(sentinel.clone());
-        tree::add_internal(parent, sentinel);
+        let Some(parent) = parent.alive() else { return };
+        let sentinel = Sentinel::new(&parent, level.callback(|level| level.lifecycle.close(level)));
+        self.sentinels.borrow_mut().push(sentinel);
+    }
+
+    /// A node that has left the tree can still be read, but its save hook may need the tree.
+    pub(super) fn renew_sentinels(&self, level: &Level) {
+        if self.sentinels.borrow().iter().all(Sentinel::is_newest) || !level.worlds.has_hooks() {
+            return;
+        }
+        self.sentinels.take();
+        for parent in std::iter::once(level.root.clone()).chain(main_scene(level)) {
+            self.add_sentinel(level, &parent);
+        }
     }
 
     fn finish_opening(&self, level: &Level) {
@@ -293,7 +299,7 @@ impl Lifecycle {
             return; // A handler has closed it meanwhile.
         }
         self.phase.set(Phase::Leaving);
-        self.remove_sentinels();
+        self.sentinels.take();
         level.prompts.update();
         let (key, globals) = (level.key(), level.worlds.live_globals());
         let services = &level.run.services;
@@ -325,14 +331,6 @@ impl Lifecycle {
                 level.run.with_game(|game, _| game.commit_last_left(&next));
                 successor.enqueue(vec![Effect::Save]);
             }
-        }
-    }
-
-    fn remove_sentinels(&self) {
-        // The first two are the root's, from `enter`. The rest are the sentinels'.
-        self.subscriptions.borrow_mut().truncate(2);
-        for mut sentinel in self.sentinels.take().iter().filter_map(Held::alive) {
-            sentinel.queue_free();
         }
     }
 

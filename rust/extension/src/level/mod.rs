@@ -18,6 +18,7 @@ mod reload;
 mod retained;
 pub mod saving;
 mod sensing;
+mod sentinel;
 mod services;
 mod settings;
 mod worlds;
@@ -241,6 +242,7 @@ impl Level {
         self.refresh();
         self.worlds.sync();
         self.remove_from_checkpoint(self.worlds.take_dead());
+        self.lifecycle.renew_sentinels(self);
         self.add_checkpoints();
         self.drain(Context::Safe);
         if let Some(observer) = self.observer() {

@@ -202,6 +202,10 @@ impl Worlds {
         self.with(|state| state.write_globals(values));
     }
 
+    pub(super) fn has_hooks(&self) -> bool {
+        self.with(|state| state.level.has_hooks()) == Some(true)
+    }
+
     pub(super) fn mark_played(&self) {
         self.with(|state| (state.history, state.is_loading) = (History::Played, false));
     }

@@ -2,7 +2,8 @@
 
 use checkpoints_core::Value;
 use checkpoints_core::world::NodeState;
-use godot::classes::CollisionObject2D;
+use godot::classes::animation::LoopMode;
+use godot::classes::{AnimatedSprite2D, AnimationPlayer, CollisionObject2D};
 use godot::prelude::*;
 
 use super::node::TrackedNode;
@@ -70,10 +71,20 @@ pub fn is_any_on(node: &Gd<Node>, variables: &[StringName]) -> bool {
     variables.iter().any(|name| direct::get(node, name) == Some(true.to_variant()))
 }
 
-/// Whether a death animation is under way. A corpse's has ended.
+/// Whether a death animation is under way. A corpse's has ended, and one that loops is an idle one.
 pub fn plays_death(node: &Gd<Node>) -> bool {
     let mut animated = tree::children(node).into_iter().filter(has_death_animation);
-    animated.any(|mut child| child.call("is_playing", &[]).booleanize())
+    animated.any(|child| plays_once(&child) == Some(true))
+}
+
+fn plays_once(animated: &Gd<Node>) -> Option<bool> {
+    if let Some(sprite) = cast::<AnimatedSprite2D>(animated) {
+        let frames = sprite.get_sprite_frames().filter(|_| sprite.is_playing())?;
+        return Some(!frames.get_animation_loop(&sprite.get_animation()));
+    }
+    let name = StringName::from(&animated.get("current_animation").to_string());
+    let animation = cast::<AnimationPlayer>(animated)?.get_animation(&name)?;
+    Some(animation.get_loop_mode() == LoopMode::NONE)
 }
 
 fn has_death_animation(child: &Gd<Node>) -> bool {
@@ -118,10 +129,12 @@ fn has_faded(tracked: &TrackedNode, start: &NodeState) -> bool {
 pub fn has_timer_to_free(node: &Gd<Node>) -> bool {
     let frees = |connection: VarDictionary| {
         let source = field::<Signal>(&connection, "signal")?.object()?;
-        let method = field::<Callable>(&connection, "callable")?.method_name()?;
+        let is_running = source.is_class("SceneTreeTimer")
+            || source.is_class("Tween")
+            || (source.is_class("Timer") && source.get("time_left").booleanize());
         Some(
-            method == "queue_free"
-                && (source.is_class("SceneTreeTimer") || source.is_class("Tween")),
+            is_running
+                && field::<Callable>(&connection, "callable")?.method_name()? == "queue_free",
         )
     };
     node.get_incoming_connections().iter_shared().any(|connection| frees(connection) == Some(true))

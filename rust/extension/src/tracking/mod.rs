@@ -179,6 +179,11 @@ impl World {
             && !others.iter().any(|&moment| self.adopter.plans.any_returns_to(moment))
     }
 
+    /// Whether a capture calls save hooks.
+    pub fn has_hooks(&self) -> bool {
+        self.adopter.plans.any_has_hooks()
+    }
+
     /// All that is tracked of the players.
     pub fn capture_players(&mut self) -> Snapshot {
         self.sync();

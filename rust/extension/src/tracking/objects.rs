@@ -138,7 +138,7 @@ impl Reader<'_> {
     /// One item that cannot be kept must not cost its container the others.
     fn read_item(&mut self, item: &Variant, depth: usize) -> Result<Value, NotPlain> {
         match self.read(item, depth) {
-            Err(NotPlain::Object) => Ok(Value::Object(Box::new(Described::Unkept))),
+            Err(NotPlain::Object) => Ok(unkept()),
             result => result,
         }
     }
@@ -153,7 +153,10 @@ impl Reader<'_> {
         }
         if let Ok(array) = variant.try_to::<AnyArray>() {
             let items = array.iter_shared().map(|item| self.read_item(&item, depth));
-            return Ok(Value::Array(None, items.collect::<Result<_, _>>()?));
+            let items: Box<[Value]> = items.collect::<Result<_, _>>()?;
+            // A list of listeners or tweens is left as it is, and not cut back to its old length.
+            let has_none_to_keep = !items.is_empty() && items.iter().all(|item| *item == unkept());
+            return Ok(if has_none_to_keep { unkept() } else { Value::Array(None, items) });
         }
         if let Ok(entries) = variant.try_to::<AnyDictionary>() {
             let (keys, values) = (entries.keys_array(), entries.values_array());
@@ -277,17 +280,19 @@ fn resolve_object(
     let mut object = known.or_else(found).or_else(|| make(objects, class, declared))?;
     objects.register(key.clone(), &object);
     objects.restored.borrow_mut().insert(object.instance_id());
-    let own = script_variables(&object);
+    let (own, mut is_whole) = (script_variables(&object), true);
     // Twice, because a setter may depend on a later value.
     for (name, value) in variables.iter().chain(variables).flatten() {
         let Some(name) = own.iter().find(|own| **own == &**name) else { continue };
         let before = object.get(name);
         if read(registry, &before).ok().as_ref() != Some(value) {
-            let new = resolve(registry, value, &before, &declared_class(&object, name))?;
-            object.set(name, &new);
+            match resolve(registry, value, &before, &declared_class(&object, name)) {
+                Some(new) => object.set(name, &new),
+                None => is_whole = false,
+            }
         }
     }
-    Some(object.to_variant())
+    is_whole.then(|| object.to_variant())
 }
 
 /// The class that a script variable is declared with, or empty.
@@ -335,8 +340,13 @@ fn can_make(script: &Gd<Script>) -> bool {
     init.is_none_or(|init| count(&init, "args") == count(&init, "default_args"))
 }
 
+fn unkept() -> Value {
+    Value::Object(Box::new(Described::Unkept))
+}
+
 fn is_unkept(registry: &Registry, value: &Variant) -> bool {
-    matches!(read(registry, value), Err(NotPlain::Object))
+    read(registry, value)
+        .map_or_else(|error| matches!(error, NotPlain::Object), |value| value == unkept())
 }
 
 /// The file that a resource's path names, or is embedded in.

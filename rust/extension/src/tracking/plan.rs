@@ -110,25 +110,23 @@ impl Plan {
         // A banked coin that came back with the level's start would be counted twice.
         let strongest = strongest.filter(|_| pickup_kind.is_none());
         let moment = strongest.map_or(Moment::Checkpoint, |rule| rule.moment);
-        let detail = rules
-            .iter()
-            .map(|rule| rule.detail)
-            .find(|detail| *detail != Detail::Basic)
-            .unwrap_or_default();
-        let mut essentials = essentials(sample, role).to_vec();
-        match (detail, role) {
-            (Detail::Basic, _) => {}
-            (Detail::Everything, Role::Player) => {
-                essentials.extend(builtin::names_for_player(sample))
-            }
-            (Detail::Everything, _) => essentials.extend(builtin::names(sample)),
+        let detailed = rules.iter().find(|rule| rule.detail != Detail::Basic);
+        let detail = detailed.map_or(Detail::Basic, |rule| rule.detail);
+        let built_in = match (detail, role) {
+            (Detail::Basic, _) => Vec::new(),
+            (Detail::Everything, Role::Player) => builtin::names_for_player(sample),
+            (Detail::Everything, _) => builtin::names(sample),
             (Detail::ShownValues, _) => {
-                essentials.extend(native::shown_values(sample));
                 variables.retain(|name| sample.get(name).get_type() == VariantType::INT);
+                native::shown_values(sample).collect()
             }
-        }
-        let fields =
-            fields(&rules, &variables, essentials.into_iter().map(|name| (name, moment)), sample);
+        };
+        // A player's own tracker decides only about what it lists.
+        let built_in_moment =
+            detailed.filter(|_| role == Role::Player).map_or(moment, |rule| rule.moment);
+        let essentials = essentials(sample, role).iter().map(|&name| (name, moment));
+        let built_in = built_in.into_iter().map(|name| (name, built_in_moment));
+        let fields = fields(&rules, &variables, essentials.chain(built_in), sample);
         let may_die = detail == Detail::Everything
             && role != Role::Player
             && pickup_kind.is_none()
@@ -277,6 +275,11 @@ impl Plans {
     /// Whether anything returns to `moment`.
     pub fn any_returns_to(&self, moment: Moment) -> bool {
         self.known.values().flatten().flat_map(|plan| &plan.rules).any(|rule| rule.moment == moment)
+    }
+
+    /// Whether any node has save and load hooks.
+    pub fn any_has_hooks(&self) -> bool {
+        self.known.values().flatten().any(|plan| plan.hooks)
     }
 
     /// The plan for `node` under `rules`.
