@@ -40,6 +40,9 @@ func hunt(first, number):
 		print("seed ", seed_number)
 		await _run(seed_number, trigger)
 		await clean_up()
+		# A game of rooms lasts over a title screen, and the next seed's gems have the same kinds.
+		CheckpointManager.new_game(TITLE)
+		await ticks(2)
 		for name in MONKEY.SLOTS + ["default"]:
 			CheckpointManager.delete_save(name)
 	trigger.get_parent().free()
