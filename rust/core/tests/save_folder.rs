@@ -71,6 +71,21 @@ fn a_second_copy_of_the_game_is_told_and_writes_nothing() -> Outcome {
 }
 
 #[test]
+fn a_second_copy_of_the_game_deletes_nothing() -> Outcome {
+    let (scratch, slot) = (tempfile::tempdir()?, Slot::new("a")?);
+    let folder = Folder::new(scratch.path().join("saves"));
+    folder.write(&slot, &at(1), Backup::Keep)?;
+    let (first_copy, mut second) = (folder.lock(&slot)?, Slots::new(folder.clone()));
+    let refusal = second.delete(&slot);
+    assert!(matches!(refusal, Err(SaveError::InUse(_))), "{refusal:?}");
+    assert_eq!(folder.peek(&slot), Some(at(1)));
+    drop(first_copy);
+    second.delete(&slot)?;
+    assert_eq!(folder.peek(&slot), None);
+    Ok(())
+}
+
+#[test]
 fn a_slot_that_differs_from_another_only_in_case_is_refused() -> Outcome {
     let (scratch, lower, upper) = (tempfile::tempdir()?, Slot::new("alice")?, Slot::new("Alice")?);
     let mut slots = Slots::new(Folder::new(scratch.path().join("saves")));

@@ -210,11 +210,12 @@ impl Slots {
     /// Deletes a slot's save and its backup.
     ///
     /// # Errors
-    /// If the system refuses, or the file may be another slot's.
+    /// If the system refuses, another copy of the game is using it, or the file may be another slot's.
     pub fn delete(&mut self, slot: &Slot) -> Result<(), SaveError> {
         self.writer.wait();
         self.take_outcomes();
         self.check_case(slot)?;
+        let _lock = self.folder.fingerprint(slot).map(|_| self.lock(slot)).transpose()?;
         self.folder.delete(slot)?;
         self.ended.retain(|written| written.slot != *slot);
         self.open.remove(slot);
