@@ -1,7 +1,9 @@
 //! The Saves dialog: each slot of the game, to look at or to delete.
 
 use checkpoints_core::save::{Save, Slot};
-use godot::classes::{EditorInterface, Os, ProjectSettings, Time, Tree, TreeItem};
+use godot::classes::{
+    ConfirmationDialog, EditorInterface, Os, ProjectSettings, Time, Tree, TreeItem,
+};
 use godot::prelude::*;
 
 use super::table;
@@ -17,17 +19,29 @@ const DELETE: i32 = 1;
 #[class(no_init, tool, internal, base = AcceptDialog, rename = CheckpointSavesDialog)]
 pub struct SavesDialog {
     table: Gd<Tree>,
+    question: Gd<ConfirmationDialog>,
+    /// The slot that the question is about.
+    to_delete: String,
 }
 
 #[godot_api]
 impl SavesDialog {
     pub fn new() -> Gd<Self> {
         let mut table = table::new(&COLUMNS, &["Level", "Counts", "Saved"]);
-        let mut this = Gd::from_object(Self { table: table.clone() });
+        let mut question = ConfirmationDialog::new_alloc();
+        question.set_name("CheckpointsDeleteSave");
+        question.set_ok_button_text("Delete");
+        let mut this = Gd::from_object(Self {
+            table: table.clone(),
+            question: question.clone(),
+            to_delete: String::new(),
+        });
         this.set_name("CheckpointsSaves");
         this.set_title("Saves");
         this.set_ok_button_text("Close");
         this.add_child(&table);
+        this.add_child(&question);
+        question.connect("confirmed", &this.callable("on_delete_confirmed"));
         table.connect_flags("button_clicked", &this.callable("on_button"), table::LATER);
         this
     }
@@ -63,9 +77,16 @@ impl SavesDialog {
                 ProjectSettings::singleton().globalize_path(&format!("{FOLDER}/{slot}.json"));
             Os::singleton().shell_show_in_file_manager(&path);
         } else if button == DELETE {
-            session::get().services.game.borrow_mut().delete_save(&slot).unwrap_or_else(warn);
-            self.fill();
+            self.question.set_text(&format!("Delete the save \"{slot}\"? This cannot be undone."));
+            self.question.popup_centered();
+            self.to_delete = slot;
         }
+    }
+
+    #[func]
+    fn on_delete_confirmed(&mut self) {
+        session::get().services.game.borrow_mut().delete_save(&self.to_delete).unwrap_or_else(warn);
+        self.fill();
     }
 }
 
