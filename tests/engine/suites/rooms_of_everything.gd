@@ -64,6 +64,19 @@ func test_a_game_whose_save_was_deleted_begins_anew():
 	eq([Score.points, has("Things/Coin")], [0, true])
 
 
+func test_after_reset_checkpoint_other_rooms_stay_as_they_were_left_until_a_death():
+	await _start("reset")
+	await visit(inside("Things/Coin"))
+	await reach(1)
+	await go("East")
+	m.reset_checkpoint()
+	await go("West")
+	eq([has("Things/Coin"), Score.points, lit()], [false, 1, []])
+	await go("East")
+	await die()
+	eq([room_number(), has("Things/Coin"), Score.points], [0, true, 0])
+
+
 func test_a_death_before_any_checkpoint_returns_to_the_door(method):
 	await _start("door_%d" % method, {"progress_scope": LEVEL, "respawn_method": method})
 	await go("East")

@@ -175,6 +175,15 @@ impl Worlds {
         (self.globals, self.globals_on_entry) = Default::default();
     }
 
+    /// Has everything stand as it did `before`, until the next commit or rollback. A room that
+    /// started over alone would give its items a second time.
+    pub(crate) fn keep_uncommitted(&mut self, before: &Self) {
+        self.globals.left = Some(before.globals.newest().clone());
+        for (room, before) in self.rooms.iter_mut().zip(&before.rooms) {
+            Arc::make_mut(room).world.left = Some(before.world.newest().clone());
+        }
+    }
+
     /// Returns to an `earlier` commit, and keeps what is never set back.
     pub(crate) fn rewind(&mut self, earlier: &Self) {
         self.forget();

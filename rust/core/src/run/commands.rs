@@ -144,7 +144,11 @@ impl Run {
 
     /// Forgets checkpoints, pickups, flags and the world, and moves nothing.
     pub fn forget(&mut self) -> Vec<Effect> {
+        let before = self.progress.worlds.clone();
         let mut effects = self.forget_attempt();
+        if before.scope == Scope::Game {
+            self.progress.worlds.keep_uncommitted(&before);
+        }
         effects.push(self.erase());
         effects
     }
