@@ -80,6 +80,21 @@ func test_a_countdown_still_ends_the_pause_that_a_level_starts_in():
 	eq([tree.paused, p.position], [false, Vector2(200, 0)])
 
 
+func test_a_title_with_a_tracker_of_its_own_stays_hidden_once_its_timer_has_run(method):
+	var root = _level(method)
+	var title = put(root.get_node("Hud"), Label.new(), "Title")
+	track(title, {})
+	var once = {"wait_time": 0.5, "one_shot": true, "autostart": true}
+	put(root, Timer.new(), "Timer", once).timeout.connect(title.hide, CONNECT_PERSIST)
+	await play(root)
+	check(node("Hud/Title").visible, "it never showed")
+	await seconds(1.0)
+	await reach(1)
+	await die()
+	await seconds(1.0)
+	eq([node("Hud/Title").visible, m.get_rollback_misses()], [false, []])
+
+
 func _level(method):
 	var root = level({"respawn_method": method, "debug_mode": true})
 	track(root, {"scope": CheckpointTracker.SCOPE_EVERYTHING})
