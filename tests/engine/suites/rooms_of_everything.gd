@@ -77,6 +77,37 @@ func test_after_reset_checkpoint_other_rooms_stay_as_they_were_left_until_a_deat
 	eq([room_number(), has("Things/Coin"), Score.points], [0, true, 0])
 
 
+func test_a_torch_that_is_lit_while_a_kill_zones_timer_runs_starts_no_death_loop():
+	await _start("dying", {"detect_deaths": true}, _add_kill_zone)
+	node("Zone").catch()
+	await reach(1)
+	await seconds(5)
+	eq([count("player_died"), Engine.time_scale, p.position], [1, 1.0, Vector2(200, 0)])
+
+
+func test_a_kill_zones_timer_does_not_wait_in_the_room_that_was_left():
+	await _start("fled", {}, _add_kill_zone)
+	node("Zone").catch()
+	await go("East")
+	eq([room_number(), Engine.time_scale], [1, 1.0])
+	await go("West")
+	eq(node("Zone/Timer").is_stopped(), true)
+	await seconds(2)
+	eq([room_number(), p.position], [0, EAST])
+
+
+func test_slow_motion_ends_with_a_respawn_that_replaces_the_room(method):
+	await _start("slow_%d" % method, {"respawn_method": method}, _add_kill_zone)
+	await reach(1)
+	for door in ["", "East"]:
+		if door:
+			await go(door)
+		node("Zone").catch()
+		m.respawn_player()
+		await seconds(2)
+		eq([room_number(), Engine.time_scale], [0, 1.0])
+
+
 func test_a_death_before_any_checkpoint_returns_to_the_door(method):
 	await _start("door_%d" % method, {"progress_scope": LEVEL, "respawn_method": method})
 	await go("East")
@@ -121,3 +152,7 @@ func _score():
 	await visit(node("Things/Coin"))
 	node("Hud/Score").show_score()
 	eq(Score.points, 1)
+
+
+func _add_kill_zone(root):
+	put(put(root, load("res://fixtures/reloading_zone.gd").new(), "Zone"), Timer.new(), "Timer")

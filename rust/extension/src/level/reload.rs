@@ -12,6 +12,7 @@ use crate::rebuild::{RootOverrides, reinstantiate};
 
 /// Replaces the level, which closes this instance. If it cannot be, the rules go on in place.
 pub fn reload(level: &Level) {
+    level.worlds.end_slow_motion();
     let overrides = level.lifecycle.root_overrides.take();
     if load_scene(&level.scene_file()).is_some_and(|scene| replace(level, &scene, overrides)) {
         return;
@@ -38,6 +39,7 @@ pub fn change_scene(level: &Level, file: Id) {
         level.run.change(|run| run.stay());
         return level.accept(doors::arrive(level, &door), Context::Safe);
     }
+    level.worlds.end_slow_motion();
     match load_scene(&file) {
         Some(_) if !level.settings().changes_rooms => {
             effects::emit_all(level, &ManagerSignal::RoomRequested(file))

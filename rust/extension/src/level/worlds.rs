@@ -202,6 +202,10 @@ impl Worlds {
         self.with(|state| state.write_globals(values));
     }
 
+    pub(super) fn end_slow_motion(&self) {
+        self.with(|state| state.level.end_slow_motion());
+    }
+
     pub(super) fn has_hooks(&self) -> bool {
         self.with(|state| state.level.has_hooks()) == Some(true)
     }

@@ -2,13 +2,12 @@
 
 use checkpoints_core::Value;
 use checkpoints_core::value::Exact;
-use godot::classes::{Engine, Timer};
 use godot::prelude::*;
 
 use super::animation::{animation, frames, set_animation, set_frames};
-use super::{animation_tree, cells, native};
-use crate::engine::direct::{self, Getter};
-use crate::engine::{Held, cast, script_text, tree};
+use super::{animation_tree, cells, native, timer};
+use crate::engine::direct;
+use crate::engine::{Held, tree};
 
 /// One kind of such state.
 pub struct Builtin {
@@ -21,7 +20,7 @@ pub struct Builtin {
 const BUILTINS: &[Builtin] = &[
     Builtin { name: "@processing", class: "Node", get: processing, set: set_processing },
     Builtin { name: "@groups", class: "Node", get: groups, set: set_groups },
-    Builtin { name: "@timer", class: "Timer", get: timer, set: set_timer },
+    Builtin { name: timer::NAME, class: "Timer", get: timer::get, set: timer::set },
     Builtin { name: "@animation", class: "AnimationPlayer", get: animation, set: set_animation },
     Builtin { name: "@frames", class: "AnimatedSprite2D", get: frames, set: set_frames },
     Builtin {
@@ -116,45 +115,9 @@ fn set_groups(node: &Gd<Node>, wanted: &Variant) -> Option<()> {
     Some(())
 }
 
-/// The time left, the period, and whether it is paused.
-fn timer(node: &Gd<Node>) -> Option<Value> {
-    static TIME_LEFT: Getter<f64> = Getter::new("Timer", "get_time_left");
-    static WAIT_TIME: Getter<f64> = Getter::new("Timer", "get_wait_time");
-    static IS_PAUSED: Getter<bool> = Getter::new("Timer", "is_paused");
-    let (left, period) = (TIME_LEFT.get(node)?, WAIT_TIME.get(node)?);
-    Some(list([float(left), float(period), Value::Bool(IS_PAUSED.get(node)?)]))
-}
-
-fn set_timer(node: &Gd<Node>, state: &Variant) -> Option<()> {
-    let (mut timer, left, period) =
-        (cast::<Timer>(node)?, item::<f64>(state, 0)?, item::<f64>(state, 1)?);
-    if left > 0.0 && timer.is_inside_tree() {
-        timer.start_ex().time_sec(left).done();
-    } else if !timer.is_stopped() {
-        if runs_in_this_pause(node) {
-            return None;
-        }
-        timer.stop();
-        end_slow_motion(node);
-    }
-    // Starting has made the time left its period.
-    timer.set_wait_time(period.max(0.001));
-    timer.set_paused(item(state, 2)?);
-    Some(())
-}
-
 /// Whether the game is paused and the node goes on. It may be the countdown that ends the pause.
 pub fn runs_in_this_pause(node: &Gd<Node>) -> bool {
     tree::get().is_some_and(|tree| tree.is_paused()) && node.is_inside_tree() && node.can_process()
-}
-
-/// A kill zone often slows the game until its timer ends, which a stopped timer never does.
-fn end_slow_motion(timer: &Gd<Node>) {
-    let mut engine = Engine::singleton();
-    let sets_time_scale = |parent: Gd<Node>| script_text::mentions(&parent, "time_scale");
-    if engine.get_time_scale() < 1.0 && timer.get_parent().is_some_and(sets_time_scale) {
-        engine.set_time_scale(1.0);
-    }
 }
 
 pub fn list<const N: usize>(items: [Value; N]) -> Value {

@@ -29,6 +29,7 @@ mod restore;
 mod rule;
 mod target;
 mod tile;
+mod timer;
 mod write;
 
 use std::rc::Rc;
@@ -149,6 +150,18 @@ impl World {
             snapshot.gone.extend_from_slice(&self.pending.gone);
         }
         snapshot
+    }
+
+    /// Ends the slow motion that a tracked timer would have ended, had the level stayed.
+    pub fn end_slow_motion(&self) {
+        if !timer::is_slow_motion() {
+            return;
+        }
+        let tracked = self.registry.nodes.iter().map(|(_, tracked)| tracked);
+        let detailed = tracked.filter(|tracked| tracked.plan.detail == Detail::Everything);
+        for node in detailed.filter_map(node::TrackedNode::node) {
+            timer::end_slow_motion(&node);
+        }
     }
 
     /// Takes what a HUD shows out of `snapshot`.

@@ -9,12 +9,12 @@ use godot::prelude::*;
 
 use super::capture::is_sparse;
 use super::node::TrackedNode;
-use super::objects;
 use super::placement::{self, Placement};
 use super::plan::{Field, LOAD_HOOK};
 use super::property::Access;
 use super::registry::Registry;
 use super::rule::Detail;
+use super::{objects, timer};
 use crate::engine::script::is_derived;
 use crate::engine::{Held, plain};
 
@@ -47,7 +47,9 @@ pub fn write(
                 || state.names.contains(&field.name))
                 && (plan.detail == Detail::Basic || !is_left_out())
         };
-        at(field.moment).filter(lists_field).or(start).filter(|_| target.covers(field.moment))
+        let is_safe = |_: &&NodeState| &*field.name != timer::NAME || !timer::delays_a_reload(node);
+        let recorded = at(field.moment).filter(lists_field).filter(is_safe);
+        recorded.or(start).filter(|_| target.covers(field.moment))
     });
     call_load_hook(tracked, node, whole);
 }
