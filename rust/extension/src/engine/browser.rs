@@ -33,7 +33,17 @@ impl BrowserStorage {
         }
         let mut waiting = self.0.borrow_mut();
         if let Some(copy) = (!writes.is_empty()).then(start_copy).flatten() {
-            waiting.extend(writes.drain(..).map(|written| (copy, written)));
+            for mut written in writes.drain(..) {
+                // While a newer save waits, "saved" would promise more than is true.
+                waiting.retain(|(_, older)| {
+                    let is_outdated = older.slot == written.slot && older.result.is_ok();
+                    if is_outdated {
+                        written.backup = written.backup.max(older.backup);
+                    }
+                    !is_outdated
+                });
+                waiting.push_back((copy, written));
+            }
         }
         while let Some(result) = waiting.front().and_then(|(copy, _)| copy.result())
             && let Some((_, written)) = waiting.pop_front()
