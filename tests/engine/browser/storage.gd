@@ -18,6 +18,12 @@ func test_a_save_outlives_a_tab_that_gets_no_frame_after_it_is_hidden():
 	await relaunch("starts_at", [path, 2])
 
 
+func test_two_saves_within_one_step_of_a_coarse_clock_both_reach_the_storage():
+	var path = saved_level("coarse")
+	await relaunch("saves_twice_at_one_time", [path])
+	await relaunch("starts_at", [path, 2])
+
+
 func test_a_full_storage_fails_the_save_and_the_next_one_succeeds():
 	expect("QuotaExceededError")
 	await open(saved_level("full"))
@@ -41,6 +47,15 @@ func saves_and_is_hidden(path):
 
 func saves_and_closes(path):
 	await open(path)
+	await saved_after(torch(2).activate)
+	JavaScriptBridge.eval("driver.closeTab(0)")
+	await ticks(10)
+
+
+func saves_twice_at_one_time(path):
+	await open(path)
+	JavaScriptBridge.eval("{ const now = Date.now(); Date.now = () => now; }")
+	await saved_after(torch(1).activate)
 	await saved_after(torch(2).activate)
 	JavaScriptBridge.eval("driver.closeTab(0)")
 	await ticks(10)

@@ -38,6 +38,8 @@ func read(path):
 
 
 func write(path, bytes):
+	# A browser misses a change to a file within the millisecond of its last one.
+	OS.delay_msec(5)
 	DirAccess.make_dir_recursive_absolute(path.get_base_dir())
 	var out = FileAccess.open(path, FileAccess.WRITE)
 	out.store_buffer(bytes.to_utf8_buffer() if bytes is String else bytes)

@@ -39,7 +39,7 @@ const TEMPORARY: &str = "tmp/save";
 impl Folder {
     /// The folder at `path` on the disk.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self::in_storage(Arc::new(Disk(path.into())))
+        Self::in_storage(Arc::new(Disk::new(path.into())))
     }
 
     /// A folder anywhere else.

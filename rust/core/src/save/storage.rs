@@ -3,8 +3,8 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::SystemTime;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
 
 /// Tells one content of a file from another without reading it.
 pub type Fingerprint = (u64, Option<SystemTime>);
@@ -40,9 +40,26 @@ pub trait Storage: Send + Sync {
 }
 
 /// A folder on the disk. It is made by the first write.
-pub struct Disk(pub PathBuf);
+pub struct Disk {
+    folder: PathBuf,
+    /// The modification time of the file that was written last.
+    last_written: Mutex<SystemTime>,
+}
 
 impl Disk {
+    /// Touches nothing yet.
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, last_written: Mutex::new(SystemTime::UNIX_EPOCH) }
+    }
+
+    /// A browser stores a file only if its modification time has changed, and its clock may move in
+    /// steps of 100 ms. So each write gets a later time than the one before it.
+    fn mark_as_newer(&self, file: &File) -> io::Result<()> {
+        let mut last = self.last_written.lock().unwrap_or_else(PoisonError::into_inner);
+        *last = file.metadata()?.modified()?.max(*last + Duration::from_millis(1));
+        file.set_modified(*last)
+    }
+
     /// Removes the subfolder that a file was in, if it is empty.
     fn tidy(&self, name: &str) {
         if let Some((folder, _)) = name.split_once('/') {
@@ -53,11 +70,11 @@ impl Disk {
 
 impl Storage for Disk {
     fn path(&self, name: &str) -> PathBuf {
-        self.0.join(name)
+        self.folder.join(name)
     }
 
     fn names(&self) -> Vec<String> {
-        let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
     }
 
@@ -74,7 +91,9 @@ impl Storage for Disk {
 
     fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         fs::create_dir_all(self.path(name).with_file_name(""))?;
-        File::create(self.path(name))?.write_all(bytes)
+        let mut file = File::create(self.path(name))?;
+        file.write_all(bytes)?;
+        if cfg!(target_family = "wasm") { self.mark_as_newer(&file) } else { Ok(()) }
     }
 
     fn sync_file(&self, name: &str) -> io::Result<()> {
@@ -94,12 +113,12 @@ impl Storage for Disk {
     }
 
     fn sync_folder(&self) -> io::Result<()> {
-        sync_folder(&self.0)
+        sync_folder(&self.folder)
     }
 
     fn lock(&self, name: &str) -> io::Result<Option<Lock>> {
         // Apart from the saves, so that a game that lists or syncs their folder does not meet them.
-        let folder = self.0.with_extension("locks");
+        let folder = self.folder.with_extension("locks");
         fs::create_dir_all(&folder)?;
         let file = File::create(folder.join(name))?;
         match file.try_lock() {
