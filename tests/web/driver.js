@@ -13,9 +13,6 @@ const ENGINE_ARGUMENTS = ["--fixed-fps", "60", ...(WINDOW ? [] : ["--display-dri
 // Without threads the engine never frees its own physics tasks, and says so as any game ends.
 const ENGINE_LEAK = /Pages in use exist at exit in PagedAllocator: N16WorkerThreadPool5GroupE/;
 
-// The engine throws this if a game ends before the browser has loaded the engine's audio code.
-const ENGINE_LATE_AUDIO = /Failed to construct 'AudioWorkletNode': parameter 1/;
-
 // Opens the game in a new tab, and returns its exit code when it has ended.
 async function play(browser, args, role) {
   const page = await browser.newPage();
@@ -34,7 +31,7 @@ async function play(browser, args, role) {
       console.log(text);
     }
   });
-  page.on("pageerror", (error) => ENGINE_LATE_AUDIO.test(error.message) || fail(error.stack));
+  page.on("pageerror", (error) => fail(error.stack));
   page.on("crash", () => fail("the tab crashed"));
   await page.exposeFunction("endGame", (code) => end(code));
   await page.exposeFunction("playInNewTab", (args) => play(browser, args, "relaunch"));

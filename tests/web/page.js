@@ -6,11 +6,11 @@ if (location.search) {
 
   // With no window, frames follow each other as fast as they can. They can also be held back.
   let waiting = [];
-  let isHeld = false;
+  let holds = 0;
   const channel = new MessageChannel();
   const nextScreenFrame = requestAnimationFrame.bind(window);
   const runFrame = () => {
-    if (!isHeld) {
+    if (holds === 0) {
       const due = waiting;
       waiting = [];
       due.forEach((callback) => callback(performance.now()));
@@ -25,10 +25,18 @@ if (location.search) {
     }
   };
   const holdFramesDuring = async (work) => {
-    isHeld = true;
+    holds += 1;
     await work();
-    isHeld = false;
+    holds -= 1;
     schedule();
+  };
+
+  // The engine throws and never exits if a game ends before its audio code has loaded.
+  const addModule = Worklet.prototype.addModule;
+  Worklet.prototype.addModule = function (...source) {
+    const loading = addModule.apply(this, source);
+    holdFramesDuring(() => Promise.allSettled([loading]));
+    return loading;
   };
 
   // Emscripten's file system and Godot's, once the game has handed them over.
@@ -101,13 +109,13 @@ if (location.search) {
 
     // The tab gets no further frame, and is closed after this many milliseconds.
     closeTab(delay) {
-      isHeld = true;
+      holds += 1;
       setTimeout(() => endGame(0), delay);
     },
 
     // Loads the page again, and gives the game other arguments.
     reload(args) {
-      isHeld = true;
+      holds += 1;
       history.replaceState(null, "", `?${encodeURIComponent(JSON.stringify({ ...settings, args }))}`);
       location.reload();
     },
