@@ -38,8 +38,10 @@ func read(path):
 
 
 func write(path, bytes):
-	# A browser misses a change to a file within the millisecond of its last one.
+	# A browser stores a file only if its time has changed, and emptying a file does not change that.
 	OS.delay_msec(5)
+	if FileAccess.file_exists(path):
+		DirAccess.remove_absolute(path)
 	DirAccess.make_dir_recursive_absolute(path.get_base_dir())
 	var out = FileAccess.open(path, FileAccess.WRITE)
 	out.store_buffer(bytes.to_utf8_buffer() if bytes is String else bytes)
