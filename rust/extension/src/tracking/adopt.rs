@@ -8,30 +8,18 @@ use godot::classes::TileMapLayer;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::discovery::Sighting;
-use super::node::TrackedNode;
-use super::plan::{Plans, Role};
-use super::registry::{Registry, physics_frame};
-use super::rule::Detail;
-use super::tile::Tile;
-use super::{capture, paths};
+use super::capture;
+use super::coverage::discovery::Sighting;
+use super::coverage::rule::Detail;
+use super::coverage::tile::Tile;
+use super::registry::node::TrackedNode;
+use super::registry::nodes::{Registry, physics_frame};
+use super::registry::paths;
+use super::registry::paths::LoadPhase;
+use super::registry::plan::{Plans, Role};
 use crate::engine::direct::{self, Class};
 use crate::engine::{cast, same, tree};
 use crate::rebuild::{Home, Recipe};
-
-/// How far a level has come, which decides what a new node is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum LoadPhase {
-    /// It is setting itself up, and all that arrives is part of it.
-    Opening,
-    /// Its first physics tick or drawn frame. A script that awaits a frame before it adds its coins
-    /// does so in each instance of the level, and as spawns they would be doubled by a reload.
-    FirstFrame,
-    /// One of those is still to come, but what arrives now is caused by play, and is a spawn.
-    EarlyPlay,
-    /// What arrives by itself is a spawn.
-    Playing,
-}
 
 pub struct Adopter {
     pub plans: Plans,

@@ -7,12 +7,12 @@ use checkpoints_core::world::{
 };
 use godot::prelude::*;
 
-use super::node::TrackedNode;
+use super::coverage::rule::Detail;
 use super::objects;
-use super::placement::{Placement, Unchanged};
-use super::plan::{Field, SAVE_HOOK};
-use super::registry::Registry;
-use super::rule::Detail;
+use super::registry::node::TrackedNode;
+use super::registry::nodes::Registry;
+use super::registry::plan::{Field, SAVE_HOOK};
+use super::state::placement::{Placement, Unchanged};
 use crate::engine::message::Warnings;
 use crate::engine::{Held, plain, tree};
 

@@ -13,8 +13,8 @@ use godot::classes::{ClassDb, ProjectSettings, ResourceLoader, Script};
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::property::Access;
-use super::registry::Registry;
+use super::registry::nodes::Registry;
+use super::state::property::Access;
 use crate::engine::plain::{self, NotPlain};
 use crate::engine::script::{is_derived, script_of, script_variables};
 use crate::engine::{field, object_id};

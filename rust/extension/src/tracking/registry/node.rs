@@ -6,12 +6,12 @@ use std::rc::Rc;
 use checkpoints_core::world::{NodeFacts, NodeId, NodeState, NodeStatus, Origin, Presence};
 use godot::prelude::*;
 
-use super::placement::{Kind, Placement, Unchanged};
 use super::plan::{Plan, Role};
 use super::removals::Departure;
-use super::tile::Tile;
 use crate::engine::{Held, direct, tree};
 use crate::rebuild::Recipe;
+use crate::tracking::coverage::tile::Tile;
+use crate::tracking::state::placement::{Kind, Placement, Unchanged};
 
 pub struct TrackedNode {
     pub id: NodeId,

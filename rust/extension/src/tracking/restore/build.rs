@@ -5,11 +5,12 @@ use std::rc::Rc;
 use checkpoints_core::world::{NodeId, NodeStatus, Origin, RestoreTarget, Step};
 use godot::prelude::*;
 
-use super::registry::{Registry, physics_frame};
-use super::removals::undo_departures;
-use super::{paths, placement};
 use crate::engine::{Held, tree};
 use crate::rebuild::{Made, add_all};
+use crate::tracking::registry::nodes::{Registry, physics_frame};
+use crate::tracking::registry::paths;
+use crate::tracking::registry::removals::undo_departures;
+use crate::tracking::state::placement;
 
 /// A tracked node's index, and the parent that it is made under.
 type Site = (usize, Gd<Node>);

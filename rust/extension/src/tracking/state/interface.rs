@@ -60,3 +60,8 @@ pub fn is_playing_on_interface(node: &Gd<Node>) -> bool {
     };
     check() == Some(true)
 }
+
+/// Whether the game is paused and the node goes on. It may be the countdown that ends the pause.
+pub fn runs_in_this_pause(node: &Gd<Node>) -> bool {
+    tree::get().is_some_and(|tree| tree.is_paused()) && node.is_inside_tree() && node.can_process()
+}

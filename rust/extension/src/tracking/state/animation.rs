@@ -5,8 +5,8 @@ use checkpoints_core::value::Type;
 use godot::classes::{AnimatedSprite2D, AnimationPlayer};
 use godot::prelude::*;
 
-use super::builtin::{float, item, list, runs_in_this_pause};
-use super::interface::is_playing_on_interface;
+use super::interface::{is_playing_on_interface, runs_in_this_pause};
+use super::parts::{float, item, list};
 use crate::engine::cast;
 use crate::engine::direct::{self, Getter};
 

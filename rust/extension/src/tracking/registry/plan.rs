@@ -9,12 +9,14 @@ use godot::classes::{Area2D, PathFollow2D};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::property::Access;
-use super::rule::{Detail, Rule};
-use super::{builtin, death_signs, native};
+use super::death_signs;
 use crate::engine::message::Warnings;
 use crate::engine::script::{is_derived, script_variables};
 use crate::engine::{cast, direct, field, object_id};
+use crate::tracking::coverage::rule::{Detail, Rule};
+use crate::tracking::state::builtin;
+use crate::tracking::state::native;
+use crate::tracking::state::property::Access;
 
 pub const SAVE_HOOK: &str = "_checkpoint_save";
 pub const LOAD_HOOK: &str = "_checkpoint_load";

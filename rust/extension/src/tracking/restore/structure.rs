@@ -4,9 +4,11 @@ use checkpoints_core::world::{
     History, NodeStatus, Operation, Presence, RestoreTarget, Wanted, diff,
 };
 
-use super::removals::undo_departures;
-use super::{World, build, write};
+use super::build;
+use super::write;
 use crate::engine::tree;
+use crate::tracking::registry::removals::undo_departures;
+use crate::tracking::world::World;
 
 /// Each round is set off by what the one before it built or freed. A game whose nodes answer every
 /// removal with a new spawn would never let them end.

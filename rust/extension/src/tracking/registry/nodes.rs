@@ -11,11 +11,12 @@ use slab::Slab;
 
 use super::dying::Dying;
 use super::node::{Instance, TrackedNode};
-use super::objects::Objects;
-use super::placement::Kind;
+use super::paths::Paths;
 use super::removals::{Interest, Removal, RemovalWatcher};
-use super::{Discovery, Paths};
 use crate::engine::{Held, tree};
+use crate::tracking::coverage::discovery::Discovery;
+use crate::tracking::objects::Objects;
+use crate::tracking::state::placement::Kind;
 
 /// A node may drop a helper of its own, such as an editor-only label, in its first ticks.
 const SETTLING_FRAMES: u64 = 2;

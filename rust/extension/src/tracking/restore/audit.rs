@@ -5,10 +5,10 @@ use std::sync::Arc;
 use checkpoints_core::world::{Moment, Snapshot};
 use godot::prelude::*;
 
-use super::property::Access;
-use super::registry::Registry;
 use crate::engine::message::name_of;
 use crate::engine::plain;
+use crate::tracking::registry::nodes::Registry;
+use crate::tracking::state::property::Access;
 
 /// The properties in a loaded snapshot that were not set, each as its node's path and its name.
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub struct Audit {
 
 impl Audit {
     /// Adds what a restore of `snapshot` leaves unset. One node stands for its kind.
-    pub(super) fn add(&mut self, registry: &Registry, snapshot: &Snapshot) {
+    pub fn add(&mut self, registry: &Registry, snapshot: &Snapshot) {
         let mut checked = None;
         for state in snapshot.nodes.iter().filter(|state| !state.names.is_empty()) {
             let Some(tracked) = registry.with_id(&state.id) else {

@@ -5,7 +5,7 @@ use godot::classes::animation::TrackType;
 use godot::classes::{Animation, AnimationNodeStateMachinePlayback as Playback, AnimationTree};
 use godot::prelude::*;
 
-use super::builtin::item;
+use super::parts::item;
 use crate::engine::{Held, cast, field, plain};
 
 /// Each parameter that is plain data, and each state machine's state with its position.

@@ -7,40 +7,29 @@ use std::rc::Rc;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Owns;
-use super::Unchanged;
 use super::everything::Coverage;
-use super::interface::{icon_properties, is_camera, is_canvas_layer, is_interface};
 use super::rule::{Detail, Rule};
 use super::tile::Tile;
+use super::tracker::Tracker;
 use crate::engine::message::Warnings;
 use crate::engine::{Held, direct, same, tree};
 use crate::rebuild::{Blueprint, SceneCache, is_authored};
+use crate::tracking::state::interface::{
+    icon_properties, is_camera, is_canvas_layer, is_interface,
+};
+use crate::tracking::state::placement::Unchanged;
+
+/// Whether a node is one world's, and not that of a level nested in it.
+pub type Owns<'a> = dyn Fn(&Gd<Node>) -> bool + 'a;
 
 /// A node that a rule covers.
-pub(super) struct Sighting {
+pub struct Sighting {
     pub node: Gd<Node>,
     pub rule: Rc<Rule>,
     /// The rule that its tracker had before its settings were changed.
     pub replaces: Option<Rc<Rule>>,
     /// Whether it came by itself, and not as a part of a scene or subtree.
     pub alone: bool,
-}
-
-/// A node that asks for another to be tracked.
-pub trait Tracker {
-    /// Its target, while it is in the tree itself.
-    fn target(&self) -> Option<Gd<Node>>;
-    /// Whether it covers the target's children, and not the target.
-    fn covers_children(&self) -> bool;
-    /// Whether it covers the target and all under it.
-    fn covers_everything(&self) -> bool;
-    /// The nodes that it covers now, unless it covers everything.
-    fn covered(&self) -> Vec<Gd<Node>>;
-    /// Its rule for `nodes`, and the one that this replaces.
-    fn issue_rule(&self, nodes: &[Gd<Node>]) -> (Rc<Rule>, Option<Rc<Rule>>);
-    /// Follows a target that was rebuilt without it.
-    fn follow_target(&self);
 }
 
 /// A node that asks for tracking.
@@ -93,11 +82,11 @@ pub struct Discovery {
     pickup_rule: Rc<Rule>,
     scenes: Rc<SceneCache>,
     /// Each open world holds a clone. While none is open, nothing needs to wait for one.
-    pub(super) open_worlds: Rc<()>,
+    pub open_worlds: Rc<()>,
     /// The players of every level.
-    pub(super) players: Rc<RefCell<Vec<InstanceId>>>,
-    pub(super) warnings: Warnings,
-    pub(super) watch_pickup: Box<WatchPickup>,
+    pub players: Rc<RefCell<Vec<InstanceId>>>,
+    pub warnings: Warnings,
+    pub watch_pickup: Box<WatchPickup>,
 }
 
 impl Discovery {
@@ -168,7 +157,7 @@ impl Discovery {
         self.announce(source);
     }
 
-    pub(super) fn add_player(&self, player: InstanceId) {
+    pub fn add_player(&self, player: InstanceId) {
         let mut players = self.players.borrow_mut();
         players.retain(|other| other.lookup_validity() && *other != player);
         players.push(player);
@@ -182,7 +171,7 @@ impl Discovery {
     }
 
     /// Runs `build`, during which nodes that enter the tree already have a recipe and need no copy.
-    pub(super) fn rebuilding<R>(&self, build: impl FnOnce() -> R) -> R {
+    pub fn rebuilding<R>(&self, build: impl FnOnce() -> R) -> R {
         let before = self.rebuilding.replace(true);
         let built = build();
         self.rebuilding.set(before);
@@ -190,11 +179,11 @@ impl Discovery {
     }
 
     /// The copy that was made of `node` before its `_ready`.
-    pub(super) fn take_copy(&self, node: &Gd<Node>) -> Option<Blueprint> {
+    pub fn take_copy(&self, node: &Gd<Node>) -> Option<Blueprint> {
         self.state.borrow_mut().copies.remove(&node.instance_id_unchecked())
     }
 
-    pub(super) fn watch_for_change(&self, node: &Gd<Node>) -> Option<Unchanged> {
+    pub fn watch_for_change(&self, node: &Gd<Node>) -> Option<Unchanged> {
         match self.state.borrow().sources.get(&node.instance_id_unchecked())? {
             Source::Pickup(_, unchanged) => unchanged.begin(node),
             Source::Tracker(_) => None,
@@ -202,7 +191,7 @@ impl Discovery {
     }
 
     /// Every covered node for which `owns` holds.
-    pub(super) fn survey(&self, owns: &Owns) -> Vec<Sighting> {
+    pub fn survey(&self, owns: &Owns) -> Vec<Sighting> {
         self.claim(owns);
         let sources: Vec<_> = self.state.borrow().sources.values().cloned().collect();
         let mut sightings = Vec::new();
@@ -214,7 +203,7 @@ impl Discovery {
     }
 
     /// Those that have arrived since the last call.
-    pub(super) fn take(&self, owns: &Owns) -> Vec<Sighting> {
+    pub fn take(&self, owns: &Owns) -> Vec<Sighting> {
         let (mut claimed, mut coverages) = (self.claim(owns), Coverages::default());
         // A node's first sighting decides whether it is a spawn, so those that saw it come go first.
         claimed.sort_by_key(|announcement| {
@@ -227,7 +216,7 @@ impl Discovery {
     }
 
     /// Points each tracker whose target was rebuilt without it at the new node.
-    pub(super) fn follow_rebuilt_targets(&self) {
+    pub fn follow_rebuilt_targets(&self) {
         let trackers: Vec<_> = self.state.borrow().trackers.values().cloned().collect();
         for tracker in &trackers {
             tracker.follow_target();

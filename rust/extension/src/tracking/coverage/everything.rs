@@ -5,7 +5,7 @@ use std::rc::Rc;
 use godot::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::Tracker;
+use super::tracker::Tracker;
 use crate::engine::direct::{self, Class};
 use crate::engine::{same, tree};
 

@@ -1,13 +1,15 @@
 //! The built-in state that no single property holds, such as a timer's or an animation's.
 
 use checkpoints_core::Value;
-use checkpoints_core::value::Exact;
 use godot::prelude::*;
 
 use super::animation::{animation, frames, set_animation, set_frames};
-use super::{animation_tree, cells, native, timer};
+use super::animation_tree;
+use super::cells;
+use super::native;
+use super::timer;
+use crate::engine::Held;
 use crate::engine::direct;
-use crate::engine::{Held, tree};
 
 /// One kind of such state.
 pub struct Builtin {
@@ -113,21 +115,4 @@ fn set_groups(node: &Gd<Node>, wanted: &Variant) -> Option<()> {
         node.add_to_group(group);
     }
     Some(())
-}
-
-/// Whether the game is paused and the node goes on. It may be the countdown that ends the pause.
-pub fn runs_in_this_pause(node: &Gd<Node>) -> bool {
-    tree::get().is_some_and(|tree| tree.is_paused()) && node.is_inside_tree() && node.can_process()
-}
-
-pub fn list<const N: usize>(items: [Value; N]) -> Value {
-    Value::Array(None, items.into())
-}
-
-pub fn float(number: impl Into<f64>) -> Value {
-    Value::Float(Exact(number.into()))
-}
-
-pub fn item<T: FromGodot>(state: &Variant, index: usize) -> Option<T> {
-    state.try_to::<VarArray>().ok()?.get(index)?.try_to_relaxed().ok()
 }

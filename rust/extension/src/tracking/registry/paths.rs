@@ -8,18 +8,31 @@ use checkpoints_core::world::{Added, NodeId, Section, Step};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::LoadPhase;
-use super::tile::Tile;
 use crate::engine::{Held, cast, direct, same, tree};
+use crate::tracking::coverage::tile::Tile;
 
 type IdentifySection = dyn Fn(&Section) -> Step;
+
+/// How far a level has come, which decides what a new node is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LoadPhase {
+    /// It is setting itself up, and all that arrives is part of it.
+    Opening,
+    /// Its first physics tick or drawn frame. A script that awaits a frame before it adds its coins
+    /// does so in each instance of the level, and as spawns they would be doubled by a reload.
+    FirstFrame,
+    /// One of those is still to come, but what arrives now is caused by play, and is a spawn.
+    EarlyPlay,
+    /// What arrives by itself is a spawn.
+    Playing,
+}
 
 /// The ids under one root.
 pub struct Paths {
     pub root: Gd<Node>,
     /// False for the ids of the globals.
-    pub(super) is_level: bool,
-    pub(super) phase: Cell<LoadPhase>,
+    pub is_level: bool,
+    pub phase: Cell<LoadPhase>,
     identify_section: Box<IdentifySection>,
     /// Kept because a section moves, and an index changes when a sibling goes.
     steps: RefCell<FxHashMap<InstanceId, Step>>,
@@ -58,11 +71,7 @@ impl Paths {
     }
 
     /// The id of `node`, given those that are `known`.
-    pub(super) fn id_of(
-        &self,
-        node: &Gd<Node>,
-        known: &dyn Fn(&Gd<Node>) -> Option<NodeId>,
-    ) -> NodeId {
+    pub fn id_of(&self, node: &Gd<Node>, known: &dyn Fn(&Gd<Node>) -> Option<NodeId>) -> NodeId {
         if same(node, &self.root) {
             return NodeId::default();
         }
@@ -106,7 +115,7 @@ impl Paths {
     }
 
     /// Gives a section an id that none has had.
-    pub(super) fn renew(&self, section: &Gd<Node>) {
+    pub fn renew(&self, section: &Gd<Node>) {
         if let Some(parent) = section.get_parent() {
             self.children.borrow_mut().retain(|_, child| !same(child, section));
             self.name(section, &parent, &self.path_of(&parent), Added::AsNew);
@@ -122,7 +131,7 @@ impl Paths {
     }
 
     /// Only a child is ever found, so an id from a save cannot lead out of the level.
-    pub(super) fn child(&self, parent: &Gd<Node>, step: &Step) -> Option<Gd<Node>> {
+    pub fn child(&self, parent: &Gd<Node>, step: &Step) -> Option<Gd<Node>> {
         let is_unclaimed = |child: &Gd<Node>| {
             self.steps.borrow().get(&child.instance_id_unchecked()).is_none_or(|own| own == step)
         };
@@ -139,19 +148,19 @@ impl Paths {
         self.named_child(parent, step).or_else(|| by_step().filter(is_unclaimed))
     }
 
-    pub(super) fn forget_freed(&self) {
+    pub fn forget_freed(&self) {
         self.steps.borrow_mut().retain(|instance, _| instance.lookup_validity());
         self.children.borrow_mut().retain(|_, node| node.alive().is_some());
     }
 }
 
 /// The last step to a node, by its name, cell or index alone.
-pub(super) fn step_of(node: &Gd<Node>) -> Step {
+pub fn step_of(node: &Gd<Node>) -> Step {
     step_with(node, &direct::name(node).unwrap_or_default(), Tile::of(node).as_ref())
 }
 
 /// The same, where its name and cell are known.
-pub(super) fn step_with(node: &Gd<Node>, name: &StringName, tile: Option<&Tile>) -> Step {
+pub fn step_with(node: &Gd<Node>, name: &StringName, tile: Option<&Tile>) -> Step {
     match (tile, String::from_iter(GString::from(name).chars())) {
         (Some(tile), _) => Step::Tile(tile.cell.to_array()),
         (None, name) if tree::is_unnamed(&name) => {

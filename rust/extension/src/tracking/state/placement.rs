@@ -53,7 +53,7 @@ impl Unchanged {
     }
 
     /// Turns on local transform notifications, unless the node has a script, which may use them too.
-    pub(super) fn begin(&self, node: &Gd<Node>) -> Option<Self> {
+    pub fn begin(&self, node: &Gd<Node>) -> Option<Self> {
         let unused = self.holds.get().is_none() && node.get_script().is_none();
         let mut node = cast::<Node2D>(node).filter(|_| unused)?;
         node.set_notify_local_transform(true);

@@ -7,16 +7,17 @@ use checkpoints_core::value::Object;
 use checkpoints_core::world::{Moment, NodeState, Origin, Pose, RestoreTarget};
 use godot::prelude::*;
 
-use super::capture::is_sparse;
-use super::node::TrackedNode;
-use super::placement::{self, Placement};
-use super::plan::{Field, LOAD_HOOK};
-use super::property::Access;
-use super::registry::Registry;
-use super::rule::Detail;
-use super::{objects, timer};
 use crate::engine::script::is_derived;
 use crate::engine::{Held, plain};
+use crate::tracking::capture::is_sparse;
+use crate::tracking::coverage::rule::Detail;
+use crate::tracking::objects;
+use crate::tracking::registry::node::TrackedNode;
+use crate::tracking::registry::nodes::Registry;
+use crate::tracking::registry::plan::{Field, LOAD_HOOK};
+use crate::tracking::state::placement::{self, Placement};
+use crate::tracking::state::property::Access;
+use crate::tracking::state::timer;
 
 /// Whatever `checkpoint` does not say is taken from the level's start.
 #[inline]

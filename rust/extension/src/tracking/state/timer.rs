@@ -4,7 +4,8 @@ use checkpoints_core::Value;
 use godot::classes::{Area2D, Engine, Timer};
 use godot::prelude::*;
 
-use super::builtin::{float, item, list, runs_in_this_pause};
+use super::interface::runs_in_this_pause;
+use super::parts::{float, item, list};
 use crate::engine::direct::Getter;
 use crate::engine::{Held, cast, script_text};
 

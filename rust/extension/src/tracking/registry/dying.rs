@@ -18,7 +18,7 @@ use super::death_signs::{
     has_timer_to_free, is_any_on, is_intangible, is_vanishing, plays_death, shows_death,
 };
 use super::node::TrackedNode;
-use super::registry::{Registry, physics_frame};
+use super::nodes::{Registry, physics_frame};
 use crate::engine::direct::Getter;
 use crate::engine::{cast, field, script_text, tree};
 

@@ -5,18 +5,18 @@ use std::rc::Rc;
 use checkpoints_core::world::{Extent, NodeId, Origin, RestoreTarget, Snapshot, Step, Wanted};
 use rustc_hash::FxHashMap;
 
-use super::LoadPhase;
-use super::node::TrackedNode;
-use super::plan::Plan;
-use super::registry::Registry;
 use crate::rebuild::Recipe;
+use crate::tracking::registry::node::TrackedNode;
+use crate::tracking::registry::nodes::Registry;
+use crate::tracking::registry::paths::LoadPhase;
+use crate::tracking::registry::plan::Plan;
 
 /// How to make again the spawns that a checkpoint holds, after their level was reloaded.
 #[derive(Default)]
 pub struct SpawnRecipes(FxHashMap<NodeId, TrackedNode>);
 
 impl SpawnRecipes {
-    pub(super) fn of(registry: &Registry) -> Self {
+    pub fn of(registry: &Registry) -> Self {
         let is_kept = |(index, tracked): &(usize, &TrackedNode)| {
             tracked.is_made_in_play() && registry.is_needed(*index)
         };

@@ -5,7 +5,7 @@ use checkpoints_core::world::{PaintedTile, changed_cells};
 use godot::classes::{TileMapLayer, TileSetScenesCollectionSource};
 use godot::prelude::*;
 
-use super::builtin::item;
+use super::parts::item;
 use crate::engine::{Held, cast, tree};
 
 /// A layer does not tell that a cell has changed, so all of them have to be read.

@@ -7,7 +7,7 @@ use godot::classes::{AnimatedSprite2D, AnimationPlayer, CollisionObject2D};
 use godot::prelude::*;
 
 use super::node::TrackedNode;
-use super::registry::Registry;
+use super::nodes::Registry;
 use crate::engine::direct::{self, Class, Getter};
 use crate::engine::{cast, field, tree};
 use crate::player::shapes;

@@ -1,0 +1,7 @@
+//! Returning tracked nodes to a snapshot: first which nodes exist, then their values.
+
+pub mod audit;
+mod build;
+pub mod structure;
+pub mod target;
+pub mod write;

@@ -1,0 +1,12 @@
+//! Reading and setting one piece of a node: its place, a property, or built-in state.
+
+mod animation;
+mod animation_tree;
+pub mod builtin;
+mod cells;
+pub mod interface;
+pub mod native;
+mod parts;
+pub mod placement;
+pub mod property;
+pub mod timer;

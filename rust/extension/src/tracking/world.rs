@@ -1,0 +1,325 @@
+//! The tracked nodes under one root: capturing them, and returning them to a capture.
+
+use std::rc::Rc;
+
+use checkpoints_core::save::is_project_scene;
+use checkpoints_core::world::{Extent, History, Moment, NodeId, NodeState, NodeStatus, Snapshot};
+use checkpoints_core::{Id, PlayerId};
+use godot::prelude::*;
+
+use super::adopt::Adopter;
+use super::capture;
+use super::coverage::discovery::{Discovery, Owns};
+use super::coverage::rule::Detail;
+use super::registry::dying::Suspect;
+use super::registry::node;
+use super::registry::nodes::Registry;
+use super::registry::paths::{LoadPhase, Paths};
+use super::registry::plan::Plans;
+use super::restore::audit::Audit;
+use super::restore::structure::Restore;
+use super::restore::target::{self, SpawnRecipes};
+use super::restore::write;
+use super::state::timer;
+use crate::engine::message::name_of;
+use crate::engine::tree;
+
+/// The tracked nodes under one root.
+pub struct World {
+    pub(super) registry: Registry,
+    adopter: Adopter,
+    owns: Box<Owns<'static>>,
+    /// Held while it is open, which makes the discovery keep new nodes for it.
+    listening: Option<Rc<()>>,
+    /// What the last restore found no node for, such as the coins of a section that is not loaded.
+    pending: Snapshot,
+    /// Whether one of those nodes may have come since.
+    pending_due: bool,
+    /// The spawns of the level's previous instance, until a restore has used them.
+    inherited: SpawnRecipes,
+}
+
+impl World {
+    /// An empty world. [`World::open`] fills it.
+    pub fn new(
+        discovery: Rc<Discovery>,
+        paths: Rc<Paths>,
+        owns: impl Fn(&Gd<Node>) -> bool + 'static,
+    ) -> Self {
+        Self {
+            adopter: Adopter::new(Plans::new(discovery.warnings.clone())),
+            registry: Registry::new(discovery, paths),
+            owns: Box::new(owns),
+            listening: None,
+            pending: Snapshot::default(),
+            pending_due: false,
+            inherited: SpawnRecipes::default(),
+        }
+    }
+
+    /// Takes in every tracked node, and notes how it stands as the level's start.
+    pub fn open(&mut self) {
+        let discovery = self.registry.discovery.clone();
+        self.listening = Some(discovery.open_worlds.clone());
+        self.registry.remove_unloaded();
+        self.registry.watcher.start(discovery.scenes().clone());
+        self.adopter.adopt_all(&mut self.registry, discovery.survey(&self.owns));
+    }
+
+    /// Stops watching, because the level is leaving the tree with all its nodes.
+    pub fn close(&mut self) {
+        self.listening = None;
+        self.registry.watcher.stop();
+    }
+
+    /// Catches up with the nodes that have entered and left the tree.
+    pub fn sync(&mut self) {
+        self.registry.apply_removals();
+        self.registry.objects.forget_files();
+        let mut sightings = self.registry.discovery.take(&self.owns);
+        self.pending_due |= sightings.iter().any(|sighting| !sighting.alone)
+            || (!sightings.is_empty() && self.registry.paths.phase.get() != LoadPhase::Playing);
+        // A node's id is made from its parent's, which must be known first.
+        sightings.sort_by_cached_key(|sighting| tree::lineage(&sighting.node).count());
+        self.adopter.adopt_all(&mut self.registry, sightings);
+    }
+
+    /// Moves on to `phase`. What is still pending from the first frame when that ends is made as a
+    /// spawn is.
+    pub fn set_phase(&mut self, phase: LoadPhase) {
+        if self.registry.paths.phase.get() != LoadPhase::Playing {
+            self.sync();
+            self.registry.paths.phase.set(phase);
+            self.pending_due |= phase == LoadPhase::Playing;
+        }
+    }
+
+    /// The world as it stands, with all that returns to `moment`.
+    pub fn capture(&mut self, moment: Moment) -> Snapshot {
+        self.sync();
+        if matches!(moment, Moment::Rest | Moment::Never)
+            && !self.adopter.plans.any_returns_to(moment)
+        {
+            return Snapshot::default();
+        }
+        self.registry.paths.forget_freed();
+        let mut snapshot = capture::capture(&mut self.registry, moment);
+        // A section keeps its state until it is loaded.
+        if moment == Moment::Checkpoint {
+            let mut dying = std::mem::take(&mut self.registry.dying);
+            dying.note_suspects(&self.registry);
+            self.registry.dying = dying;
+            self.registry.objects.committed.set(true);
+            self.registry.objects.drop_unused();
+            snapshot.nodes.extend_from_slice(&self.pending.nodes);
+            snapshot.gone.extend_from_slice(&self.pending.gone);
+        }
+        snapshot
+    }
+
+    /// Ends the slow motion that a tracked timer would have ended, had the level stayed.
+    pub fn end_slow_motion(&self) {
+        if !timer::is_slow_motion() {
+            return;
+        }
+        let tracked = self.registry.nodes.iter().map(|(_, tracked)| tracked);
+        let detailed = tracked.filter(|tracked| tracked.plan.detail == Detail::Everything);
+        for node in detailed.filter_map(node::TrackedNode::node) {
+            timer::end_slow_motion(&node);
+        }
+    }
+
+    /// Takes what a HUD shows out of `snapshot`.
+    pub fn remove_shown_values(&self, snapshot: &mut Snapshot) {
+        let is_shown = |state: &NodeState| {
+            self.registry
+                .with_id(&state.id)
+                .is_some_and(|tracked| tracked.plan.detail == Detail::ShownValues)
+        };
+        snapshot.nodes.retain(|state| !is_shown(state));
+    }
+
+    /// What a HUD showed as the level opened.
+    pub fn shown_values(&self) -> Snapshot {
+        let shown = self.registry.nodes.iter().filter(|(_, tracked)| {
+            tracked.plan.detail == Detail::ShownValues && !tracked.plan.names.is_empty()
+        });
+        Snapshot {
+            nodes: shown.filter_map(|(_, tracked)| tracked.start.clone()).collect(),
+            gone: Vec::new(),
+        }
+    }
+
+    /// Whether it has nodes, and a respawn returns them all to the checkpoint.
+    pub fn follows_checkpoint(&self) -> bool {
+        let others = [Moment::Rest, Moment::Never];
+        !self.registry.nodes.is_empty()
+            && !others.iter().any(|&moment| self.adopter.plans.any_returns_to(moment))
+    }
+
+    /// Whether a capture calls save hooks.
+    pub fn has_hooks(&self) -> bool {
+        self.adopter.plans.any_has_hooks()
+    }
+
+    /// All that is tracked of the players.
+    pub fn capture_players(&mut self) -> Snapshot {
+        self.sync();
+        let players = self.registry.nodes.iter().filter(|(_, tracked)| tracked.id.is_in_player());
+        let nodes = players
+            .filter_map(|(_, tracked)| capture::read(&self.registry, tracked, Moment::LevelStart))
+            .collect();
+        Snapshot { nodes, gone: Vec::new() }
+    }
+
+    /// Sets the properties that `values` lists. It changes no structure, so it is safe at any moment.
+    pub fn write_values(&self, values: &Snapshot) {
+        for state in &values.nodes {
+            if let Some(tracked) = self.registry.with_id(&state.id) {
+                write::write_values(&self.registry, tracked, state);
+            }
+        }
+    }
+
+    /// The node that has this id now, if it is tracked.
+    pub fn instance_of(&self, id: &NodeId) -> Option<InstanceId> {
+        self.registry.with_id(id)?.node().map(|node| node.instance_id())
+    }
+
+    /// Whether nodes have come since the last restore or call that are no spawns.
+    pub fn take_has_new_nodes(&mut self) -> bool {
+        std::mem::take(&mut self.pending_due)
+    }
+
+    /// Returns the world to `snapshot`, or to the level's start if there is none.
+    pub fn restore(&mut self, snapshot: Option<&Snapshot>, extent: Extent, history: History) {
+        self.sync();
+        self.restore_to(snapshot.unwrap_or(&Snapshot::default()), extent, history);
+    }
+
+    /// Gives the nodes that have come since the last restore the state that it had for them.
+    pub fn restore_pending(&mut self) {
+        if std::mem::take(&mut self.pending_due) && self.pending != Snapshot::default() {
+            let pending = std::mem::take(&mut self.pending);
+            self.restore_to(&pending, Extent::Listed, History::Fresh);
+        }
+    }
+
+    /// Forgets the states that wait, because their checkpoint was forgotten.
+    pub fn clear_pending(&mut self) {
+        self.pending = Snapshot::default();
+    }
+
+    fn restore_to(&mut self, snapshot: &Snapshot, extent: Extent, history: History) {
+        let target =
+            target::match_snapshot(&mut self.registry, &mut self.inherited, snapshot, extent);
+        Restore::run(self, &target, history);
+        self.registry.dying.forget_freed();
+        if !matches!(extent, Extent::Only(_)) {
+            self.pending = target.pending(|id| self.registry.index_of(id).is_some());
+        }
+        self.pending_due = false;
+        if self.registry.paths.phase.get() == LoadPhase::Playing {
+            self.inherited = SpawnRecipes::default();
+        }
+        self.registry.paths.forget_freed();
+    }
+
+    /// Takes `snapshot` as the level's start, in place of what was seen when this world opened.
+    pub fn set_start(&mut self, snapshot: &Snapshot) {
+        for state in &snapshot.nodes {
+            let index = self.registry.index_of(&state.id);
+            let Some(tracked) = index.and_then(|index| self.registry.nodes.get_mut(index)) else {
+                continue;
+            };
+            tracked.start = Some(state.clone());
+            if let Some(instance) = &mut tracked.instance {
+                instance.unchanged = None;
+            }
+        }
+    }
+
+    /// The nodes that had begun to die at the last checkpoint, and that the game has now freed.
+    pub fn take_dead(&mut self) -> Vec<Suspect> {
+        let mut dying = std::mem::take(&mut self.registry.dying);
+        let dead = dying.take_confirmed();
+        dying.clear_unharmed(&self.registry);
+        self.registry.dying = dying;
+        dead
+    }
+
+    /// Those that had begun to die at the last capture, and that the game would free if it went on.
+    pub fn about_to_be_freed(&self) -> Vec<Suspect> {
+        self.registry.dying.about_to_be_freed(&self.registry)
+    }
+
+    /// Changes how a tracked node stood at the level's start, and returns its id.
+    pub fn edit_start(&mut self, node: &Gd<Node>, edit: &dyn Fn(&mut NodeState)) -> Option<NodeId> {
+        let tracked = self.registry.with_instance(node.instance_id())?;
+        edit(tracked.start.as_mut()?);
+        Some(tracked.id.clone())
+    }
+
+    /// Makes a section one that was never seen before.
+    pub fn forget(&mut self, section: &Gd<Node>) {
+        if !(self.owns)(section) {
+            return;
+        }
+        self.sync();
+        let old = self.registry.id_of(section);
+        let is_inside = |(_, tracked): &(usize, &node::TrackedNode)| {
+            tracked.home().lineage().any(|id| *id == old)
+        };
+        let inside: Vec<_> =
+            self.registry.nodes.iter().filter(is_inside).map(|(index, _)| index).collect();
+        for index in inside {
+            self.registry.remove(index);
+        }
+        self.registry.paths.renew(section);
+        let sightings = self.registry.discovery.survey(&|node| tree::contains(section, node));
+        self.adopter.adopt_all(&mut self.registry, sightings);
+    }
+
+    /// Says which node is a player.
+    pub fn set_player(&mut self, id: PlayerId, player: &Gd<Node2D>) {
+        self.registry.set_player(id, player.clone().upcast());
+    }
+
+    /// The kind that a touch of this node collects, if it is a tracked coin not yet collected.
+    pub fn pickup_kind(&mut self, node: InstanceId) -> Option<Id> {
+        let tracked = self.registry.with_instance(node)?;
+        tracked.plan.pickup_kind.clone().filter(|_| tracked.status != NodeStatus::Collected)
+    }
+
+    /// Notes that a coin was touched or collected.
+    pub fn mark(&mut self, node: InstanceId, status: NodeStatus) {
+        if let Some(tracked) = self.registry.with_instance(node) {
+            tracked.status = status;
+        }
+    }
+
+    /// The path of a spawn in `snapshot` that no scene file of the project describes.
+    pub fn unsavable(&self, snapshot: &Snapshot) -> Option<String> {
+        let is_unsavable = |state: &&NodeState| {
+            state.spawn().is_some_and(|spawn| !is_project_scene(&spawn.scene))
+                && state.id.is_in_spawn()
+        };
+        let mut spawns = snapshot.nodes.iter().rev().filter(is_unsavable);
+        spawns.find_map(|state| self.registry.find(&state.id)).map(|node| name_of(&node))
+    }
+
+    /// Adds to `audit` what a restore of `snapshot` leaves unset.
+    pub fn audit(&self, snapshot: &Snapshot, audit: &mut Audit) {
+        audit.add(&self.registry, snapshot);
+    }
+
+    /// What the next instance of this level needs to bring the checkpoint's spawns back.
+    pub fn spawn_recipes(&self) -> SpawnRecipes {
+        SpawnRecipes::of(&self.registry)
+    }
+
+    /// Takes over the previous instance's [`World::spawn_recipes`].
+    pub fn inherit(&mut self, spawn_recipes: SpawnRecipes) {
+        self.inherited = spawn_recipes;
+    }
+}
