@@ -37,9 +37,11 @@ pub mod world;
 
 pub use contacts::Contacts;
 pub use effect::Effect;
-pub use game::{Game, LevelKey, NotSaved, RunId, SceneFiles};
+pub use game::{Game, GlobalChanges, LevelKey, LevelStart, NotSaved, RunId, SceneFiles};
 pub use life::{Destination, PlayerId, State};
-pub use progress::{Capture, FlagKind, Place, Progress, Reached, Room, Route, Worlds};
+pub use progress::{
+    Capture, FlagKind, PermanentCapture, Place, Progress, Reached, Room, Route, Worlds,
+};
 pub use rules::{LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Rules, Scope};
 pub use run::{Door, Pickup, Run, Teleport, Touch};
 pub use value::Value;

@@ -1,5 +1,7 @@
 //! A tracked value: plain data, or a description of one of the game's objects.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumString, IntoStaticStr};
 
@@ -163,22 +165,92 @@ pub enum Object {
     /// A resource with no variables of the game's own, such as a texture. One that is embedded in a
     /// file is `file::id`.
     File(Id),
-    /// An item of a container that cannot be kept, such as a `Callable`. What is there stays.
+    /// An object of one of the game's classes, by its key in an
+    /// [`ObjectTable`](crate::world::ObjectTable).
+    #[serde(rename = "object")]
+    Instance(Id),
+    /// An array or a dictionary that is typed to hold objects.
+    Typed(TypedContainer),
+    /// What no save can hold, such as a `Callable` or a texture that was made in code.
+    #[serde(skip)]
+    InMemory(Handle),
+    /// What a save has in place of that.
     Unkept,
-    /// An object of one of the game's classes.
-    Instance {
-        /// What tells it from others, so that those who shared it still do.
-        key: Id,
-        /// Its `class_name`, or else its script's file.
-        class: Id,
-        /// Its resource file, or empty.
-        file: Id,
-        /// Its script variables. None where it holds itself, and has them further out.
-        variables: Option<Vec<(Id, Value)>>,
-    },
+}
+
+/// Names a value that the engine's side keeps for as long as a clone of this exists.
+pub type Handle = Arc<u64>;
+
+/// The contents of a container such as an `Array[Item]`, and the names of its types.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TypedContainer {
+    /// The type of a dictionary's keys, if they have one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub keys: Option<Id>,
+    /// The type of the items, if they have one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub items: Option<Id>,
+    /// An untyped array or dictionary.
+    pub contents: Value,
+}
+
+impl From<Object> for Value {
+    fn from(object: Object) -> Self {
+        Self::Object(Box::new(object))
+    }
 }
 
 impl Value {
+    /// Calls `visit` with each object in it. An object's own variables are not entered.
+    pub fn for_each_object<'a>(&'a self, visit: &mut impl FnMut(&'a Object)) {
+        match self {
+            Self::Object(object) => {
+                visit(object);
+                if let Object::Typed(container) = &**object {
+                    container.contents.for_each_object(visit);
+                }
+            }
+            // A container that is typed for plain data has none.
+            Self::Array(None, items) => {
+                for item in items {
+                    item.for_each_object(visit);
+                }
+            }
+            Self::Dictionary(_, _, pairs) => {
+                for (key, item) in pairs {
+                    key.for_each_object(visit);
+                    item.for_each_object(visit);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether it is anything but plain data.
+    pub fn holds_objects(&self) -> bool {
+        let mut found = false;
+        self.for_each_object(&mut |_| found = true);
+        found
+    }
+
+    /// Whether any of the game's own objects is in it.
+    #[inline]
+    pub fn holds_instances(&self) -> bool {
+        let mut found = false;
+        self.for_each_object(&mut |object| found |= matches!(object, Object::Instance(_)));
+        found
+    }
+
+    /// Adds to `keys` the key of each of the game's objects in it.
+    pub fn collect_keys(&self, keys: &mut Vec<Id>) {
+        self.for_each_object(&mut |object| {
+            if let Object::Instance(key) = object {
+                keys.push(key.clone());
+            }
+        });
+    }
+
     /// Its type, or none for `null` and for an object.
     pub fn kind(&self) -> Option<Type> {
         Some(match self {

@@ -1,17 +1,49 @@
-//! The tracked values outside any level, such as a score in an autoload.
+//! The tracked values outside any level, such as a score in an autoload, and the game's objects.
 //!
 //! They outlive levels, so nothing resets them by itself. Each is set from the save the first time
 //! that a level lists it, and again after the slot has changed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use crate::Id;
-use crate::world::{NodeId, NodeState, Snapshot};
+use crate::world::{NodeId, NodeState, ObjectState, ObjectTable, Snapshot, WantedObjects};
+use crate::{Id, Value};
+
+/// What to set on the globals.
+#[derive(Clone, Debug, Default)]
+pub struct GlobalChanges {
+    /// The properties to set. It has no objects of its own.
+    pub values: Snapshot,
+    /// The objects to set, and those that `values` may need.
+    pub objects: WantedObjects,
+}
+
+impl GlobalChanges {
+    /// Sets all that `snapshot` has.
+    pub fn to(mut snapshot: Snapshot) -> Self {
+        let recorded = std::mem::take(&mut snapshot.objects);
+        Self { values: snapshot, objects: WantedObjects { recorded, ..WantedObjects::default() } }
+    }
+
+    /// Whether nothing is to be set.
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty() && self.objects.recorded.is_empty() && self.objects.start.is_empty()
+    }
+}
+
+/// When the globals are listed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Timing {
+    /// Before the level's `_ready`. A saved value will be set again, in case that changes it.
+    BeforeReady,
+    AfterReady,
+}
 
 #[derive(Default)]
 pub(super) struct Globals {
     /// The instance that each property was last set on, since the game in play was begun or loaded.
     listed: HashMap<(NodeId, Option<Id>), u64>,
+    /// The objects whose values are those of the game in play.
+    listed_objects: HashSet<Id>,
     /// As each was when it was first listed in this process.
     first: Snapshot,
     /// As each was when a level that lists it was last left.
@@ -24,6 +56,7 @@ impl Globals {
     /// Another game is in play from now on.
     pub fn change_game(&mut self) {
         self.listed.clear();
+        self.listed_objects.clear();
         self.carried = Snapshot::default();
     }
 
@@ -32,7 +65,28 @@ impl Globals {
     }
 
     pub fn note_left(&mut self, live: &Snapshot) {
-        self.left.update(live);
+        self.note_written(live);
+        self.note_played(&live.objects);
+    }
+
+    /// These values come from a game, and not from a menu.
+    pub fn note_written(&mut self, values: &Snapshot) {
+        self.left.update(values);
+        self.left.drop_unheld_objects(values.objects.keys().cloned());
+    }
+
+    /// These objects were met in the game in play, so no save has newer values for them.
+    pub fn note_played(&mut self, objects: &ObjectTable) {
+        self.listed_objects.retain(|key| objects.contains(key) || self.left.objects.contains(key));
+        self.listed_objects.extend(objects.keys().cloned());
+    }
+
+    /// Notes the first values of whatever in `live` has none yet.
+    pub fn note_first(&mut self, live: &Snapshot) {
+        let mut first = live.clone();
+        first.update(&self.first);
+        first.drop_unheld_objects([]);
+        self.first = first;
     }
 
     /// Hands values on to the next room, or with an empty snapshot takes them back.
@@ -47,39 +101,91 @@ impl Globals {
         live: &Snapshot,
         instance_of: impl Fn(&NodeId) -> u64,
         saved: &Snapshot,
-    ) -> Snapshot {
-        let mut first = live.clone();
-        first.update(&self.first);
-        self.first = first;
+        timing: Timing,
+    ) -> GlobalChanges {
+        self.note_first(live);
+        let mut objects = self.list_objects(&live.objects, &saved.objects, timing);
         let [carried, saved, first, left] =
             [&self.carried, saved, &self.first, &self.left].map(Snapshot::by_id);
-        let mut changes = Snapshot::default();
+        let mut values = Snapshot::default();
+        let mut returned_keys = Vec::new();
         for state in live.nodes.iter().filter(|state| !state.id.is_in_spawn()) {
             let instance = instance_of(&state.id);
             let mut change = NodeState { id: state.id.clone(), ..NodeState::default() };
             for (name, now) in state.contents() {
-                if self.listed.insert((state.id.clone(), name.cloned()), instance) == Some(instance)
-                {
+                let property = (state.id.clone(), name.cloned());
+                if self.listed.get(&property) == Some(&instance) {
                     continue;
                 }
-                let find = |nodes: &HashMap<&NodeId, &NodeState>| {
-                    nodes
-                        .get(&state.id)?
-                        .contents()
-                        .find(|(other, _)| *other == name)
-                        .map(|(_, value)| value.clone())
+                let recorded = find(&carried, &state.id, name).or(find(&saved, &state.id, name));
+                if recorded.is_none() || timing == Timing::AfterReady {
+                    self.listed.insert(property, instance);
+                }
+                let wanted = match recorded {
+                    Some(value) => value,
+                    // A value that a menu has set since the last game, such as a difficulty, stays.
+                    None if find(&left, &state.id, name) != Some(now) => continue,
+                    None => find(&first, &state.id, name).unwrap_or(now),
                 };
-                // A value that a menu has set since the last game, such as a difficulty, stays.
-                let unused = || find(&first).filter(|_| find(&left).as_ref() == Some(now));
-                let wanted = find(&carried).or_else(|| find(&saved)).or_else(unused);
-                if let Some(wanted) = wanted.filter(|wanted| wanted != now) {
-                    change.add(name, wanted);
+                if wanted != now {
+                    if recorded.is_none() {
+                        wanted.collect_keys(&mut returned_keys);
+                    }
+                    change.add(name, wanted.clone());
                 }
             }
             if change.contents().next().is_some() {
-                changes.nodes.push(change);
+                values.nodes.push(change);
             }
         }
-        changes
+        objects.start.update(&self.first.objects.reachable_from(returned_keys));
+        GlobalChanges { values, objects }
     }
+
+    fn list_objects(
+        &mut self,
+        live: &ObjectTable,
+        saved: &ObjectTable,
+        timing: Timing,
+    ) -> WantedObjects {
+        let mut wanted = WantedObjects { untouched: saved.clone(), ..WantedObjects::default() };
+        wanted.untouched.update(&self.carried.objects);
+        let mut returned_keys = Vec::new();
+        for (key, now) in live.iter() {
+            if self.listed_objects.contains(key) {
+                continue;
+            }
+            let recorded = wanted.untouched.get(key);
+            if recorded.is_none() || timing == Timing::AfterReady {
+                self.listed_objects.insert(key.clone());
+            }
+            if let Some(recorded) = recorded {
+                wanted.recorded.insert(key.clone(), recorded.clone());
+            } else if let Some(first) = self.first_values(key, now) {
+                first.collect_keys(&mut returned_keys);
+                wanted.start.insert(key.clone(), first);
+            }
+        }
+        let mut start = self.first.objects.reachable_from(returned_keys);
+        start.update(&wanted.start);
+        wanted.start = start;
+        wanted
+    }
+
+    /// The first values of those variables of an object that nothing has set since the last game.
+    fn first_values(&self, key: &Id, now: &ObjectState) -> Option<ObjectState> {
+        let left = self.left.objects.get(key)?;
+        let mut first = ObjectState::clone(self.first.objects.get(key)?);
+        first.variables.retain(|(name, _)| left.value(name) == now.value(name));
+        (first != *now).then_some(first)
+    }
+}
+
+fn find<'a>(
+    nodes: &HashMap<&NodeId, &'a NodeState>,
+    node: &NodeId,
+    name: Option<&Id>,
+) -> Option<&'a Value> {
+    let (_, value) = nodes.get(node)?.contents().find(|(other, _)| *other == name)?;
+    Some(value)
 }

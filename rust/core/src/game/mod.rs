@@ -1,21 +1,26 @@
 //! The owner of all progress: each [`Run`], when it ends, the globals, and the saves.
 
 mod globals;
+mod level_start;
 mod runs;
 mod saves;
 
 use std::mem::take;
 use std::sync::Arc;
 
-use globals::Globals;
+pub use globals::GlobalChanges;
+use globals::{Globals, Timing};
+pub use level_start::LevelStart;
 pub use runs::{LevelKey, RunId};
 use runs::{Presence, Runs};
 use saves::Saves;
 pub use saves::{NotSaved, SceneFiles};
 
 use crate::save::{Backup, Save, SaveError, Slot, Slots};
-use crate::world::{NodeId, Snapshot};
-use crate::{Capture, Door, Effect, Id, OwnReload, Place, Point, Run, Scope, Value};
+use crate::world::{Extent, NodeId, ObjectTable, Snapshot, WantedObjects};
+use crate::{
+    Capture, Door, Effect, Id, OwnReload, PermanentCapture, Place, Point, Run, Scope, Value,
+};
 
 /// All progress in a process.
 pub struct Game {
@@ -29,6 +34,8 @@ pub struct Game {
     /// The door that the players are coming through.
     door: Option<Door>,
     launch: Launch,
+    /// The slot for which the globals were set ahead of a level, if it is another game's than was in play.
+    entered_game: Option<Option<String>>,
     /// What a manager's slot `default` stands for.
     default_slot: String,
 }
@@ -58,6 +65,7 @@ impl Game {
             last_left,
             door,
             launch: Launch::Starting,
+            entered_game: None,
             default_slot,
         }
     }
@@ -113,6 +121,11 @@ impl Game {
         self.runs.get(id).is_waiting()
     }
 
+    /// The run that waits for a level with this key.
+    pub fn waiting_for(&self, key: &LevelKey) -> Option<RunId> {
+        self.runs.waiting_for(key)
+    }
+
     /// Whether any run waits for a level with this key.
     pub fn awaits(&self, key: &LevelKey) -> bool {
         self.runs.waiting_for(key).is_some()
@@ -147,6 +160,70 @@ impl Game {
             self.runs.get_mut(id).key = Some(key.clone());
         }
         id
+    }
+
+    /// How the level with `key` will start, asked before its `_ready`. A script may still change the
+    /// key there, so no progress is changed by this.
+    pub fn preview(&mut self, key: &LevelKey, own_reload: OwnReload) -> LevelStart {
+        let door = self.door.clone().filter(|door| door.scene == key.place.scene);
+        if self.may_set_its_slot_later(key) || self.imported.is_some() {
+            return LevelStart { door, ..LevelStart::default() };
+        }
+        let is_other_game = self.saves.is_other_game(key);
+        if is_other_game && self.entered_game.as_ref() != Some(&key.slot) {
+            self.entered_game = Some(key.slot.clone());
+            self.globals.change_game();
+        }
+        let start = match self.runs.waiting_for(key) {
+            Some(id) => LevelStart::after_wait(self.runs.get(id), key, own_reload),
+            None if is_other_game => {
+                let save = key.valid_slot().and_then(|slot| self.saves.peek(&slot));
+                LevelStart::from_save(save.as_ref(), key)
+            }
+            None => {
+                self.commit_last_left(key);
+                LevelStart::from_save(self.saves.get(key), key)
+            }
+        };
+        LevelStart { door, ..start }
+    }
+
+    /// Whether a level has the default slot while another is in play. Its `_ready` most likely sets that.
+    fn may_set_its_slot_later(&self, key: &LevelKey) -> bool {
+        key.slot.as_ref() == Some(&self.default_slot)
+            && self.saves.is_in_a_game()
+            && self.saves.is_other_game(key)
+    }
+
+    /// What to set on the `live` globals before the `_ready` of a level that will start as `start`.
+    pub fn list_globals_ahead(
+        &mut self,
+        start: &LevelStart,
+        live: &Snapshot,
+        instance_of: impl Fn(&NodeId) -> u64,
+    ) -> GlobalChanges {
+        let Some(saved) = &start.saved_globals else {
+            self.globals.note_first(live);
+            return GlobalChanges::default();
+        };
+        if start.restored_globals.is_some() {
+            self.globals.carry(Snapshot::default());
+        }
+        let mut changes = self.globals.list(live, instance_of, saved, Timing::BeforeReady);
+        if let Some(restored) = &start.restored_globals {
+            let GlobalChanges { values, objects } = GlobalChanges::to(Snapshot::clone(restored));
+            changes.values.combine(&values);
+            changes.objects.recorded.update(&objects.recorded);
+        }
+        changes
+    }
+
+    /// Notes how the globals stand once they have been set ahead of a level. If that turns out to
+    /// be of another game, it returns what `changes` has set to its first values.
+    pub fn set_globals_ahead(&mut self, changes: &GlobalChanges) {
+        let mut written = changes.values.clone();
+        written.objects = changes.objects.recorded.clone();
+        self.globals.note_written(&written);
     }
 
     /// Continues a run that has waited. A reload restarts if the old or the new level says so.
@@ -236,7 +313,13 @@ impl Game {
             }
             self.globals.carry(Snapshot::default());
         }
-        if self.saves.make_current(key) {
+        // A script may have changed the slot since the globals were set ahead of this level.
+        let is_other_game = self.saves.make_current(key);
+        let must_list_again = match self.entered_game.take() {
+            Some(slot) => slot != key.slot,
+            None => is_other_game,
+        };
+        if must_list_again {
             self.globals.change_game();
         }
         self.commit_last_left(key);
@@ -273,24 +356,54 @@ impl Game {
         id: RunId,
         live: &Snapshot,
         instance_of: impl Fn(&NodeId) -> u64,
-    ) -> Snapshot {
+    ) -> GlobalChanges {
+        let saved = self.saved_globals(id);
+        self.globals.list(live, instance_of, &saved, Timing::AfterReady)
+    }
+
+    /// The globals as the game that a run belongs to last recorded them.
+    pub fn saved_globals(&self, id: RunId) -> Arc<Snapshot> {
         let played = self.runs.get(id);
-        let save = played
-            .key
-            .as_ref()
-            .and_then(|key| self.saves.get(key))
-            .filter(|_| played.run.may_save());
-        let mut saved = save.map(|save| save.globals.clone()).unwrap_or_default();
-        if let Some(own) = played
-            .run
-            .progress()
-            .worlds()
-            .wanted_globals()
-            .filter(|_| played.scope() == Scope::Game)
+        let mut saved = self.globals_in_slot(id).cloned().unwrap_or_default();
+        if played.scope() == Scope::Game
+            && let Some(own) = played.run.progress().worlds().wanted_globals()
         {
             Arc::make_mut(&mut saved).update(&own);
         }
-        self.globals.list(live, instance_of, &saved)
+        saved
+    }
+
+    fn globals_in_slot(&self, id: RunId) -> Option<&Arc<Snapshot>> {
+        let played = self.runs.get(id);
+        if !played.run.may_save() {
+            return None;
+        }
+        Some(&self.saves.get(played.key.as_ref()?)?.globals)
+    }
+
+    /// What a restore of this `extent` does with objects.
+    pub fn wanted_objects(&self, id: RunId, extent: Extent) -> WantedObjects {
+        let mut wanted = self.run(id).progress().worlds().wanted_objects(extent);
+        // A level may hold an object whose record another level has saved since.
+        if let Some(globals) = self.globals_in_slot(id) {
+            let mut untouched = globals.objects.clone();
+            untouched.update(&wanted.untouched);
+            wanted.untouched = untouched;
+        }
+        wanted
+    }
+
+    /// Notes the objects of a capture, and the `first` values of the files that it is the first to meet.
+    pub fn note_objects(&mut self, captured: &ObjectTable, first: ObjectTable) {
+        self.globals.note_played(captured);
+        if !first.is_empty() {
+            self.globals.note_first(&Snapshot { objects: first, ..Snapshot::default() });
+        }
+    }
+
+    /// Whether the first values of this resource file are known.
+    pub fn has_first_values(&self, key: &str) -> bool {
+        self.globals.first().objects.contains(key)
     }
 
     /// Takes a level's set-up as done, with its globals as they stand and where its players start.
@@ -299,9 +412,9 @@ impl Game {
     }
 
     /// Notes the tracked values that are never set back, inside and outside a run's level.
-    pub fn remember(&mut self, id: RunId, room: Snapshot, globals: Snapshot) {
+    pub fn remember(&mut self, id: RunId, capture: PermanentCapture) {
         let played = self.runs.get_mut(id);
-        played.has_unsaved_changes |= played.run.remember(room, globals);
+        played.has_unsaved_changes |= played.run.remember(capture);
     }
 
     /// Takes nodes out of the last commit: they had begun to die, and have now been freed.
@@ -516,7 +629,7 @@ impl Game {
                 played.presence = Presence::Over;
             }
         }
-        (self.imported, self.last_left, self.door) = Default::default();
+        (self.imported, self.last_left, self.door, self.entered_game) = Default::default();
         (self.launch, self.default_slot) = (launch, slot.into());
         self.saves.end_game();
     }

@@ -74,19 +74,30 @@ impl Saves {
         Some(save)
     }
 
+    /// Whether a level belongs to another game than the one in play, or none is.
+    pub fn is_other_game(&self, key: &LevelKey) -> bool {
+        match &self.current {
+            // A memory-only level, such as a bonus stage, does not end a persisted game.
+            Some(current) => key.slot.is_some() && *current != key.slot,
+            None => true,
+        }
+    }
+
+    pub fn is_in_a_game(&self) -> bool {
+        self.current.is_some()
+    }
+
     /// Makes a level's slot that of the game in play. Tells whether that is another game than before.
     pub fn make_current(&mut self, key: &LevelKey) -> bool {
-        // A memory-only level, such as a bonus stage, does not end a persisted game.
-        let is_same =
-            self.current.as_ref().is_some_and(|current| *current == key.slot || key.slot.is_none());
-        if !is_same {
-            if self.current.is_some() {
-                self.info = None;
-            }
-            self.current = Some(key.slot.clone());
-            self.set_play_time(self.get(key).map_or(0.0, |save| save.play_time));
+        if !self.is_other_game(key) {
+            return false;
         }
-        !is_same
+        if self.is_in_a_game() {
+            self.info = None;
+        }
+        self.current = Some(key.slot.clone());
+        self.set_play_time(self.get(key).map_or(0.0, |save| save.play_time));
+        true
     }
 
     pub fn set_play_time(&mut self, seconds: f64) {

@@ -6,7 +6,7 @@ mod worlds;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use route::{Reached, Route};
-pub use worlds::{Capture, Place, Room, Worlds};
+pub use worlds::{Capture, PermanentCapture, Place, Room, Worlds};
 
 use crate::{Id, PlayerId, Point, Scope, Value};
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::world::{Layers, Sections, Snapshot, WorldState};
+use crate::world::ownership::{self, Surroundings};
+use crate::world::{Extent, Layers, ObjectTable, Sections, Snapshot, WantedObjects, WorldState};
 use crate::{Id, Point, Scope};
 
 /// A scene in which the game is played.
@@ -34,6 +35,21 @@ pub struct Capture {
     pub room: Layers,
     /// Those outside.
     pub globals: Layers,
+    /// The objects that either holds, and those of [`Worlds::game_objects`] that still exist.
+    pub objects: ObjectTable,
+    /// The objects that are held by variables which return to the level's start.
+    pub held_at_start: Vec<Id>,
+}
+
+/// The same, of what is never set back.
+#[derive(Clone, Debug, Default)]
+pub struct PermanentCapture {
+    /// The nodes inside the current room.
+    pub room: Snapshot,
+    /// The nodes outside it.
+    pub globals: Snapshot,
+    /// The objects that either holds, and those of [`Worlds::permanent_objects`] that still exist.
+    pub objects: ObjectTable,
 }
 
 /// The rooms and the globals.
@@ -85,7 +101,71 @@ impl Worlds {
         self.over_entry(self.globals.wanted())
     }
 
-    /// How a save has them.
+    /// What a restore of this `extent` does with objects.
+    pub fn wanted_objects(&self, extent: Extent) -> WantedObjects {
+        let objects_of = |snapshot: Option<Arc<Snapshot>>| {
+            snapshot.map(|snapshot| snapshot.objects.clone()).unwrap_or_default()
+        };
+        let of_game = objects_of(self.wanted_globals());
+        let mut all = ObjectTable::default();
+        if let Some(room) = self.room() {
+            all.update(&room.world.newest().objects());
+            all.update(&of_game);
+            all.update(&room.world.permanent_objects());
+            all.update(&self.globals.permanent_objects());
+        } else {
+            all.update(&of_game);
+        }
+        let mut recorded = all.clone();
+        match extent {
+            Extent::Whole | Extent::Only(_) => {}
+            Extent::WithoutPlayers => recorded.retain(|key| !of_game.contains(key)),
+            Extent::Listed => recorded = ObjectTable::default(),
+        }
+        all.retain(|key| !recorded.contains(key));
+        WantedObjects { recorded, untouched: all, start: ObjectTable::default() }
+    }
+
+    /// The keys of the objects that the game owns. A capture reads them even if nothing in the
+    /// current room holds them.
+    pub fn game_objects(&self) -> BTreeSet<Id> {
+        let newest = self.globals.newest();
+        let layers = [&self.globals_on_entry, &newest.checkpoint, &newest.until_rest];
+        let mut keys = BTreeSet::new();
+        for layer in layers.into_iter().flatten() {
+            keys.extend(layer.objects.keys().cloned());
+        }
+        keys
+    }
+
+    /// The keys of the game's objects that are never set back.
+    pub fn permanent_objects(&self) -> Vec<Id> {
+        self.globals.permanent_objects().keys().cloned().collect()
+    }
+
+    /// The keys that the rooms of a save hold, whoever has the records.
+    pub(crate) fn mentioned_by_rooms(&self) -> Vec<Id> {
+        let mut keys = Vec::new();
+        for room in &self.rooms {
+            let WorldState { committed, permanent, .. } = &room.world;
+            for layer in [&committed.checkpoint, &committed.until_rest, permanent] {
+                keys.extend(ownership::mentioned_by(layer));
+            }
+        }
+        keys
+    }
+
+    fn surroundings(&self) -> Surroundings<'_> {
+        let mut other_rooms = Vec::new();
+        for (index, room) in self.rooms.iter().enumerate() {
+            if index != self.current {
+                other_rooms.push(&room.world);
+            }
+        }
+        Surroundings { other_rooms, of_game: self.game_objects() }
+    }
+
+    /// How a save has the nodes outside the current room.
     pub(crate) fn saved_globals(&self) -> Option<Arc<Snapshot>> {
         self.over_entry(self.globals.saved())
     }
@@ -94,7 +174,9 @@ impl Worlds {
         let (Some(mut all), Some(newer)) = (self.globals_on_entry.clone(), &newer) else {
             return newer.or_else(|| self.globals_on_entry.clone());
         };
-        Arc::make_mut(&mut all).update(newer);
+        let merged = Arc::make_mut(&mut all);
+        merged.update(newer);
+        merged.drop_unheld_objects(newer.objects.keys().cloned());
         Some(all)
     }
 
@@ -119,11 +201,13 @@ impl Worlds {
         if let Some(known) = &self.globals_on_entry {
             globals.update(known);
         }
+        globals.drop_unheld_objects([]);
         self.globals_on_entry = Some(Arc::new(globals));
     }
 
     /// Notes how the current room and the globals stand.
-    pub(crate) fn record(&mut self, Capture { mut room, mut globals }: Capture) {
+    pub(crate) fn record(&mut self, capture: Capture) {
+        let Capture { mut room, mut globals, objects, held_at_start } = capture;
         if self.scope == Scope::Game {
             // If the players live outside the room, that is where their values are.
             let mut players = room.take_players();
@@ -135,6 +219,11 @@ impl Worlds {
         }
         let mut all = self.globals.newest().clone();
         all.update(&globals);
+        // An object that does not exist at present, as in a section that is away, keeps its record.
+        let mut table = self.room().map(|own| own.world.newest().objects()).unwrap_or_default();
+        table.update(&all.objects());
+        table.update(&objects);
+        ownership::assign(&table, &held_at_start, &mut room, &mut all, &self.surroundings());
         self.globals.left = Some(all);
         if let Some(current) = self.room_mut() {
             current.world.left = Some(room);
@@ -142,13 +231,26 @@ impl Worlds {
     }
 
     /// Notes what is never set back, and tells whether that has changed.
-    pub(crate) fn remember(&mut self, mut room: Snapshot, mut globals: Snapshot) -> bool {
+    pub(crate) fn remember(&mut self, capture: PermanentCapture) -> bool {
+        let PermanentCapture { mut room, mut globals, objects } = capture;
         if self.scope == Scope::Game {
             globals.combine(&room.take_players());
         }
-        let room_changed =
-            !room.is_empty() && self.room_mut().is_some_and(|own| own.world.remember(room));
-        self.globals.remember(globals) || room_changed
+        let before = self.room().map(|own| own.world.clone()).unwrap_or_default();
+        let mut of_room = before.permanent_with(room);
+        let mut of_game = self.globals.permanent_with(globals);
+        let mut table = before.permanent_objects();
+        table.update(&self.globals.permanent_objects());
+        table.update(&objects);
+        ownership::assign_permanent(&table, &mut of_room, &mut of_game, &self.surroundings());
+
+        let has_room_changed = of_room != before.permanent;
+        let has_game_changed = of_game != self.globals.permanent;
+        if has_room_changed && let Some(own) = self.room_mut() {
+            own.world.permanent = of_room;
+        }
+        self.globals.permanent = of_game;
+        has_room_changed || has_game_changed
     }
 
     pub(crate) fn commit(&mut self) {

@@ -63,7 +63,7 @@ impl Run {
             }
             let room = self.progress.worlds.room_mut();
             for world in room.into_iter().flat_map(|room| room.world.snapshots_mut()) {
-                *world = Arc::new(Snapshot { nodes: Vec::new(), gone: world.gone.clone() });
+                *world = Arc::new(Snapshot { gone: world.gone.clone(), ..Snapshot::default() });
             }
             effects.extend(self.cancel_teleport());
             self.reload(ReloadReason::Edit, &mut effects);

@@ -17,8 +17,8 @@ use travel::Travel;
 use crate::life::{Countdown, Life};
 use crate::world::{NodeId, Section, Snapshot, Step};
 use crate::{
-    Capture, Contacts, Destination, Effect, FlagKind, Id, LifeRules, PlayerId, Progress, Rules,
-    Scope, State, Value,
+    Capture, Contacts, Destination, Effect, FlagKind, Id, LifeRules, PermanentCapture, PlayerId,
+    Progress, Rules, Scope, State, Value,
 };
 
 /// The id of debug mode's temporary checkpoint.
@@ -202,6 +202,21 @@ impl Run {
         }
     }
 
+    /// Notes how the world stands as a rest begins, and forgets what the rest sets back. That
+    /// decides which objects it sets back too: those that nothing longer-lived holds.
+    pub fn rest_from(&mut self, capture: Capture) {
+        self.progress.worlds.record(capture);
+        self.progress.worlds.rest();
+    }
+
+    /// Takes a rest into the last commit, which was captured before its nodes could be set back.
+    pub fn rest_after_capture(&mut self) {
+        self.progress.worlds.rest();
+        if let Some(commit) = self.commits.back_mut() {
+            commit.worlds.rest();
+        }
+    }
+
     /// Whether it is a level that was completed, whose replay starts fresh. A room is never replayed.
     pub fn is_finished(&self) -> bool {
         self.progress.completed && self.progress.worlds.scope == Scope::Level
@@ -235,8 +250,8 @@ impl Run {
     }
 
     /// Notes the tracked values that are never set back, inside and outside the level.
-    pub(crate) fn remember(&mut self, room: Snapshot, globals: Snapshot) -> bool {
-        self.progress.worlds.remember(room, globals)
+    pub(crate) fn remember(&mut self, capture: PermanentCapture) -> bool {
+        self.progress.worlds.remember(capture)
     }
 
     fn present(&self) -> impl Iterator<Item = PlayerId> + use<'_> {

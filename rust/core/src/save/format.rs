@@ -9,6 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::level_json::Level;
+use super::migration;
 use super::number_json::Whole;
 use super::outline::Outline;
 use super::{FormatError, Save};
@@ -16,7 +17,7 @@ use crate::world::Snapshot;
 use crate::{Id, Value};
 
 /// The format version that is written.
-pub const VERSION: i64 = 2;
+pub const VERSION: i64 = 3;
 
 /// The size of the largest save.
 pub const MAX_BYTES: usize = 64 << 20;
@@ -58,7 +59,7 @@ impl Save {
         if malformed {
             return Err(FormatError::NotText);
         }
-        let file: File = serde_json::from_str(&text).map_err(|error| diagnose(&text, error))?;
+        let file = parse(&text)?;
         let File { version, saved_at, play_time, info, last_level, uids, globals, levels } = file;
         let levels = levels
             .into_iter()
@@ -67,22 +68,34 @@ impl Save {
         let mut save =
             Self { saved_at: saved_at.0, play_time, info, last_level, globals, uids, levels };
         if version.0 == 1 {
-            migrate_from_version_1(&mut save);
+            migration::gather_globals(&mut save);
         }
         Ok(save)
     }
 }
 
-fn diagnose(text: &str, error: serde_json::Error) -> FormatError {
+fn parse(text: &str) -> Result<File, FormatError> {
     #[derive(Deserialize)]
     struct AnyVersion {
         version: Whole,
     }
-    match serde_json::from_str(text) {
-        Ok(AnyVersion { version: Whole(found) }) if found > VERSION => FormatError::Newer(found),
-        _ if text.chars().all(|c| c == '\0' || c.is_whitespace()) => FormatError::Empty,
-        _ if error.is_eof() => FormatError::CutOff(error),
-        _ => FormatError::Invalid(error),
+    // An older file that holds no object reads as it is.
+    let error = match serde_json::from_str(text) {
+        Ok(file) => return Ok(file),
+        Err(error) => error,
+    };
+    match serde_json::from_str(text).map(|file: AnyVersion| file.version.0) {
+        Ok(version) if version > VERSION => Err(FormatError::Newer(version)),
+        Ok(1 | 2) => {
+            let mut json = serde_json::from_str(text).map_err(FormatError::Invalid)?;
+            if !migration::move_objects_to_tables(&mut json) {
+                return Err(FormatError::Invalid(error));
+            }
+            serde_json::from_value(json).map_err(FormatError::Invalid)
+        }
+        _ if text.chars().all(|c| c == '\0' || c.is_whitespace()) => Err(FormatError::Empty),
+        _ if error.is_eof() => Err(FormatError::CutOff(error)),
+        _ => Err(FormatError::Invalid(error)),
     }
 }
 
@@ -130,14 +143,4 @@ struct File {
     #[serde(default)]
     globals: Arc<Snapshot>,
     levels: BTreeMap<Id, Level>,
-}
-
-/// Version 1 has no globals of its own: each level has a copy. The last level's are the newest, and
-/// the others' stand in for what that level does not list.
-fn migrate_from_version_1(save: &mut Save) {
-    let mut levels: Vec<_> = save.levels.iter().collect();
-    levels.sort_by_key(|(id, _)| **id == save.last_level);
-    for globals in levels.iter().filter_map(|(_, level)| level.progress.worlds.saved_globals()) {
-        Arc::make_mut(&mut save.globals).update(&globals);
-    }
 }

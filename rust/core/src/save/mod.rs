@@ -7,6 +7,7 @@ mod folder;
 mod format;
 mod lease;
 mod level_json;
+mod migration;
 mod number_json;
 mod outline;
 mod slot;
@@ -77,6 +78,13 @@ impl Save {
         }
         let place = progress.respawn_room().unwrap_or(&key.place).clone();
         self.levels.insert(key.progress_id(), Arc::new(SavedLevel { place, progress }));
+        if !self.globals.objects.is_empty() {
+            let mut held_by_rooms = Vec::new();
+            for level in self.levels.values() {
+                held_by_rooms.extend(level.progress.worlds.mentioned_by_rooms());
+            }
+            Arc::make_mut(&mut self.globals).drop_unheld_objects(held_by_rooms);
+        }
     }
 
     /// Whether it holds progress for a level.

@@ -10,7 +10,7 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::number_json::{Whole, WholeVisitor};
-use crate::value::{Count, Exact, MAX_NESTING, Type, Value, array_name, dictionary_name};
+use crate::value::{Count, Exact, MAX_NESTING, Object, Type, Value, array_name, dictionary_name};
 
 const OBJECT: &str = "Reference";
 
@@ -33,7 +33,10 @@ impl Serialize for Value {
             }
             Self::Doubles(numbers) => tagged(to, name, numbers),
             Self::Texts(texts) => tagged(to, name, texts),
-            Self::Object(object) => tagged(to, OBJECT, object),
+            Self::Object(object) => match **object {
+                Object::InMemory(_) => tagged(to, OBJECT, &Object::Unkept),
+                _ => tagged(to, OBJECT, object),
+            },
             Self::Array(None, items) => items.serialize(to),
             Self::Array(element, items) => tagged(to, &array_name(*element), items),
             Self::Dictionary(key, value, pairs) => {

@@ -1,5 +1,6 @@
 //! A [`Snapshot`] in JSON. It can hold a hundred thousand nodes, so it is written without a copy.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::format::project_scene;
 use crate::value::Exact;
-use crate::world::{Extra, NodeId, NodeState, Snapshot, Spawn};
+use crate::world::{Extra, NodeId, NodeState, ObjectState, ObjectTable, Snapshot, Spawn};
 use crate::{Id, Value};
 
 impl Serialize for Snapshot {
@@ -17,7 +18,34 @@ impl Serialize for Snapshot {
         let mut object = to.serialize_map(None)?;
         object.serialize_entry("gone", &self.gone)?;
         object.serialize_entry("nodes", &self.nodes)?;
+        if !self.objects.is_empty() {
+            object.serialize_entry("objects", &self.objects)?;
+        }
         object.end()
+    }
+}
+
+impl Serialize for ObjectTable {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(self.iter())
+    }
+}
+
+impl Serialize for ObjectState {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut object = to.serialize_map(None)?;
+        object.serialize_entry("class", &self.class)?;
+        object.serialize_entry("variables", &Variables(&self.variables))?;
+        optional(&mut object, "may_be_copy", self.may_be_copy.then_some(true))?;
+        object.end()
+    }
+}
+
+struct Variables<'a>(&'a [(Id, Value)]);
+
+impl Serialize for Variables<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(self.0.iter().map(|(name, value)| (name, value)))
     }
 }
 
@@ -29,6 +57,7 @@ impl Serialize for NodeState {
             let scene = Some(&*spawn.scene).filter(|scene| super::is_project_scene(scene));
             object.serialize_entry("scene", scene.unwrap_or_default())?;
             object.serialize_entry("name", &spawn.name)?;
+            optional(&mut object, "at_start", spawn.at_start.then_some(true))?;
         }
         optional(&mut object, "parent", self.parent())?;
         let pose = if self.unmoved { "start" } else { "pose" };
@@ -66,9 +95,27 @@ impl<'de> Deserialize<'de> for Snapshot {
             gone: Vec<NodeId>,
             #[serde(deserialize_with = "nodes")]
             nodes: Vec<NodeState>,
+            #[serde(default)]
+            objects: BTreeMap<Id, ReadObject>,
         }
-        Read::deserialize(from).map(|Read { gone, nodes }| Self { nodes, gone })
+        let read = Read::deserialize(from)?;
+        let mut objects = ObjectTable::default();
+        for (key, ReadObject { class, variables, may_be_copy }) in read.objects {
+            let values = variables.values.into_iter().flatten();
+            let variables = variables.names.into_iter().zip(values).collect();
+            objects.insert(key, ObjectState { class, variables, may_be_copy });
+        }
+        Ok(Self { nodes: read.nodes, gone: read.gone, objects })
     }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ReadObject {
+    class: Id,
+    variables: Properties,
+    #[serde(default)]
+    may_be_copy: bool,
 }
 
 fn nodes<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<NodeState>, D::Error> {
@@ -93,7 +140,8 @@ impl<'de> Visitor<'de> for Nodes {
             if *names != *properties.names {
                 names = properties.names.into();
             }
-            let spawn = scene.map(|ProjectScene(scene)| Spawn { scene, name });
+            let at_start = node.at_start;
+            let spawn = scene.map(|ProjectScene(scene)| Spawn { scene, name, at_start });
             let motion = motion.map(|motion| motion.map(|number| number.0));
             nodes.push(NodeState {
                 id,
@@ -116,6 +164,8 @@ struct ReadNode {
     scene: Option<ProjectScene>,
     #[serde(default)]
     name: Id,
+    #[serde(default)]
+    at_start: bool,
     parent: Option<NodeId>,
     pose: Option<[Exact<f32>; 6]>,
     start: Option<[Exact<f32>; 6]>,

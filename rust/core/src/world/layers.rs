@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Snapshot;
+use super::{ObjectTable, Snapshot};
 
 /// A capture, kept apart by what it returns to, so that a rest can change a room that is not loaded.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,6 +25,15 @@ pub struct WorldState {
 }
 
 impl Layers {
+    /// The objects that either layer owns.
+    pub(crate) fn objects(&self) -> ObjectTable {
+        let mut objects = ObjectTable::default();
+        for layer in [&self.until_rest, &self.checkpoint].into_iter().flatten() {
+            objects.update(&layer.objects);
+        }
+        objects
+    }
+
     /// Takes out what it holds of the players.
     pub(crate) fn take_players(&mut self) -> Self {
         let take = |layer: &mut Option<Arc<Snapshot>>| {
@@ -89,11 +98,16 @@ impl WorldState {
         (self.committed, self.left) = Default::default();
     }
 
-    /// Takes a capture of what is never set back, and tells whether that has changed.
-    pub(crate) fn remember(&mut self, permanent: Snapshot) -> bool {
-        let before = self.permanent.clone();
-        change(&mut self.permanent, &Some(Arc::new(permanent)), Snapshot::update);
-        self.permanent != before
+    /// What is never set back, with a `newer` capture of its nodes laid over it.
+    pub(crate) fn permanent_with(&self, newer: Snapshot) -> Option<Arc<Snapshot>> {
+        let mut permanent = self.permanent.clone();
+        change(&mut permanent, &Some(Arc::new(newer)), Snapshot::update);
+        permanent
+    }
+
+    /// The objects that are never set back.
+    pub(crate) fn permanent_objects(&self) -> ObjectTable {
+        self.permanent.as_ref().map(|layer| layer.objects.clone()).unwrap_or_default()
     }
 
     pub(crate) fn snapshots_mut(&mut self) -> impl Iterator<Item = &mut Arc<Snapshot>> {

@@ -5,6 +5,8 @@ mod diff;
 mod id;
 mod layers;
 mod node;
+mod objects;
+pub(crate) mod ownership;
 mod sections;
 mod snapshot;
 
@@ -13,5 +15,6 @@ pub use diff::{Extent, History, Operation, RestoreTarget, Wanted, diff};
 pub use id::{NodeId, Step};
 pub use layers::{Layers, WorldState};
 pub use node::{Moment, NodeFacts, NodeStatus, Origin, Presence, Recorded};
+pub use objects::{ObjectState, ObjectTable, WantedObjects, is_file_key};
 pub use sections::{Added, Section, Sections};
 pub use snapshot::{Extra, Motion, NodeState, Pose, Snapshot, Spawn, Values};

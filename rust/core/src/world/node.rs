@@ -29,6 +29,8 @@ impl Moment {
 pub enum Origin {
     /// The level, as it was loaded, or as a part of something else.
     Placed,
+    /// The level's code, as the level was set up. Another instance of the level may make another.
+    MadeAtStart,
     /// It appeared in the level's first frame, so the level most likely makes it.
     FirstFrame,
     /// It appeared during play.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::NodeId;
+use super::{NodeId, ObjectTable};
 use crate::{Id, Value};
 
 /// The tracked nodes at one moment.
@@ -17,6 +17,8 @@ pub struct Snapshot {
     pub nodes: Vec<NodeState>,
     /// The level's own nodes that did not.
     pub gone: Vec<NodeId>,
+    /// The objects that it owns. Its nodes may hold others, which another snapshot owns.
+    pub objects: ObjectTable,
 }
 
 /// One tracked node.
@@ -62,19 +64,47 @@ pub struct Extra {
     pub custom: Option<Value>,
 }
 
-/// A node that appeared during play.
+/// A node that code has made.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Spawn {
     /// Its scene file, or empty if it was built in code.
     pub scene: Id,
     /// Its name, or empty if the engine chose one.
     pub name: Id,
+    /// Whether the level's code made it while the level was being set up.
+    pub at_start: bool,
 }
 
 impl Snapshot {
+    /// One that lists only these nodes.
+    pub fn of_nodes(nodes: Vec<NodeState>) -> Self {
+        Self { nodes, ..Self::default() }
+    }
+
+    /// The keys of the objects that its nodes' variables hold.
+    pub fn held_keys(&self) -> Vec<Id> {
+        let mut keys = Vec::new();
+        for state in &self.nodes {
+            for value in state.values.iter().flatten() {
+                value.collect_keys(&mut keys);
+            }
+        }
+        keys
+    }
+
+    /// Drops the objects that are no files, and that neither its nodes nor `other_holders` lead to.
+    pub fn drop_unheld_objects(&mut self, other_holders: impl IntoIterator<Item = Id>) {
+        if !self.objects.is_empty() {
+            let mut roots = self.held_keys();
+            roots.extend(self.objects.files().cloned());
+            roots.extend(other_holders);
+            self.objects = self.objects.reachable_from(roots);
+        }
+    }
+
     /// Whether it lists nothing.
     pub fn is_empty(&self) -> bool {
-        self.nodes.is_empty() && self.gone.is_empty()
+        self.nodes.is_empty() && self.gone.is_empty() && self.objects.is_empty()
     }
 
     /// Its nodes by their ids.
@@ -93,6 +123,7 @@ impl Snapshot {
             }
         }
         self.gone.extend_from_slice(&other.gone);
+        self.objects.update(&other.objects);
     }
 
     /// Takes all that `newer` says, and keeps what it does not mention.
@@ -115,7 +146,8 @@ impl Snapshot {
     #[must_use]
     pub fn take_players(&mut self) -> Self {
         let nodes = self.nodes.extract_if(.., |state| state.id.is_in_player()).collect();
-        Self { nodes, gone: self.gone.extract_if(.., |id| id.is_in_player()).collect() }
+        let gone = self.gone.extract_if(.., |id| id.is_in_player()).collect();
+        Self { nodes, gone, objects: ObjectTable::default() }
     }
 
     /// The scene files of its spawns.

@@ -1,0 +1,175 @@
+//! From the older format versions to the current one.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value as Json, json};
+
+use super::Save;
+
+type Table = Map<String, Json>;
+
+/// Version 1 has no globals of its own: each level has a copy. The last level's are the newest, and
+/// the others' stand in for what that level does not list.
+pub fn gather_globals(save: &mut Save) {
+    let mut levels: Vec<_> = save.levels.iter().collect();
+    levels.sort_by_key(|(id, _)| **id == save.last_level);
+    for globals in levels.iter().filter_map(|(_, level)| level.progress.worlds.saved_globals()) {
+        Arc::make_mut(&mut save.globals).update(&globals);
+    }
+}
+
+/// Versions 1 and 2 have a copy of an object in each variable that holds it. This leaves its key
+/// there, and puts one record into the table of that world. Tells whether there was any object.
+pub fn move_objects_to_tables(file: &mut Json) -> bool {
+    let mut mover = Mover::default();
+    if let Some(globals) = file.get_mut("globals") {
+        mover.convert_world(globals, Holder::Global);
+    }
+    let last_level = file.get("last_level").and_then(Json::as_str).map(String::from);
+    if let Some(Json::Object(levels)) = file.get_mut("levels") {
+        // Each room has its own copy of a resource file. That of the last level is the newest.
+        let mut levels: Vec<_> = levels.iter_mut().collect();
+        levels.sort_by_key(|(id, _)| Some(*id) != last_level.as_ref());
+        for (_, level) in levels {
+            mover.convert_level(level);
+        }
+    }
+    if !mover.files.is_empty()
+        && let Json::Object(file) = file
+    {
+        let globals = file.entry("globals").or_insert(json!({"gone": [], "nodes": []}));
+        add_records(globals, mover.files);
+    }
+    mover.has_found_any
+}
+
+/// Whose world is being converted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Holder {
+    Room,
+    Global,
+}
+
+#[derive(Default)]
+struct Mover {
+    /// The resource files that rooms held, with all that they hold. They are the game's now.
+    files: Table,
+    has_found_any: bool,
+}
+
+/// Where in a world a value lies.
+#[derive(Clone, Copy)]
+struct Site {
+    holder: Holder,
+    /// Whether it names nodes by their paths from the scene tree's root.
+    names_from_root: bool,
+    in_object: bool,
+    in_file: bool,
+}
+
+impl Mover {
+    fn convert_level(&mut self, level: &mut Json) {
+        let globals = [
+            "autoloads_on_entry",
+            "autoloads",
+            "autoloads_extra/until_rest",
+            "autoloads_extra/permanent",
+        ];
+        for path in globals {
+            if let Some(world) = level.pointer_mut(&format!("/{path}")) {
+                self.convert_world(world, Holder::Global);
+            }
+        }
+        self.convert_room(level);
+        let last = level.get("reached").and_then(Json::as_array).and_then(|all| all.last());
+        let active_room = last.and_then(|reached| reached.get("room")?.as_u64()).unwrap_or(0);
+        if let Some(Json::Array(rooms)) = level.get_mut("rooms") {
+            let mut rooms: Vec<_> = (0..).zip(rooms).collect();
+            rooms.sort_by_key(|(index, _)| *index != active_room);
+            for (_, room) in rooms {
+                self.convert_room(room);
+            }
+        }
+    }
+
+    fn convert_room(&mut self, room: &mut Json) {
+        for path in ["/world_extra/permanent", "/world", "/world_extra/until_rest"] {
+            if let Some(world) = room.pointer_mut(path) {
+                self.convert_world(world, Holder::Room);
+            }
+        }
+    }
+
+    fn convert_world(&mut self, world: &mut Json, holder: Holder) {
+        let mut table = Table::new();
+        let Some(Json::Array(nodes)) = world.get_mut("nodes") else { return };
+        for node in nodes {
+            let id = node.get("id").and_then(Json::as_str).unwrap_or_default();
+            let names_from_root = holder == Holder::Global && !id.starts_with("<player ");
+            let site = Site { holder, names_from_root, in_object: false, in_file: false };
+            if let Some(Json::Object(properties)) = node.get_mut("properties") {
+                for value in properties.values_mut() {
+                    self.convert_value(value, site, &mut table);
+                }
+            }
+        }
+        add_records(world, table);
+    }
+
+    fn convert_value(&mut self, value: &mut Json, site: Site, table: &mut Table) {
+        if let Some(instance) = value.pointer_mut("/Reference/instance") {
+            let key = self.convert_object(instance.take(), site, table);
+            *value = json!({"Reference": {"object": key}});
+        } else if let Some(Json::String(id)) = value.pointer_mut("/Reference/node") {
+            if site.in_object && site.names_from_root && !id.starts_with("<player ") {
+                id.insert_str(0, "/root/");
+            }
+        } else if let Json::Array(items) = value {
+            for item in items {
+                self.convert_value(item, site, table);
+            }
+        } else if let Json::Object(tagged) = value {
+            for body in tagged.values_mut() {
+                self.convert_value(body, site, table);
+            }
+        }
+    }
+
+    /// Returns the object's key. What is not as it should be is left for the reader to refuse.
+    fn convert_object(&mut self, mut instance: Json, site: Site, table: &mut Table) -> Json {
+        self.has_found_any = true;
+        let text = |field| instance.get(field).and_then(Json::as_str).map(String::from);
+        let file = text("file").filter(|file| !file.is_empty());
+        let site = Site { in_object: true, in_file: site.in_file || file.is_some(), ..site };
+        let class = text("class");
+        let Some(key) = file.or(text("key")) else { return Json::Null };
+        // An object that holds itself has its variables only at the outermost place.
+        let Some(Json::Array(pairs)) = instance.get_mut("variables") else { return key.into() };
+        let mut variables = Table::new();
+        for pair in pairs {
+            let Some([Json::String(name), value]) = pair.as_array_mut().map(Vec::as_mut_slice)
+            else {
+                return Json::Null;
+            };
+            self.convert_value(value, site, table);
+            variables.insert(name.clone(), value.take());
+        }
+        let may_be_copy = site.holder == Holder::Room && !site.in_file;
+        let owner =
+            if site.holder == Holder::Room && site.in_file { &mut self.files } else { table };
+        let record = json!({"class": class, "variables": variables, "may_be_copy": may_be_copy});
+        owner.entry(&key).or_insert(record);
+        key.into()
+    }
+}
+
+/// Adds those of `records` that the world does not have.
+fn add_records(world: &mut Json, records: Table) {
+    if let Json::Object(world) = world
+        && let Json::Object(table) = world.entry("objects").or_insert(json!({}))
+    {
+        for (key, record) in records {
+            table.entry(key).or_insert(record);
+        }
+    }
+}
