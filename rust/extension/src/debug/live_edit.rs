@@ -37,7 +37,8 @@ fn apply(edit: &VarArray) -> Option<()> {
     for level in
         session::get().services.levels.open().iter().filter(|level| level.scene_file() == scene)
     {
-        level.edit_node(&level.root.get_node_or_null(&path)?, &|state| {
+        let (property, value) = (property.clone(), value.clone());
+        level.edit_node(&level.root.get_node_or_null(&path)?, move |state| {
             set(state, &property, &value)
         });
     }

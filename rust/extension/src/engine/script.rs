@@ -47,3 +47,14 @@ pub fn named_with(list: &Array<VarDictionary>, usage: PropertyUsageFlags) -> Vec
     let matching = list.iter_shared().filter(|info| used(info) & usage.ord() != 0);
     matching.filter_map(|info| field(&info, "name")).collect()
 }
+
+/// The class that a script variable is declared with, or empty.
+pub fn declared_class(object: &Object, variable: &StringName) -> String {
+    let Some(script) = script_of(object) else { return String::new() };
+    for info in script.get_script_property_list().iter_shared() {
+        if field(&info, "name").as_ref() == Some(variable) {
+            return field(&info, "class_name").unwrap_or_default();
+        }
+    }
+    String::new()
+}

@@ -45,6 +45,11 @@ impl Subscription {
         self.source.is_instance_valid()
     }
 
+    /// Whether both are on one object.
+    pub fn has_source_of(&self, other: &Self) -> bool {
+        super::same(&self.source, &other.source)
+    }
+
     /// Whether it is `node`'s signal.
     pub fn is_on(&self, node: &Gd<Node>) -> bool {
         super::same(&self.source, node)

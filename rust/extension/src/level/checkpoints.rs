@@ -59,6 +59,11 @@ impl Checkpoints {
         self.by_id.borrow_mut().remove(&identity.id)
     }
 
+    /// The checkpoints that have ids.
+    pub(super) fn all(&self) -> Vec<CheckpointRef> {
+        self.by_id.borrow().values().cloned().collect()
+    }
+
     /// Forgets every id, and returns the checkpoints.
     pub(super) fn take_all(&self) -> Vec<CheckpointRef> {
         self.identities.take();

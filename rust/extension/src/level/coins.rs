@@ -60,7 +60,7 @@ pub fn is_unseen(contact: &Contact, player: &Gd<Node2D>) -> bool {
 /// Reports a touch of `coin`, if it is a tracked coin.
 pub fn touch(level: &Level, player: PlayerId, coin: InstanceId) {
     if let Some(kind) = level.worlds.coin_kind(coin) {
-        level.worlds.each(|world| world.mark(coin, NodeStatus::Touched));
+        level.worlds.change_each(move |world| world.mark(coin, NodeStatus::Touched));
         let pickup = Pickup { kind, amount: 1, token: Some(token(coin)) };
         level.report(player, |run| run.collect(player, pickup));
     }
@@ -69,7 +69,7 @@ pub fn touch(level: &Level, player: PlayerId, coin: InstanceId) {
 /// The pickup or coin with this token was counted.
 pub fn collected(level: &Level, token: u64) {
     let Some(instance) = InstanceId::try_from_i64(token.cast_signed()) else { return };
-    level.worlds.each(|world| world.mark(instance, NodeStatus::Collected));
+    level.worlds.change_each(move |world| world.mark(instance, NodeStatus::Collected));
     if let Some((node, Trigger::Pickup(_, vanish))) = Trigger::with_token(token) {
         vanish(&node);
     }

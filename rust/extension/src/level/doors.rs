@@ -26,11 +26,7 @@ pub fn missing_scene(scene: &str) -> String {
 
 /// Puts the players at the door that `door` leads to. That is where they have entered the level.
 pub(super) fn arrive(level: &Level, door: &Door) -> Vec<Effect> {
-    let info = |node: Gd<Node>| {
-        if let Trigger::Door(info) = Trigger::of(&node)? { Some(info) } else { None }
-    };
-    let doors: Vec<DoorInfo> =
-        tree::group_under(&level.root, GROUP).into_iter().filter_map(info).collect();
+    let doors = doors_under(&level.root);
     let wanted = &door.target_door;
     let target = doors.iter().find(|info| !wanted.is_empty() && info.id == *wanted);
     if target.is_none() && !wanted.is_empty() {
@@ -52,4 +48,20 @@ pub(super) fn arrive(level: &Level, door: &Door) -> Vec<Effect> {
     };
     level.players.start_at_door(place);
     level.run.change(|run| run.move_players(place.to_array()))
+}
+
+/// Where a player arrives at the door with this id.
+pub(super) fn spawn_of(root: &Gd<Node>, id: &str) -> Option<Vector2> {
+    let door = doors_under(root).into_iter().find(|door| !id.is_empty() && *door.id == *id)?;
+    Some(door.spawn)
+}
+
+fn doors_under(root: &Gd<Node>) -> Vec<DoorInfo> {
+    let mut doors = Vec::new();
+    for node in tree::group_under(root, GROUP) {
+        if let Some(Trigger::Door(info)) = Trigger::of(&node) {
+            doors.push(info);
+        }
+    }
+    doors
 }

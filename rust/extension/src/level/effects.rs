@@ -35,7 +35,10 @@ fn apply(level: &Level, effect: Effect) {
         Effect::Place(player) => place(level, player),
         Effect::RestoreWorld => restore(level),
         Effect::RestoreRoom => restore_part(level, Extent::WithoutPlayers),
-        Effect::Rest => restore_part(level, Extent::Only(Moment::Rest)),
+        Effect::Rest => {
+            level.worlds.begin_rest();
+            restore_part(level, Extent::Only(Moment::Rest));
+        }
         Effect::ChangeScene(file) => reload::change_scene(level, file),
         Effect::DoorEntered(token) => {
             if let Some((node, Trigger::Door(door))) = Trigger::with_token(token) {
@@ -132,7 +135,7 @@ pub fn capture(level: &Level) {
         player.set_blinking(None);
         player.note_parent();
     }
-    if let Some(spawn) = level.worlds.commit().filter(|_| level.settings().persisted) {
+    if let Some(spawn) = level.worlds.commit(level.settings().persisted) {
         level.warn_once(format_args!(
             "{spawn} was spawned with no scene file in the project, so no save can bring it \
             back. Make it a scene."

@@ -16,6 +16,7 @@ use super::{DebugStart, Level, doors, effects, saving};
 use crate::engine::{Held, Subscription, defer, same, tree};
 use crate::player::Context;
 use crate::rebuild::RootOverrides;
+use crate::tracking::read_closed_globals;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Phase {
@@ -50,6 +51,11 @@ pub struct Lifecycle {
 }
 
 impl Lifecycle {
+    /// Whether its root has yet to be ready.
+    pub fn is_entering(&self) -> bool {
+        self.phase.get() == Phase::Entering
+    }
+
     /// Whether it has begun and is still in the tree.
     pub fn has_begun(&self) -> bool {
         matches!(self.phase.get(), Phase::Opening | Phase::Running)
@@ -76,6 +82,11 @@ impl Lifecycle {
 
     pub(super) fn game_settings(&self) -> Option<(Scope, Option<String>)> {
         self.game_settings.borrow().clone()
+    }
+
+    /// Keeps a connection for as long as the level exists.
+    pub(super) fn keep(&self, subscription: Subscription) {
+        self.subscriptions.borrow_mut().push(subscription);
     }
 
     pub(super) fn start_with(&self, effects: Vec<Effect>) {
@@ -165,6 +176,7 @@ impl Lifecycle {
         if self.phase.get() != Phase::Entering || !is_ready {
             return;
         }
+        level.players.undo_moves_ahead();
         level.prepare();
         self.check_game_settings(level);
         let key = level.key();
@@ -343,7 +355,7 @@ impl Lifecycle {
         if level.run.read(|run| run.is_finished()) && level.queue.take_capture() {
             let mut retained = take_retained(level);
             if let Some(world) = &mut retained.worlds.globals {
-                let capture = capture_for_replay(world);
+                let capture = capture_for_replay(read_closed_globals(world));
                 level.run.change(|run| run.captured(capture));
             }
             level.run.services.retained.borrow_mut().insert(level.run.id(), retained);
@@ -354,7 +366,7 @@ impl Lifecycle {
 
 /// Records the level as it is left, or rolls it back if the players are down.
 fn record_leaving(level: &Level) {
-    saving::capture_if_due(level);
+    saving::capture_before_closing(level);
     level.remove_from_checkpoint(level.worlds.take_dead());
     level.remove_from_checkpoint(level.worlds.about_to_be_freed());
     if !level.run.with_game(|game, id| game.outlives_level(id)) {
@@ -372,7 +384,7 @@ fn record_leaving(level: &Level) {
     for effect in level.run.change(|run| run.settle_before_leaving()) {
         effects::carry_out(level, effect);
     }
-    if let Some(capture) = level.worlds.capture() {
+    if let Some(capture) = level.worlds.capture_leaving() {
         level.run.with_game(|game, id| game.record_leaving(id, Some(capture)));
     }
 }
@@ -407,11 +419,7 @@ fn siblings(level: &Level) -> impl Iterator<Item = Rc<Level>> {
 
 /// A game often adds the next level, or this one again, before the last one is freed.
 fn close_predecessors(level: &Level, key: &LevelKey) {
-    for other in level.run.services.levels.open() {
-        if tree::is_doomed(&other.root) && !same(&other.root, &level.root) {
-            other.lifecycle.close(&other);
-        }
-    }
+    close_doomed(level);
     let is_twin =
         |other: &Rc<Level>| other.lifecycle.is_running() && other.key().shares_progress_with(key);
     let any_room = || {
@@ -429,6 +437,15 @@ fn close_predecessors(level: &Level, key: &LevelKey) {
         && let Some(twin) = siblings(level).find(is_twin).or_else(any_room)
     {
         twin.lifecycle.close(&twin);
+    }
+}
+
+/// Closes the other levels that are about to be freed.
+pub(super) fn close_doomed(level: &Level) {
+    for other in level.run.services.levels.open() {
+        if tree::is_doomed(&other.root) && !same(&other.root, &level.root) {
+            other.lifecycle.close(&other);
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 //! only for a moment, and never across a call into a node. The worlds are the exception; what needs
 //! them while they are busy waits in the queue.
 
+mod ahead;
 mod checkpoints;
 mod coins;
 pub mod doors;
@@ -27,6 +28,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt::Display;
 use std::rc::{Rc, Weak};
 
+pub use ahead::{set_up_ahead, when_entered};
 use checkpoints::Checkpoints;
 use checkpoints_core::world::NodeState;
 use checkpoints_core::{Effect, LevelKey, Ordering, Place, PlayerId, Rules, Run, Scope, Touch};
@@ -67,6 +69,7 @@ pub struct Level {
     /// Checkpoints that have entered the tree, and have no id yet.
     new_checkpoints: RefCell<Vec<CheckpointRef>>,
     drain_scheduled: Cell<bool>,
+    has_set_up_ahead: Cell<bool>,
     observer: OnceCell<Box<dyn Observer>>,
 }
 
@@ -92,6 +95,7 @@ impl Level {
             settings: RefCell::default(),
             new_checkpoints: RefCell::default(),
             drain_scheduled: Cell::new(false),
+            has_set_up_ahead: Cell::new(false),
             observer: OnceCell::new(),
         })
     }
@@ -127,14 +131,17 @@ impl Level {
     pub fn prepare(&self) {
         self.find_players(if self.lifecycle.is_running() { Search::Quick } else { Search::Full });
         self.refresh();
-        self.lifecycle.attach(self);
+        // A setter that asks ahead of the level's `_ready` must not fix its progress.
+        if !self.is_setting_values() {
+            self.lifecycle.attach(self);
+        }
         self.add_checkpoints();
     }
 
     /// Finds a player for each manager that has none.
     pub fn find_players(&self, search: Search) {
         for found in self.players.find(search) {
-            self.worlds.each(|world| world.set_player(found.id, &found.node));
+            self.worlds.set_player(found.id, found.node);
             if self.lifecycle.is_running() && self.key().scope == Scope::Game && found.is_first {
                 self.worlds.list_globals(Vec::new());
             }
@@ -215,17 +222,23 @@ impl Level {
     }
 
     /// Changes what a node returns to, because it was edited while the game runs.
-    pub fn edit_node(&self, node: &Gd<Node>, edit: &dyn Fn(&mut NodeState)) {
-        self.worlds.each(|world| {
-            if let Some(id) = world.edit_start(node, edit) {
-                self.run.change(|run| run.edit_node(&id, edit));
+    pub fn edit_node(&self, node: &Gd<Node>, edit: impl Fn(&mut NodeState) + 'static) {
+        let (run, node) = (self.run.clone(), node.clone());
+        self.worlds.change_each(move |world| {
+            if let Some(id) = node.alive().and_then(|node| world.edit_start(&node, &edit)) {
+                run.change(|run| run.edit_node(&id, &edit));
             }
         });
     }
 
     /// Makes a section one that was never seen before, with all that is in it.
     pub fn forget(&self, section: &Gd<Node>) {
-        self.worlds.each(|world| world.forget(section));
+        let forgotten = section.clone();
+        self.worlds.change_each(move |world| {
+            if forgotten.is_instance_valid() {
+                world.forget(&forgotten);
+            }
+        });
         let inside = tree::family(section).into_iter();
         for checkpoint in inside.filter_map(|node| self.checkpoints.remove(node.instance_id())) {
             self.checkpoint_entered(checkpoint);
@@ -298,6 +311,23 @@ impl Level {
             return R::default();
         }
         self.run.change(report)
+    }
+
+    /// The same for a report that would cost a life. What a setter does during a restore is never one.
+    pub fn report_harm<R: Default>(
+        &self,
+        player: PlayerId,
+        report: impl FnOnce(&mut Run) -> R,
+    ) -> R {
+        if self.is_setting_values() {
+            return R::default();
+        }
+        self.report(player, report)
+    }
+
+    /// Whether the game's setters are being called with recorded values.
+    pub fn is_setting_values(&self) -> bool {
+        self.worlds.is_setting_values()
     }
 
     /// Gives the rules a command, and carries out as much of it as is allowed right now.

@@ -32,7 +32,13 @@ pub fn check(level: &Level) {
         });
         let has_jumped = before.distance_to(now) > REACH * 1.5 + speed;
         let is_start = |start: Vector2| start.distance_to(now) <= REACH + speed.min(REACH);
-        if has_jumped && spawn.or(slot.start.get()).is_some_and(is_start) {
+        let is_at_start = match spawn {
+            Some(spawn) => is_start(spawn),
+            None => {
+                [slot.start.get(), slot.place_in_ready.get()].into_iter().flatten().any(is_start)
+            }
+        };
+        if has_jumped && is_at_start {
             level.accept(level.run.change(|run| run.died_by_game(slot.id)), Context::Safe);
         }
     }

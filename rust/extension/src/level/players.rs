@@ -22,6 +22,14 @@ pub struct Players {
     slots: RefCell<Vec<Rc<PlayerSlot>>>,
     /// Where they came in, if that was by a door. A reload keeps it.
     pub(super) door_start: Cell<Option<Vector2>>,
+    moves_ahead: RefCell<Vec<MoveAhead>>,
+}
+
+/// A player who was moved for the root's `_ready`.
+struct MoveAhead {
+    player: Gd<Node2D>,
+    from: Vector2,
+    to: Vector2,
 }
 
 /// The nodes of one [`PlayerId`].
@@ -33,6 +41,8 @@ pub struct PlayerSlot {
     pub settings: Cell<PlayerSettings>,
     /// Where the player stood when the level began.
     pub start: Cell<Option<Vector2>>,
+    /// Where the root's `_ready` found it, if that was elsewhere. A game may keep that as its own start.
+    pub place_in_ready: Cell<Option<Vector2>>,
     /// Where the last respawn, load or door put it.
     last_placed: Cell<Option<Vector2>>,
     /// A move was due while there was no player.
@@ -73,7 +83,14 @@ impl PlayerSlot {
 
 impl Players {
     pub(super) fn new(root: Gd<Node>, run: RunHandle, checkpoints: Rc<Checkpoints>) -> Self {
-        Self { root, run, checkpoints, slots: RefCell::default(), door_start: Cell::default() }
+        Self {
+            root,
+            run,
+            checkpoints,
+            slots: RefCell::default(),
+            door_start: Cell::default(),
+            moves_ahead: RefCell::default(),
+        }
     }
 
     pub fn slots(&self) -> Vec<Rc<PlayerSlot>> {
@@ -212,6 +229,27 @@ impl Players {
                 find::advice(&manager)
             };
             self.run.warn_once(&manager, advice);
+        }
+    }
+
+    /// Puts a player where it is going to begin, for the root's `_ready` to find it there.
+    pub(super) fn move_ahead(&self, id: PlayerId, mut player: Gd<Node2D>, to: Vector2) {
+        let from = player.get_global_position();
+        player.set_global_position(to);
+        if let Some(slot) = self.slot(id) {
+            slot.place_in_ready.set(Some(to));
+        }
+        self.moves_ahead.borrow_mut().push(MoveAhead { player, from, to });
+    }
+
+    /// Takes that back unless the game has moved the player since, so that the level's own start is known.
+    pub(super) fn undo_moves_ahead(&self) {
+        for MoveAhead { player, from, to } in self.moves_ahead.take() {
+            if let Some(mut player) = player.in_tree()
+                && player.get_global_position().distance_to(to) < 0.01
+            {
+                player.set_global_position(from);
+            }
         }
     }
 

@@ -70,19 +70,40 @@ impl EffectQueue {
 
     /// Removes a capture that waits for nothing but announcements, and tells whether there was one.
     pub fn take_capture(&self) -> bool {
-        let mut effects = self.effects.borrow_mut();
-        let touches_world = |effect: &Effect| {
-            matches!(
-                effect,
-                Effect::Capture
-                    | Effect::RestoreWorld
-                    | Effect::RestoreRoom
-                    | Effect::Rest
-                    | Effect::Reload
-            )
-        };
-        let next = effects.iter().position(touches_world);
-        let due = next.filter(|&index| effects.get(index) == Some(&Effect::Capture));
-        due.and_then(|index| effects.remove(index)).is_some()
+        self.take_next(&[Effect::Capture])
     }
+
+    /// The same for a rest and the capture that follows it.
+    pub fn take_rest_and_capture(&self) -> bool {
+        self.take_next(&[Effect::Rest, Effect::Capture])
+    }
+
+    /// Removes `wanted`, if those are the next effects that touch the world.
+    fn take_next(&self, wanted: &[Effect]) -> bool {
+        let mut effects = self.effects.borrow_mut();
+        let mut next = Vec::new();
+        for (index, effect) in effects.iter().enumerate() {
+            if touches_world(effect) && next.len() < wanted.len() {
+                next.push(index);
+            }
+        }
+        if !next.iter().filter_map(|&index| effects.get(index)).eq(wanted) {
+            return false;
+        }
+        for index in next.into_iter().rev() {
+            effects.remove(index);
+        }
+        true
+    }
+}
+
+fn touches_world(effect: &Effect) -> bool {
+    matches!(
+        effect,
+        Effect::Capture
+            | Effect::RestoreWorld
+            | Effect::RestoreRoom
+            | Effect::Rest
+            | Effect::Reload
+    )
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use checkpoints_core::save::{Backup, Save, SaveError};
-use checkpoints_core::{Effect, Game, NotSaved};
+use checkpoints_core::{Effect, Game, GlobalChanges, NotSaved};
 use godot::classes::Time;
 use godot::global::Error;
 use godot::obj::Singleton;
@@ -12,6 +12,7 @@ use super::{Level, Services, effects};
 use crate::engine::browser;
 use crate::engine::message::warn;
 use crate::player::Context;
+use crate::tracking::write_closed_globals;
 
 /// Where saves are kept.
 pub const FOLDER: &str = "user://checkpoints";
@@ -78,6 +79,19 @@ pub(super) fn capture_if_due(level: &Level) {
     if level.lifecycle.is_running() && !level.worlds.is_busy() && level.queue.take_capture() {
         effects::capture(level);
     }
+}
+
+/// The same as a level closes, when no rest can set its nodes back any more. The commit must not be lost
+/// for that, or its save would have a coin both banked and in the level.
+pub(super) fn capture_before_closing(level: &Level) {
+    if level.lifecycle.is_running()
+        && !level.worlds.is_busy()
+        && level.queue.take_rest_and_capture()
+    {
+        effects::capture(level);
+        level.run.change(|run| run.rest_after_capture());
+    }
+    capture_if_due(level);
 }
 
 /// The progress as text, with the slot's other levels if it is persisted.
@@ -161,9 +175,9 @@ pub fn new_game(services: &Services, slot: &str) -> Result<(), SaveError> {
     services.drop_unused();
     let worlds: Vec<_> =
         services.retained.take().into_values().map(|retained| retained.worlds.globals).collect();
-    for world in worlds.into_iter().chain([services.last_globals.take()]).flatten() {
-        world.write_values(&first);
-    }
+    let worlds: Vec<_> =
+        worlds.into_iter().chain([services.last_globals.take()]).flatten().collect();
+    write_closed_globals(&services.objects, &worlds, &GlobalChanges::to(first));
     Ok(())
 }
 

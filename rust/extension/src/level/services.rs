@@ -16,7 +16,7 @@ use crate::engine::message::Warnings;
 use crate::engine::physics::PhysicsFrames;
 use crate::engine::{same, tree};
 use crate::player::SensedAreas;
-use crate::tracking::{Discovery, World};
+use crate::tracking::{Discovery, Objects, World};
 use crate::visuals::fade::Fade;
 
 /// The session owns this, and lends it to each level.
@@ -24,6 +24,7 @@ pub struct Services {
     pub game: RefCell<Game>,
     pub levels: Levels,
     pub discovery: Rc<Discovery>,
+    pub objects: Rc<Objects>,
     pub areas: SensedAreas,
     pub physics: PhysicsFrames,
     pub warnings: Warnings,
@@ -49,6 +50,7 @@ impl Services {
                 game: RefCell::new(game),
                 levels: Levels::default(),
                 discovery: Discovery::new(warnings.clone(), move |coin| coins::watch(&this, coin)),
+                objects: Rc::default(),
                 areas: SensedAreas::default(),
                 physics: PhysicsFrames::default(),
                 warnings,

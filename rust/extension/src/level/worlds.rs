@@ -1,18 +1,22 @@
-//! A level's two tracked worlds: its own nodes, and the globals around it, such as autoloads.
-//!
-//! They are kept apart because a reload rebuilds the first and leaves the second as it is.
+//! Between a level's run and its tracked nodes: what is captured for the rules, and what they want set.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use checkpoints_core::world::{Extent, History, Layers, Moment, Snapshot};
-use checkpoints_core::{Capture, Id, PlayerId, Point, Scope};
+use checkpoints_core::world::{
+    Extent, History, Layers, NodeId, ObjectTable, Snapshot, is_file_key,
+};
+use checkpoints_core::{Capture, GlobalChanges, Id, LevelStart, PlayerId, Point, Scope};
 use godot::prelude::*;
 
 use super::{RunHandle, coins};
-use crate::engine::{same, tree};
-use crate::tracking::{Audit, LoadPhase, Paths, SpawnRecipes, Suspect, World};
+use crate::engine::{Held, same, tree};
+use crate::player::body;
+use crate::tracking::{
+    Audit, Goal, LoadPhase, Pass, Paths, SpawnRecipes, Suspect, TrackedWorlds, World,
+};
 
 /// The start of one of the engine's two kinds of frame.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,17 +26,20 @@ pub enum Frame {
 }
 
 /// A capture or a restore calls into the game, which may call back. Such a call finds the worlds
-/// busy, and does nothing.
+/// busy: a question gets no answer, and a change is made as soon as they are free.
 pub struct Worlds {
     run: RunHandle,
     state: RefCell<State>,
+    queued: RefCell<VecDeque<Change>>,
+    players: RefCell<Vec<Gd<Node2D>>>,
+    is_setting_values: Cell<bool>,
 }
 
+type Change = Box<dyn FnOnce(&mut State)>;
+
 struct State {
-    level: World,
-    /// None while the level is closed, because its next instance takes it over.
-    globals: Option<World>,
-    /// The snapshot that `globals` has as the level's start.
+    tracked: TrackedWorlds,
+    /// The snapshot that the globals have as the level's start.
     globals_start: Option<Arc<Snapshot>>,
     history: History,
     /// Progress is about to be applied, so the nodes have nothing to be remembered yet.
@@ -45,6 +52,7 @@ struct State {
 #[derive(Default)]
 pub struct RetainedWorlds {
     spawn_recipes: SpawnRecipes,
+    embedded_at_start: ObjectTable,
     pub globals: Option<World>,
 }
 
@@ -52,103 +60,211 @@ impl State {
     /// Nodes that are added after a checkpoint or a respawn are spawns, even in the first frame.
     fn note_play(&mut self) {
         if self.history == History::Played {
-            self.level.set_phase(LoadPhase::EarlyPlay);
+            self.tracked.level.set_phase(LoadPhase::EarlyPlay);
         }
     }
 
-    fn both(&mut self) -> impl Iterator<Item = &mut World> {
-        std::iter::once(&mut self.level).chain(&mut self.globals)
+    /// Tells a global from another with the same id.
+    fn instance_of(&self, id: &NodeId) -> u64 {
+        let outside = self.tracked.globals.as_ref().and_then(|world| world.instance_of(id));
+        outside.or_else(|| self.tracked.level.instance_of(id)).map_or(0, coins::token)
     }
 
-    fn capture_globals(&mut self, moment: Moment) -> Snapshot {
-        self.globals.as_mut().map(|world| world.capture(moment)).unwrap_or_default()
-    }
-
-    /// All that is tracked outside the level, and in a game of rooms of the players too.
-    fn live_globals(&mut self, scope: Scope) -> Snapshot {
-        let mut globals = self.capture_globals(Moment::LevelStart);
+    fn set_globals_start(&mut self, start: Arc<Snapshot>, scope: Scope) {
+        let Some(globals) = &mut self.tracked.globals else { return };
+        if self.globals_start.as_ref().is_some_and(|known| Arc::ptr_eq(known, &start)) {
+            return;
+        }
+        globals.set_start(&start);
         if scope == Scope::Game {
-            globals.combine(&self.level.capture_players());
+            self.tracked.level.set_start(&Snapshot::clone(&start).take_players());
         }
-        globals
+        self.globals_start = Some(start);
     }
 
-    fn capture(&mut self) -> Capture {
-        let layers = |world: &mut World| {
-            let [checkpoint, until_rest] =
-                [Moment::Checkpoint, Moment::Rest].map(|moment| Arc::new(world.capture(moment)));
-            Layers {
-                checkpoint: Some(checkpoint),
-                until_rest: Some(until_rest).filter(|layer| !layer.is_empty()),
-            }
-        };
-        Capture {
-            room: layers(&mut self.level),
-            globals: self.globals.as_mut().map(layers).unwrap_or_default(),
+    fn close(&mut self) -> RetainedWorlds {
+        for world in self.tracked.both() {
+            world.close();
         }
-    }
-
-    fn write_globals(&mut self, mut values: Snapshot) {
-        if let Some(globals) = &self.globals {
-            globals.write_values(&values);
+        self.globals_start = None;
+        RetainedWorlds {
+            spawn_recipes: self.tracked.level.spawn_recipes(),
+            embedded_at_start: self.tracked.embedded_at_start(),
+            globals: self.tracked.globals.take(),
         }
-        self.level.write_values(&values.take_players());
     }
 }
 
-/// The globals as they stand, as what the replay of a completed level begins with.
-pub fn capture_for_replay(globals: &mut World) -> Capture {
-    let checkpoint = Some(Arc::new(globals.capture(Moment::LevelStart)));
-    Capture { globals: Layers { checkpoint, until_rest: None }, ..Capture::default() }
+/// A capture of `globals` alone, as what the replay of a completed level begins with.
+pub fn capture_for_replay(globals: Snapshot) -> Capture {
+    let globals = Layers { checkpoint: Some(Arc::new(globals)), until_rest: None };
+    Capture { globals, ..Capture::default() }
 }
 
 impl Worlds {
     pub(super) fn new(root: &Gd<Node>, run: RunHandle, paths: Rc<Paths>) -> Self {
-        let (own, services) = (root.clone(), run.services.clone());
+        let own = root.clone();
+        let services = run.services.clone();
         let owns = move |node: &Gd<Node>| {
             services.levels.containing(node).is_some_and(|level| same(&level.root, &own))
         };
+        let level =
+            World::new(run.services.discovery.clone(), run.services.objects.clone(), paths, owns);
         let state = State {
-            level: World::new(run.services.discovery.clone(), paths, owns),
-            globals: None,
+            tracked: TrackedWorlds::new(level),
             globals_start: None,
             history: History::Fresh,
             is_loading: true,
             first_frame: Some(vec![Frame::Physics, Frame::Process]),
         };
-        Self { run, state: RefCell::new(state) }
+        Self {
+            run,
+            state: RefCell::new(state),
+            queued: RefCell::default(),
+            players: RefCell::default(),
+            is_setting_values: Cell::new(false),
+        }
     }
 
     pub(super) fn is_busy(&self) -> bool {
         self.state.try_borrow_mut().is_err()
     }
 
-    fn with<R>(&self, work: impl FnOnce(&mut State) -> R) -> Option<R> {
-        self.state.try_borrow_mut().ok().map(|mut state| work(&mut state))
+    /// Whether the game's setters are being called with recorded values.
+    pub(super) fn is_setting_values(&self) -> bool {
+        self.is_setting_values.get()
     }
 
-    /// Runs `work` on each world.
-    pub(super) fn each(&self, work: impl FnMut(&mut World)) {
-        self.with(|state| state.both().for_each(work));
+    /// Runs `work`, unless the worlds are busy.
+    fn with<R>(&self, work: impl FnOnce(&mut State) -> R) -> Option<R> {
+        let mut state = self.state.try_borrow_mut().ok()?;
+        let result = work(&mut state);
+        loop {
+            let Some(change) = self.queued.borrow_mut().pop_front() else { return Some(result) };
+            change(&mut state);
+        }
+    }
+
+    /// Makes a change now, or as soon as the worlds are free.
+    fn change(&self, change: impl FnOnce(&mut State) + 'static) {
+        self.queued.borrow_mut().push_back(Box::new(change));
+        self.with(|_| {});
+    }
+
+    /// The same, to each world.
+    pub(super) fn change_each(&self, change: impl FnMut(&mut World) + 'static) {
+        self.change(|state| state.tracked.both().for_each(change));
+    }
+
+    /// Runs `work`, which sets recorded values. A setter may send a player to the start, as that of a
+    /// count of lives does. That is no death, and the player is put back.
+    fn setting_values<R>(&self, work: impl FnOnce(&mut State) -> R) -> Option<R> {
+        self.with(|state| {
+            let players: Vec<_> = self.players.borrow().iter().filter_map(Held::in_tree).collect();
+            let places: Vec<_> =
+                players.iter().map(|player| (player.get_parent(), player.get_position())).collect();
+
+            self.is_setting_values.set(true);
+            let result = work(state);
+            self.is_setting_values.set(false);
+
+            for (player, (parent, place)) in players.iter().zip(places) {
+                if let Some(mut player) = player.in_tree()
+                    && player.get_position() != place
+                    && parent.alive() == player.get_parent()
+                {
+                    body::without_physics_sync(&player.clone(), || player.set_position(place));
+                }
+            }
+            result
+        })
+    }
+
+    /// Says which node is a player.
+    pub(super) fn set_player(&self, id: PlayerId, node: Gd<Node2D>) {
+        self.note_player(&node);
+        self.change_each(move |world| {
+            if node.is_instance_valid() {
+                world.set_player(id, &node);
+            }
+        });
+    }
+
+    fn note_player(&self, node: &Gd<Node2D>) {
+        let mut players = self.players.borrow_mut();
+        players.retain(|other| other.is_instance_valid() && !same(other, node));
+        players.push(node.clone());
+    }
+
+    fn new_globals(&self) -> Option<World> {
+        let services = self.run.services.clone();
+        let (discovery, objects) = (services.discovery.clone(), services.objects.clone());
+        let owns = move |node: &Gd<Node>| services.levels.containing(node).is_none();
+        Some(World::new(discovery, objects, Paths::plain(tree::root()?), owns))
+    }
+
+    /// Gives the globals their values before the level's `_ready`. `globals` is the world of the run
+    /// that waits for this level, if there is one. It is returned as it came.
+    pub(super) fn set_globals_ahead(
+        &self,
+        start: &LevelStart,
+        globals: &mut Option<World>,
+        players: &[(PlayerId, Gd<Node2D>)],
+    ) {
+        for (_, node) in players {
+            self.note_player(node);
+        }
+        let is_lent = globals.is_some();
+        self.setting_values(|state| {
+            state.tracked.globals = globals.take().or_else(|| self.new_globals());
+            if let Some(world) = &mut state.tracked.globals {
+                for (id, node) in players {
+                    world.set_player(*id, node);
+                }
+            }
+            state.tracked.open_ready_globals();
+            if let Some(saved) = &start.saved_globals {
+                self.load_files(saved);
+            }
+
+            let live = state.tracked.live_globals(Scope::Level);
+            let changes = self.run.with_game(|game, _| {
+                game.list_globals_ahead(start, &live, |id| state.instance_of(id))
+            });
+            state.tracked.write_globals(&changes, Pass::First);
+            self.run.with_game(|game, _| game.set_globals_ahead(&changes));
+
+            if let Some(world) = &mut state.tracked.globals {
+                world.close();
+            }
+            if is_lent {
+                *globals = state.tracked.globals.take();
+            }
+        });
+    }
+
+    /// A resource file has the values of the save, even if it is only loaded later.
+    fn load_files(&self, saved: &Snapshot) {
+        for key in saved.objects.files() {
+            self.run.services.objects.keys.load_file(key);
+        }
     }
 
     /// Takes in every tracked node, and notes how it stands as the level's start.
     pub(super) fn open(&self, retained: RetainedWorlds, players: &[(PlayerId, Gd<Node2D>)]) {
-        let services = self.run.services.clone();
-        let new_globals = || {
-            let (discovery, paths) = (services.discovery.clone(), Paths::plain(tree::root()?));
-            let owns = move |node: &Gd<Node>| services.levels.containing(node).is_none();
-            Some(World::new(discovery, paths, owns))
-        };
         self.with(|state| {
-            state.level.inherit(retained.spawn_recipes);
-            state.globals = retained.globals.or_else(new_globals);
-            for world in state.both() {
-                for (id, node) in players {
+            let tracked = &mut state.tracked;
+            tracked.level.inherit(retained.spawn_recipes);
+            tracked.inherit_start(&retained.embedded_at_start);
+            tracked.globals =
+                retained.globals.or(tracked.globals.take()).or_else(|| self.new_globals());
+            for (id, node) in players {
+                self.note_player(node);
+                for world in tracked.both() {
                     world.set_player(*id, node);
                 }
-                world.open();
             }
+            tracked.open();
         });
     }
 
@@ -158,18 +274,17 @@ impl Worlds {
 
     /// The level has set itself up, and its players start at `starts`.
     pub(super) fn finish_opening(&self, starts: Vec<Point>) {
-        self.with(|state| {
-            state.level.set_phase(LoadPhase::EarlyPlay);
-            if let Some(globals) = &mut state.globals {
-                globals.set_phase(LoadPhase::Playing);
-                globals.take_has_new_nodes();
-            }
-        });
         let shown = self.with(|state| {
-            let shows_globals = state.globals.as_ref().is_some_and(World::follows_checkpoint);
-            shows_globals.then(|| state.level.shown_values())
+            state.tracked.sync();
+            state.tracked.level.set_phase(LoadPhase::EarlyPlay);
+            let globals = state.tracked.globals.as_mut()?;
+            globals.set_phase(LoadPhase::Playing);
+            globals.take_has_new_nodes();
+            globals.follows_checkpoint().then(|| state.tracked.level.shown_values())
         });
-        if let Some(shown) = shown.flatten().filter(|shown| !shown.is_empty()) {
+        if let Some(Some(shown)) = shown
+            && !shown.is_empty()
+        {
             self.run.change(|run| run.note_shown_values(shown));
         }
         self.list_globals(starts);
@@ -178,67 +293,72 @@ impl Worlds {
     /// Sets the globals that are listed for the first time to what the game in play has for them.
     pub(super) fn list_globals(&self, starts: Vec<Point>) {
         let scope = self.scope();
-        let globals = self.with(|state| {
-            let live = state.live_globals(scope);
-            let instance_of = |id: &_| {
-                let outside = state.globals.as_ref().and_then(|world| world.instance_of(id));
-                outside.or_else(|| state.level.instance_of(id)).map_or(0, coins::token)
-            };
-            let changes = self.run.with_game(|game, id| game.list_globals(id, &live, instance_of));
+        let globals = self.setting_values(|state| {
+            self.load_files(&self.run.with_game(|game, id| game.saved_globals(id)));
+            let live = state.tracked.live_globals(scope);
+            let changes = self
+                .run
+                .with_game(|game, id| game.list_globals(id, &live, |id| state.instance_of(id)));
             if changes.is_empty() {
                 return live;
             }
-            state.write_globals(changes);
-            state.live_globals(scope)
+            state.tracked.write_globals(&changes, Pass::Only);
+            state.tracked.live_globals(scope)
         });
         self.run.with_game(|game, id| game.opened(id, globals.unwrap_or_default(), starts));
     }
 
     pub(super) fn live_globals(&self) -> Snapshot {
-        self.with(|state| state.live_globals(self.scope())).unwrap_or_default()
+        self.with(|state| state.tracked.live_globals(self.scope())).unwrap_or_default()
     }
 
+    /// Sets globals, players and objects to `values`.
     pub(super) fn write_globals(&self, values: Snapshot) {
-        self.with(|state| state.write_globals(values));
+        let changes = GlobalChanges::to(values);
+        if self.is_busy() {
+            self.change(move |state| state.tracked.write_globals(&changes, Pass::First));
+        } else {
+            self.setting_values(|state| state.tracked.write_globals(&changes, Pass::First));
+        }
     }
 
     pub(super) fn end_slow_motion(&self) {
-        self.with(|state| state.level.end_slow_motion());
+        self.change(|state| state.tracked.level.end_slow_motion());
     }
 
     pub(super) fn has_hooks(&self) -> bool {
-        self.with(|state| state.level.has_hooks()) == Some(true)
+        self.with(|state| state.tracked.level.has_hooks()) == Some(true)
     }
 
     pub(super) fn mark_played(&self) {
-        self.with(|state| (state.history, state.is_loading) = (History::Played, false));
+        self.change(|state| {
+            state.history = History::Played;
+            state.is_loading = false;
+        });
     }
 
     pub(super) fn expect_load(&self) {
-        self.with(|state| state.is_loading = true);
+        self.change(|state| state.is_loading = true);
     }
 
     /// Gives the run the values that are never set back, as they stand.
     pub(super) fn remember(&self) {
-        let capture = |state: &mut State| {
-            (!state.is_loading)
-                .then(|| (state.level.capture(Moment::Never), state.capture_globals(Moment::Never)))
-        };
-        if let Some((level, globals)) = self.with(capture).flatten() {
-            self.run.with_game(|game, id| game.remember(id, level, globals));
-        }
+        self.with(|state| {
+            if !state.is_loading {
+                let of_game = self.run.read(|run| run.progress().worlds().permanent_objects());
+                let capture = state.tracked.capture_permanent(of_game);
+                self.run.with_game(|game, id| game.remember(id, capture));
+            }
+        });
     }
 
     pub(super) fn close(&self) -> RetainedWorlds {
-        let close = |state: &mut State| {
-            for world in state.both() {
-                world.close();
-            }
-            state.globals_start = None;
-            let spawn_recipes = state.level.spawn_recipes();
-            RetainedWorlds { spawn_recipes, globals: state.globals.take() }
-        };
-        self.with(close).unwrap_or_default()
+        let retained = self.with(State::close);
+        if retained.is_none() {
+            self.change(|state| drop(state.close()));
+        }
+        self.run.services.objects.level_closed();
+        retained.unwrap_or_default()
     }
 
     /// Catches up with the nodes that have entered and left the tree.
@@ -247,14 +367,14 @@ impl Worlds {
             .run
             .read(|run| run.progress().worlds().room().is_some_and(|room| !room.world.is_empty()));
         let has_new_globals = self.with(|state| {
-            for world in state.both() {
-                world.sync();
-            }
+            state.tracked.sync();
             if !has_snapshot {
-                state.level.clear_pending();
+                state.tracked.level.clear_pending();
             }
-            state.level.restore_pending();
-            state.globals.as_mut().is_some_and(World::take_has_new_nodes)
+            state.tracked.restore_pending(|| {
+                self.run.with_game(|game, id| game.wanted_objects(id, Extent::Listed))
+            });
+            state.tracked.globals.as_mut().is_some_and(World::take_has_new_nodes)
         });
         if has_new_globals == Some(true) {
             self.list_globals(Vec::new());
@@ -263,60 +383,90 @@ impl Worlds {
 
     /// The nodes that had begun to die at the checkpoint, and that the game has now freed.
     pub(super) fn take_dead(&self) -> Vec<Suspect> {
-        self.with(|state| state.level.take_dead()).unwrap_or_default()
+        self.with(|state| state.tracked.level.take_dead()).unwrap_or_default()
     }
 
     /// The others of them that it would free if the level went on.
     pub(super) fn about_to_be_freed(&self) -> Vec<Suspect> {
-        self.with(|state| state.level.about_to_be_freed()).unwrap_or_default()
+        self.with(|state| state.tracked.level.about_to_be_freed()).unwrap_or_default()
     }
 
     /// Counts off the level's first frame: one whole physics tick and one whole drawn frame.
     /// Returns false once that is over.
     pub(super) fn begin_frame(&self, frame: Frame) -> bool {
         let count_off = |state: &mut State| {
-            let awaited = state.first_frame.as_mut()?;
-            let phase = match awaited.extract_if(.., |other| *other == frame).count() {
-                0 if awaited.is_empty() => LoadPhase::Playing,
-                0 => LoadPhase::EarlyPlay,
-                _ => LoadPhase::FirstFrame,
+            let Some(awaited) = &mut state.first_frame else { return false };
+            let phase = if awaited.contains(&frame) {
+                LoadPhase::FirstFrame
+            } else if awaited.is_empty() {
+                LoadPhase::Playing
+            } else {
+                LoadPhase::EarlyPlay
             };
+            awaited.retain(|other| *other != frame);
             if phase == LoadPhase::Playing {
                 state.first_frame = None;
             }
-            state.level.set_phase(phase);
-            Some(())
+            state.tracked.level.set_phase(phase);
+            true
         };
-        self.with(count_off).flatten().is_some()
+        self.with(count_off) == Some(true)
     }
 
     /// The kind that a touch of this tracked coin collects.
     pub(super) fn coin_kind(&self, coin: InstanceId) -> Option<Id> {
-        self.with(|state| state.both().find_map(|world| world.pickup_kind(coin)))?
+        self.with(|state| state.tracked.both().find_map(|world| world.pickup_kind(coin)))?
     }
 
-    /// Commits, and returns the path of a spawn that no save can make.
-    pub(super) fn commit(&self) -> Option<String> {
+    fn capture(&self, state: &mut State) -> Capture {
+        let of_game = self.run.read(|run| run.progress().worlds().game_objects());
+        let capture = state.tracked.capture(of_game);
+        self.run.with_game(|game, _| {
+            let is_first_met = |key: &&Id| is_file_key(key) && !game.has_first_values(key);
+            let first = capture
+                .objects
+                .reachable_from(capture.objects.keys().filter(is_first_met).cloned());
+            game.note_objects(&capture.objects, first);
+        });
+        capture
+    }
+
+    /// Commits. If that `is_saved`, it says what a save cannot hold, and returns the path of a spawn
+    /// that none can make.
+    pub(super) fn commit(&self, is_saved: bool) -> Option<String> {
         let is_finished = self.run.read(|run| run.is_finished());
-        let (capture, unsavable) = self.with(|state| {
+        let mut unsavable = None;
+        let capture = self.with(|state| {
             if is_finished {
-                return (state.globals.as_mut().map(capture_for_replay).unwrap_or_default(), None);
+                return capture_for_replay(state.tracked.live_globals(Scope::Level));
             }
             state.note_play();
-            let capture = state.capture();
-            let unsavable =
-                capture.room.checkpoint.as_ref().and_then(|room| state.level.unsavable(room));
-            (capture, unsavable)
+            let capture = self.capture(state);
+            if is_saved && let Some(room) = &capture.room.checkpoint {
+                state.tracked.warn_of_unsaved(&capture);
+                unsavable = state.tracked.level.unsavable(room);
+            }
+            capture
         })?;
         self.run.change(|run| run.captured(capture));
+        self.run.services.objects.drop_unused();
         unsavable
     }
 
+    /// Lets the rules decide which objects a rest sets back, by what holds them now.
+    pub(super) fn begin_rest(&self) {
+        if !self.run.services.objects.keys.is_empty()
+            && let Some(capture) = self.with(|state| self.capture(state))
+        {
+            self.run.change(|run| run.rest_from(capture));
+        }
+    }
+
     /// The level as it is left.
-    pub(super) fn capture(&self) -> Option<Capture> {
+    pub(super) fn capture_leaving(&self) -> Option<Capture> {
         self.with(|state| {
-            let mut capture = state.capture();
-            for dying in state.level.about_to_be_freed() {
+            let mut capture = self.capture(state);
+            for dying in state.tracked.level.about_to_be_freed() {
                 let layers = [&mut capture.room.checkpoint, &mut capture.room.until_rest];
                 for layer in layers.into_iter().flatten() {
                     if layer.nodes.iter().any(|node| node.id == dying.id) {
@@ -327,13 +477,10 @@ impl Worlds {
             // By the time of a return the globals have changed, and the HUD shows them by itself.
             let has_globals =
                 capture.globals.checkpoint.as_ref().is_some_and(|globals| !globals.is_empty());
-            if let Some(room) = capture
-                .room
-                .checkpoint
-                .as_mut()
-                .filter(|_| has_globals || self.scope() == Scope::Game)
+            if (has_globals || self.scope() == Scope::Game)
+                && let Some(room) = &mut capture.room.checkpoint
             {
-                state.level.remove_shown_values(Arc::make_mut(room));
+                state.tracked.level.remove_shown_values(Arc::make_mut(room));
             }
             capture
         })
@@ -343,52 +490,45 @@ impl Worlds {
     /// globals too.
     pub(super) fn restore(&self, extent: Extent) {
         self.remember();
-        let ([level, globals, start], scope) = (self.snapshots(), self.scope());
-        self.with(|state| {
-            let is_known =
-                |start: &Arc<_>| state.globals_start.iter().any(|known| Arc::ptr_eq(known, start));
-            if let Some((start, world)) =
-                start.filter(|start| !is_known(start)).zip(state.globals.as_mut())
-            {
-                world.set_start(&start);
-                if scope == Scope::Game {
-                    state.level.set_start(&Snapshot::clone(&start).take_players());
-                }
-                state.globals_start = Some(start);
+        let level = self.run.read(|run| run.progress().worlds().wanted()).unwrap_or_default();
+        let globals =
+            self.run.read(|run| run.progress().worlds().wanted_globals()).unwrap_or_default();
+        let start = self.run.read(|run| run.progress().worlds().globals_on_entry().cloned());
+        let objects = self.run.with_game(|game, id| game.wanted_objects(id, extent));
+
+        self.setting_values(|state| {
+            if let Some(start) = start {
+                state.set_globals_start(start, self.scope());
             }
             state.note_play();
-            state.level.restore(level.as_deref(), extent, state.history);
-            if let Some(world) = state.globals.as_mut().filter(|_| extent != Extent::WithoutPlayers)
-            {
-                world.restore(globals.as_deref(), extent, History::Played);
-                world.clear_pending();
-            }
+            let globals = (extent != Extent::WithoutPlayers).then_some(&*globals);
+            state.tracked.restore(Goal {
+                level: &level,
+                globals,
+                objects,
+                extent,
+                history: state.history,
+            });
             state.is_loading = false;
         });
     }
 
     /// What the run's snapshots hold and the level could not be given.
     pub(super) fn audit(&self) -> Audit {
-        let ([level, globals, _], mut audit) = (self.snapshots(), Audit::default());
-        let scope = self.scope();
+        let level = self.run.read(|run| run.progress().worlds().wanted());
+        let globals = match self.scope() {
+            Scope::Level => self.run.read(|run| run.progress().worlds().wanted_globals()),
+            // They hold what other rooms list too.
+            Scope::Game => None,
+        };
+        let mut audit = Audit::default();
         self.with(|state| {
-            // In a game of rooms, the globals hold what other rooms list too.
-            for (world, snapshot) in
-                state.both().zip([level, globals.filter(|_| scope == Scope::Level)])
-            {
+            for (world, snapshot) in state.tracked.both().zip([level, globals]) {
                 if let Some(snapshot) = snapshot {
                     world.audit(&snapshot, &mut audit);
                 }
             }
         });
         audit
-    }
-
-    /// What the level and the globals return to, and the globals at the level's start.
-    fn snapshots(&self) -> [Option<Arc<Snapshot>>; 3] {
-        self.run.read(|run| {
-            let worlds = run.progress().worlds();
-            [worlds.wanted(), worlds.wanted_globals(), worlds.globals_on_entry().cloned()]
-        })
     }
 }

@@ -130,8 +130,8 @@ impl IArea2D for CheckpointDoor {
         let react: fn(Gd<Self>) = match what {
             _ if in_editor() => return,
             Notification::ENTER_TREE => |this| {
-                session::get().services.areas.add(&this.upcast());
-                session::get().room_may_have_entered();
+                session::get().services.areas.add(&this.clone().upcast());
+                session::get().room_may_have_entered(&this.upcast());
             },
             Notification::READY => |this| {
                 hide_prompt(&this.upcast());

@@ -112,6 +112,7 @@ fn on_top_node(session: &Session, node: &Gd<Node>) {
             services.discovery.scenes().forget();
         }
         // An autoload manager learns of a new level in no other way.
+        session.set_up_when_entered(node);
         session.begin_when_ready(node);
     }
 }

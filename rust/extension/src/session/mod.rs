@@ -23,7 +23,9 @@ use unmanaged::UnmanagedPlayers;
 
 use crate::engine::files::ProjectFiles;
 use crate::engine::{Subscription, defer};
-use crate::level::{CheckpointRef, Level, ManagerRef, Services, saving};
+use crate::level::{
+    CheckpointRef, Level, ManagerRef, Services, saving, set_up_ahead, when_entered,
+};
 use crate::player::find::Search;
 use crate::player::space;
 
@@ -43,6 +45,8 @@ pub struct Session {
     new_checkpoints: RefCell<Vec<CheckpointRef>>,
     /// The `ready` of each root whose level may have yet to begin.
     roots: RefCell<Vec<Subscription>>,
+    /// The moments at which levels that are entering the tree are set up ahead of their `_ready`.
+    entering: RefCell<Vec<Subscription>>,
 }
 
 /// The session, which is started if need be.
@@ -76,12 +80,14 @@ impl Session {
             checkpoints: RefCell::default(),
             new_checkpoints: RefCell::default(),
             roots: RefCell::default(),
+            entering: RefCell::default(),
         })
     }
 
     pub fn manager_entered(&self, manager: ManagerRef) {
         self.clock.start();
         self.services.discovery.scenes().note_root_overrides(&manager.node);
+        self.set_up_when_entered(&manager.node);
         self.managers.add(manager);
         // A player who joins in a physics frame may move in that frame too.
         space::apply_queued_changes();
@@ -103,14 +109,16 @@ impl Session {
     pub fn checkpoint_entered(&self, checkpoint: CheckpointRef) {
         self.clock.start();
         self.services.discovery.scenes().note_root_overrides(&checkpoint.node);
+        let node = checkpoint.node.clone();
         self.checkpoints.borrow_mut().insert(checkpoint.id(), checkpoint.clone());
         self.new_checkpoints.borrow_mut().push(checkpoint);
-        self.room_may_have_entered();
+        self.room_may_have_entered(&node);
     }
 
     /// A checkpoint or a door has entered the tree. It may be the first sign of a room.
-    pub fn room_may_have_entered(&self) {
+    pub fn room_may_have_entered(&self, node: &Gd<Node>) {
         if self.managers.any_finds_rooms() {
+            self.set_up_when_entered(node);
             self.services.managers_changed.set(true);
         }
     }
@@ -145,6 +153,25 @@ impl Session {
         self.catch_up();
         for level in self.services.levels.open() {
             level.lifecycle.begin(&level);
+        }
+    }
+
+    /// Has the level that `node` enters the tree with set up, before any of its nodes is ready.
+    fn set_up_when_entered(&self, node: &Gd<Node>) {
+        let Some(moment) = when_entered(node, || get().set_up_levels()) else { return };
+        let mut entering = self.entering.borrow_mut();
+        entering.retain(Subscription::is_alive);
+        if !entering.iter().any(|other| other.has_source_of(&moment)) {
+            entering.push(moment);
+        }
+    }
+
+    fn set_up_levels(&self) {
+        self.entering.take();
+        self.managers.assign(self, Search::Full);
+        self.catch_up();
+        for level in self.services.levels.open() {
+            set_up_ahead(&level);
         }
     }
 

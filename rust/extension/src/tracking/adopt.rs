@@ -9,7 +9,7 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::capture;
-use super::coverage::discovery::Sighting;
+use super::coverage::discovery::{Owns, Sighting};
 use super::coverage::rule::Detail;
 use super::coverage::tile::Tile;
 use super::registry::node::TrackedNode;
@@ -21,8 +21,14 @@ use crate::engine::direct::{self, Class};
 use crate::engine::{cast, same, tree};
 use crate::rebuild::{Home, Recipe};
 
+/// The holders of a plan that no node has had yet: the list of plans, and the node that is adopted.
+const FIRST_USE: usize = 2;
+
 pub struct Adopter {
     pub plans: Plans,
+    /// Whether nodes have come that are no spawns, such as those of a section.
+    pub has_new_nodes: bool,
+    pub owns: Box<Owns<'static>>,
     spawns: u64,
     /// How many of the level's nodes its code has added under each parent. That is what the next
     /// one's index would be if no restore had come between.
@@ -38,8 +44,20 @@ struct Siblings {
 }
 
 impl Adopter {
-    pub fn new(plans: Plans) -> Self {
-        Self { plans, spawns: 0, added: FxHashMap::default() }
+    pub fn new(plans: Plans, owns: Box<Owns<'static>>) -> Self {
+        Self { plans, has_new_nodes: false, owns, spawns: 0, added: FxHashMap::default() }
+    }
+
+    /// Catches up with the nodes that have entered and left the tree.
+    pub fn sync(&mut self, registry: &mut Registry) {
+        registry.apply_removals();
+        registry.objects.files.forget();
+        let mut sightings = registry.discovery.take(&self.owns);
+        self.has_new_nodes |= sightings.iter().any(|sighting| !sighting.alone)
+            || (!sightings.is_empty() && registry.paths.phase.get() != LoadPhase::Playing);
+        // A node's id is made from its parent's, which must be known first.
+        sightings.sort_by_cached_key(|sighting| tree::lineage(&sighting.node).count());
+        self.adopt_all(registry, sightings);
     }
 
     pub fn adopt_all(&mut self, registry: &mut Registry, sightings: Vec<Sighting>) {
@@ -112,6 +130,16 @@ impl Adopter {
             id = self.next_spawn_id(registry);
         }
         let tile = tile.filter(|_| origin == Origin::Placed).map(Box::new);
+        if origin == Origin::Placed
+            && phase == LoadPhase::Opening
+            && siblings.unowned
+            && tile.is_none()
+            && registry.paths.is_level
+            && !id.is_in_player()
+            && !direct::scene_file(node).is_empty()
+        {
+            origin = Origin::MadeAtStart;
+        }
         let home = siblings.home.clone();
         let recipe = match origin.is_replaceable() && tile.is_none() {
             true => Recipe::new(node, name, home, registry.discovery.take_copy(node)),
@@ -119,6 +147,9 @@ impl Adopter {
         };
         let plan =
             self.plans.get(std::slice::from_ref(&sighting.rule), node, Role::of(&id, origin));
+        if Rc::strong_count(&plan) == FIRST_USE {
+            registry.objects.classes.note_script_of(node);
+        }
         let index =
             registry.insert(TrackedNode { tile, ..TrackedNode::new(id, plan, recipe, origin) });
         registry.bind(index, node, frame);

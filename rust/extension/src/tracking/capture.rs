@@ -8,7 +8,7 @@ use checkpoints_core::world::{
 use godot::prelude::*;
 
 use super::coverage::rule::Detail;
-use super::objects;
+use super::objects::Reader;
 use super::registry::node::TrackedNode;
 use super::registry::nodes::Registry;
 use super::registry::plan::{Field, SAVE_HOOK};
@@ -19,7 +19,7 @@ use crate::engine::{Held, plain, tree};
 /// The world as it stands, with all that returns to `moment`.
 pub fn capture(registry: &mut Registry, moment: Moment) -> Snapshot {
     let mut snapshot =
-        Snapshot { nodes: Vec::with_capacity(registry.nodes.len()), gone: Vec::new() };
+        Snapshot { nodes: Vec::with_capacity(registry.nodes.len()), ..Snapshot::default() };
     let (mut unusual, root) = (Vec::new(), &registry.paths.root);
     // A node is on its way out if its parent is. These are the last node and its parents, which are not.
     let mut staying = Vec::new();
@@ -75,13 +75,18 @@ fn capture_unusual(
             let mut state = read(registry, tracked, moment)?;
             let node = tracked.node().filter(|_| is_covered);
             let parent = node.as_ref().and_then(|node| Some(registry.id_of(&node.get_parent()?)));
-            let has_no_home = matches!(tracked.origin, Origin::Spawned | Origin::FirstFrame);
+            let has_no_home = matches!(
+                tracked.origin,
+                Origin::Spawned | Origin::FirstFrame | Origin::MadeAtStart
+            );
             let parent = parent.filter(|parent| has_no_home || parent != tracked.home());
             // A part that has left its spawn may outlive it, so a save must be able to make it alone.
-            let spawn = node
-                .filter(|_| parent.is_some() && tracked.is_made_in_play())
-                .as_ref()
-                .map(spawn_of);
+            let spawn = match &node {
+                Some(node) if parent.is_some() && tracked.is_made_in_play() => {
+                    Some(spawn_of(node, tracked.origin))
+                }
+                _ => None,
+            };
             state.extra = Extra { parent, spawn, ..*state.extra.unwrap_or_default() }.boxed();
             snapshot.nodes.push(state);
         }
@@ -107,7 +112,10 @@ pub fn note_start(registry: &mut Registry, index: usize) -> Option<()> {
     if is_known || (in_spawn && !returns_there) {
         return None;
     }
-    let mut start = read(registry, tracked, Moment::LevelStart)?;
+    let mut start = read_with(registry, tracked, Moment::LevelStart, registry.reader().at_start())?;
+    for value in start.values.iter().flatten() {
+        value.collect_keys(&mut registry.start_keys);
+    }
     let tracked = registry.nodes.get_mut(index)?;
     // A tracker that is added later must not move the start of what was tracked before.
     if let Some(old) = tracked.start.take() {
@@ -160,7 +168,7 @@ fn read_changes(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> O
 /// Whether a snapshot leaves `value` out while it is as at the start.
 pub fn is_sparse(field: &Field, value: &Value) -> bool {
     field.is_builtin
-        || matches!(value, Value::Object(object) if !matches!(**object, Object::Instance { .. }))
+        || matches!(value, Value::Object(object) if !matches!(**object, Object::Instance(_) | Object::Typed(_)))
 }
 
 fn note_setup(tracked: &mut TrackedNode) {
@@ -173,6 +181,19 @@ fn note_setup(tracked: &mut TrackedNode) {
 /// All that returns to `moment`, or none if nothing does.
 #[inline]
 pub fn read(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> Option<NodeState> {
+    // A spawn has no start, and another instance of it makes its own lambdas and materials.
+    let reader =
+        if tracked.id.is_in_spawn() { registry.reader().at_start() } else { registry.reader() };
+    read_with(registry, tracked, moment, reader)
+}
+
+#[inline]
+fn read_with(
+    registry: &Registry,
+    tracked: &TrackedNode,
+    moment: Moment,
+    reader: Reader,
+) -> Option<NodeState> {
     let (node, plan) = (&tracked.instance.as_ref()?.node, &*tracked.plan);
     let (names, is_covered) = (plan.names_at(moment), moment.includes(plan.moment));
     if !is_covered && names.is_empty() {
@@ -184,7 +205,7 @@ pub fn read(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> Optio
         if is_placed { tracked.placement() } else { Placement::default() };
     let fields = plan.fields.iter().filter(|field| moment.includes(field.moment));
     let mut values = Values::with_capacity(names.len());
-    values.extend(fields.map(|field| read_field(registry, field, node)));
+    values.extend(fields.map(|field| read_field(registry, field, node, reader)));
     let custom = if is_covered && plan.hooks { call_save_hook(node, &plan.warnings) } else { None };
     let extra = (motion.is_some() || custom.is_some())
         .then(|| Box::new(Extra { motion, custom, ..Extra::default() }));
@@ -194,9 +215,14 @@ pub fn read(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> Optio
 }
 
 #[inline]
-fn read_field(registry: &Registry, field: &Field, node: &Gd<Node>) -> Option<Value> {
+fn read_field(
+    registry: &Registry,
+    field: &Field,
+    node: &Gd<Node>,
+    reader: Reader,
+) -> Option<Value> {
     let warnings = &registry.discovery.warnings;
-    match objects::read_property(registry, &field.access, node)? {
+    match field.access.read(node, reader)? {
         Ok(value) => Some(value),
         Err(plain::NotPlain::Object) if !field.listed => None,
         Err(error) => {
@@ -206,7 +232,8 @@ fn read_field(registry: &Registry, field: &Field, node: &Gd<Node>) -> Option<Val
     }
 }
 
-fn call_save_hook(node: &Gd<Node>, warnings: &Warnings) -> Option<Value> {
+/// What the node's save hook returns.
+pub fn call_save_hook(node: &Gd<Node>, warnings: &Warnings) -> Option<Value> {
     let problem = match node.alive()?.try_call(SAVE_HOOK, &[]).map(|state| plain::to_value(&state))
     {
         // This is also what a function gives that an error has stopped.
@@ -219,10 +246,11 @@ fn call_save_hook(node: &Gd<Node>, warnings: &Warnings) -> Option<Value> {
     None
 }
 
-fn spawn_of(node: &Gd<Node>) -> Spawn {
+fn spawn_of(node: &Gd<Node>, origin: Origin) -> Spawn {
     let name = Some(node.get_name().to_string()).filter(|name| !tree::is_unnamed(name));
     Spawn {
         scene: node.get_scene_file_path().to_string().into(),
         name: name.unwrap_or_default().into(),
+        at_start: origin == Origin::MadeAtStart,
     }
 }

@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use checkpoints_core::save::is_project_scene;
-use checkpoints_core::world::{Extent, History, Moment, NodeId, NodeState, NodeStatus, Snapshot};
+use checkpoints_core::world::{
+    Extent, History, Moment, NodeId, NodeState, NodeStatus, RestoreTarget, Snapshot, Wanted,
+};
 use checkpoints_core::{Id, PlayerId};
 use godot::prelude::*;
 
@@ -11,6 +13,7 @@ use super::adopt::Adopter;
 use super::capture;
 use super::coverage::discovery::{Discovery, Owns};
 use super::coverage::rule::Detail;
+use super::objects::Objects;
 use super::registry::dying::Suspect;
 use super::registry::node;
 use super::registry::nodes::Registry;
@@ -19,7 +22,6 @@ use super::registry::plan::Plans;
 use super::restore::audit::Audit;
 use super::restore::structure::Restore;
 use super::restore::target::{self, SpawnRecipes};
-use super::restore::write;
 use super::state::timer;
 use crate::engine::message::name_of;
 use crate::engine::tree;
@@ -28,13 +30,11 @@ use crate::engine::tree;
 pub struct World {
     pub(super) registry: Registry,
     adopter: Adopter,
-    owns: Box<Owns<'static>>,
     /// Held while it is open, which makes the discovery keep new nodes for it.
     listening: Option<Rc<()>>,
     /// What the last restore found no node for, such as the coins of a section that is not loaded.
     pending: Snapshot,
-    /// Whether one of those nodes may have come since.
-    pending_due: bool,
+
     /// The spawns of the level's previous instance, until a restore has used them.
     inherited: SpawnRecipes,
 }
@@ -43,27 +43,27 @@ impl World {
     /// An empty world. [`World::open`] fills it.
     pub fn new(
         discovery: Rc<Discovery>,
+        objects: Rc<Objects>,
         paths: Rc<Paths>,
         owns: impl Fn(&Gd<Node>) -> bool + 'static,
     ) -> Self {
         Self {
-            adopter: Adopter::new(Plans::new(discovery.warnings.clone())),
-            registry: Registry::new(discovery, paths),
-            owns: Box::new(owns),
+            adopter: Adopter::new(Plans::new(discovery.warnings.clone()), Box::new(owns)),
+            registry: Registry::new(discovery, objects, paths),
             listening: None,
             pending: Snapshot::default(),
-            pending_due: false,
             inherited: SpawnRecipes::default(),
         }
     }
 
-    /// Takes in every tracked node, and notes how it stands as the level's start.
-    pub fn open(&mut self) {
+    /// Takes in every tracked node that `is_wanted`, and notes how it stands as the level's start.
+    pub(super) fn open(&mut self, is_wanted: &Owns) {
         let discovery = self.registry.discovery.clone();
         self.listening = Some(discovery.open_worlds.clone());
         self.registry.remove_unloaded();
         self.registry.watcher.start(discovery.scenes().clone());
-        self.adopter.adopt_all(&mut self.registry, discovery.survey(&self.owns));
+        let sightings = discovery.survey(&|node| (self.adopter.owns)(node) && is_wanted(node));
+        self.adopter.adopt_all(&mut self.registry, sightings);
     }
 
     /// Stops watching, because the level is leaving the tree with all its nodes.
@@ -74,14 +74,7 @@ impl World {
 
     /// Catches up with the nodes that have entered and left the tree.
     pub fn sync(&mut self) {
-        self.registry.apply_removals();
-        self.registry.objects.forget_files();
-        let mut sightings = self.registry.discovery.take(&self.owns);
-        self.pending_due |= sightings.iter().any(|sighting| !sighting.alone)
-            || (!sightings.is_empty() && self.registry.paths.phase.get() != LoadPhase::Playing);
-        // A node's id is made from its parent's, which must be known first.
-        sightings.sort_by_cached_key(|sighting| tree::lineage(&sighting.node).count());
-        self.adopter.adopt_all(&mut self.registry, sightings);
+        self.adopter.sync(&mut self.registry);
     }
 
     /// Moves on to `phase`. What is still pending from the first frame when that ends is made as a
@@ -90,7 +83,7 @@ impl World {
         if self.registry.paths.phase.get() != LoadPhase::Playing {
             self.sync();
             self.registry.paths.phase.set(phase);
-            self.pending_due |= phase == LoadPhase::Playing;
+            self.adopter.has_new_nodes |= phase == LoadPhase::Playing;
         }
     }
 
@@ -109,8 +102,7 @@ impl World {
             let mut dying = std::mem::take(&mut self.registry.dying);
             dying.note_suspects(&self.registry);
             self.registry.dying = dying;
-            self.registry.objects.committed.set(true);
-            self.registry.objects.drop_unused();
+
             snapshot.nodes.extend_from_slice(&self.pending.nodes);
             snapshot.gone.extend_from_slice(&self.pending.gone);
         }
@@ -144,10 +136,7 @@ impl World {
         let shown = self.registry.nodes.iter().filter(|(_, tracked)| {
             tracked.plan.detail == Detail::ShownValues && !tracked.plan.names.is_empty()
         });
-        Snapshot {
-            nodes: shown.filter_map(|(_, tracked)| tracked.start.clone()).collect(),
-            gone: Vec::new(),
-        }
+        Snapshot::of_nodes(shown.filter_map(|(_, tracked)| tracked.start.clone()).collect())
     }
 
     /// Whether it has nodes, and a respawn returns them all to the checkpoint.
@@ -155,6 +144,23 @@ impl World {
         let others = [Moment::Rest, Moment::Never];
         !self.registry.nodes.is_empty()
             && !others.iter().any(|&moment| self.adopter.plans.any_returns_to(moment))
+    }
+
+    /// The objects that are held by variables which return to the level's start.
+    pub(super) fn held_at_start(&self) -> Vec<Id> {
+        let mut keys = Vec::new();
+        if !self.adopter.plans.any_returns_to(Moment::LevelStart) {
+            return keys;
+        }
+        for (_, tracked) in &self.registry.nodes {
+            let Some(start) = &tracked.start else { continue };
+            for (field, value) in tracked.plan.fields.iter().zip(&start.values) {
+                if let (Moment::LevelStart, Some(value)) = (field.moment, value) {
+                    value.collect_keys(&mut keys);
+                }
+            }
+        }
+        keys
     }
 
     /// Whether a capture calls save hooks.
@@ -169,16 +175,7 @@ impl World {
         let nodes = players
             .filter_map(|(_, tracked)| capture::read(&self.registry, tracked, Moment::LevelStart))
             .collect();
-        Snapshot { nodes, gone: Vec::new() }
-    }
-
-    /// Sets the properties that `values` lists. It changes no structure, so it is safe at any moment.
-    pub fn write_values(&self, values: &Snapshot) {
-        for state in &values.nodes {
-            if let Some(tracked) = self.registry.with_id(&state.id) {
-                write::write_values(&self.registry, tracked, state);
-            }
-        }
+        Snapshot::of_nodes(nodes)
     }
 
     /// The node that has this id now, if it is tracked.
@@ -188,41 +185,68 @@ impl World {
 
     /// Whether nodes have come since the last restore or call that are no spawns.
     pub fn take_has_new_nodes(&mut self) -> bool {
-        std::mem::take(&mut self.pending_due)
+        std::mem::take(&mut self.adopter.has_new_nodes)
     }
 
-    /// Returns the world to `snapshot`, or to the level's start if there is none.
-    pub fn restore(&mut self, snapshot: Option<&Snapshot>, extent: Extent, history: History) {
-        self.sync();
-        self.restore_to(snapshot.unwrap_or(&Snapshot::default()), extent, history);
-    }
-
-    /// Gives the nodes that have come since the last restore the state that it had for them.
-    pub fn restore_pending(&mut self) {
-        if std::mem::take(&mut self.pending_due) && self.pending != Snapshot::default() {
-            let pending = std::mem::take(&mut self.pending);
-            self.restore_to(&pending, Extent::Listed, History::Fresh);
+    /// The states that wait, if nodes have come that they may be for.
+    pub(super) fn take_due(&mut self) -> Option<Snapshot> {
+        if !self.take_has_new_nodes() || self.pending.is_empty() {
+            return None;
         }
+        Some(std::mem::take(&mut self.pending))
+    }
+
+    /// Begins a restore: frees, builds and moves nodes until they are those of `snapshot`. Their values
+    /// are set afterwards, because freeing and building run code that may change them.
+    pub(super) fn restore_structure<'a>(
+        &mut self,
+        snapshot: &'a Snapshot,
+        extent: Extent,
+        history: History,
+    ) -> RestoreTarget<'a> {
+        let target = target::match_snapshot(
+            &mut self.registry,
+            &mut self.inherited,
+            snapshot,
+            extent,
+            history,
+        );
+        Restore::run(&mut self.registry, &mut self.adopter, &target, history);
+        target
+    }
+
+    /// Ends a restore, once the values are set.
+    pub(super) fn finish_restore(&mut self, target: &RestoreTarget, extent: Extent) {
+        let registry = &mut self.registry;
+        registry.changed = None;
+        let mut spawns = Vec::new();
+        for (index, tracked) in &registry.nodes {
+            if tracked.id.is_in_spawn()
+                && target.covers(tracked.plan.moment)
+                && let Some(wanted) = target.of(index, &tracked.id)
+            {
+                spawns
+                    .push((index, !matches!(wanted, Wanted::Unlisted) || tracked.node().is_some()));
+            }
+        }
+        for (index, is_needed) in spawns {
+            if is_needed { registry.retain(index) } else { registry.release(index) }
+        }
+
+        registry.dying.forget_freed();
+        if !matches!(extent, Extent::Only(_)) {
+            self.pending = target.pending(|id| registry.index_of(id).is_some());
+        }
+        self.adopter.has_new_nodes = false;
+        if registry.paths.phase.get() == LoadPhase::Playing {
+            self.inherited = SpawnRecipes::default();
+        }
+        registry.paths.forget_freed();
     }
 
     /// Forgets the states that wait, because their checkpoint was forgotten.
     pub fn clear_pending(&mut self) {
         self.pending = Snapshot::default();
-    }
-
-    fn restore_to(&mut self, snapshot: &Snapshot, extent: Extent, history: History) {
-        let target =
-            target::match_snapshot(&mut self.registry, &mut self.inherited, snapshot, extent);
-        Restore::run(self, &target, history);
-        self.registry.dying.forget_freed();
-        if !matches!(extent, Extent::Only(_)) {
-            self.pending = target.pending(|id| self.registry.index_of(id).is_some());
-        }
-        self.pending_due = false;
-        if self.registry.paths.phase.get() == LoadPhase::Playing {
-            self.inherited = SpawnRecipes::default();
-        }
-        self.registry.paths.forget_freed();
     }
 
     /// Takes `snapshot` as the level's start, in place of what was seen when this world opened.
@@ -262,7 +286,7 @@ impl World {
 
     /// Makes a section one that was never seen before.
     pub fn forget(&mut self, section: &Gd<Node>) {
-        if !(self.owns)(section) {
+        if !(self.adopter.owns)(section) {
             return;
         }
         self.sync();

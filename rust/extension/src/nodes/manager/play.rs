@@ -26,7 +26,9 @@ impl CheckpointManager {
     /// down or protected.
     #[func(gd_self)]
     fn report_hit(this: Gd<Self>) -> bool {
-        Self::command(&this, |level, player| level.report(player, |run| run.report_hit(player)))
+        Self::command(&this, |level, player| {
+            level.report_harm(player, |run| run.report_hit(player))
+        })
     }
 
     /// Reports a fall. The grace time does not stop it. In debug mode it is a respawn and no death.
@@ -38,7 +40,7 @@ impl CheckpointManager {
                 .slot(player)
                 .map(|slot| slot.settings.get().fall_effect)
                 .unwrap_or_default();
-            level.report(player, |run| report_hazard(run, player, effect, "fall".into()));
+            level.report_harm(player, |run| report_hazard(run, player, effect, "fall".into()));
         });
     }
 
@@ -46,7 +48,9 @@ impl CheckpointManager {
     #[func(gd_self)]
     fn kill(this: Gd<Self>, #[opt(default = "hit")] cause: StringName) {
         let cause = cause.to_string().into();
-        Self::command(&this, |level, player| level.report(player, |run| run.kill(player, cause)));
+        Self::command(&this, |level, player| {
+            level.report_harm(player, |run| run.kill(player, cause))
+        });
     }
 
     /// Returns the player to the last place where it stood safely, on this tick. It is no death:
@@ -55,7 +59,7 @@ impl CheckpointManager {
     fn return_to_safe_ground(this: Gd<Self>, #[opt(default = "hit")] cause: StringName) {
         let cause = cause.to_string().into();
         Self::command(&this, |level, player| {
-            level.report(player, |run| run.report_recovery(player, cause))
+            level.report_harm(player, |run| run.report_recovery(player, cause))
         });
     }
 
@@ -113,7 +117,11 @@ impl CheckpointManager {
     /// set when this returns. The rollback or reload, and then the signals, follow in the same frame.
     #[func(gd_self)]
     fn respawn_player(this: Gd<Self>) {
-        Self::command(&this, |level, player| level.command(|run| run.respawn(player)));
+        Self::command(&this, |level, player| {
+            if !level.is_setting_values() {
+                level.command(|run| run.respawn(player));
+            }
+        });
     }
 
     /// Forgets the level's checkpoints, pickups, flags and world, and moves nothing. Permanent flags

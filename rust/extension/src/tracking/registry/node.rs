@@ -127,9 +127,9 @@ impl TrackedNode {
         }
     }
 
-    /// Whether a save may have to make it, since the level does not.
+    /// Whether a save may have to make it, since no scene file has it.
     pub fn is_made_in_play(&self) -> bool {
-        self.id.is_in_spawn() || self.origin == Origin::FirstFrame
+        self.id.is_in_spawn() || matches!(self.origin, Origin::FirstFrame | Origin::MadeAtStart)
     }
 
     pub fn role(&self) -> Role {

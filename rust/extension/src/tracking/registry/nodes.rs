@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use checkpoints_core::PlayerId;
 use checkpoints_core::world::{NodeId, NodeStatus, Origin, Step};
+use checkpoints_core::{Id, PlayerId};
 use godot::classes::Engine;
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,11 +11,11 @@ use slab::Slab;
 
 use super::dying::Dying;
 use super::node::{Instance, TrackedNode};
-use super::paths::Paths;
+use super::paths::{self, Paths};
 use super::removals::{Interest, Removal, RemovalWatcher};
 use crate::engine::{Held, tree};
 use crate::tracking::coverage::discovery::Discovery;
-use crate::tracking::objects::Objects;
+use crate::tracking::objects::{NodeIds, Objects, Reader};
 use crate::tracking::state::placement::Kind;
 
 /// A node may drop a helper of its own, such as an editor-only label, in its first ticks.
@@ -26,7 +26,9 @@ pub struct Registry {
     pub paths: Rc<Paths>,
     pub nodes: Slab<TrackedNode>,
     pub watcher: RemovalWatcher,
-    pub objects: Objects,
+    pub objects: Rc<Objects>,
+    /// The objects that nodes have started with, until their records are read.
+    pub start_keys: Vec<Id>,
     pub dying: Dying,
     by_id: FxHashMap<NodeId, usize>,
     players: FxHashMap<PlayerId, Gd<Node>>,
@@ -37,20 +39,25 @@ pub struct Registry {
 }
 
 impl Registry {
-    pub fn new(discovery: Rc<Discovery>, paths: Rc<Paths>) -> Self {
-        let (objects, dying, nodes, watcher, by_id, players, needed) = Default::default();
+    pub fn new(discovery: Rc<Discovery>, objects: Rc<Objects>, paths: Rc<Paths>) -> Self {
         Self {
             discovery,
             paths,
             objects,
-            dying,
-            nodes,
-            watcher,
-            by_id,
-            players,
-            needed,
+            start_keys: Vec::new(),
+            dying: Dying::default(),
+            nodes: Slab::new(),
+            watcher: RemovalWatcher::default(),
+            by_id: FxHashMap::default(),
+            players: FxHashMap::default(),
+            needed: FxHashSet::default(),
             changed: None,
         }
+    }
+
+    /// Reads the values of these nodes.
+    pub fn reader(&self) -> Reader<'_> {
+        Reader::new(&self.objects, self)
     }
 
     pub fn is_restoring(&self) -> bool {
@@ -283,6 +290,16 @@ impl Registry {
                 && tracked.home().lineage().all(|above| self.index_of(above).is_none())
                 && self.find(tracked.home()).is_none()
         })
+    }
+}
+
+impl NodeIds for Registry {
+    fn id_of(&self, node: &Gd<Node>) -> NodeId {
+        Registry::id_of(self, node)
+    }
+
+    fn referred_to(&self, id: &NodeId) -> Option<Gd<Node>> {
+        self.find(id).or_else(|| paths::find_outside(id))
     }
 }
 

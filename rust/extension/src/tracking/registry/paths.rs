@@ -154,6 +154,27 @@ impl Paths {
     }
 }
 
+/// The id of a node, if it lies outside the level.
+pub fn id_outside(node: &Gd<Node>) -> NodeId {
+    let steps: Vec<_> = tree::lineage(node).map(|step| step_of(&step)).collect();
+    steps.into_iter().rev().fold(Step::Outside.into(), |parent: NodeId, step| parent.join(step))
+}
+
+/// The node outside the level that has this id. A variable may refer to it, and nothing is made under it.
+pub fn find_outside(id: &NodeId) -> Option<Gd<Node>> {
+    let mut steps: Vec<_> = id.steps().collect();
+    if steps.pop() != Some(&Step::Outside) {
+        return None;
+    }
+    // The next step is the name of the tree's root.
+    steps.pop()?;
+    let mut node = tree::root()?;
+    while let Some(step) = steps.pop() {
+        node = tree::children(&node).into_iter().find(|child| step_of(child) == *step)?;
+    }
+    Some(node)
+}
+
 /// The last step to a node, by its name, cell or index alone.
 pub fn step_of(node: &Gd<Node>) -> Step {
     step_with(node, &direct::name(node).unwrap_or_default(), Tile::of(node).as_ref())

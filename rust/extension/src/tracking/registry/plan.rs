@@ -72,7 +72,8 @@ impl Role {
     pub fn of(id: &NodeId, origin: Origin) -> Self {
         match origin {
             Origin::Player => Self::Player,
-            _ if origin == Origin::FirstFrame || id.is_in_spawn() => Self::MadeInPlay,
+            Origin::FirstFrame | Origin::MadeAtStart => Self::MadeInPlay,
+            _ if id.is_in_spawn() => Self::MadeInPlay,
             _ => Self::Placed,
         }
     }

@@ -2,6 +2,7 @@
 
 pub mod audit;
 mod build;
+mod layout;
 pub mod structure;
 pub mod target;
 pub mod write;

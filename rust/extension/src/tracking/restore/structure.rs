@@ -1,14 +1,13 @@
 //! Carrying out the core's diff, until the right nodes exist under the right parents.
 
-use checkpoints_core::world::{
-    History, NodeStatus, Operation, Presence, RestoreTarget, Wanted, diff,
-};
+use checkpoints_core::world::{History, NodeStatus, Operation, Presence, RestoreTarget, diff};
+use godot::prelude::*;
 
 use super::build;
-use super::write;
 use crate::engine::tree;
+use crate::tracking::adopt::Adopter;
+use crate::tracking::registry::nodes::Registry;
 use crate::tracking::registry::removals::undo_departures;
-use crate::tracking::world::World;
 
 /// Each round is set off by what the one before it built or freed. A game whose nodes answer every
 /// removal with a new spawn would never let them end.
@@ -18,37 +17,40 @@ type Operations = [(usize, Operation)];
 
 /// One restore in progress.
 pub struct Restore<'a> {
-    world: &'a mut World,
+    registry: &'a mut Registry,
+    adopter: &'a mut Adopter,
     target: &'a RestoreTarget<'a>,
     /// The nodes that were put back into the tree.
     returned: Vec<usize>,
 }
 
 impl<'a> Restore<'a> {
-    pub fn run(world: &'a mut World, target: &'a RestoreTarget<'a>, history: History) {
-        let mut restore = Self { world, target, returned: Vec::new() };
-        restore.restore_structure(history);
-        // Values come last, because freeing and building run code that may change them.
-        restore.write_values();
+    /// Frees, builds and moves nodes until they are those of `target`.
+    pub fn run(
+        registry: &'a mut Registry,
+        adopter: &'a mut Adopter,
+        target: &'a RestoreTarget<'a>,
+        history: History,
+    ) {
+        Self { registry, adopter, target, returned: Vec::new() }.restore_structure(history);
     }
 
     fn restore_structure(&mut self, history: History) {
-        let all = self.world.registry.nodes.iter().map(|(index, _)| index);
+        let all = self.registry.nodes.iter().map(|(index, _)| index);
         let mut operations = self.diff(all, history);
         for _ in 0..MAX_ROUNDS {
-            self.world.registry.changed = Some(Default::default());
+            self.registry.changed = Some(Default::default());
             self.take_out(&operations);
             self.put_back(&operations);
-            self.world.sync();
-            let mut changed =
-                self.world.registry.changed.replace(Default::default()).unwrap_or_default();
+            self.adopter.sync(self.registry);
+            let mut changed = self.registry.changed.replace(Default::default()).unwrap_or_default();
             if changed.is_empty() {
                 break;
             }
             changed.extend(operations.iter().map(|(index, _)| index));
             operations = self.diff(changed.into_iter(), History::Fresh);
         }
-        let registry = &mut self.world.registry;
+        let registry = &mut *self.registry;
         // A node whose new parent never came returns to its first parent, or else is freed.
         for tracked in
             with(&operations, &[Operation::Move]).filter_map(|index| registry.nodes.get(index))
@@ -83,7 +85,7 @@ impl<'a> Restore<'a> {
         indices: impl Iterator<Item = usize>,
         history: History,
     ) -> Vec<(usize, Operation)> {
-        let registry = &self.world.registry;
+        let registry = &*self.registry;
         let above_players = registry.players().flat_map(|player| tree::lineage(&player));
         let holders: Vec<_> = above_players
             .filter_map(|node| registry.watcher.index_of(node.instance_id()))
@@ -105,7 +107,7 @@ impl<'a> Restore<'a> {
 
     /// What is to be moved comes out first, or it would be freed with a parent that is to go.
     fn take_out(&mut self, operations: &Operations) {
-        let registry = &mut self.world.registry;
+        let registry = &mut *self.registry;
         for node in with(operations, &[Operation::Move])
             .filter_map(|index| registry.nodes.get(index)?.node())
         {
@@ -114,7 +116,11 @@ impl<'a> Restore<'a> {
         let freed = || with(operations, &[Operation::Free, Operation::Replace]);
         for tracked in freed().filter_map(|index| registry.nodes.get(index)) {
             let Some(node) = tracked.node() else { continue };
-            tree::discard(&node);
+            if is_in_pool(registry, &node) {
+                take_out_of_tree(registry, &node);
+            } else {
+                tree::discard(&node);
+            }
             if let Some(tile) = &tracked.tile
                 && let Some(layer) = registry.find(tracked.home())
             {
@@ -132,19 +138,15 @@ impl<'a> Restore<'a> {
         // What only moves comes first, so that a `_ready` finds it, and again under new parents.
         self.reattach(operations);
         let missing = with(operations, &[Operation::Move, Operation::Replace, Operation::Build]);
-        self.returned.extend(build::build_all(
-            &mut self.world.registry,
-            missing.collect(),
-            self.target,
-        ));
+        self.returned.extend(build::build_all(&mut *self.registry, missing.collect(), self.target));
         self.reattach(operations);
         if !self.returned.is_empty() {
-            self.world.registry.discovery.follow_rebuilt_targets();
+            self.registry.discovery.follow_rebuilt_targets();
         }
     }
 
     fn reattach(&mut self, operations: &Operations) {
-        let registry = &mut self.world.registry;
+        let registry = &mut *self.registry;
         for index in with(operations, &[Operation::Move]) {
             if let Some(tracked) = registry.nodes.get(index)
                 && let Some(node) = tracked.node().filter(|node| node.get_parent().is_none())
@@ -157,25 +159,23 @@ impl<'a> Restore<'a> {
             }
         }
     }
-
-    fn write_values(&mut self) {
-        let (registry, mut spawns) = (&mut self.world.registry, Vec::new());
-        for (index, tracked) in &registry.nodes {
-            let Some(wanted) = self.target.of(index, &tracked.id) else { continue };
-            write::write(registry, tracked, wanted.state(), self.target);
-            if tracked.id.is_in_spawn() && self.target.covers(tracked.plan.moment) {
-                spawns
-                    .push((index, !matches!(wanted, Wanted::Unlisted) || tracked.node().is_some()));
-            }
-        }
-        registry.changed = None;
-        for (index, is_needed) in spawns {
-            if is_needed { registry.retain(index) } else { registry.release(index) }
-        }
-    }
 }
 
 /// The nodes that have an operation of one of these kinds.
 fn with(operations: &Operations, kinds: &[Operation]) -> impl Iterator<Item = usize> {
     operations.iter().filter(|(_, operation)| kinds.contains(operation)).map(|&(index, _)| index)
+}
+
+/// Whether a variable held the node, or one above it, outside the tree. Such a node is the game's to free.
+fn is_in_pool(registry: &Registry, node: &Gd<Node>) -> bool {
+    tree::lineage(node).any(|step| {
+        registry.objects.in_memory.has_node(&step) && (step == *node || !step.is_inside_tree())
+    })
+}
+
+/// Its parts leave with it, and stay under it.
+fn take_out_of_tree(registry: &Registry, node: &Gd<Node>) {
+    if registry.objects.in_memory.has_node(node) {
+        tree::detach(node);
+    }
 }

@@ -2,9 +2,12 @@
 
 use std::rc::Rc;
 
-use checkpoints_core::world::{Extent, NodeId, Origin, RestoreTarget, Snapshot, Step, Wanted};
-use rustc_hash::FxHashMap;
+use checkpoints_core::world::{
+    Extent, History, NodeId, Origin, RestoreTarget, Snapshot, Step, Wanted,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::layout;
 use crate::rebuild::Recipe;
 use crate::tracking::registry::node::TrackedNode;
 use crate::tracking::registry::nodes::Registry;
@@ -31,13 +34,18 @@ pub fn match_snapshot<'a>(
     recipes: &mut SpawnRecipes,
     snapshot: &'a Snapshot,
     extent: Extent,
+    history: History,
 ) -> RestoreTarget<'a> {
+    let laid_out_again = match history {
+        History::Fresh => layout::clear_other_layouts(registry, snapshot, extent),
+        History::Played => FxHashSet::default(),
+    };
     let (mut next, mut expected) = (0, Vec::new());
     let mut target = RestoreTarget::new(snapshot, extent, |id, wanted| {
         // A snapshot lists most nodes in the order in which they are kept, which spares a lookup.
         let in_order = registry.nodes.get(next).is_some_and(|tracked| tracked.id == *id);
         let index = in_order.then_some(next).or_else(|| registry.index_of(id)).or_else(|| {
-            let spawn = expected_spawn(registry, recipes, id, wanted)?;
+            let spawn = expected_spawn(registry, recipes, id, wanted, &laid_out_again)?;
             let index = registry.insert(spawn);
             expected.push(index);
             Some(index)
@@ -56,17 +64,29 @@ fn expected_spawn(
     recipes: &mut SpawnRecipes,
     id: &NodeId,
     wanted: Wanted,
+    laid_out_again: &FxHashSet<NodeId>,
 ) -> Option<TrackedNode> {
-    // The level may yet make a node of its first frame.
-    if !id.is_in_spawn()
-        && (registry.paths.phase.get() != LoadPhase::Playing || wanted.state().is_none())
-    {
+    let origin = if id.is_in_spawn() {
+        Origin::Spawned
+    } else if wanted.state()?.spawn().is_some_and(|spawn| spawn.at_start) {
+        Origin::MadeAtStart
+    } else {
+        Origin::FirstFrame
+    };
+    let is_due = match origin {
+        Origin::MadeAtStart => laid_out_again.contains(id.split()?.0),
+        // The level may yet make it.
+        Origin::FirstFrame => registry.paths.phase.get() == LoadPhase::Playing,
+        _ => true,
+    };
+    if !is_due {
         return None;
     }
+
     recipes.0.remove(id).or_else(|| {
         let (state, scenes) = (wanted.state()?, registry.discovery.scenes().clone());
         let recipe = Recipe::of_spawn(scenes, state.spawn()?, state.parent()?.clone(), state.pose);
-        let origin = if id.is_in_spawn() { Origin::Spawned } else { Origin::FirstFrame };
+
         Some(TrackedNode::new(id.clone(), Rc::new(Plan::empty()), recipe, origin))
     })
 }

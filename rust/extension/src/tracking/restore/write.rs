@@ -3,99 +3,230 @@
 use std::sync::Arc;
 
 use checkpoints_core::Value;
-use checkpoints_core::value::Object;
 use checkpoints_core::world::{Moment, NodeState, Origin, Pose, RestoreTarget};
 use godot::prelude::*;
 
-use crate::engine::script::is_derived;
+use crate::engine::script::{declared_class, is_derived};
 use crate::engine::{Held, plain};
-use crate::tracking::capture::is_sparse;
+use crate::tracking::capture::{call_save_hook, is_sparse};
 use crate::tracking::coverage::rule::Detail;
-use crate::tracking::objects;
+use crate::tracking::objects::{Holder, NodeIds, ObjectWriter, Variable, Written};
 use crate::tracking::registry::node::TrackedNode;
-use crate::tracking::registry::nodes::Registry;
+use crate::tracking::registry::nodes::{Registry, physics_frame};
 use crate::tracking::registry::plan::{Field, LOAD_HOOK};
 use crate::tracking::state::placement::{self, Placement};
 use crate::tracking::state::property::Access;
 use crate::tracking::state::timer;
 
-/// Whatever `checkpoint` does not say is taken from the level's start.
-#[inline]
-pub fn write(
-    registry: &Registry,
-    tracked: &TrackedNode,
-    checkpoint: Option<&NodeState>,
-    target: &RestoreTarget,
-) {
-    let Some(node) = tracked.instance.as_ref().map(|instance| &instance.node) else { return };
-    let (plan, start) = (&tracked.plan, tracked.start.as_ref());
-    let at = |moment| checkpoint.filter(|_| moment != Moment::LevelStart);
-    let whole = at(plan.moment).filter(|state| state.is_whole()).or(start);
-    let whole = whole.filter(|_| target.covers(plan.moment));
-    if let Some(state) = whole.filter(|_| tracked.origin != Origin::Player) {
-        write_placement(node, tracked.placement(), state, pose_in(tracked, state));
-    }
-    write_fields(registry, tracked, node, |index, field| {
-        // A value that could not be read at the checkpoint is left as it is.
-        let lists_field = |state: &&NodeState| {
-            let is_left_out = || {
-                state.value(&field.name, index).is_none()
-                    && start
-                        .and_then(|start| start.value(&field.name, index))
-                        .is_some_and(|first| is_sparse(field, first))
-            };
-            (Arc::ptr_eq(&state.names, plan.names_at(field.moment))
-                || state.names.contains(&field.name))
-                && (plan.detail == Detail::Basic || !is_left_out())
+/// What to tell a developer of a value that could not be set back whole.
+pub const INCOMPLETE: &str = "holds what cannot be made again, which was left out. Save a resource as a file, and give a class a class_name and an _init() that needs no arguments";
+
+/// The globals are set before the level's nodes are built, and again afterwards.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pass {
+    /// The only time that these nodes are set.
+    Only,
+    /// What a value refers to may be yet to come, so nothing is said of that.
+    First,
+    /// A load hook is called only if its node has changed since the first.
+    Second,
+}
+
+/// Sets the values of one world's nodes.
+#[derive(Clone, Copy)]
+pub struct NodeWriter<'a, 'w> {
+    pub registry: &'a Registry,
+    pub objects: &'a ObjectWriter<'w>,
+    /// The ids by which objects refer to nodes, which are the level's.
+    pub nodes_of_objects: &'a dyn NodeIds,
+    pub pass: Pass,
+}
+
+struct NodeVariable<'a> {
+    node: &'a Gd<Node>,
+    access: &'a Access,
+}
+
+impl NodeWriter<'_, '_> {
+    /// Whatever `checkpoint` does not say is taken from the level's start.
+    #[inline]
+    pub fn write(
+        &self,
+        tracked: &TrackedNode,
+        checkpoint: Option<&NodeState>,
+        target: &RestoreTarget,
+    ) {
+        let Some(instance) = &tracked.instance else { return };
+        let node = &instance.node;
+
+        let whole = match checkpoint {
+            _ if !target.covers(tracked.plan.moment) => None,
+            Some(state) if tracked.plan.moment != Moment::LevelStart && state.is_whole() => {
+                Some(state)
+            }
+            _ => tracked.start.as_ref(),
         };
-        let is_safe = |_: &&NodeState| &*field.name != timer::NAME || !timer::delays_a_reload(node);
-        let recorded = at(field.moment).filter(lists_field).filter(is_safe);
-        recorded.or(start).filter(|_| target.covers(field.moment))
-    });
-    call_load_hook(tracked, node, whole);
-}
+        if let Some(state) = whole
+            && tracked.origin != Origin::Player
+        {
+            write_placement(node, tracked.placement(), state, pose_in(tracked, state));
+        }
 
-/// Sets the properties that `state` lists, whatever they return to, and nothing else.
-pub fn write_values(registry: &Registry, tracked: &TrackedNode, state: &NodeState) {
-    if let Some(node) = tracked.node() {
-        write_fields(registry, tracked, &node, |_, _| Some(state));
-        call_load_hook(tracked, &node, Some(state));
+        self.write_fields(tracked, node, |index, field| {
+            if !target.covers(field.moment) {
+                return None;
+            }
+            match checkpoint {
+                Some(state)
+                    if speaks_for(state, tracked, field, index)
+                        && (&*field.name != timer::NAME || !timer::delays_a_reload(node)) =>
+                {
+                    Some(state)
+                }
+                _ => tracked.start.as_ref(),
+            }
+        });
+        self.call_load_hook(tracked, node, whole);
     }
-}
 
-#[inline]
-fn write_fields<'a>(
-    registry: &Registry,
-    tracked: &TrackedNode,
-    node: &Gd<Node>,
-    source: impl Fn(usize, &Field) -> Option<&'a NodeState>,
-) {
-    let write = |(index, field): &(usize, &Field)| {
-        source(*index, field).is_some_and(|state| write_field(registry, field, node, state, *index))
-    };
-    let fields = tracked.plan.fields.iter().enumerate();
-    let last_written = fields.clone().filter(write).map(|(index, _)| index).max();
-    // A setter may depend on a later value, as `hp` does that is clamped to `max_hp`.
-    if last_written > Some(0) {
-        for field in fields {
-            write(&field);
+    /// Sets the properties that `state` lists, whatever they return to, and nothing else.
+    pub fn write_values(&self, tracked: &TrackedNode, state: &NodeState) {
+        if let Some(node) = tracked.node() {
+            self.write_fields(tracked, &node, |_, _| Some(state));
+            self.call_load_hook(tracked, &node, Some(state));
+        }
+    }
+
+    #[inline]
+    fn write_fields<'s>(
+        &self,
+        tracked: &TrackedNode,
+        node: &Gd<Node>,
+        source: impl Fn(usize, &Field) -> Option<&'s NodeState>,
+    ) {
+        // Twice, because a setter may depend on a later value, as `hp` does that is clamped to `max_hp`.
+        for _ in 0..2 {
+            let mut has_set_a_later_one = false;
+            for (index, field) in tracked.plan.fields.iter().enumerate() {
+                if let Some(state) = source(index, field)
+                    && let Some(value) = state.value(&field.name, index)
+                {
+                    has_set_a_later_one |=
+                        self.write_field(tracked, field, node, value) && index > 0;
+                }
+            }
+            if !has_set_a_later_one {
+                return;
+            }
+        }
+    }
+
+    /// Tells whether something was set that another property may depend on.
+    #[inline]
+    fn write_field(
+        &self,
+        tracked: &TrackedNode,
+        field: &Field,
+        node: &Gd<Node>,
+        value: &Value,
+    ) -> bool {
+        match field.access.read(node, self.registry.reader()) {
+            None => false,
+            // The same objects may have other values.
+            Some(Ok(current)) if current == *value && !value.holds_instances() => false,
+            Some(_) => self.set_field(tracked, field, node, value),
+        }
+    }
+
+    fn set_field(
+        &self,
+        tracked: &TrackedNode,
+        field: &Field,
+        node: &Gd<Node>,
+        value: &Value,
+    ) -> bool {
+        if let Access::Builtin(_) = field.access {
+            field.access.set(node, &plain::to_variant(value));
+            return false;
+        }
+
+        // An autoload is as old as the game, however new it is to this level.
+        let may_be_new = self.registry.paths.is_level || tracked.origin != Origin::Fixed;
+        let has_just_come =
+            tracked.instance.as_ref().is_some_and(|own| own.tracked_since == physics_frame());
+        let holder = Holder {
+            nodes: self.registry,
+            nodes_of_objects: self.nodes_of_objects,
+            is_new: may_be_new && has_just_come,
+        };
+        let written =
+            self.objects.write(&NodeVariable { node, access: &field.access }, value, holder);
+
+        let problem = match written {
+            Written::Incomplete if self.pass != Pass::First => Some(INCOMPLETE),
+            Written::Whole if field.listed && is_read_only(node, &field.name) => {
+                Some("is read-only. Track what it is worked out from")
+            }
+            _ => None,
+        };
+        if let Some(problem) = problem {
+            let text = format!("\"{}\" could not be set back: it {problem}.", field.name);
+            tracked.plan.warnings.once(node, text);
+        }
+        written != Written::Unchanged
+    }
+
+    #[inline]
+    fn call_load_hook(&self, tracked: &TrackedNode, node: &Gd<Node>, state: Option<&NodeState>) {
+        if !tracked.plan.hooks {
+            return;
+        }
+        let Some(custom) = state.and_then(NodeState::custom) else { return };
+        let warnings = &tracked.plan.warnings;
+        if self.pass == Pass::Second && call_save_hook(node, warnings).as_ref() == Some(custom) {
+            return;
+        }
+        if let Some(mut node) = node.alive()
+            && node.try_call(LOAD_HOOK, &[plain::to_variant(custom)]).is_err()
+        {
+            let advice = "give it one parameter, of the type that the save hook returns";
+            warnings.once(&node, format_args!("{LOAD_HOOK}() could not be called; {advice}."));
         }
     }
 }
 
-#[inline]
-fn call_load_hook(tracked: &TrackedNode, node: &Gd<Node>, state: Option<&NodeState>) {
-    if tracked.plan.hooks
-        && let Some(custom) = state.and_then(NodeState::custom)
-        && let Some(mut node) = node.alive()
-        && node.try_call(LOAD_HOOK, &[plain::to_variant(custom)]).is_err()
-    {
-        let advice = "give it one parameter, of the type that the save hook returns";
-        tracked
-            .plan
-            .warnings
-            .once(&node, format_args!("{LOAD_HOOK}() could not be called; {advice}."));
+impl Variable for NodeVariable<'_> {
+    fn get(&self) -> Option<Variant> {
+        self.access.get(self.node)
     }
+
+    fn set(&self, value: &Variant) {
+        self.access.set(self.node, value);
+    }
+
+    fn declared_class(&self) -> String {
+        match (self.access, self.node.alive()) {
+            (Access::Own(name), Some(node)) => declared_class(&node, name),
+            _ => String::new(),
+        }
+    }
+}
+
+/// Whether `state` decides about a field. If it lists the field with no value, either that could
+/// not be read and is left as it is, or it had not changed since the start.
+#[inline]
+fn speaks_for(state: &NodeState, tracked: &TrackedNode, field: &Field, index: usize) -> bool {
+    let plan = &tracked.plan;
+    let is_listed =
+        Arc::ptr_eq(&state.names, plan.names_at(field.moment)) || state.names.contains(&field.name);
+    if field.moment == Moment::LevelStart || !is_listed {
+        return false;
+    }
+    if plan.detail == Detail::Basic || state.value(&field.name, index).is_some() {
+        return true;
+    }
+    let first = tracked.start.as_ref().and_then(|start| start.value(&field.name, index));
+    !first.is_some_and(|first| is_sparse(field, first))
 }
 
 /// A node that had not moved stands where the level has it now, if that was edited since.
@@ -130,60 +261,6 @@ fn write_placement(node: &Gd<Node>, now: Placement, state: &NodeState, pose: Opt
 /// What is `wanted`, if the node has such a thing and it differs.
 fn change<T: PartialEq>(now: Option<T>, wanted: Option<T>) -> Option<T> {
     wanted.filter(|wanted| now.is_some_and(|now| now != *wanted))
-}
-
-/// Tells whether it had to be set.
-#[inline]
-fn write_field(
-    registry: &Registry,
-    field: &Field,
-    node: &Gd<Node>,
-    state: &NodeState,
-    index: usize,
-) -> bool {
-    let Some(value) = state.value(&field.name, index) else { return false };
-    match objects::read_property(registry, &field.access, node) {
-        None => false,
-        Some(Ok(current)) if current == *value => false,
-        Some(_) => set_field(registry, field, node, value),
-    }
-}
-
-/// Tells whether another property may depend on it.
-fn set_field(registry: &Registry, field: &Field, node: &Gd<Node>, value: &Value) -> bool {
-    if let Access::Builtin(_) = field.access {
-        field.access.set(node, &plain::to_variant(value));
-        return false;
-    }
-    let Some(current) = field.access.get(node) else { return false };
-    let declared = match (&field.access, node.alive()) {
-        (Access::Own(name), Some(node)) if objects::holds_objects(value) => {
-            objects::declared_class(&node, name)
-        }
-        _ => String::new(),
-    };
-    let new = objects::resolve(registry, value, &current, &declared);
-    if let Some(new) = &new {
-        field.access.set(node, new);
-    }
-    let is_read_only =
-        || field.listed && new.as_ref() != Some(&current) && is_read_only(node, &field.name);
-    let problem = match value {
-        // What it referred to is gone, or lies outside the level.
-        Value::Object(object) if matches!(**object, Object::Node(_)) => None,
-        _ if new.is_none() => Some(
-            "holds what cannot be made again. Save a resource as a file, and give a class a class_name and an _init() that needs no arguments",
-        ),
-        _ if is_read_only() => Some("is read-only. Track what it is worked out from"),
-        _ => None,
-    };
-    if let Some(problem) = problem {
-        registry
-            .discovery
-            .warnings
-            .once(node, format_args!("\"{}\" could not be set back: it {problem}.", field.name));
-    }
-    true
 }
 
 /// Whether a property has a getter and no setter.

@@ -1,11 +1,14 @@
 //! A tracker's property paths: `hp`, `position:x`, `Label:text`, `Body/Sprite:modulate:a`.
 
+use checkpoints_core::Value;
 use godot::prelude::*;
 
 use super::builtin::Builtin;
 use super::native::NativeGetter;
+use crate::engine::plain::NotPlain;
 use crate::engine::script::script_variables;
 use crate::engine::{Held, direct, field, plain};
+use crate::tracking::objects::Reader;
 
 /// The way from a tracked node to one value.
 pub enum Access {
@@ -65,6 +68,16 @@ impl Access {
                 let name = || StringName::from(&GString::from(property));
                 (!value.is_nil() || (whole() && has_property(&holder, &name()))).then_some(value)
             }
+        }
+    }
+
+    /// Describes the value. None if the node is gone or the path leads nowhere.
+    #[inline]
+    pub fn read(&self, tracked: &Gd<Node>, reader: Reader) -> Option<Result<Value, NotPlain>> {
+        match self {
+            Self::Native(_, getter) => getter.read(tracked).map(Ok),
+            Self::Builtin(builtin) => (builtin.get)(tracked).map(Ok),
+            Self::Own(_) | Self::Far { .. } => Some(reader.read(&self.get(tracked)?)),
         }
     }
 

@@ -1,0 +1,98 @@
+//! The types of arrays and dictionaries that hold objects.
+
+use checkpoints_core::Id;
+use godot::classes::{ClassDb, Expression, Script};
+use godot::init::GdextBuild;
+use godot::prelude::*;
+
+use super::classes::Classes;
+
+/// The names of a container's types. An array has no keys.
+#[derive(Default, PartialEq, Eq)]
+pub struct Types {
+    pub keys: Option<Id>,
+    pub items: Option<Id>,
+}
+
+impl Types {
+    pub fn of(container: &Variant, classes: &Classes) -> Self {
+        let name = |getter| type_name(container, getter, classes);
+        match container.get_type() {
+            VariantType::ARRAY => Self { keys: None, items: name("get_typed") },
+            VariantType::DICTIONARY if GdextBuild::since_api("4.4") => {
+                Self { keys: name("get_typed_key"), items: name("get_typed_value") }
+            }
+            _ => Self::default(),
+        }
+    }
+
+    pub fn is_typed(&self) -> bool {
+        self.keys.is_some() || self.items.is_some()
+    }
+
+    /// An empty array or dictionary of these types. None if one of them no longer exists.
+    pub fn make(&self, kind: VariantType, classes: &Classes) -> Option<Variant> {
+        // The bindings make typed containers only for the types that are known when compiling.
+        let mut inputs = arguments(self.items.as_deref(), classes)?;
+        let mut code = "Array([], a, b, c)";
+        if kind == VariantType::DICTIONARY {
+            if !GdextBuild::since_api("4.4") {
+                return None;
+            }
+            inputs.extend_array(&arguments(self.keys.as_deref(), classes)?);
+            code = "Dictionary({}, d, e, f, a, b, c)";
+        }
+        let names = ["a", "b", "c", "d", "e", "f"].map(GString::from);
+        let mut expression = Expression::new_gd();
+        expression.parse_ex(code).input_names(&names.into()).done();
+        Some(expression.execute_ex().inputs(&inputs).done())
+    }
+}
+
+/// An empty container of the same kind and types as `container`.
+pub fn empty_like(container: &Variant) -> Variant {
+    let empty = container.call("duplicate", &[]);
+    empty.call("clear", &[]);
+    empty
+}
+
+/// Gives `container` the items of `contents`, which is of the same kind. Tells whether it allows that.
+pub fn refill(container: &Variant, contents: &Variant) -> bool {
+    if container.call("is_read_only", &[]).booleanize() {
+        return false;
+    }
+    container.call("clear", &[]);
+    let method = if container.get_type() == VariantType::ARRAY { "assign" } else { "merge" };
+    container.call(method, std::slice::from_ref(contents));
+    true
+}
+
+fn type_name(container: &Variant, getter: &str, classes: &Classes) -> Option<Id> {
+    let ask = |part: &str| container.call(&format!("{getter}_{part}"), &[]);
+    let ordinal: i32 = ask("builtin").try_to().ok()?;
+    match VariantType::from_ord(ordinal) {
+        VariantType::NIL => None,
+        VariantType::OBJECT => match ask("script").try_to::<Gd<Script>>() {
+            Ok(script) => Some(classes.name_of(&script)),
+            Err(_) => Some(ask("class_name").to_string().into()),
+        },
+        _ => Some(godot::global::type_string(ordinal.into()).to_string().into()),
+    }
+}
+
+/// What the engine's constructors take for one type: its number, its class and its script.
+fn arguments(name: Option<&str>, classes: &Classes) -> Option<VarArray> {
+    let no_class = StringName::default();
+    let Some(name) = name else { return Some(varray![0, &no_class, &Variant::nil()]) };
+    let object = VariantType::OBJECT.ord();
+    if ClassDb::singleton().class_exists(name) {
+        return Some(varray![object, &StringName::from(name), &Variant::nil()]);
+    }
+    for ordinal in 1..VariantType::MAX.ord() {
+        if godot::global::type_string(ordinal.into()) == name {
+            return Some(varray![ordinal, &no_class, &Variant::nil()]);
+        }
+    }
+    let script = classes.find(name)?;
+    Some(varray![object, &script.get_instance_base_type(), &script])
+}

@@ -1,0 +1,189 @@
+//! Describing values that hold objects, and the objects themselves.
+
+use checkpoints_core::value::{MAX_NESTING, Object as Described, TypedContainer};
+use checkpoints_core::world::{ObjectState, ObjectTable};
+use checkpoints_core::{Id, Value};
+use godot::builtin::{AnyArray, AnyDictionary};
+use godot::prelude::*;
+
+use super::containers::Types;
+use super::in_memory::Kept;
+use super::resources;
+use super::store::{NodeIds, Objects};
+use crate::engine::plain::{self, NotPlain};
+use crate::engine::{object_id, tree};
+
+/// The most objects and containers that one variable may hold.
+const MAX_PARTS: usize = 100_000;
+/// A typed container takes two levels of a save.
+const MAX_DEPTH: usize = MAX_NESTING / 2;
+
+/// Reads values.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    objects: &'a Objects,
+    nodes: &'a dyn NodeIds,
+    is_at_start: bool,
+}
+
+impl<'a> Reader<'a> {
+    /// A reader that gives nodes the ids of `nodes`.
+    pub fn new(objects: &'a Objects, nodes: &'a dyn NodeIds) -> Self {
+        Self { objects, nodes, is_at_start: false }
+    }
+
+    /// The same, for the values that a node starts with.
+    #[must_use]
+    pub fn at_start(self) -> Self {
+        Self { is_at_start: true, ..self }
+    }
+
+    /// Describes what a variable holds. Of the game's own objects, it gives only the keys.
+    #[inline]
+    pub fn read(&self, variant: &Variant) -> Result<Value, NotPlain> {
+        match plain::to_value(variant) {
+            Err(NotPlain::Object) => self.read_objects(variant),
+            result => result,
+        }
+    }
+
+    /// The records of the objects with these keys, and of all that they lead to.
+    ///
+    /// `on_error` gets the class and the name of a variable that cannot be read.
+    pub fn read_table(
+        &self,
+        mut waiting: Vec<Id>,
+        on_error: &dyn Fn(&str, &str, NotPlain),
+    ) -> ObjectTable {
+        let mut table = ObjectTable::default();
+        while let Some(key) = waiting.pop() {
+            if table.contains(&key) {
+                continue;
+            }
+            // What went with a level keeps the record that it has.
+            let Some(known) = self.objects.keys.get(&key).filter(|known| !known.is_left_behind)
+            else {
+                continue;
+            };
+            let Some(class) = self.objects.classes.of(&known.object) else { continue };
+
+            let mut state = ObjectState { class: class.name.clone(), ..ObjectState::default() };
+            for variable in &class.variables {
+                match self.read(&known.object.get(&variable.property)) {
+                    Ok(value) => state.variables.push((variable.name.clone(), value)),
+                    Err(NotPlain::Object) => {}
+                    Err(error) => on_error(&class.name, &variable.name, error),
+                }
+            }
+            state.collect_keys(&mut waiting);
+            table.insert(key, state);
+        }
+        table
+    }
+
+    fn read_objects(&self, variant: &Variant) -> Result<Value, NotPlain> {
+        if let Some(path) = object_id(variant).and_then(|id| self.objects.files.get(id)) {
+            return Ok(Described::File(path).into());
+        }
+        if is_running_work(variant) {
+            return Err(NotPlain::Object);
+        }
+        self.describe(variant, 0, &mut 0)
+    }
+
+    fn read_item(
+        &self,
+        item: &Variant,
+        depth: usize,
+        parts: &mut usize,
+    ) -> Result<Value, NotPlain> {
+        match plain::to_value(item) {
+            Err(NotPlain::Object) => self.describe(item, depth + 1, parts),
+            result => result,
+        }
+    }
+
+    fn describe(
+        &self,
+        variant: &Variant,
+        depth: usize,
+        parts: &mut usize,
+    ) -> Result<Value, NotPlain> {
+        *parts += 1;
+        if depth >= MAX_DEPTH {
+            return Err(NotPlain::TooDeep);
+        }
+        if *parts > MAX_PARTS {
+            return Err(NotPlain::TooLarge);
+        }
+
+        let contents = if let Ok(array) = variant.try_to::<AnyArray>() {
+            let mut items = Vec::with_capacity(array.len());
+            for item in array.iter_shared() {
+                items.push(self.read_item(&item, depth, parts)?);
+            }
+            Value::Array(None, items.into())
+        } else if let Ok(entries) = variant.try_to::<AnyDictionary>() {
+            let mut pairs = Vec::with_capacity(entries.len());
+            for (key, item) in
+                entries.keys_array().iter_shared().zip(entries.values_array().iter_shared())
+            {
+                pairs.push((
+                    self.read_item(&key, depth, parts)?,
+                    self.read_item(&item, depth, parts)?,
+                ));
+            }
+            Value::Dictionary(None, None, pairs.into())
+        } else if variant.get_type() == VariantType::OBJECT && !variant.booleanize() {
+            return Ok(Value::Nil);
+        } else {
+            return Ok(self.describe_object(variant).into());
+        };
+
+        let types = Types::of(variant, &self.objects.classes);
+        if !types.is_typed() {
+            return Ok(contents);
+        }
+        Ok(Described::Typed(TypedContainer { keys: types.keys, items: types.items, contents })
+            .into())
+    }
+
+    fn describe_object(&self, variant: &Variant) -> Described {
+        if let Ok(node) = variant.try_to::<Gd<Node>>() {
+            if node.is_inside_tree() || tree::leaves_with_parent(&node) {
+                return Described::Node(self.nodes.id_of(&node));
+            }
+        } else if let Ok(object) = variant.try_to::<Gd<RefCounted>>() {
+            if self.objects.classes.of(&object).is_some() {
+                return Described::Instance(self.objects.keys.key_of(&object));
+            }
+            if !object.is_class("Script")
+                && let Some(path) = resources::path_of(&object)
+            {
+                self.objects.files.insert(object.instance_id(), path.clone());
+                return Described::File(path);
+            }
+        }
+        Described::InMemory(self.objects.in_memory.handle_of(variant, || self.keep(variant)))
+    }
+
+    fn keep(&self, value: &Variant) -> Kept {
+        let mut method = None;
+        if let Ok(callable) = value.try_to::<Callable>()
+            && !callable.is_custom()
+            && let Some(name) = callable.method_name()
+            && let Some(Ok(node)) = callable.object().map(Gd::try_cast::<Node>)
+        {
+            method = Some((self.nodes.id_of(&node), name));
+        }
+        Kept { value: value.clone(), is_from_start: self.is_at_start, method }
+    }
+}
+
+/// A variable that holds a tween or a timer is left alone, so that the game can still stop that.
+fn is_running_work(variant: &Variant) -> bool {
+    match variant.try_to::<Gd<RefCounted>>() {
+        Ok(object) => object.is_class("Tween") || object.is_class("SceneTreeTimer"),
+        Err(_) => false,
+    }
+}
