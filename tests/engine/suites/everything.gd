@@ -44,6 +44,7 @@ func test_a_container_with_an_embedded_resource_or_a_callable_keeps_its_other_it
 	_expect_the_icon()
 	await relaunch("has_the_icon", [path])
 	node("One").target = {"count": 1, "action": node("One").hide}
+	expect('"target" holds something that was made in play')
 	await reach(2)
 	node("One").target.count = 2
 	await die()
@@ -52,10 +53,10 @@ func test_a_container_with_an_embedded_resource_or_a_callable_keeps_its_other_it
 	await reach(3)
 	node("One").target.append(node("One").show)
 	await die()
-	eq(node("One").target.size(), 2)
+	eq(node("One").target, [node("One").hide])
 	node("One").target.clear()
-	expect('"target" could not be set back')
 	await die()
+	eq(node("One").target, [node("One").hide])
 
 
 func test_ignored_nodes_and_menus_are_left_alone():

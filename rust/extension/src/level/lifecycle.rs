@@ -123,7 +123,7 @@ impl Lifecycle {
     }
 
     fn note_root_overrides(&self, level: &Level) {
-        let noted = level.run.services.discovery.scenes().take_root_overrides(&level.root);
+        let noted = level.run.services.discovery.scenes().entering_roots.take(&level.root);
         self.root_overrides.set(self.root_overrides.take().or(noted));
     }
 

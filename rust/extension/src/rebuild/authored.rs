@@ -1,18 +1,21 @@
 //! The blueprint of one node, read out of the scene files that describe it.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::iter::successors;
 use std::rc::Rc;
 
 use godot::classes::SceneState;
 use godot::prelude::*;
+use rustc_hash::FxHashMap;
 
-use super::SceneCache;
-use super::blueprint::{Blueprint, Make, Owner, Part, ROOT, join};
+use super::blueprint::{Blueprint, Make, Owner, Part};
 use super::connections::Connection;
+use super::renames::{Renames, unique_ids};
+use super::scene_paths::{ROOT, join, relative};
 use super::stored::{Link, StoredValue};
 use crate::engine::files::load_scene;
-use crate::engine::{direct, field, plain, tree};
+use crate::engine::{direct, plain, tree};
 
 /// Whether a scene file seems to describe `node`. Whether it does is known only once it is read.
 pub fn is_authored(node: &Gd<Node>) -> bool {
@@ -38,38 +41,21 @@ pub fn layers(parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Vec<Layer> {
 
 /// Whether the scene file of a node above `node` does describe it. Its owner cannot be asked, because
 /// the engine clears that before it takes a freed node out of the tree.
-pub fn is_described(cache: &SceneCache, node: &Gd<Node>) -> bool {
+pub fn is_described(files: &SceneIndices, node: &Gd<Node>) -> bool {
     tree::lineage(node).skip(1).any(|above| {
         let scene = direct::scene_file(&above);
         !scene.is_empty() && {
             let path = tree::path_from(&above, node);
-            indices(cache, &scene).iter().any(|index| index.nodes.contains_key(&path))
+            files.of(&scene).iter().any(|index| index.nodes.contains_key(&path))
         }
     })
 }
 
-/// The id that the editor has given each node of a scene, from Godot 4.6 on. It outlasts a renaming.
-fn unique_ids(scene: &Gd<PackedScene>) -> Vec<i32> {
-    let bundle = scene.get("_bundled").try_to::<VarDictionary>().ok();
-    bundle
-        .and_then(|bundle| field::<PackedInt32Array>(&bundle, "node_ids"))
-        .unwrap_or_default()
-        .to_vec()
-}
-
-/// The node with this id in the instance that `parent` belongs to.
-pub fn find_renamed(parent: &Gd<Node>, unique_id: i32) -> Option<Gd<Node>> {
-    let instance = tree::lineage(parent).find(|node| !node.get_scene_file_path().is_empty())?;
-    let scene = load_scene(&instance.get_scene_file_path().to_string())?;
-    let (row, _) = (0..).zip(unique_ids(&scene)).find(|(_, id)| *id == unique_id)?;
-    instance.get_node_or_null(&scene.get_state()?.get_node_path(row))
-}
-
 /// The blueprint of the child `name` of the node that `layers` lead to.
-pub fn read(cache: &SceneCache, layers: &[Layer], name: &str) -> Option<Blueprint> {
+pub fn read(files: &SceneIndices, layers: &[Layer], name: &str) -> Option<Blueprint> {
     let mut blueprint = Blueprint::default();
     for layer in layers {
-        for index in indices(cache, &layer.scene).iter() {
+        for index in files.of(&layer.scene).iter() {
             index.add_to(&mut blueprint, &join(&layer.path, name));
         }
     }
@@ -83,38 +69,41 @@ pub fn whole_scene(path: &str) -> Option<Blueprint> {
     Some(Blueprint::of(&scene))
 }
 
-/// The paths of all nodes in an instance of `scene`.
-pub fn paths_in(scene: &Gd<PackedScene>) -> Vec<String> {
-    let Some(state) = scene.get_state() else { return Vec::new() };
-    let row = |row| {
-        let path = clean(&state.get_node_path(row));
-        let inner = state.get_node_instance(row).as_ref().map(paths_in).unwrap_or_default();
-        inner.iter().map(|inner| join(&path, inner)).chain([path.clone()]).collect::<Vec<_>>()
-    };
-    (0..state.get_node_count()).flat_map(row).collect()
-}
+/// The scene files that were read.
+#[derive(Default)]
+pub struct SceneIndices(RefCell<FxHashMap<GString, Rc<[Index]>>>);
 
-fn indices(cache: &SceneCache, path: &GString) -> Rc<[Index]> {
-    let known = cache.scenes.borrow().get(path).cloned();
-    known.unwrap_or_else(|| {
-        let base = |scene: &Gd<PackedScene>| {
-            scene.get_state().filter(|state| state.get_node_count() > 0)?.get_node_instance(0)
-        };
+impl SceneIndices {
+    pub fn forget(&self) {
+        drop(self.0.take());
+    }
+
+    /// The scene's bases, oldest first, then the scene itself.
+    fn of(&self, path: &GString) -> Rc<[Index]> {
+        if let Some(known) = self.0.borrow().get(path) {
+            return known.clone();
+        }
         let mut indices: Vec<_> =
-            successors(load_scene(&path.to_string()), base).filter_map(Index::new).collect();
+            successors(load_scene(&path.to_string()), base_of).filter_map(Index::new).collect();
         indices.reverse();
         let indices = Rc::<[Index]>::from(indices);
-        cache.scenes.borrow_mut().insert(path.clone(), indices.clone());
+        self.0.borrow_mut().insert(path.clone(), indices.clone());
         indices
-    })
+    }
+}
+
+fn base_of(scene: &Gd<PackedScene>) -> Option<Gd<PackedScene>> {
+    let state = scene.get_state()?;
+    if state.get_node_count() == 0 { None } else { state.get_node_instance(0) }
 }
 
 /// A scene's rows by path, so that one node is found without reading them all.
-pub struct Index {
+struct Index {
     /// Held so that the engine keeps it loaded, for reloads too.
     _scene: Gd<PackedScene>,
     state: Gd<SceneState>,
     unique_ids: Vec<i32>,
+    renames: Renames,
     nodes: BTreeMap<String, Vec<i32>>,
     /// Under the paths of both ends.
     connections: BTreeMap<String, Vec<i32>>,
@@ -123,16 +112,24 @@ pub struct Index {
 impl Index {
     fn new(scene: Gd<PackedScene>) -> Option<Self> {
         let state = scene.get_state()?;
+        let renames = Renames::of(&scene);
         let (mut nodes, mut connections) = <(BTreeMap<_, Vec<_>>, BTreeMap<_, Vec<_>>)>::default();
         for row in 0..state.get_node_count() {
-            nodes.entry(clean(&state.get_node_path(row))).or_default().push(row);
+            nodes.entry(renames.current(&state.get_node_path(row))).or_default().push(row);
         }
         for row in 0..state.get_connection_count() {
             for end in [state.get_connection_source(row), state.get_connection_target(row)] {
-                connections.entry(clean(&end)).or_default().push(row);
+                connections.entry(renames.current(&end)).or_default().push(row);
             }
         }
-        Some(Self { unique_ids: unique_ids(&scene), _scene: scene, state, nodes, connections })
+        Some(Self {
+            unique_ids: unique_ids(&scene),
+            _scene: scene,
+            state,
+            renames,
+            nodes,
+            connections,
+        })
     }
 
     fn add_to(&self, blueprint: &mut Blueprint, root: &str) {
@@ -147,6 +144,9 @@ impl Index {
     fn part(&self, row: i32, root: &str) -> Part {
         let state = &self.state;
         let make = match (state.get_node_instance(row), state.get_node_type(row)) {
+            _ if state.is_node_instance_placeholder(row) => {
+                Make::Placeholder(state.get_node_instance_placeholder(row))
+            }
             (Some(scene), _) => Make::Scene(scene),
             (None, class) if class.is_empty() => Make::Nothing,
             (None, class) => Make::Class(class),
@@ -156,7 +156,7 @@ impl Index {
             (state.get_node_property_name(row, number), stored(value))
         };
         Part {
-            path: relative(&state.get_node_path(row), root),
+            path: relative(&self.renames.current(&state.get_node_path(row)), root),
             index: Some(state.get_node_index(row)).filter(|index| *index >= 0),
             unique_id: usize::try_from(row)
                 .ok()
@@ -173,9 +173,9 @@ impl Index {
     fn connection(&self, row: i32, root: &str) -> Connection {
         let state = &self.state;
         Connection::of_method(
-            Link::Near(relative(&state.get_connection_source(row), root)),
+            Link::Near(relative(&self.renames.current(&state.get_connection_source(row)), root)),
             state.get_connection_signal(row),
-            Link::Near(relative(&state.get_connection_target(row), root)),
+            Link::Near(relative(&self.renames.current(&state.get_connection_target(row)), root)),
             state.get_connection_method(row),
             state.get_connection_binds(row).iter_shared().map(stored).collect(),
             state.get_connection_unbinds(row).max(0) as usize,
@@ -198,19 +198,4 @@ fn under(rows: &BTreeMap<String, Vec<i32>>, root: &str) -> Vec<i32> {
     found.sort_unstable();
     found.dedup();
     found
-}
-
-fn clean(path: &NodePath) -> String {
-    let path = String::from_iter(GString::from(path).chars());
-    path.strip_prefix("./").unwrap_or(&path).into()
-}
-
-/// `path`, which starts at a scene's root, as a path from the node at `root`.
-fn relative(path: &NodePath, root: &str) -> String {
-    let path = clean(path);
-    match path.strip_prefix(root).and_then(|rest| rest.strip_prefix('/')) {
-        Some(inside) => inside.into(),
-        None if path == root => ROOT.into(),
-        None => "../".repeat(root.split('/').count()) + &path,
-    }
 }

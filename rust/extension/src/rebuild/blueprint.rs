@@ -7,13 +7,13 @@ use godot::classes::ClassDb;
 use godot::prelude::*;
 
 use super::connections::Connection;
-use super::stored::{Built, StoredValue, emptied};
-use super::{SceneCache, authored, copy};
+use super::defaults::ClassDefaults;
+use super::renames::find_renamed;
+use super::scene_paths::{ROOT, join, part_path, paths_in};
+use super::stored::{Built, StoredValue};
+use super::{defaults, properties};
 use crate::engine::tree::is_unnamed;
 use crate::engine::{Held, plain, same};
-
-/// The path of a blueprint's root.
-pub const ROOT: &str = ".";
 
 #[derive(Clone, Default)]
 pub struct Blueprint {
@@ -43,6 +43,8 @@ pub(super) struct Part {
 pub(super) enum Make {
     Class(StringName),
     Scene(Gd<PackedScene>),
+    /// An `InstancePlaceholder` for this scene file.
+    Placeholder(GString),
     /// It comes with a scene, and is only changed.
     Nothing,
 }
@@ -66,22 +68,6 @@ pub struct Assembly {
     children: i32,
 }
 
-/// A path with the numbers taken out of the engine's made-up names, which no two nodes share.
-pub fn part_path(path: &str) -> String {
-    let plain = |name| match is_unnamed(name) {
-        true => name.trim_end_matches(|c: char| c.is_ascii_digit()),
-        false => name,
-    };
-    path.split('/').map(plain).collect::<Vec<_>>().join("/")
-}
-
-pub(super) fn join(parent: &str, name: &str) -> String {
-    match (parent, name) {
-        (ROOT, path) | (path, ROOT) => path.into(),
-        _ => format!("{parent}/{name}"),
-    }
-}
-
 impl Blueprint {
     /// A plain instance of `scene`.
     pub(super) fn of(scene: &Gd<PackedScene>) -> Self {
@@ -103,13 +89,13 @@ impl Blueprint {
         self.parts.iter().any(|part| match &part.make {
             _ if part_path(&part.path) == path => true,
             Make::Scene(scene) => {
-                authored::paths_in(scene).iter().any(|inner| join(&part.path, inner) == path)
+                paths_in(scene).iter().any(|inner| join(&part.path, inner) == path)
             }
             _ => false,
         })
     }
 
-    pub(super) fn assemble(&self, cache: &SceneCache) -> Option<Assembly> {
+    pub(super) fn assemble(&self, classes: &ClassDefaults) -> Option<Assembly> {
         let root = self.parts.first().filter(|part| part.path == ROOT)?.make.instantiate()?;
         let built = Built::new(root);
         let mut assembly =
@@ -118,14 +104,14 @@ impl Blueprint {
             let Some(mut node) = assembly.find_or_make(index, part) else { continue };
             for (number, (name, stored)) in part.properties.iter().enumerate() {
                 let value = stored.value(&assembly.built);
-                if stored.has_links() || names_nodes(&node, name, &value) {
+                if stored.has_links() || properties::names_nodes(&node, name, &value) {
                     assembly.unlinked.get_mut().push((index, number));
-                } else if !self.copied || copy::needs_setting(&node, name, &value) {
-                    node.set(name, &value);
+                } else if !self.copied || defaults::needs_setting(&node, name, &value) {
+                    properties::set(&mut node, name, &value);
                 }
             }
             if self.copied && !part.is_plain_class() {
-                copy::reset_unlisted(cache, &mut node, &part.properties);
+                classes.reset_unlisted(&mut node, &part.properties);
             }
             for group in &part.groups {
                 node.add_to_group_ex(group).persistent(!self.copied).done();
@@ -166,12 +152,17 @@ impl Blueprint {
             let Some((name, stored)) = part.properties.get(number) else { return false };
             let Some(mut node) = built.at(&part.path) else { return false };
             let value = stored.value(built);
-            let value = if stored.has_links() { value } else { named_nodes(&node, name, &value) };
+            let (value, has_gap) = if stored.has_links() {
+                let is_missing = |nodes: AnyArray| nodes.iter_shared().any(|node| node.is_nil());
+                let has_gap = value.is_nil() || value.try_to().is_ok_and(is_missing);
+                (value, has_gap)
+            } else {
+                properties::named_nodes(&node, name, &value)
+            };
             if node.get(name) != value {
                 node.set(name, &value);
             }
-            let has_gap = |nodes: AnyArray| nodes.iter_shared().any(|node| node.is_nil());
-            value.is_nil() || value.try_to().is_ok_and(has_gap)
+            has_gap
         });
         assembly.unlinked.replace(unlinked);
     }
@@ -236,10 +227,7 @@ impl Assembly {
             parent.get_node_or_null(name)
         };
         let renamed = || {
-            authored::find_renamed(
-                &parent,
-                part.unique_id.filter(|_| matches!(part.make, Make::Nothing))?,
-            )
+            find_renamed(&parent, part.unique_id.filter(|_| matches!(part.make, Make::Nothing))?)
         };
         let node = existing.or_else(renamed).or_else(|| {
             let mut node = part.make.instantiate()?;
@@ -263,36 +251,27 @@ impl Make {
         match self {
             Self::Class(class) => ClassDb::singleton().instantiate(class).try_to().ok(),
             Self::Scene(scene) => scene.instantiate(),
+            Self::Placeholder(file) => placeholder(file),
             Self::Nothing => None,
         }
     }
 }
 
-/// A scene file stores an exported node, or an array of them, as paths.
-fn names_nodes(node: &Gd<Node>, name: &StringName, stored: &Variant) -> bool {
-    match stored.get_type() {
-        VariantType::NODE_PATH => node.get(name).get_type() != VariantType::NODE_PATH,
-        VariantType::ARRAY => {
-            let is_path = |item: Variant| item.get_type() == VariantType::NODE_PATH;
-            let of_objects =
-                |array: AnyArray| array.element_type().variant_type() == VariantType::OBJECT;
-            stored.to::<AnyArray>().iter_shared().any(is_path)
-                && node.get(name).try_to().is_ok_and(of_objects)
-        }
-        _ => false,
-    }
-}
-
-fn named_nodes(node: &Gd<Node>, name: &StringName, stored: &Variant) -> Variant {
-    let find = |path: &Variant| {
-        path.try_to::<NodePath>().ok().and_then(|path| node.get_node_or_null(&path)).to_variant()
-    };
-    let (Ok(paths), Ok(current)) = (stored.try_to::<AnyArray>(), node.get(name).try_to()) else {
-        return find(stored);
-    };
-    let nodes = emptied(&current);
-    for path in paths.iter_shared() {
-        nodes.call("append", &[find(&path)]);
-    }
-    nodes
+/// Only a scene can make an `InstancePlaceholder`, so this is the table of one that has no other node.
+fn placeholder(file: &GString) -> Option<Gd<Node>> {
+    const NONE: i32 = -1;
+    const NO_CLASS: i32 = i32::MAX;
+    const FIRST_VALUE_AS_PLACEHOLDER: i32 = 1 << 30;
+    // Parent, owner, class, name, instance, and the counts of properties and of groups.
+    let row = [NONE, NONE, NO_CLASS, 0, FIRST_VALUE_AS_PLACEHOLDER, 0, 0];
+    let mut table = VarDictionary::new();
+    table.set("names", &PackedStringArray::from(["Placeholder".into()]));
+    table.set("variants", &varray![file]);
+    table.set("node_count", 1);
+    table.set("nodes", &PackedInt32Array::from(row));
+    table.set("conn_count", 0);
+    table.set("conns", &PackedInt32Array::new());
+    let mut scene = PackedScene::new_gd();
+    scene.set("_bundled", &table.to_variant());
+    scene.instantiate()
 }

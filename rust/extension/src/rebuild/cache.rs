@@ -6,26 +6,35 @@ use std::rc::Rc;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::RootOverrides;
-use super::authored::Index;
-use super::copy::Defaults;
-
-type Map<K, V> = RefCell<FxHashMap<K, V>>;
+use super::authored::{self, SceneIndices};
+use super::connections::SignalNames;
+use super::defaults::ClassDefaults;
+use super::root_overrides::EnteringRoots;
 
 /// All that rebuilding remembers between nodes.
 #[derive(Default)]
 pub struct SceneCache {
-    /// By file: the scene's bases, oldest first, then the scene itself.
-    pub(super) scenes: Map<GString, Rc<[Index]>>,
-    pub(super) classes: Map<GString, Defaults>,
-    pub(super) scripts: Map<InstanceId, Rc<[StringName]>>,
-    pub(super) signals: Map<(GString, Option<InstanceId>), Rc<[StringName]>>,
-    pub(super) root_overrides: Map<InstanceId, RootOverrides>,
+    pub(super) scenes: SceneIndices,
+    pub(super) classes: ClassDefaults,
+    /// The variables of each script that a copy reads.
+    pub(super) scripts: RefCell<FxHashMap<InstanceId, Rc<[StringName]>>>,
+    /// The signals of each class and script.
+    pub signals: SignalNames,
+    /// The roots of the scenes that are entering the tree.
+    pub entering_roots: EnteringRoots,
 }
 
 impl SceneCache {
+    /// Whether the scene file of a node above `node` describes it.
+    pub fn describes(&self, node: &Gd<Node>) -> bool {
+        authored::is_described(&self.scenes, node)
+    }
+
     /// Lets go of the scene files and class lists that were read, so that an edit to them is seen.
     pub fn forget(&self) {
-        drop((self.scenes.take(), self.classes.take(), self.scripts.take(), self.signals.take()));
+        self.scenes.forget();
+        self.classes.forget();
+        self.signals.forget();
+        drop(self.scripts.take());
     }
 }

@@ -1,12 +1,13 @@
 //! Signal connections of a node and its children, in a form that can be made again.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use godot::builtin::AnyArray;
 use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
+use rustc_hash::FxHashMap;
 
-use super::SceneCache;
 use super::stored::{Built, Link, StoredValue};
 use crate::engine::{direct, field, object_id, same, tree};
 
@@ -32,19 +33,19 @@ enum Target {
 }
 
 /// Every connection that scripts have made from or to `root` and its children.
-pub fn all(cache: &SceneCache, root: &Gd<Node>) -> Vec<Connection> {
-    among(cache, &tree::family(root), root)
+pub fn all(names: &SignalNames, root: &Gd<Node>) -> Vec<Connection> {
+    among(names, &tree::family(root), root)
 }
 
 /// The connections between `root` itself and what lies outside it.
-pub fn of_root(cache: &SceneCache, root: &Gd<Node>) -> Vec<Connection> {
-    among(cache, std::slice::from_ref(root), root).into_iter().filter(Connection::crosses).collect()
+pub fn of_root(names: &SignalNames, root: &Gd<Node>) -> Vec<Connection> {
+    among(names, std::slice::from_ref(root), root).into_iter().filter(Connection::crosses).collect()
 }
 
-fn among(cache: &SceneCache, nodes: &[Gd<Node>], root: &Gd<Node>) -> Vec<Connection> {
+fn among(names: &SignalNames, nodes: &[Gd<Node>], root: &Gd<Node>) -> Vec<Connection> {
     let mut connections = Vec::new();
     for node in nodes {
-        outgoing(node, &signals(cache, node), root, &mut connections);
+        outgoing(node, &names.of(node), root, &mut connections);
         let incoming = node.get_incoming_connections();
         let incoming = incoming.iter_shared().filter_map(|info| Connection::read(&info, root));
         let one_shot = ConnectFlags::ONE_SHOT.ord();
@@ -58,8 +59,8 @@ fn among(cache: &SceneCache, nodes: &[Gd<Node>], root: &Gd<Node>) -> Vec<Connect
 }
 
 /// Those of [`all`] that have one end outside.
-pub fn crossing(cache: &SceneCache, root: &Gd<Node>) -> Vec<Connection> {
-    all(cache, root).into_iter().filter(Connection::crosses).collect()
+pub fn crossing(names: &SignalNames, root: &Gd<Node>) -> Vec<Connection> {
+    all(names, root).into_iter().filter(Connection::crosses).collect()
 }
 
 /// The connections of these signals of `root` that lead outside.
@@ -82,14 +83,25 @@ fn outgoing(
     }
 }
 
-fn signals(cache: &SceneCache, node: &Gd<Node>) -> Rc<[StringName]> {
-    let kind = (
-        direct::class(node).unwrap_or_default(),
-        direct::script(node).as_ref().and_then(object_id),
-    );
-    let names =
-        || node.get_signal_list().iter_shared().filter_map(|info| field(&info, "name")).collect();
-    cache.signals.borrow_mut().entry(kind).or_insert_with(names).clone()
+/// The signals of each class and script that was met.
+#[derive(Default)]
+pub struct SignalNames(RefCell<FxHashMap<ClassAndScript, Rc<[StringName]>>>);
+
+type ClassAndScript = (GString, Option<InstanceId>);
+
+impl SignalNames {
+    pub fn of(&self, node: &Gd<Node>) -> Rc<[StringName]> {
+        let class = direct::class(node).unwrap_or_default();
+        let script = direct::script(node).as_ref().and_then(object_id);
+        let list = || {
+            node.get_signal_list().iter_shared().filter_map(|info| field(&info, "name")).collect()
+        };
+        self.0.borrow_mut().entry((class, script)).or_insert_with(list).clone()
+    }
+
+    pub fn forget(&self) {
+        drop(self.0.take());
+    }
 }
 
 impl Connection {

@@ -3,30 +3,28 @@
 //! `Node.duplicate()` would be simpler, but it would keep a second node alive for each tracked one,
 //! run its `_init`, and show up as an orphan.
 
-use std::rc::Rc;
-
-use godot::classes::{AnimationMixer, ClassDb, Control};
+use godot::classes::InstancePlaceholder;
 use godot::prelude::*;
-use godot::register::info::PropertyUsageFlags;
 
 use super::SceneCache;
-use super::blueprint::{Blueprint, Make, Owner, Part, ROOT, join};
+use super::blueprint::{Blueprint, Make, Owner, Part};
 use super::connections;
+use super::scene_paths::{ROOT, join};
 use super::stored::{StoredValue, own_copy};
 use crate::engine::files::load_scene;
-use crate::engine::script::{early_variables, named_with};
+use crate::engine::script::early_variables;
 use crate::engine::{Held, cast, direct, tree};
-
-/// A class's stored properties, each with its default.
-pub type Defaults = Rc<[(StringName, Variant)]>;
 
 impl Blueprint {
     /// Describes `root` and all under it as they are now.
     pub fn copy(cache: &SceneCache, root: &Gd<Node>) -> Self {
         let late = root.is_node_ready();
         // After `_ready`, connections within the node may be `_ready`'s own or a dying node's.
-        let connections =
-            if late { connections::crossing(cache, root) } else { connections::all(cache, root) };
+        let connections = if late {
+            connections::crossing(&cache.signals, root)
+        } else {
+            connections::all(&cache.signals, root)
+        };
         let mut blueprint = Self { parts: Vec::new(), connections, copied: true, late };
         blueprint.add(cache, root, root, ROOT.into(), None);
         blueprint
@@ -41,8 +39,7 @@ impl Blueprint {
         index: Option<i32>,
     ) {
         let Some(node) = node.alive() else { return };
-        let file = Some(node.get_scene_file_path()).filter(|file| !file.is_empty());
-        let class = || Make::Class((&node.get_class()).into());
+
         let owner =
             node.get_owner().map_or(Owner::Nobody, |owner| match tree::contains(root, &owner) {
                 true => Owner::Part(root.get_path_to(&owner).to_string()),
@@ -53,9 +50,7 @@ impl Blueprint {
             path: path.clone(),
             index,
             unique_id: None,
-            make: file
-                .and_then(|file| load_scene(&file.to_string()))
-                .map_or_else(class, Make::Scene),
+            make: how_to_make(&node),
             owner,
             groups: direct::groups(&node).unwrap_or_default(),
             properties: properties(cache, &node, root, self.late),
@@ -64,6 +59,19 @@ impl Blueprint {
             self.add(cache, &child, root, join(&path, &child.get_name().to_string()), Some(index));
         }
     }
+}
+
+fn how_to_make(node: &Gd<Node>) -> Make {
+    if let Some(placeholder) = cast::<InstancePlaceholder>(node) {
+        return Make::Placeholder(placeholder.get_instance_path());
+    }
+    let file = node.get_scene_file_path();
+    if !file.is_empty()
+        && let Some(scene) = load_scene(&file.to_string())
+    {
+        return Make::Scene(scene);
+    }
+    Make::Class((&node.get_class()).into())
 }
 
 fn properties(
@@ -85,7 +93,7 @@ fn properties(
     if let Some(script) = &script {
         keep("script".into(), script.to_variant());
     }
-    for (name, default) in defaults(cache, node).iter() {
+    for (name, default) in cache.classes.of(node).iter() {
         let value = node.get(name);
         if value != *default {
             keep(name.clone(), value);
@@ -112,45 +120,4 @@ fn properties(
 fn is_helper(value: &Variant) -> bool {
     value.try_to::<Gd<RefCounted>>().is_ok_and(|object| object.try_cast::<Resource>().is_err())
         || matches!(value.get_type(), VariantType::CALLABLE | VariantType::SIGNAL)
-}
-
-fn defaults(cache: &SceneCache, node: &Gd<Node>) -> Defaults {
-    let (classes, class) = (ClassDb::singleton(), node.get_class());
-    let list = |list: Array<VarDictionary>| -> Defaults {
-        let names = named_with(&list, PropertyUsageFlags::STORAGE).into_iter();
-        let default =
-            |name| classes.class_get_property_default_value(&StringName::from(&class), name);
-        let names: Vec<_> = names.filter(|name| *name != "script").collect();
-        names.iter().map(|name| (name.clone(), default(name))).collect()
-    };
-    // These list theme overrides and animation libraries that differ from node to node.
-    if cast::<Control>(node).is_some() || cast::<AnimationMixer>(node).is_some() {
-        return list(node.get_property_list());
-    }
-    let known = cache.classes.borrow().get(&class).cloned();
-    known.unwrap_or_else(|| {
-        let found = list(classes.class_get_property_list(&StringName::from(&class)));
-        cache.classes.borrow_mut().insert(class.clone(), found.clone());
-        found
-    })
-}
-
-/// Setting a script again would reset it, and a scene's local resources are already its own.
-pub fn needs_setting(node: &Gd<Node>, name: &StringName, value: &Variant) -> bool {
-    let current = node.get(name);
-    current != *value
-        && !current.try_to::<Gd<Resource>>().is_ok_and(|resource| resource.is_local_to_scene())
-}
-
-/// Undoes what a scene sets and the copied node's maker had set back to the default.
-pub fn reset_unlisted(
-    cache: &SceneCache,
-    node: &mut Gd<Node>,
-    listed: &[(StringName, StoredValue)],
-) {
-    for (name, default) in defaults(cache, node).iter().filter(|(_, default)| !default.is_nil()) {
-        if listed.iter().all(|(other, _)| other != name) && node.get(name) != *default {
-            node.set(name, default);
-        }
-    }
 }

@@ -9,56 +9,36 @@ mod blueprint;
 mod cache;
 mod connections;
 mod copy;
+mod defaults;
+mod home;
 mod insertion;
 mod level;
+mod properties;
+mod renames;
+mod root_overrides;
+mod scene_paths;
 mod setup;
 mod stored;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use authored::Layer;
-pub use authored::{is_authored, is_described};
-pub use blueprint::{Blueprint, part_path};
+pub use authored::is_authored;
+pub use blueprint::Blueprint;
 pub use cache::SceneCache;
 use checkpoints_core::world::{NodeId, Pose, Spawn};
 use connections::Connection;
 use godot::prelude::*;
+pub use home::Home;
 pub use insertion::{Made, add_all};
-pub use level::{RootOverrides, reinstantiate};
+pub use level::reinstantiate;
+pub use root_overrides::RootOverrides;
+pub use scene_paths::part_path;
 use setup::Setup;
-use stored::{Anchor, Built};
+use stored::Built;
 
+use crate::engine::Held;
 use crate::engine::tree::is_unnamed;
-use crate::engine::{Held, tree};
-
-/// Where the level put a node. Siblings share one.
-pub struct Home {
-    pub parent: NodeId,
-    owner: Option<Anchor>,
-    /// The scene files that describe the parent's children, innermost first.
-    layers: Vec<Layer>,
-    cache: Rc<SceneCache>,
-}
-
-impl Home {
-    pub fn new(
-        cache: Rc<SceneCache>,
-        id: NodeId,
-        parent: &Gd<Node>,
-        owner: Option<Gd<Node>>,
-    ) -> Self {
-        let layers = authored::layers(parent, owner.clone());
-        Self { parent: id, owner: owner.as_ref().map(Anchor::of), layers, cache }
-    }
-
-    /// Gives `node` the owner that the original had, and returns it.
-    fn own(&self, node: &Gd<Node>) -> Option<Gd<Node>> {
-        let owner = self.owner.as_ref()?.find().filter(|owner| tree::contains(owner, node))?;
-        node.alive()?.set_owner(&owner);
-        Some(owner)
-    }
-}
 
 /// What is read off a node as it leaves the tree.
 pub struct Remains {
@@ -68,7 +48,7 @@ pub struct Remains {
 
 impl Remains {
     pub fn of(cache: &SceneCache, node: &Gd<Node>, spare: Option<Blueprint>) -> Self {
-        Self { connections: connections::crossing(cache, node), spare }
+        Self { connections: connections::crossing(&cache.signals, node), spare }
     }
 }
 
@@ -168,7 +148,7 @@ impl Recipe {
     fn blueprint(&self) -> Option<Rc<Blueprint>> {
         let read = || {
             let spare = || self.remains.as_ref()?.spare.clone();
-            authored::read(&self.home.cache, &self.home.layers, &self.name.to_string())
+            authored::read(&self.home.cache.scenes, &self.home.layers, &self.name.to_string())
                 .or_else(spare)
                 .map(Rc::new)
         };
@@ -182,7 +162,7 @@ impl Recipe {
     /// Makes the node for `parent`. [`add_all`] and [`Recipe::finish`] follow.
     pub fn make(&self, parent: Gd<Node>) -> Option<Rc<Made>> {
         let blueprint = self.blueprint()?;
-        let assembly = blueprint.assemble(&self.home.cache)?;
+        let assembly = blueprint.assemble(&self.home.cache.classes)?;
         let made = Made { blueprint, assembly, home: self.home.clone(), parent };
         self.give_name(made.node());
         Some(Rc::new(made))

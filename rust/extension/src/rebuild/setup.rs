@@ -31,7 +31,7 @@ impl Setup {
         let setup = Self {
             groups: direct::groups(node)?.into(),
             connections: match signals {
-                None => connections::crossing(cache, node).into(),
+                None => connections::crossing(&cache.signals, node).into(),
                 Some(signals) => connections::leaving(node, signals).into(),
             },
             variables: variables.iter().filter_map(variable).collect(),

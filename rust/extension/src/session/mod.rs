@@ -86,7 +86,7 @@ impl Session {
 
     pub fn manager_entered(&self, manager: ManagerRef) {
         self.clock.start();
-        self.services.discovery.scenes().note_root_overrides(&manager.node);
+        self.services.discovery.scenes().entering_roots.note(&manager.node);
         self.set_up_when_entered(&manager.node);
         self.managers.add(manager);
         // A player who joins in a physics frame may move in that frame too.
@@ -108,7 +108,7 @@ impl Session {
     /// A checkpoint has entered the tree, or has a new id.
     pub fn checkpoint_entered(&self, checkpoint: CheckpointRef) {
         self.clock.start();
-        self.services.discovery.scenes().note_root_overrides(&checkpoint.node);
+        self.services.discovery.scenes().entering_roots.note(&checkpoint.node);
         let node = checkpoint.node.clone();
         self.checkpoints.borrow_mut().insert(checkpoint.id(), checkpoint.clone());
         self.new_checkpoints.borrow_mut().push(checkpoint);

@@ -117,11 +117,7 @@ impl CheckpointManager {
     /// set when this returns. The rollback or reload, and then the signals, follow in the same frame.
     #[func(gd_self)]
     fn respawn_player(this: Gd<Self>) {
-        Self::command(&this, |level, player| {
-            if !level.is_setting_values() {
-                level.command(|run| run.respawn(player));
-            }
-        });
+        Self::command(&this, |level, player| level.command(|run| run.respawn(player)));
     }
 
     /// Forgets the level's checkpoints, pickups, flags and world, and moves nothing. Permanent flags

@@ -112,7 +112,7 @@ impl Discovery {
     /// Drops what no level has taken. A level that opens later surveys all sources.
     pub fn end_tick(&self) {
         self.state.borrow_mut().waiting.clear();
-        self.scenes.drop_root_overrides();
+        self.scenes.entering_roots.clear();
     }
 
     /// A source has entered the tree, or its settings have changed.

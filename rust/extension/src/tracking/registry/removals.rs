@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::engine::direct::{self, Children};
 use crate::engine::{Held, Subscription, tree};
-use crate::rebuild::{Blueprint, Remains, SceneCache, is_described, part_path};
+use crate::rebuild::{Blueprint, Remains, SceneCache, part_path};
 
 /// Among more siblings than this a rebuilt node is not moved back to its index: the engine
 /// renumbers them all for each such move.
@@ -122,7 +122,7 @@ impl Notes {
         };
         let serial = self.serial.replace(self.serial.get() + 1);
         let index = || node.get_index_ex().include_internal(true).done();
-        let copy = (interest == Interest::ConnectionsAndCopy && !is_described(cache, node))
+        let copy = (interest == Interest::ConnectionsAndCopy && !cache.describes(node))
             .then(|| Blueprint::copy(cache, node));
         Removal::Node {
             instance: node.instance_id_unchecked(),
