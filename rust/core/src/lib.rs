@@ -24,26 +24,33 @@
 mod contacts;
 mod effect;
 mod game;
+mod level_key;
 mod life;
+mod node_id;
 pub mod numbering;
 pub mod playtest;
 mod progress;
 mod rules;
 mod run;
 pub mod save;
+mod scene_files;
+mod touch;
 pub mod value;
 mod warp;
 pub mod world;
 
 pub use contacts::Contacts;
 pub use effect::Effect;
-pub use game::{Game, GlobalChanges, LevelKey, LevelStart, NotSaved, RunId, SceneFiles};
+pub use game::{Game, GlobalChanges, LevelStart, NotSaved, RunId};
+pub use level_key::LevelKey;
 pub use life::{Destination, PlayerId, State};
 pub use progress::{
     Capture, FlagKind, PermanentCapture, Place, Progress, Reached, Room, Route, Worlds,
 };
 pub use rules::{LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Rules, Scope};
-pub use run::{Door, Pickup, Run, Teleport, Touch};
+pub use run::{Door, Pickup, Run};
+pub use scene_files::SceneFiles;
+pub use touch::{Teleport, Touch};
 pub use value::Value;
 pub use warp::WarpOrder;
 

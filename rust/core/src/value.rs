@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumString, IntoStaticStr};
 
 use crate::Id;
-use crate::world::NodeId;
+use crate::node_id::NodeId;
 
 /// How deep arrays and dictionaries may be nested.
 pub const MAX_NESTING: usize = 32;

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::runs::{LevelKey, Played, Presence};
+use super::runs::{Played, Presence};
 use crate::save::Save;
 use crate::world::Snapshot;
-use crate::{Door, Id, OwnReload, Point, Progress, Scope};
+use crate::{Door, Id, LevelKey, OwnReload, Point, Progress, Scope};
 
 /// What a level's `_ready` should find.
 #[derive(Clone, Debug, Default)]

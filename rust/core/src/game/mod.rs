@@ -11,15 +11,16 @@ use std::sync::Arc;
 pub use globals::GlobalChanges;
 use globals::{Globals, Timing};
 pub use level_start::LevelStart;
-pub use runs::{LevelKey, RunId};
+pub use runs::RunId;
 use runs::{Presence, Runs};
+pub use saves::NotSaved;
 use saves::Saves;
-pub use saves::{NotSaved, SceneFiles};
 
 use crate::save::{Backup, Save, SaveError, Slot, Slots};
 use crate::world::{Extent, NodeId, ObjectTable, Snapshot, WantedObjects};
 use crate::{
-    Capture, Door, Effect, Id, OwnReload, PermanentCapture, Place, Point, Run, Scope, Value,
+    Capture, Door, Effect, Id, LevelKey, OwnReload, PermanentCapture, Place, Point, Run,
+    SceneFiles, Scope, Value,
 };
 
 /// All progress in a process.

@@ -3,43 +3,11 @@
 use std::collections::BTreeMap;
 
 use crate::progress::Record;
-use crate::save::Slot;
-use crate::{Id, OwnReload, Place, Run, Scope};
+use crate::{Id, LevelKey, OwnReload, Run, Scope};
 
 /// Names one of a [`Game`](super::Game)'s runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RunId(u64);
-
-/// Which level is played, and where its progress is kept.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct LevelKey {
-    /// The level. If its id is empty, it is like no other.
-    pub place: Place,
-    /// Whether it is a room of a game.
-    pub scope: Scope,
-    /// Its slot, if it is persisted.
-    pub slot: Option<String>,
-}
-
-impl LevelKey {
-    /// Its slot, unless the name is no slot's.
-    pub fn valid_slot(&self) -> Option<Slot> {
-        Slot::new(self.slot.as_deref()?).ok()
-    }
-
-    /// What a save keeps its progress under. All rooms of a game share one.
-    pub fn progress_id(&self) -> Id {
-        match self.scope {
-            Scope::Level => self.place.id.clone(),
-            Scope::Game => "<game>".into(),
-        }
-    }
-
-    /// Whether both have the same progress.
-    pub fn shares_progress_with(&self, other: &Self) -> bool {
-        (self.progress_id(), &self.slot) == (other.progress_id(), &other.slot)
-    }
-}
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) enum Presence {

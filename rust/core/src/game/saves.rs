@@ -1,21 +1,10 @@
 //! Reading and writing a run's progress in its slot, and the slot's play time and info.
 
-use super::LevelKey;
 use crate::save::{Backup, Save, SaveError, Slot, Slots, Update};
-use crate::{Effect, Id, Progress, Value};
+use crate::{Effect, LevelKey, Progress, SceneFiles, Value};
 
 /// Seconds of play that are worth a write of their own when a level is left.
 const NOTABLE_PLAY_TIME: f64 = 5.0;
-
-/// What the core needs to know of a project's scene files.
-pub trait SceneFiles {
-    /// Whether `path` is a scene.
-    fn exists(&self, path: &str) -> bool;
-    /// A scene's UID, if it has one.
-    fn uid_of(&self, path: &str) -> Option<Id>;
-    /// Where the scene with this UID is now.
-    fn path_of(&self, uid: &str) -> Option<Id>;
-}
 
 /// Why no write was queued.
 #[derive(Debug, PartialEq, Eq)]

@@ -100,3 +100,9 @@ impl Route {
         true
     }
 }
+
+impl Touch {
+    pub(crate) fn reached(&self, room: usize) -> Reached {
+        Reached { id: self.id.clone(), room, order: self.order, spawn: self.spawn, missing: false }
+    }
+}

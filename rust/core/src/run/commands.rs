@@ -1,8 +1,8 @@
 //! What a game orders. A command takes effect at once, without waiting for the tick.
 
-use super::{Door, ReloadReason, Run, Touch, Travel, pickups_changed};
+use super::{Door, ReloadReason, Run, Travel, pickups_changed};
 use crate::life::{Life, LifeState};
-use crate::{Destination, Effect, Id, PlayerId, Point, RespawnMethod, Scope};
+use crate::{Destination, Effect, Id, PlayerId, Point, RespawnMethod, Scope, Touch};
 
 impl Run {
     /// Reaches a checkpoint under the same rules as a touch. Returns none if it is refused.

@@ -11,14 +11,14 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use reports::PendingReports;
-pub use reports::{Door, Pickup, Teleport, Touch};
+pub use reports::{Door, Pickup};
 use travel::Travel;
 
 use crate::life::{Countdown, Life};
 use crate::world::{NodeId, Section, Snapshot, Step};
 use crate::{
     Capture, Contacts, Destination, Effect, FlagKind, Id, LifeRules, PermanentCapture, PlayerId,
-    Progress, Rules, Scope, State, Value,
+    Progress, Rules, Scope, State, Teleport, Value,
 };
 
 /// The id of debug mode's temporary checkpoint.

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::mem::take;
 
 use super::reports::DeathReport;
-use super::{Pickup, ReloadReason, Run, Touch, pickups_changed};
+use super::{Pickup, ReloadReason, Run, pickups_changed};
 use crate::life::{Countdown, Life, LifeState};
-use crate::{Destination, Effect, Id, PlayerId, RespawnMethod, Scope};
+use crate::{Destination, Effect, Id, PlayerId, RespawnMethod, Scope, Touch};
 
 impl Run {
     /// Settles what was reported since the last tick, and lets `delta` game seconds pass.

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{ReloadReason, Run, Touch, pickups_changed};
+use super::{ReloadReason, Run, pickups_changed};
 use crate::life::Life;
 use crate::world::Snapshot;
-use crate::{Contacts, Destination, Effect, Id, OwnReload, Place, Point, Progress, Scope};
+use crate::{Contacts, Destination, Effect, Id, OwnReload, Place, Point, Progress, Scope, Touch};
 
 impl Run {
     /// Begins in `place` with no progress.

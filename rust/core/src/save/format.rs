@@ -9,18 +9,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::level_json::Level;
-use super::migration;
+use super::limits::{MAX_BYTES, VERSION};
 use super::number_json::Whole;
 use super::outline::Outline;
-use super::{FormatError, Save};
+use super::{FormatError, Save, migration};
 use crate::world::Snapshot;
 use crate::{Id, Value};
-
-/// The format version that is written.
-pub const VERSION: i64 = 3;
-
-/// The size of the largest save.
-pub const MAX_BYTES: usize = 64 << 20;
 
 impl Save {
     /// The save as JSON.
@@ -96,27 +90,6 @@ fn parse(text: &str) -> Result<File, FormatError> {
         _ if text.chars().all(|c| c == '\0' || c.is_whitespace()) => Err(FormatError::Empty),
         _ if error.is_eof() => Err(FormatError::CutOff(error)),
         _ => Err(FormatError::Invalid(error)),
-    }
-}
-
-/// The endings of files that run code as they are loaded.
-const CODE: [&str; 4] = ["gd", "gdc", "cs", "gdextension"];
-
-/// Whether `path` may name a scene or resource that shipped with the game, such as a `.tscn` file or
-/// an imported map. A save may name no other.
-pub fn is_project_scene(path: &str) -> bool {
-    let inside =
-        |file: &str| !file.contains(':') && file.split(['/', '\\']).all(|part| part != "..");
-    path.strip_prefix("res://").is_some_and(inside)
-        && path.rsplit_once('.').is_some_and(|(_, ending)| !CODE.contains(&&*ending.to_lowercase()))
-}
-
-pub(super) fn project_scene<'de, D: Deserializer<'de>>(from: D) -> Result<Id, D::Error> {
-    let path = Id::deserialize(from)?;
-    if path.is_empty() || is_project_scene(&path) {
-        Ok(path)
-    } else {
-        Err(de::Error::custom(format_args!("{path:?} is not a scene inside res://")))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::format::project_scene;
+use super::limits::project_scene;
 use super::number_json::Whole;
 use super::{SavedLevel, is_project_scene};
 use crate::progress::{Flags, Record};

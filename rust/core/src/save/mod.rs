@@ -7,6 +7,7 @@ mod folder;
 mod format;
 mod lease;
 mod level_json;
+mod limits;
 mod migration;
 mod number_json;
 mod outline;
@@ -23,7 +24,7 @@ use std::sync::Arc;
 
 pub use error::{FormatError, SaveError};
 pub use folder::{Backup, Folder, Loaded};
-pub use format::{MAX_BYTES, VERSION, is_project_scene};
+pub use limits::{MAX_BYTES, VERSION, is_project_scene};
 pub use slot::Slot;
 pub use slots::{Slots, Update, Written};
 pub use storage::{Disk, Fingerprint, Lock, Storage};

@@ -1,6 +1,7 @@
 //! The name of a save.
 
 use super::SaveError;
+use crate::LevelKey;
 
 /// A name that is a plain file name on every platform, and so cannot lead out of the folder.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,5 +32,12 @@ fn is_windows_device(name: &str) -> bool {
         b"CON" | b"PRN" | b"AUX" | b"NUL" => true,
         [port @ .., b'1'..=b'9'] => port == b"COM" || port == b"LPT",
         _ => false,
+    }
+}
+
+impl LevelKey {
+    /// Its slot, unless the name is no slot's.
+    pub fn valid_slot(&self) -> Option<Slot> {
+        Slot::new(self.slot.as_deref()?).ok()
     }
 }

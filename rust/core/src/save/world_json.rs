@@ -8,7 +8,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::format::project_scene;
+use super::limits::project_scene;
 use crate::value::Exact;
 use crate::world::{Extra, NodeId, NodeState, ObjectState, ObjectTable, Snapshot, Spawn};
 use crate::{Id, Value};

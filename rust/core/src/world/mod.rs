@@ -2,7 +2,7 @@
 
 mod cells;
 mod diff;
-mod id;
+
 mod layers;
 mod node;
 mod objects;
@@ -12,9 +12,10 @@ mod snapshot;
 
 pub use cells::{CellChange, PaintedTile, changed_cells};
 pub use diff::{Extent, History, Operation, RestoreTarget, Wanted, diff};
-pub use id::{NodeId, Step};
 pub use layers::{Layers, WorldState};
 pub use node::{Moment, NodeFacts, NodeStatus, Origin, Presence, Recorded};
 pub use objects::{ObjectState, ObjectTable, WantedObjects, is_file_key};
 pub use sections::{Added, Section, Sections};
 pub use snapshot::{Extra, Motion, NodeState, Pose, Snapshot, Spawn, Values};
+
+pub use crate::node_id::{NodeId, Step};

@@ -27,7 +27,7 @@ pub enum Step {
     Unnamed(i64),
     /// A scene tile, by its cell.
     Tile([i32; 2]),
-    /// A section that needs more than its name to be told from others. See [`super::Sections`].
+    /// A section that needs more than its name to be told from others. See [`crate::world::Sections`].
     Section(Id),
     /// A node that appeared during play, by a serial number.
     Spawn(u64),
