@@ -23,6 +23,12 @@ struct Checkpoints;
 
 #[gdextension(entry_symbol = checkpoints_init)]
 unsafe impl ExtensionLibrary for Checkpoints {
+    fn on_stage_init(stage: InitStage) {
+        if stage == InitStage::Scene {
+            nodes::register_classes();
+        }
+    }
+
     fn on_stage_deinit(stage: InitStage) {
         if stage == InitStage::Scene {
             session::shut_down();

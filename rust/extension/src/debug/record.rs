@@ -11,21 +11,15 @@ use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
 use crate::engine::script::{is_derived, named_with, script_of, script_variables};
-use crate::engine::{Held, cast, plain, same, tree};
+use crate::engine::{Held, OwnClass, cast, plain, same, tree};
 use crate::level::Level;
 use crate::tracking::IGNORE_GROUP;
 use crate::tracking::interface::{is_camera, is_interface, is_playing_on_interface};
 
 /// These change by themselves, or are not meant to return.
-const SKIPPED_CLASSES: [&str; 7] = [
-    "AudioStreamPlayer",
-    "AudioStreamPlayer2D",
-    "GPUParticles2D",
-    "CPUParticles2D",
-    "CheckpointManager",
-    "CheckpointTracker",
-    "CheckpointIndicator",
-];
+const SKIPPED_CLASSES: [&str; 4] =
+    ["AudioStreamPlayer", "AudioStreamPlayer2D", "GPUParticles2D", "CPUParticles2D"];
+const SKIPPED_OWN: [OwnClass; 3] = [OwnClass::Manager, OwnClass::Tracker, OwnClass::Indicator];
 /// What the respawn itself sets on a player, and what only the engine changes.
 const OF_PLAYER: [&str; 8] = [
     "position",
@@ -90,7 +84,7 @@ pub fn remove(records: &mut Vec<Record>, nodes: &[InstanceId]) {
 /// The nodes that a tracker returns to another moment than the checkpoint, each with the properties
 /// that it lists. With none, the whole node is exempt.
 fn exempt(top: &Gd<Node>) -> Vec<(Gd<Node>, Vec<String>)> {
-    let trackers = top.find_children_ex("*").type_("CheckpointTracker").owned(false).done();
+    let trackers = top.find_children_ex("*").type_(&OwnClass::Tracker.name()).owned(false).done();
     let exempt = |tracker: Gd<Node>| {
         let path = tracker.get("target").try_to::<NodePath>().ok()?;
         let target = tracker.get_node_or_null(&path).or_else(|| top.get_node_or_null(&path))?;
@@ -119,6 +113,7 @@ impl Reader {
         if tree::is_doomed(node)
             || node.is_in_group(IGNORE_GROUP)
             || SKIPPED_CLASSES.iter().any(|class| node.is_class(*class))
+            || SKIPPED_OWN.iter().any(|class| class.has(node))
             || self.exempt.iter().any(is_exempt)
         {
             return None;
@@ -129,7 +124,7 @@ impl Reader {
             node.get_path()
         };
         let (instance, properties) = (node.instance_id(), self.properties(node));
-        let parent = node.alive().filter(|node| !node.is_class("Checkpoint"));
+        let parent = node.alive().filter(|node| !OwnClass::Checkpoint.has(node));
         let mut children: Vec<_> = parent.iter().flat_map(tree::children).collect();
         children.sort_by_cached_key(|child| child.alive().as_ref().map(place));
         let children = children

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use checkpoints_core::numbering::{Direction, claim_id, orders};
 use godot::classes::EditorUndoRedoManager;
 use godot::prelude::*;
-
 use rustc_hash::FxHashSet;
 
 use super::scan::SceneScan;

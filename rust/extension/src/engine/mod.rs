@@ -5,6 +5,7 @@ pub mod direct;
 pub mod files;
 pub mod message;
 mod numbers;
+mod own_class;
 pub mod physics;
 pub mod plain;
 pub mod script;
@@ -12,7 +13,9 @@ pub mod script_text;
 mod subscription;
 pub mod tree;
 
+use direct::Direct;
 use godot::prelude::*;
+pub use own_class::OwnClass;
 pub use subscription::Subscription;
 
 /// A node that was stored, and that the game may have freed since. Using a freed `Gd` panics.
@@ -22,8 +25,9 @@ pub trait Held<T: Inherits<Node>> {
 
     /// The node, if it is in the scene tree.
     fn in_tree(&self) -> Option<Gd<T>> {
-        self.alive()
-            .filter(|node| direct::upcast(node).as_ref().is_some_and(direct::is_inside_tree))
+        self.alive().filter(|node| {
+            direct::upcast(node).as_ref().is_some_and(|node| Direct(node).is_inside_tree())
+        })
     }
 }
 

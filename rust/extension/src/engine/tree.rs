@@ -6,7 +6,7 @@ use godot::classes::node::InternalMode;
 use godot::classes::{Engine, ProjectSettings, SceneTree};
 use godot::prelude::*;
 
-use super::direct::{self, Children};
+use super::direct::{self, Children, Direct};
 use super::{Held, cast, same};
 
 /// The running tree.
@@ -26,7 +26,7 @@ pub fn current_scene() -> Option<Gd<Node>> {
 
 /// The node, its parent, and so on.
 pub fn lineage<T: Inherits<Node>>(node: &Gd<T>) -> impl Iterator<Item = Gd<Node>> + use<T> {
-    successors(direct::upcast(node), direct::parent)
+    successors(direct::upcast(node), |node| Direct(node).parent())
 }
 
 /// Whether `node` is `ancestor` or lies under it.
@@ -36,21 +36,21 @@ pub fn contains(ancestor: &Gd<impl Inherits<Node>>, node: &Gd<impl Inherits<Node
 
 /// Whether the node is freed, or will be at the end of the frame with one of its ancestors.
 pub fn is_doomed(node: &Gd<impl Inherits<Node>>) -> bool {
-    !node.is_instance_valid() || lineage(node).any(|step| !direct::is_staying(&step))
+    !node.is_instance_valid() || lineage(node).any(|step| !Direct(&step).is_staying())
 }
 
 /// Whether the node is out of the tree, or is doomed for a reason below `root`. A level is captured as
 /// it is left, when its root may be doomed already, and some of its nodes have left ahead of it.
 pub fn is_gone_from(root: &Gd<Node>, node: &Gd<Node>) -> bool {
     let mut below = lineage(node).take_while(|step| !same(step, root));
-    (!direct::is_inside_tree(node) && !leaves_with_parent(node))
-        || below.any(|step| !direct::is_staying(&step))
+    (!Direct(node).is_inside_tree() && !leaves_with_parent(node))
+        || below.any(|step| !Direct(&step).is_staying())
 }
 
 /// Whether the node has left the tree only because a node above it is leaving, and has not yet.
 /// Children leave before their parent, the one that was added last going first.
 pub fn leaves_with_parent(node: &Gd<Node>) -> bool {
-    !direct::is_inside_tree(node) && lineage(node).any(|step| direct::is_inside_tree(&step))
+    !Direct(node).is_inside_tree() && lineage(node).any(|step| Direct(&step).is_inside_tree())
 }
 
 /// The members of a group that are in the tree to stay, at or under `root`.
@@ -79,8 +79,8 @@ pub fn in_autoload(node: &Gd<impl Inherits<Node>>) -> bool {
 
 /// The node's children. Unlike `get_children()`, it makes no array and checks no child's type.
 pub fn children(node: &Gd<Node>) -> Vec<Gd<Node>> {
-    let count = direct::child_count(node, Children::Listed);
-    (0..count).filter_map(|index| direct::child(node, index)).collect()
+    let count = Direct(node).child_count(Children::Listed);
+    (0..count).filter_map(|index| Direct(node).child(index)).collect()
 }
 
 /// The node and everything under it, parents first, without the engine's internal nodes.
@@ -113,7 +113,7 @@ pub fn find_all<T: Inherits<Node>>(node: &Gd<impl Inherits<Node>>) -> Vec<Gd<T>>
 /// What `ancestor.get_path_to(node)` gives, in a fraction of its time.
 pub fn path_from(ancestor: &Gd<Node>, node: &Gd<Node>) -> String {
     let steps = lineage(node).take_while(|step| !same(step, ancestor));
-    let names: Vec<_> = steps.filter_map(|step| direct::name(&step)).collect();
+    let names: Vec<_> = steps.filter_map(|step| Direct(&step).name()).collect();
     let mut path = String::new();
     for name in names.iter().rev() {
         path.extend((!path.is_empty()).then_some('/'));
@@ -148,10 +148,10 @@ pub fn is_in_internal(node: &Gd<Node>) -> bool {
 /// Whether its parent's `get_children()` leaves it out.
 pub fn is_internal(node: &Gd<Node>) -> bool {
     let has_any = |parent: Gd<Node>| {
-        direct::child_count(&parent, Children::WithInternal)
-            > direct::child_count(&parent, Children::Listed)
+        Direct(&parent).child_count(Children::WithInternal)
+            > Direct(&parent).child_count(Children::Listed)
     };
-    direct::parent(node).is_some_and(has_any) && index(node).is_none()
+    Direct(node).parent().is_some_and(has_any) && index(node).is_none()
 }
 
 /// Whether the engine made this name up.
@@ -179,4 +179,9 @@ pub fn add_internal(parent: &Gd<Node>, node: Gd<Node>) {
         Some(mut parent) => parent.add_child_ex(&node).internal(InternalMode::BACK).done(),
         None => node.free(),
     }
+}
+
+/// The node's groups, without the engine's own.
+pub fn groups(node: &Gd<Node>) -> Vec<StringName> {
+    Direct(node).groups().unwrap_or_default()
 }

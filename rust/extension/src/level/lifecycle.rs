@@ -3,7 +3,6 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
-
 use std::sync::Arc;
 
 use checkpoints_core::{Effect, Id, LevelKey, Scope};

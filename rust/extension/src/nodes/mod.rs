@@ -19,12 +19,12 @@ pub mod warnings;
 
 pub use checkpoint::Checkpoint;
 pub use door::CheckpointDoor;
+use godot::prelude::*;
 pub use hazard::CheckpointHazard;
 pub use manager::CheckpointManager;
 pub use tracker::CheckpointTracker;
 
-use godot::prelude::*;
-
+use crate::engine::OwnClass;
 use crate::level::{Activation, DoorInfo, Trigger};
 
 /// What it takes to use a checkpoint or a door.
@@ -42,4 +42,17 @@ fn hide_prompt(node: &Gd<Node>) {
     if let Some(mut prompt) = activation_of(node).and_then(|activation| activation.prompt) {
         prompt.hide();
     }
+}
+
+/// Tells the lower layers which classes are this extension's.
+pub fn register_classes() {
+    OwnClass::register(vec![
+        (OwnClass::Manager, manager::CheckpointManager::class_id()),
+        (OwnClass::Tracker, tracker::CheckpointTracker::class_id()),
+        (OwnClass::Indicator, indicator::CheckpointIndicator::class_id()),
+        (OwnClass::Checkpoint, Checkpoint::class_id()),
+        (OwnClass::Pickup, pickup::CheckpointPickup::class_id()),
+        (OwnClass::Door, door::CheckpointDoor::class_id()),
+        (OwnClass::Hazard, hazard::CheckpointHazard::class_id()),
+    ]);
 }

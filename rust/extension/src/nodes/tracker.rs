@@ -8,7 +8,7 @@ use godot::classes::{Area2D, INode};
 use godot::prelude::*;
 
 use super::validator::Validator;
-use crate::engine::direct::{self, Class};
+
 use crate::engine::{Held, Subscription, cast, defer, in_editor, tree};
 use crate::session;
 use crate::tracking::{self, Access, Detail, Rule, Source};
@@ -265,7 +265,6 @@ impl CheckpointTracker {
     /// What is wrong with its settings for `nodes`. They may be of several kinds, so a setting
     /// has to fit only one.
     pub(crate) fn problems(this: &Gd<Self>, nodes: &[Gd<Node>]) -> Vec<String> {
-        static NODE_3D: Class = Class::new("Node3D");
         let (rule, Some(first)) = (this.bind().rule(), nodes.first().and_then(Held::alive)) else {
             return Vec::new();
         };
@@ -278,7 +277,7 @@ impl CheckpointTracker {
         let advice =
             |path| format!("\"{path}\" does not exist on {whom}. Correct it in Properties.");
         let mut problems: Vec<_> = rule.properties.iter().filter(missing).map(advice).collect();
-        if let Some(node) = nodes.iter().find(|node| NODE_3D.has(node)) {
+        if let Some(node) = nodes.iter().find(|node| node.is_class("Node3D")) {
             problems.push(format!(
                 "\"{}\" is a 3D node, and Checkpoints is 2D only. Its place is not tracked.",
                 node.get_name()
@@ -344,7 +343,7 @@ impl CheckpointTracker {
         let (Some(target), Some(tree)) = (Self::find_target(this), tree::get()) else { return };
         let tracker = Rc::new(this.clone());
         let on_node = move |node: Gd<Node>| {
-            if direct::parent(&node).is_some_and(|parent| tree::contains(&target, &parent)) {
+            if tree::lineage(&node).nth(1).is_some_and(|parent| tree::contains(&target, &parent)) {
                 session::get().services.discovery.child_entered(tracker.clone(), node);
             }
         };

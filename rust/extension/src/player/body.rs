@@ -8,7 +8,7 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
-use crate::engine::{Held, cast, field, tree};
+use crate::engine::{Held, OwnClass, cast, field, tree};
 
 /// The enabled shapes of `object`, each with its global transform.
 pub fn shapes(object: &Gd<impl Inherits<CollisionObject2D>>) -> Vec<(Gd<Shape2D>, Transform2D)> {
@@ -151,9 +151,9 @@ pub fn nearest_free_place(node: &Gd<Node2D>, place: Vector2) -> Option<Vector2> 
         hits.iter_shared().filter_map(|hit| field::<Gd<Node>>(&hit, "collider")).collect::<Vec<_>>()
     };
     let is_crate = |other: &Gd<Node>| {
-        other.is_class("RigidBody2D")
+        (other.is_class("RigidBody2D") || other.is_class("CharacterBody2D"))
             && !other.is_in_group("player")
-            && tree::children(other).iter().all(|child| !child.is_class("CheckpointManager"))
+            && tree::children(other).iter().all(|child| !OwnClass::Manager.has(child))
     };
     obstacles(Vector2::ZERO).iter().find(|other| is_crate(other))?;
     let step = shape.get_rect().size.x.max(4.0) / 2.0;

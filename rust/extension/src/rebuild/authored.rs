@@ -14,12 +14,13 @@ use super::connections::Connection;
 use super::renames::{Renames, unique_ids};
 use super::scene_paths::{ROOT, join, relative};
 use super::stored::{Link, StoredValue};
+use crate::engine::direct::Direct;
 use crate::engine::files::load_scene;
-use crate::engine::{direct, plain, tree};
+use crate::engine::{plain, tree};
 
 /// Whether a scene file seems to describe `node`. Whether it does is known only once it is read.
 pub fn is_authored(node: &Gd<Node>) -> bool {
-    direct::owner(node).is_some_and(|owner| !direct::scene_file(&owner).is_empty())
+    Direct(node).owner().is_some_and(|owner| !Direct(&owner).scene_file().is_empty())
 }
 
 /// A scene file, and the path in it of some node.
@@ -32,10 +33,10 @@ pub struct Layer {
 /// further out, which may override it.
 pub fn layers(parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Vec<Layer> {
     let layer = |owner: Gd<Node>| Layer {
-        scene: direct::scene_file(&owner),
+        scene: Direct(&owner).scene_file(),
         path: tree::path_from(&owner, parent),
     };
-    let owners = successors(owner, direct::owner);
+    let owners = successors(owner, |node| Direct(node).owner());
     owners.map(layer).take_while(|layer| !layer.scene.is_empty()).collect()
 }
 
@@ -43,7 +44,7 @@ pub fn layers(parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Vec<Layer> {
 /// the engine clears that before it takes a freed node out of the tree.
 pub fn is_described(files: &SceneIndices, node: &Gd<Node>) -> bool {
     tree::lineage(node).skip(1).any(|above| {
-        let scene = direct::scene_file(&above);
+        let scene = Direct(&above).scene_file();
         !scene.is_empty() && {
             let path = tree::path_from(&above, node);
             files.of(&scene).iter().any(|index| index.nodes.contains_key(&path))

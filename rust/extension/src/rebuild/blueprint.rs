@@ -260,7 +260,7 @@ impl Make {
 /// Only a scene can make an `InstancePlaceholder`, so this is the table of one that has no other node.
 fn placeholder(file: &GString) -> Option<Gd<Node>> {
     const NONE: i32 = -1;
-    
+
     const FIRST_VALUE_AS_PLACEHOLDER: i32 = 1 << 30;
     // Parent, owner, class, name, instance, and the counts of properties and of groups.
     let row = [NONE, NONE, 0, 0, FIRST_VALUE_AS_PLACEHOLDER, 0, 0];

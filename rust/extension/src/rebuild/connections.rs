@@ -9,7 +9,8 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::stored::{Built, Link, StoredValue};
-use crate::engine::{direct, field, object_id, same, tree};
+use crate::engine::direct::Direct;
+use crate::engine::{field, object_id, same, tree};
 
 /// One connection.
 #[derive(Clone)]
@@ -77,7 +78,7 @@ fn outgoing(
     root: &Gd<Node>,
     connections: &mut Vec<Connection>,
 ) {
-    for signal in direct::connected(node, signals) {
+    for signal in Direct(node).connected(signals) {
         let listed = node.get_signal_connection_list(signal);
         connections.extend(listed.iter_shared().filter_map(|info| Connection::read(&info, root)));
     }
@@ -91,8 +92,8 @@ type ClassAndScript = (GString, Option<InstanceId>);
 
 impl SignalNames {
     pub fn of(&self, node: &Gd<Node>) -> Rc<[StringName]> {
-        let class = direct::class(node).unwrap_or_default();
-        let script = direct::script(node).as_ref().and_then(object_id);
+        let class = Direct(node).class().unwrap_or_default();
+        let script = Direct(node).script().as_ref().and_then(object_id);
         let list = || {
             node.get_signal_list().iter_shared().filter_map(|info| field(&info, "name")).collect()
         };

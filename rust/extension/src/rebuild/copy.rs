@@ -6,14 +6,13 @@
 use godot::classes::InstancePlaceholder;
 use godot::prelude::*;
 
-use super::SceneCache;
 use super::blueprint::{Blueprint, Make, Owner, Part};
-use super::connections;
 use super::scene_paths::{ROOT, join};
 use super::stored::{StoredValue, own_copy};
+use super::{SceneCache, connections};
 use crate::engine::files::load_scene;
 use crate::engine::script::early_variables;
-use crate::engine::{Held, cast, direct, tree};
+use crate::engine::{Held, cast, tree};
 
 impl Blueprint {
     /// Describes `root` and all under it as they are now.
@@ -52,7 +51,7 @@ impl Blueprint {
             unique_id: None,
             make: how_to_make(&node),
             owner,
-            groups: direct::groups(&node).unwrap_or_default(),
+            groups: tree::groups(&node),
             properties: properties(cache, &node, root, self.late),
         });
         for (index, child) in (0..).zip(children.iter_shared().filter_map(|child| child.alive())) {

@@ -1,17 +1,13 @@
 //! The recipe of a whole level that stands under a main scene, which may have adapted it.
 
 use std::cell::OnceCell;
-
 use std::rc::Rc;
 
 use godot::prelude::*;
 
-use super::SceneCache;
 use super::blueprint::{Blueprint, Make};
 use super::root_overrides::RootOverrides;
-
-use super::{Home, Recipe, Remains, add_all, authored, connections};
-
+use super::{Home, Recipe, Remains, SceneCache, add_all, authored, connections};
 use crate::engine::{Held, cast, tree};
 
 /// Replaces the level `old` with a new instance of `scene`, its own or another, and tells whether it could.

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::blueprint::{Make, Part};
 use super::stored::StoredValue;
 use crate::engine::script::exported_variables;
-use crate::engine::{Held, direct};
+use crate::engine::{Held, tree};
 
 /// A root's exported variables and groups.
 ///
@@ -45,11 +45,12 @@ impl EnteringRoots {
 
 impl RootOverrides {
     fn of(root: &Gd<Node>) -> Self {
-        let groups = direct::groups(root).unwrap_or_default();
+        let groups = tree::groups(root);
         let mut properties = Vec::new();
         for name in exported_variables(root) {
-            if let Some(value) = direct::get(root, &name) {
-                properties.push((name, StoredValue::of(&value, root)));
+            if let Some(root) = root.alive() {
+                let value = root.get(&name);
+                properties.push((name, StoredValue::of(&value, &root)));
             }
         }
         Self(Part { properties, groups, ..Part::root(Make::Nothing) })

@@ -6,7 +6,8 @@ use godot::prelude::*;
 use super::SceneCache;
 use super::connections::{self, Connection};
 use super::stored::{Built, StoredValue};
-use crate::engine::{Held, direct};
+use crate::engine::Held;
+use crate::engine::direct::Direct;
 
 pub struct Setup {
     variables: Box<[(StringName, StoredValue)]>,
@@ -24,12 +25,12 @@ impl Setup {
         signals: Option<&[StringName]>,
     ) -> Option<Self> {
         let variable = |name: &StringName| {
-            let stored = StoredValue::of(&direct::get(node, name)?, node);
+            let stored = StoredValue::of(&Direct(node).get(name)?, node);
             // `_ready` finds the node's own children again.
             (!stored.points_inside()).then(|| (name.clone(), stored))
         };
         let setup = Self {
-            groups: direct::groups(node)?.into(),
+            groups: Direct(node).groups()?.into(),
             connections: match signals {
                 None => connections::crossing(&cache.signals, node).into(),
                 Some(signals) => connections::leaving(node, signals).into(),

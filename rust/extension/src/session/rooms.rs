@@ -2,12 +2,12 @@
 
 use godot::prelude::*;
 
-use crate::engine::{Held, same, tree};
+use crate::engine::{Held, OwnClass, same, tree};
 use crate::level::doors;
 
 /// What only a room has, and not a scene that merely wraps one checkpoint.
-const ROOM_PARTS: [&str; 5] =
-    ["CheckpointDoor", "CheckpointPickup", "CheckpointTracker", "CheckpointHazard", "TileMapLayer"];
+const ROOM_PARTS: [OwnClass; 4] =
+    [OwnClass::Door, OwnClass::Pickup, OwnClass::Tracker, OwnClass::Hazard];
 
 /// The instanced scene under `base` that holds every checkpoint and door, and not `manager`.
 pub fn find(base: &Gd<Node>, manager: &Gd<Node>) -> Option<Gd<Node>> {
@@ -18,8 +18,11 @@ pub fn find(base: &Gd<Node>, manager: &Gd<Node>) -> Option<Gd<Node>> {
     };
     let room = scene_of(markers.first()?)?;
     let has =
-        |class: &&str| !room.find_children_ex("*").type_(*class).owned(false).done().is_empty();
-    let is_room = room.get_owner().is_none() || markers.len() > 1 || ROOM_PARTS.iter().any(has);
+        |class: GString| !room.find_children_ex("*").type_(&class).owned(false).done().is_empty();
+    let is_room = room.get_owner().is_none()
+        || markers.len() > 1
+        || ROOM_PARTS.iter().any(|class| has(class.name()))
+        || has("TileMapLayer".into());
     (is_room && markers.iter().all(|marker| tree::contains(&room, marker))).then_some(room)
 }
 

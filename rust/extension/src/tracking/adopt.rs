@@ -17,7 +17,7 @@ use super::registry::nodes::{Registry, physics_frame};
 use super::registry::paths;
 use super::registry::paths::LoadPhase;
 use super::registry::plan::{Plans, Role};
-use crate::engine::direct::{self, Class};
+use crate::engine::direct::{Class, Direct};
 use crate::engine::{cast, same, tree};
 use crate::rebuild::{Home, Recipe};
 
@@ -81,7 +81,7 @@ impl Adopter {
         frame: u64,
     ) -> Option<usize> {
         let node = &sighting.node;
-        let name = direct::name(node)?;
+        let name = Direct(node).name()?;
         if let Some(index) = registry.watcher.index_of(node.instance_id_unchecked()) {
             return self.cover(registry, index, sighting);
         }
@@ -136,7 +136,7 @@ impl Adopter {
             && tile.is_none()
             && registry.paths.is_level
             && !id.is_in_player()
-            && !direct::scene_file(node).is_empty()
+            && !Direct(node).scene_file().is_empty()
         {
             origin = Origin::MadeAtStart;
         }
@@ -227,19 +227,19 @@ struct Families(Vec<([Option<InstanceId>; 2], Siblings)>);
 impl Families {
     fn siblings_of(&mut self, registry: &Registry, node: &Gd<Node>) -> Option<&Siblings> {
         static LAYER: Class = Class::new("TileMapLayer");
-        let (parent, owner) = (direct::parent(node)?, direct::owner(node));
+        let (parent, owner) = (Direct(node).parent()?, Direct(node).owner());
         let key = [Some(&parent), owner.as_ref()].map(|node| node.map(Gd::instance_id_unchecked));
         match self.0.iter().rev().position(|(known, _)| *known == key) {
             Some(below) => self.0.truncate(self.0.len() - below),
             None => {
                 // Only those above are kept, since the adoption of a parent may change its id.
-                let above = direct::parent(&parent).map(|above| above.instance_id_unchecked());
+                let above = Direct(&parent).parent().map(|above| above.instance_id_unchecked());
                 while self.0.pop_if(|([known, _], _)| *known != above).is_some() {}
                 let scenes = registry.discovery.scenes().clone();
                 let siblings = Siblings {
                     unowned: owner.is_none(),
                     home: Rc::new(Home::new(scenes, registry.id_of(&parent), &parent, owner)),
-                    layer: LAYER.has(&parent).then(|| cast(&parent)).flatten(),
+                    layer: Direct(&parent).is(&LAYER).then(|| cast(&parent)).flatten(),
                     under_tree_root: above.is_none(),
                 };
                 self.0.push((key, siblings));

@@ -91,7 +91,7 @@ impl Class {
 
     /// Whether `node` is alive, and is of this class or of one that extends it.
     #[inline]
-    pub fn has(&self, node: &Gd<Node>) -> bool {
+    pub(super) fn has(&self, node: &Gd<Node>) -> bool {
         // SAFETY: the engine is running, the name outlives the call, and the node is alive.
         unsafe {
             let engine = sys::get_interface();
@@ -121,7 +121,7 @@ impl<R: Returned> Getter<R> {
 
     /// None if the node is freed, or is not of the class.
     #[inline]
-    pub fn get(&self, node: &Gd<Node>) -> Option<R> {
+    pub(super) fn get(&self, node: &Gd<Node>) -> Option<R> {
         let by_name = || {
             let result = node.clone().try_call(self.method.name, &[]).ok();
             result.and_then(|result| result.try_to().ok()).unwrap_or_default()

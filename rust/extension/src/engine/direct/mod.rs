@@ -3,7 +3,8 @@
 //! Before each engine call, cast and clone, the bindings check the object twice and take a global lock
 //! to prepare an error message. That costs several times what these getters do. Here the object is
 //! checked once, and a freed node gives `None`, `false` or nothing.
-//! This uses the bindings' hidden API, so Cargo.toml pins their version.
+//! This uses the bindings' hidden API, so Cargo.toml pins their version. Only code that runs for
+//! each tracked node may use it, which `cargo xtask lint` checks.
 
 mod method;
 
@@ -14,87 +15,9 @@ use godot::sys::{self, GodotFfi};
 pub use method::{Class, Getter};
 use method::{Method, Returned, is_alive};
 
-/// Another handle of the node, as a `U`.
-#[inline]
-pub fn upcast<U: Inherits<Node>>(node: &Gd<impl Inherits<U>>) -> Option<Gd<U>> {
-    // SAFETY: the node is alive and is a `U`.
-    is_alive(node).then(|| unsafe { handle(node.obj_sys()) })?
-}
-
-#[inline]
-pub fn class(node: &Gd<Node>) -> Option<GString> {
-    static GETTER: Getter<GString> = Getter::new("Object", "get_class");
-    GETTER.get(node)
-}
-
-/// The node's script, or null.
-#[inline]
-pub fn script(node: &Gd<Node>) -> Option<Variant> {
-    static METHOD: Method = Method::new("Object", "get_script", 1_214_101_251);
-    // SAFETY: the method takes nothing and returns a `Variant`.
-    unsafe { METHOD.call(node, &[], || node.get("script")) }
-}
-
-#[inline]
-pub fn name(node: &Gd<Node>) -> Option<StringName> {
-    static GETTER: Getter<StringName> = Getter::new("Node", "get_name");
-    GETTER.get(node)
-}
-
-/// Empty unless the node is the root of a scene.
-#[inline]
-pub fn scene_file(node: &Gd<Node>) -> GString {
-    static GETTER: Getter<GString> = Getter::new("Node", "get_scene_file_path");
-    GETTER.get(node).unwrap_or_default()
-}
-
-/// The node's groups, without the engine's own.
-#[inline]
-pub fn groups(node: &Gd<Node>) -> Option<Vec<StringName>> {
-    static METHOD: Method = Method::new("Node", "get_groups", 3_995_934_104);
-    let ordinary = || node.get_groups().iter_shared().map(|group| group.to_variant()).collect();
-    // SAFETY: the method takes nothing and returns an array, which is only read.
-    let all: VarArray = unsafe { METHOD.call(node, &[], ordinary)? };
-    let names = all.iter_shared().filter_map(|group| group.try_to::<StringName>().ok());
-    Some(names.filter(|group| !group.begins_with("_")).collect())
-}
-
-#[inline]
-pub fn is_in_group(node: &Gd<Node>, group: &StringName) -> bool {
-    static METHOD: Method = Method::new("Node", "is_in_group", 2_619_796_661);
-    // SAFETY: the method takes a `StringName` and returns a `bool`.
-    unsafe { METHOD.call(node, &[group.sys()], || node.is_in_group(group)) == Some(true) }
-}
-
-/// The node's process mode, and whether `_process` and `_physics_process` are on.
-#[inline]
-pub fn processing(node: &Gd<Node>) -> Option<(i64, bool, bool)> {
-    static MODE: Method = Method::new("Node", "get_process_mode", 739_966_102);
-    static PROCESS: Method = Method::new("Node", "is_processing", bool::HASH);
-    static PHYSICS: Method = Method::new("Node", "is_physics_processing", bool::HASH);
-    // SAFETY: the methods take nothing, and return an enum and two `bool`s. None runs a script.
-    unsafe {
-        Some((
-            MODE.call(node, &[], || i64::from(node.get_process_mode().ord()))?,
-            PROCESS.call_alive(node, &[], || node.is_processing()),
-            PHYSICS.call_alive(node, &[], || node.is_physics_processing()),
-        ))
-    }
-}
-
-#[inline]
-pub fn parent(node: &Gd<Node>) -> Option<Gd<Node>> {
-    static METHOD: Method = Method::new("Node", "get_parent", 3_160_264_692);
-    // SAFETY: the method takes nothing and returns a node.
-    unsafe { call_for_node(&METHOD, node, &[], || node.get_parent()) }
-}
-
-#[inline]
-pub fn owner(node: &Gd<Node>) -> Option<Gd<Node>> {
-    static METHOD: Method = Method::new("Node", "get_owner", 3_160_264_692);
-    // SAFETY: the method takes nothing and returns a node.
-    unsafe { call_for_node(&METHOD, node, &[], || node.get_owner()) }
-}
+/// A node, alive or freed, to be asked directly.
+#[derive(Clone, Copy)]
+pub struct Direct<'n>(pub &'n Gd<Node>);
 
 /// Which of a node's children are counted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -104,57 +27,168 @@ pub enum Children {
     WithInternal,
 }
 
-#[inline]
-pub fn child_count(node: &Gd<Node>, which: Children) -> i64 {
-    static METHOD: Method = Method::new("Node", "get_child_count", 894_402_480);
-    let internal = which == Children::WithInternal;
-    let ordinary = || node.get_child_count_ex().include_internal(internal).done().into();
-    // SAFETY: the method takes a `bool` and returns an `int`.
-    unsafe { METHOD.call(node, &[internal.sys()], ordinary).unwrap_or_default() }
-}
-
-/// One of the listed children. The engine logs an error for an index past them.
-#[inline]
-pub fn child(node: &Gd<Node>, index: i64) -> Option<Gd<Node>> {
-    static METHOD: Method = Method::new("Node", "get_child", 541_253_412);
-    let ordinary = || node.get_child(index.try_into().ok()?);
-    // SAFETY: the method takes an `int` and a `bool`, and returns a node.
-    unsafe { call_for_node(&METHOD, node, &[index.sys(), false.sys()], ordinary) }
-}
-
-/// `node.get(name)`.
-#[inline]
-pub fn get(node: &Gd<Node>, name: &StringName) -> Option<Variant> {
-    static METHOD: Method = Method::new("Object", "get", 2_760_726_917);
-    // SAFETY: the method takes a `StringName` and returns a `Variant`.
-    unsafe { METHOD.call(node, &[name.sys()], || node.get(name)) }
-}
-
-/// Whether the node is neither freed nor queued for deletion.
-#[inline]
-pub fn is_staying(node: &Gd<Node>) -> bool {
-    static METHOD: Method = Method::new("Object", "is_queued_for_deletion", bool::HASH);
-    // SAFETY: the method takes nothing and returns a `bool`.
-    unsafe { METHOD.call(node, &[], || node.is_queued_for_deletion()) == Some(false) }
-}
-
-#[inline]
-pub fn is_inside_tree(node: &Gd<Node>) -> bool {
-    static GETTER: Getter<bool> = Getter::new("Node", "is_inside_tree");
-    GETTER.get(node) == Some(true)
-}
-
-/// Those of `signals` that may have a connection, which is quicker to ask than what they are.
-pub fn connected<'a>(node: &Gd<Node>, signals: &'a [StringName]) -> Vec<&'a StringName> {
-    static METHOD: Method = Method::new("Object", "has_connections", 2_619_796_661);
-    if signals.is_empty() || !is_alive(node) {
-        return Vec::new();
+impl Direct<'_> {
+    #[inline]
+    pub fn class(self) -> Option<GString> {
+        let Self(node) = self;
+        static GETTER: Getter<GString> = Getter::new("Object", "get_class");
+        GETTER.get(node)
     }
-    let can_ask = GdextBuild::since_api("4.4");
-    // SAFETY: the method takes a `StringName`, returns a `bool`, and runs no script.
-    let has_any =
-        |signal: &StringName| unsafe { METHOD.call_alive(node, &[signal.sys()], || true) };
-    signals.iter().filter(|signal| !can_ask || has_any(signal)).collect()
+
+    /// The node's script, or null.
+    #[inline]
+    pub fn script(self) -> Option<Variant> {
+        let Self(node) = self;
+        static METHOD: Method = Method::new("Object", "get_script", 1_214_101_251);
+        // SAFETY: the method takes nothing and returns a `Variant`.
+        unsafe { METHOD.call(node, &[], || node.get("script")) }
+    }
+
+    #[inline]
+    pub fn name(self) -> Option<StringName> {
+        let Self(node) = self;
+        static GETTER: Getter<StringName> = Getter::new("Node", "get_name");
+        GETTER.get(node)
+    }
+
+    /// Empty unless the node is the root of a scene.
+    #[inline]
+    pub fn scene_file(self) -> GString {
+        let Self(node) = self;
+        static GETTER: Getter<GString> = Getter::new("Node", "get_scene_file_path");
+        GETTER.get(node).unwrap_or_default()
+    }
+
+    /// The node's groups, without the engine's own.
+    #[inline]
+    pub fn groups(self) -> Option<Vec<StringName>> {
+        let Self(node) = self;
+        static METHOD: Method = Method::new("Node", "get_groups", 3_995_934_104);
+        let ordinary = || node.get_groups().iter_shared().map(|group| group.to_variant()).collect();
+        // SAFETY: the method takes nothing and returns an array, which is only read.
+        let all: VarArray = unsafe { METHOD.call(node, &[], ordinary)? };
+        let names = all.iter_shared().filter_map(|group| group.try_to::<StringName>().ok());
+        Some(names.filter(|group| !group.begins_with("_")).collect())
+    }
+
+    #[inline]
+    pub fn is_in_group(self, group: &StringName) -> bool {
+        let Self(node) = self;
+        static METHOD: Method = Method::new("Node", "is_in_group", 2_619_796_661);
+        // SAFETY: the method takes a `StringName` and returns a `bool`.
+        unsafe { METHOD.call(node, &[group.sys()], || node.is_in_group(group)) == Some(true) }
+    }
+
+    /// The node's process mode, and whether `_process` and `_physics_process` are on.
+    #[inline]
+    pub fn processing(self) -> Option<(i64, bool, bool)> {
+        let Self(node) = self;
+        static MODE: Method = Method::new("Node", "get_process_mode", 739_966_102);
+        static PROCESS: Method = Method::new("Node", "is_processing", bool::HASH);
+        static PHYSICS: Method = Method::new("Node", "is_physics_processing", bool::HASH);
+        // SAFETY: the methods take nothing, and return an enum and two `bool`s. None runs a script.
+        unsafe {
+            Some((
+                MODE.call(node, &[], || i64::from(node.get_process_mode().ord()))?,
+                PROCESS.call_alive(node, &[], || node.is_processing()),
+                PHYSICS.call_alive(node, &[], || node.is_physics_processing()),
+            ))
+        }
+    }
+
+    #[inline]
+    pub fn parent(self) -> Option<Gd<Node>> {
+        let Self(node) = self;
+        static METHOD: Method = Method::new("Node", "get_parent", 3_160_264_692);
+        // SAFETY: the method takes nothing and returns a node.
+        unsafe { call_for_node(&METHOD, node, &[], || node.get_parent()) }
+    }
+
+    #[inline]
+    pub fn owner(self) -> Option<Gd<Node>> {
+        let Self(node) = self;
+        static METHOD: Method = Method::new("Node", "get_owner", 3_160_264_692);
+        // SAFETY: the method takes nothing and returns a node.
+        unsafe { call_for_node(&METHOD, node, &[], || node.get_owner()) }
+    }
+
+    #[inline]
+    pub fn child_count(self, which: Children) -> i64 {
+        let Self(node) = self;
+        static METHOD: Method = Method::new("Node", "get_child_count", 894_402_480);
+        let internal = which == Children::WithInternal;
+        let ordinary = || node.get_child_count_ex().include_internal(internal).done().into();
+        // SAFETY: the method takes a `bool` and returns an `int`.
+        unsafe { METHOD.call(node, &[internal.sys()], ordinary).unwrap_or_default() }
+    }
+
+    /// One of the listed children. The engine logs an error for an index past them.
+    #[inline]
+    pub fn child(self, index: i64) -> Option<Gd<Node>> {
+        let Self(node) = self;
+        static METHOD: Method = Method::new("Node", "get_child", 541_253_412);
+        let ordinary = || node.get_child(index.try_into().ok()?);
+        // SAFETY: the method takes an `int` and a `bool`, and returns a node.
+        unsafe { call_for_node(&METHOD, node, &[index.sys(), false.sys()], ordinary) }
+    }
+
+    /// `node.get(name)`.
+    #[inline]
+    pub fn get(self, name: &StringName) -> Option<Variant> {
+        let Self(node) = self;
+        static METHOD: Method = Method::new("Object", "get", 2_760_726_917);
+        // SAFETY: the method takes a `StringName` and returns a `Variant`.
+        unsafe { METHOD.call(node, &[name.sys()], || node.get(name)) }
+    }
+
+    /// Whether the node is neither freed nor queued for deletion.
+    #[inline]
+    pub fn is_staying(self) -> bool {
+        let Self(node) = self;
+        static METHOD: Method = Method::new("Object", "is_queued_for_deletion", bool::HASH);
+        // SAFETY: the method takes nothing and returns a `bool`.
+        unsafe { METHOD.call(node, &[], || node.is_queued_for_deletion()) == Some(false) }
+    }
+
+    #[inline]
+    pub fn is_inside_tree(self) -> bool {
+        let Self(node) = self;
+        static GETTER: Getter<bool> = Getter::new("Node", "is_inside_tree");
+        GETTER.get(node) == Some(true)
+    }
+
+    /// Those of `signals` that may have a connection, which is quicker to ask than what they are.
+    pub fn connected<'a>(self, signals: &'a [StringName]) -> Vec<&'a StringName> {
+        let Self(node) = self;
+        static METHOD: Method = Method::new("Object", "has_connections", 2_619_796_661);
+        if signals.is_empty() || !is_alive(node) {
+            return Vec::new();
+        }
+        let can_ask = GdextBuild::since_api("4.4");
+        // SAFETY: the method takes a `StringName`, returns a `bool`, and runs no script.
+        let has_any =
+            |signal: &StringName| unsafe { METHOD.call_alive(node, &[signal.sys()], || true) };
+        signals.iter().filter(|signal| !can_ask || has_any(signal)).collect()
+    }
+
+    /// Whether the node is alive, and is of `class` or of one that extends it.
+    #[inline]
+    pub fn is(self, class: &Class) -> bool {
+        class.has(self.0)
+    }
+
+    /// What `getter` gives. None if the node is freed, or is not of the getter's class.
+    #[inline]
+    pub fn read<R: Returned>(self, getter: &Getter<R>) -> Option<R> {
+        getter.get(self.0)
+    }
+}
+
+/// Another handle of the node, as a `U`.
+#[inline]
+pub(super) fn upcast<U: Inherits<Node>>(node: &Gd<impl Inherits<U>>) -> Option<Gd<U>> {
+    // SAFETY: the node is alive and is a `U`.
+    is_alive(node).then(|| unsafe { handle(node.obj_sys()) })?
 }
 
 /// # Safety

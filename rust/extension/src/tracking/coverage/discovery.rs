@@ -11,8 +11,9 @@ use super::everything::Coverage;
 use super::rule::{Detail, Rule};
 use super::tile::Tile;
 use super::tracker::Tracker;
+use crate::engine::direct::Direct;
 use crate::engine::message::Warnings;
-use crate::engine::{Held, direct, same, tree};
+use crate::engine::{Held, OwnClass, same, tree};
 use crate::rebuild::{Blueprint, SceneCache, is_authored};
 use crate::tracking::state::interface::{
     icon_properties, is_camera, is_canvas_layer, is_interface,
@@ -262,8 +263,9 @@ impl Discovery {
 
 impl Entered {
     fn of(node: &Gd<Node>) -> Self {
-        let whole = direct::parent(node)
-            .filter(|parent| direct::owner(node).is_some() || !parent.is_node_ready());
+        let whole = Direct(node)
+            .parent()
+            .filter(|parent| Direct(node).owner().is_some() || !parent.is_node_ready());
         whole.map_or(Self::Alone, |parent| Self::With(parent.instance_id_unchecked()))
     }
 
@@ -271,9 +273,9 @@ impl Entered {
     fn is_alone(self, node: &Gd<Node>) -> bool {
         match self {
             Self::Earlier => false,
-            Self::With(parent) => {
-                direct::parent(node).is_none_or(|current| current.instance_id_unchecked() != parent)
-            }
+            Self::With(parent) => Direct(node)
+                .parent()
+                .is_none_or(|current| current.instance_id_unchecked() != parent),
             Self::Alone => true,
         }
     }
@@ -358,7 +360,7 @@ impl Announcement {
             }
             (Self::Children(_, mut children), _) => {
                 children.retain(|(child, _)| {
-                    direct::is_inside_tree(child)
+                    Direct(child).is_inside_tree()
                         && coverage
                             .map_or_else(|| is_trackable(child), |coverage| coverage.covers(child))
                 });
@@ -378,6 +380,6 @@ fn for_shown_values(rule: &Rule, node: &Gd<Node>) -> Rc<Rule> {
 /// Whether a target's child is the game's own, and not a tracker, a manager or an internal node.
 pub fn is_trackable(child: &Gd<Node>) -> bool {
     let is_machinery =
-        |class: GString| class == "CheckpointTracker" || class == "CheckpointManager";
-    !direct::class(child).is_none_or(is_machinery) && !tree::is_internal(child)
+        |class: GString| class == OwnClass::Tracker.name() || class == OwnClass::Manager.name();
+    !Direct(child).class().is_none_or(is_machinery) && !tree::is_internal(child)
 }

@@ -6,8 +6,8 @@ use godot::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::tracker::Tracker;
-use crate::engine::direct::{self, Class};
-use crate::engine::{same, tree};
+use crate::engine::direct::{Class, Direct};
+use crate::engine::{OwnClass, same, tree};
 
 /// Nodes in this group are left alone, with all under them.
 pub const IGNORE_GROUP: &str = "checkpoint_ignore";
@@ -49,13 +49,12 @@ impl Coverage {
             taken_parents,
             ignore_group: IGNORE_GROUP.into(),
             exact_classes: [
-                "Node3D",
-                "CheckpointManager",
-                "CheckpointTracker",
-                "CheckpointIndicator",
-            ]
-            .map(GString::from),
-            checkpoint_class: "Checkpoint".into(),
+                "Node3D".into(),
+                OwnClass::Manager.name(),
+                OwnClass::Tracker.name(),
+                OwnClass::Indicator.name(),
+            ],
+            checkpoint_class: OwnClass::Checkpoint.name(),
         }
     }
 
@@ -75,13 +74,13 @@ impl Coverage {
     fn enters(&self, node: &Gd<Node>) -> bool {
         let is_free = |parent: Gd<Node>| {
             !self.taken_parents.contains(&parent.instance_id_unchecked())
-                && direct::class(&parent).is_some_and(|class| class != self.checkpoint_class)
+                && Direct(&parent).class().is_some_and(|class| class != self.checkpoint_class)
         };
         !self.taken.contains(&node.instance_id_unchecked())
-            && !direct::is_in_group(node, &self.ignore_group)
-            && !LEFT_ALONE.iter().any(|class| class.has(node))
-            && direct::class(node).is_some_and(|class| !self.exact_classes.contains(&class))
-            && direct::parent(node).is_some_and(is_free)
+            && !Direct(node).is_in_group(&self.ignore_group)
+            && !LEFT_ALONE.iter().any(|class| Direct(node).is(class))
+            && Direct(node).class().is_some_and(|class| !self.exact_classes.contains(&class))
+            && Direct(node).parent().is_some_and(is_free)
             && !tree::is_internal(node)
     }
 }

@@ -3,7 +3,7 @@
 use godot::classes::{TileMapLayer, TileSetScenesCollectionSource};
 use godot::prelude::*;
 
-use crate::engine::direct::{self, Class};
+use crate::engine::direct::{Class, Direct};
 use crate::engine::files::load_scene;
 use crate::engine::{Held, cast};
 
@@ -19,7 +19,7 @@ impl Tile {
     /// The cell of `node`, if it is a scene tile that still stands where it was made.
     pub fn of(node: &Gd<Node>) -> Option<Self> {
         static LAYER: Class = Class::new("TileMapLayer");
-        Self::on(&cast(&direct::parent(node).filter(|parent| LAYER.has(parent))?)?, node)
+        Self::on(&cast(&Direct(node).parent().filter(|parent| Direct(parent).is(&LAYER))?)?, node)
     }
 
     /// The same, for a node that is known to be a child of `layer`.

@@ -8,7 +8,7 @@ use godot::prelude::*;
 
 use super::node::TrackedNode;
 use super::nodes::Registry;
-use crate::engine::direct::{self, Class, Getter};
+use crate::engine::direct::{Class, Direct, Getter};
 use crate::engine::{cast, field, tree};
 use crate::player::shapes;
 
@@ -54,10 +54,10 @@ pub fn is_intangible(node: &Gd<Node>) -> bool {
     static SHAPE_IS_DISABLED: Getter<bool> = Getter::new("CollisionShape2D", "is_disabled");
     // A shape that is on is the quick answer for nearly every body.
     let is_on = |child: &Gd<Node>| {
-        SHAPE_IS_DISABLED.get(child) == Some(false)
-            && direct::get(child, &"shape".into()).is_some_and(|shape| shape.booleanize())
+        Direct(child).read(&SHAPE_IS_DISABLED) == Some(false)
+            && Direct(child).get(&"shape".into()).is_some_and(|shape| shape.booleanize())
     };
-    BODY.has(node)
+    Direct(node).is(&BODY)
         && !tree::children(node).iter().any(is_on)
         && cast::<CollisionObject2D>(node).is_some_and(|body| shapes(&body).is_empty())
 }
@@ -68,7 +68,7 @@ pub fn shows_death(node: &Gd<Node>, variables: &[StringName]) -> bool {
 }
 
 pub fn is_any_on(node: &Gd<Node>, variables: &[StringName]) -> bool {
-    variables.iter().any(|name| direct::get(node, name) == Some(true.to_variant()))
+    variables.iter().any(|name| Direct(node).get(name) == Some(true.to_variant()))
 }
 
 /// Whether a death animation is under way. A corpse's has ended, and one that loops is an idle one.
@@ -90,13 +90,13 @@ fn plays_once(animated: &Gd<Node>) -> Option<bool> {
 fn has_death_animation(child: &Gd<Node>) -> bool {
     static PLAYER_IS_PLAYING: Getter<bool> = Getter::new("AnimationPlayer", "is_playing");
     static SPRITE_ANIMATION: Getter<StringName> = Getter::new("AnimatedSprite2D", "get_animation");
-    match PLAYER_IS_PLAYING.get(child) {
+    match Direct(child).read(&PLAYER_IS_PLAYING) {
         Some(is_playing) => {
             is_playing && is_death_animation(&child.get("current_animation").to_string())
         }
-        None => {
-            SPRITE_ANIMATION.get(child).is_some_and(|name| is_death_animation(&name.to_string()))
-        }
+        None => Direct(child)
+            .read(&SPRITE_ANIMATION)
+            .is_some_and(|name| is_death_animation(&name.to_string())),
     }
 }
 

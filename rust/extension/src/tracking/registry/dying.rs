@@ -19,7 +19,7 @@ use super::death_signs::{
 };
 use super::node::TrackedNode;
 use super::nodes::{Registry, physics_frame};
-use crate::engine::direct::Getter;
+use crate::engine::direct::{Direct, Getter};
 use crate::engine::{cast, field, script_text, tree};
 
 /// Physics frames within which a node that has begun to die is expected to be freed.
@@ -85,7 +85,7 @@ impl Dying {
         static IS_VISIBLE: Getter<bool> = Getter::new("CanvasItem", "is_visible");
         let suspect = |tracked: &TrackedNode| {
             let node = tracked.plan.may_die.then(|| tracked.node())??;
-            let has_sign = IS_VISIBLE.get(&node) == Some(false)
+            let has_sign = Direct(&node).read(&IS_VISIBLE) == Some(false)
                 || shows_death(&node, &tracked.plan.death_variables)
                 || is_intangible(&node);
             // What takes a key press is not taken by a touch.

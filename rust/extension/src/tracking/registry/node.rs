@@ -8,7 +8,8 @@ use godot::prelude::*;
 
 use super::plan::{Plan, Role};
 use super::removals::Departure;
-use crate::engine::{Held, direct, tree};
+use crate::engine::direct::Direct;
+use crate::engine::{Held, tree};
 use crate::rebuild::Recipe;
 use crate::tracking::coverage::tile::Tile;
 use crate::tracking::state::placement::{Kind, Placement, Unchanged};
@@ -78,7 +79,8 @@ impl TrackedNode {
     #[inline]
     pub fn is_standing(&self, root: &Gd<Node>) -> bool {
         self.instance.as_ref().is_some_and(|Instance { node, .. }| {
-            (direct::is_staying(node) || (self.origin == Origin::Fixed && node.is_instance_valid()))
+            (Direct(node).is_staying()
+                || (self.origin == Origin::Fixed && node.is_instance_valid()))
                 && (self.status == NodeStatus::InPlace || !tree::is_gone_from(root, node))
         })
     }
@@ -87,7 +89,7 @@ impl TrackedNode {
     #[inline]
     pub fn facts(&self) -> NodeFacts<'_> {
         let presence = match &self.instance {
-            Some(instance) if direct::is_staying(&instance.node) => Presence::Present,
+            Some(instance) if Direct(&instance.node).is_staying() => Presence::Present,
             Some(instance) if instance.node.is_instance_valid() => Presence::Leaving,
             _ => Presence::Freed,
         };

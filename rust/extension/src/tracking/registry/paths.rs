@@ -8,7 +8,8 @@ use checkpoints_core::world::{Added, NodeId, Section, Step};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::engine::{Held, cast, direct, same, tree};
+use crate::engine::direct::Direct;
+use crate::engine::{Held, cast, same, tree};
 use crate::tracking::coverage::tile::Tile;
 
 type IdentifySection = dyn Fn(&Section) -> Step;
@@ -177,7 +178,7 @@ pub fn find_outside(id: &NodeId) -> Option<Gd<Node>> {
 
 /// The last step to a node, by its name, cell or index alone.
 pub fn step_of(node: &Gd<Node>) -> Step {
-    step_with(node, &direct::name(node).unwrap_or_default(), Tile::of(node).as_ref())
+    step_with(node, &Direct(node).name().unwrap_or_default(), Tile::of(node).as_ref())
 }
 
 /// The same, where its name and cell are known.

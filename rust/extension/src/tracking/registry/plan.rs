@@ -10,13 +10,13 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::death_signs;
+use crate::engine::direct::Direct;
 use crate::engine::message::Warnings;
 use crate::engine::script::{is_derived, script_variables};
-use crate::engine::{cast, direct, field, object_id};
+use crate::engine::{OwnClass, cast, field, object_id};
 use crate::tracking::coverage::rule::{Detail, Rule};
-use crate::tracking::state::builtin;
-use crate::tracking::state::native;
 use crate::tracking::state::property::Access;
+use crate::tracking::state::{builtin, native};
 
 pub const SAVE_HOOK: &str = "_checkpoint_save";
 pub const LOAD_HOOK: &str = "_checkpoint_load";
@@ -106,7 +106,7 @@ impl Plan {
         let mut variables = script_variables(sample);
         variables.retain(|name| !is_derived(sample, name));
         let is_area = cast::<Area2D>(sample).is_some();
-        let counts_itself = sample.is_class("CheckpointPickup");
+        let counts_itself = OwnClass::Pickup.has(sample);
         let pickup_kind = rules.iter().find_map(|rule| rule.pickup_kind.clone());
         let pickup_kind = pickup_kind.filter(|_| is_area && !counts_itself);
         let strongest = rules.iter().min_by_key(|rule| (rule.of_children, rule.moment));
@@ -181,7 +181,7 @@ fn essentials(sample: &Gd<Node>, role: Role) -> &'static [&'static str] {
     if cast::<PathFollow2D>(sample).is_some() {
         // Its transform is only worked out from this.
         &["progress"]
-    } else if role == Role::MadeInPlay && sample.is_class("CheckpointPickup") {
+    } else if role == Role::MadeInPlay && OwnClass::Pickup.has(sample) {
         // A save knows only the scene of a spawn, and not what its maker set.
         &["kind", "amount"]
     } else {
@@ -287,8 +287,8 @@ impl Plans {
 
     /// The plan for `node` under `rules`.
     pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, role: Role) -> Rc<Plan> {
-        let script = direct::script(node).unwrap_or_default();
-        let class = direct::class(node).unwrap_or_default();
+        let script = Direct(node).script().unwrap_or_default();
+        let class = Direct(node).class().unwrap_or_default();
         let plans = self.known.entry((class, object_id(&script))).or_default();
         if let Some(plan) = plans.iter().find(|plan| plan.is_for(rules, role)) {
             return plan.clone();

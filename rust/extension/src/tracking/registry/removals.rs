@@ -7,7 +7,7 @@ use godot::classes::Engine;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::engine::direct::{self, Children};
+use crate::engine::direct::{Children, Direct};
 use crate::engine::{Held, Subscription, tree};
 use crate::rebuild::{Blueprint, Remains, SceneCache, part_path};
 
@@ -103,13 +103,13 @@ impl Notes {
     fn node_removal(&self, cache: &SceneCache, node: &Gd<Node>, interest: Interest) -> Removal {
         // A part that goes with a tracked parent comes back with it, connections and all.
         let goes_along = || {
-            direct::is_staying(node)
+            Direct(node).is_staying()
                 && tree::lineage(node).skip(1).any(|above| {
-                    !direct::is_staying(&above)
+                    !Direct(&above).is_staying()
                         && self.interest(&above).is_some_and(|interest| interest != Interest::None)
                 })
         };
-        let interest = if interest != Interest::None && !direct::scene_file(node).is_empty()
+        let interest = if interest != Interest::None && !Direct(node).scene_file().is_empty()
             || !goes_along()
         {
             interest
@@ -118,7 +118,7 @@ impl Notes {
         };
         let wanted = interest != Interest::None;
         let few = |parent: Gd<Node>| {
-            direct::child_count(&parent, Children::WithInternal) <= MAX_ORDERED_SIBLINGS
+            Direct(&parent).child_count(Children::WithInternal) <= MAX_ORDERED_SIBLINGS
         };
         let serial = self.serial.replace(self.serial.get() + 1);
         let index = || node.get_index_ex().include_internal(true).done();
@@ -126,7 +126,7 @@ impl Notes {
             .then(|| Blueprint::copy(cache, node));
         Removal::Node {
             instance: node.instance_id_unchecked(),
-            departure: (wanted && direct::parent(node).is_some_and(few))
+            departure: (wanted && Direct(node).parent().is_some_and(few))
                 .then(|| Departure { serial, index: index() }),
             remains: wanted.then(|| Remains::of(cache, node, copy)),
         }
@@ -135,7 +135,7 @@ impl Notes {
     fn part_removal(&self, node: &Gd<Node>) -> Option<Removal> {
         let whole = tree::lineage(node).find(|step| self.interest(step).is_some())?;
         // The parts of a node that is about to be freed do not matter.
-        (self.interest(&whole) != Some(Interest::None) && direct::is_staying(&whole)).then(|| {
+        (self.interest(&whole) != Some(Interest::None) && Direct(&whole).is_staying()).then(|| {
             Removal::Part {
                 of: whole.instance_id_unchecked(),
                 path: part_path(&tree::path_from(&whole, node)),

@@ -3,7 +3,7 @@
 use checkpoints_core::world::{Extent, Moment, NodeId, Origin, Snapshot};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::engine::{direct, tree};
+use crate::engine::tree;
 use crate::tracking::registry::nodes::Registry;
 
 /// What was added under one parent, in the snapshot and now.
@@ -59,7 +59,7 @@ fn layouts(registry: &Registry, snapshot: &Snapshot) -> FxHashMap<NodeId, Layout
         layout.recorded += 1;
         let is_the_same = match registry.with_id(&state.id) {
             Some(tracked) => {
-                tracked.node().is_none_or(|node| direct::scene_file(&node) == &*spawn.scene)
+                tracked.node().is_none_or(|node| node.get_scene_file_path() == &*spawn.scene)
             }
             None => false,
         };

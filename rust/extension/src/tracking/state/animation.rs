@@ -8,7 +8,7 @@ use godot::prelude::*;
 use super::interface::{is_playing_on_interface, runs_in_this_pause};
 use super::parts::{float, item, list};
 use crate::engine::cast;
-use crate::engine::direct::{self, Getter};
+use crate::engine::direct::{Direct, Getter};
 
 /// The animation, its position, and its speed, which is 0 while it does not play.
 pub fn animation(node: &Gd<Node>) -> Option<Value> {
@@ -18,11 +18,11 @@ pub fn animation(node: &Gd<Node>) -> Option<Value> {
     static SPEED: Getter<f64> = Getter::new(CLASS, "get_playing_speed");
     static SPEED_SCALE: Getter<f64> = Getter::new(CLASS, "get_speed_scale");
     // Its getter's type differs between versions of the engine.
-    let name = direct::get(node, &"assigned_animation".into())?.to_string();
-    let is_playing = IS_PLAYING.get(node)?;
+    let name = Direct(node).get(&"assigned_animation".into())?.to_string();
+    let is_playing = Direct(node).read(&IS_PLAYING)?;
     let has_position = !name.is_empty() && (is_playing || is_active(node));
-    let position = if has_position { POSITION.get(node)? } else { 0.0 };
-    let speed = own_speed(is_playing, SPEED.get(node)?, SPEED_SCALE.get(node)?);
+    let position = if has_position { Direct(node).read(&POSITION)? } else { 0.0 };
+    let speed = own_speed(is_playing, Direct(node).read(&SPEED)?, Direct(node).read(&SPEED_SCALE)?);
     Some(list([Value::Text(Type::String, name.into()), float(position), speed]))
 }
 
@@ -64,9 +64,18 @@ pub fn frames(node: &Gd<Node>) -> Option<Value> {
     static IS_PLAYING: Getter<bool> = Getter::new(CLASS, "is_playing");
     static SPEED: Getter<f64> = Getter::new(CLASS, "get_playing_speed");
     static SPEED_SCALE: Getter<f64> = Getter::new(CLASS, "get_speed_scale");
-    let name = Value::Text(Type::StringName, ANIMATION.get(node)?.to_string().into());
-    let speed = own_speed(IS_PLAYING.get(node)?, SPEED.get(node)?, SPEED_SCALE.get(node)?);
-    Some(list([name, Value::Int(FRAME.get(node)?), float(PROGRESS.get(node)?), speed]))
+    let name = Value::Text(Type::StringName, Direct(node).read(&ANIMATION)?.to_string().into());
+    let speed = own_speed(
+        Direct(node).read(&IS_PLAYING)?,
+        Direct(node).read(&SPEED)?,
+        Direct(node).read(&SPEED_SCALE)?,
+    );
+    Some(list([
+        name,
+        Value::Int(Direct(node).read(&FRAME)?),
+        float(Direct(node).read(&PROGRESS)?),
+        speed,
+    ]))
 }
 
 pub fn set_frames(node: &Gd<Node>, state: &Variant) -> Option<()> {

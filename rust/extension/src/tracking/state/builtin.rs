@@ -4,12 +4,9 @@ use checkpoints_core::Value;
 use godot::prelude::*;
 
 use super::animation::{animation, frames, set_animation, set_frames};
-use super::animation_tree;
-use super::cells;
-use super::native;
-use super::timer;
+use super::{animation_tree, cells, native, timer};
 use crate::engine::Held;
-use crate::engine::direct;
+use crate::engine::direct::Direct;
 
 /// One kind of such state.
 pub struct Builtin {
@@ -66,7 +63,7 @@ pub fn names_for_player(node: &Gd<Node>) -> Vec<&'static str> {
 
 /// The process mode, and whether `_process` and `_physics_process` are on.
 fn processing(node: &Gd<Node>) -> Option<Value> {
-    let (mode, process, physics) = direct::processing(node)?;
+    let (mode, process, physics) = Direct(node).processing()?;
     Some(Value::Int(mode << 2 | i64::from(physics) << 1 | i64::from(process)))
 }
 
@@ -91,21 +88,21 @@ fn set_processing(node: &Gd<Node>, state: &Variant) -> Option<()> {
 fn resume(player: &Gd<Node>, state: &Variant) -> Option<()> {
     const DISABLED: i64 = 4;
     let ((mode, process, physics), state) =
-        (direct::processing(player)?, state.try_to::<i64>().ok()?);
+        (Direct(player).processing()?, state.try_to::<i64>().ok()?);
     let mode = if mode == DISABLED { state >> 2 } else { mode };
     let on = state & 3 | i64::from(physics) << 1 | i64::from(process);
     set_processing(player, &(mode << 2 | on).to_variant())
 }
 
 fn groups(node: &Gd<Node>) -> Option<Value> {
-    let groups = direct::groups(node)?;
+    let groups = Direct(node).groups()?;
     let mut names: Vec<Box<str>> = groups.iter().map(|group| group.to_string().into()).collect();
     names.sort();
     Some(if names.is_empty() { Value::Nil } else { Value::Texts(names.into()) })
 }
 
 fn set_groups(node: &Gd<Node>, wanted: &Variant) -> Option<()> {
-    let (mut node, now) = (node.alive()?, direct::groups(node)?);
+    let (mut node, now) = (node.alive()?, Direct(node).groups()?);
     let wanted = wanted.try_to::<PackedStringArray>().unwrap_or_default();
     let wanted: Vec<_> = wanted.as_slice().iter().map(StringName::from).collect();
     for group in now.iter().filter(|group| !wanted.contains(group)) {

@@ -4,7 +4,7 @@ use godot::classes::texture_rect::StretchMode;
 use godot::classes::{AnimationPlayer, TextureRect};
 use godot::prelude::*;
 
-use crate::engine::direct::Class;
+use crate::engine::direct::{Class, Direct};
 use crate::engine::{Held, cast, same, tree};
 
 /// Whether a node is part of a HUD, a menu or a fade.
@@ -14,13 +14,13 @@ pub fn is_interface(node: &Gd<Node>) -> bool {
 
 pub fn is_canvas_layer(node: &Gd<Node>) -> bool {
     static CLASS: Class = Class::new("CanvasLayer");
-    CLASS.has(node)
+    Direct(node).is(&CLASS)
 }
 
 /// A camera shows no value, so nothing of it is set back. A HUD may hang under it.
 pub fn is_camera(node: &Gd<Node>) -> bool {
     static CLASS: Class = Class::new("Camera2D");
-    CLASS.has(node)
+    Direct(node).is(&CLASS)
 }
 
 /// The properties by which an icon such as a heart shows a value, beyond those of its class.

@@ -4,7 +4,7 @@ use checkpoints_core::Value;
 use checkpoints_core::value::{Exact, Type};
 use godot::prelude::*;
 
-use crate::engine::direct::Getter;
+use crate::engine::direct::{Direct, Getter};
 
 /// How a property is read: by a getter that returns this type, or else by its name.
 #[derive(Clone, Copy)]
@@ -146,14 +146,14 @@ impl NativeGetter {
     #[inline]
     pub fn read(&self, node: &Gd<Node>) -> Option<Value> {
         Some(match self {
-            Self::Bool(getter) => Value::Bool(getter.get(node)?),
-            Self::Int(getter) => Value::Int(getter.get(node)?),
-            Self::Float(getter) => Value::Float(Exact(getter.get(node)?)),
+            Self::Bool(getter) => Value::Bool(Direct(node).read(getter)?),
+            Self::Int(getter) => Value::Int(Direct(node).read(getter)?),
+            Self::Float(getter) => Value::Float(Exact(Direct(node).read(getter)?)),
             Self::Vector2(getter) => {
-                Value::Reals(Type::Vector2, getter.get(node)?.to_array().map(Exact).into())
+                Value::Reals(Type::Vector2, Direct(node).read(getter)?.to_array().map(Exact).into())
             }
             Self::Color(getter) => {
-                let Color { r, g, b, a } = getter.get(node)?;
+                let Color { r, g, b, a } = Direct(node).read(getter)?;
                 Value::Reals(Type::Color, [r, g, b, a].map(Exact).into())
             }
         })

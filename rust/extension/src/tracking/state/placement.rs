@@ -9,7 +9,7 @@ use godot::classes::control::GrowDirection;
 use godot::classes::{CharacterBody2D, Container, Control, RigidBody2D};
 use godot::prelude::*;
 
-use crate::engine::direct::{Class, Getter};
+use crate::engine::direct::{Class, Direct, Getter};
 use crate::engine::{Held, cast};
 use crate::player::body;
 
@@ -87,7 +87,7 @@ impl Kind {
             (Class::new("Control"), Kind::Control),
             (Class::new("CanvasLayer"), Kind::CanvasLayer),
         ];
-        KINDS.iter().find(|(class, _)| class.has(node)).map_or(Self::Node, |(_, kind)| *kind)
+        KINDS.iter().find(|(class, _)| Direct(node).is(class)).map_or(Self::Node, |(_, kind)| *kind)
     }
 
     /// Nothing, if the node is freed.
@@ -97,11 +97,11 @@ impl Kind {
         static LAYER_IS_VISIBLE: Getter<bool> = Getter::new("CanvasLayer", "is_visible");
         let (pose, visible) = match self {
             Self::Node => (None, None),
-            Self::CanvasLayer => (None, LAYER_IS_VISIBLE.get(node)),
+            Self::CanvasLayer => (None, Direct(node).read(&LAYER_IS_VISIBLE)),
             Self::Control => {
-                (cast(node).as_ref().and_then(pose_of_control), ITEM_IS_VISIBLE.get(node))
+                (cast(node).as_ref().and_then(pose_of_control), Direct(node).read(&ITEM_IS_VISIBLE))
             }
-            _ => (pose_of_node_2d(node), ITEM_IS_VISIBLE.get(node)),
+            _ => (pose_of_node_2d(node), Direct(node).read(&ITEM_IS_VISIBLE)),
         };
         Placement { pose, visible, motion: self.motion(node) }
     }
@@ -112,8 +112,8 @@ impl Kind {
         static LINEAR: Getter<Vector2> = Getter::new("RigidBody2D", "get_linear_velocity");
         static ANGULAR: Getter<f64> = Getter::new("RigidBody2D", "get_angular_velocity");
         let (linear, angular) = match self {
-            Self::CharacterBody => (VELOCITY.get(node)?, 0.0),
-            Self::RigidBody => (LINEAR.get(node)?, ANGULAR.get(node)? as f32),
+            Self::CharacterBody => (Direct(node).read(&VELOCITY)?, 0.0),
+            Self::RigidBody => (Direct(node).read(&LINEAR)?, Direct(node).read(&ANGULAR)? as f32),
             _ => return None,
         };
         Some([linear.x, linear.y, angular])
@@ -126,11 +126,12 @@ fn pose_of_node_2d(node: &Gd<Node>) -> Option<Pose> {
     static ROTATION: Getter<f64> = Getter::new("Node2D", "get_rotation");
     static SCALE: Getter<Vector2> = Getter::new("Node2D", "get_scale");
     static SKEW: Getter<f64> = Getter::new("Node2D", "get_skew");
-    let Transform2D { a, b, origin } = TRANSFORM.get(node)?;
+    let Transform2D { a, b, origin } = Direct(node).read(&TRANSFORM)?;
     if a.y == 0.0 && b.x == 0.0 && a.x > 0.0 && b.y > 0.0 {
         return Some([origin.x, origin.y, 0.0, a.x, b.y, 0.0]);
     }
-    let (rotation, scale, skew) = (ROTATION.get(node)?, SCALE.get(node)?, SKEW.get(node)?);
+    let (rotation, scale, skew) =
+        (Direct(node).read(&ROTATION)?, Direct(node).read(&SCALE)?, Direct(node).read(&SKEW)?);
     Some([origin.x, origin.y, rotation as f32, scale.x, scale.y, skew as f32])
 }
 

@@ -5,9 +5,10 @@ use godot::prelude::*;
 
 use super::builtin::Builtin;
 use super::native::NativeGetter;
+use crate::engine::direct::Direct;
 use crate::engine::plain::NotPlain;
 use crate::engine::script::script_variables;
-use crate::engine::{Held, direct, field, plain};
+use crate::engine::{Held, field, plain};
 use crate::tracking::objects::Reader;
 
 /// The way from a tracked node to one value.
@@ -59,7 +60,7 @@ impl Access {
     #[inline]
     pub fn get(&self, tracked: &Gd<Node>) -> Option<Variant> {
         match self {
-            Self::Own(name) | Self::Native(name, _) => direct::get(tracked, name),
+            Self::Own(name) | Self::Native(name, _) => Direct(tracked).get(name),
             Self::Builtin(builtin) => (builtin.get)(tracked).as_ref().map(plain::to_variant),
             Self::Far { node, property } => {
                 let holder = tracked.alive()?.get_node_or_null(node)?;

@@ -6,7 +6,7 @@ use godot::prelude::*;
 
 use super::interface::runs_in_this_pause;
 use super::parts::{float, item, list};
-use crate::engine::direct::Getter;
+use crate::engine::direct::{Direct, Getter};
 use crate::engine::{Held, cast, script_text};
 
 /// What a snapshot calls this state.
@@ -17,8 +17,8 @@ pub fn get(node: &Gd<Node>) -> Option<Value> {
     static TIME_LEFT: Getter<f64> = Getter::new("Timer", "get_time_left");
     static WAIT_TIME: Getter<f64> = Getter::new("Timer", "get_wait_time");
     static IS_PAUSED: Getter<bool> = Getter::new("Timer", "is_paused");
-    let (left, period) = (TIME_LEFT.get(node)?, WAIT_TIME.get(node)?);
-    Some(list([float(left), float(period), Value::Bool(IS_PAUSED.get(node)?)]))
+    let (left, period) = (Direct(node).read(&TIME_LEFT)?, Direct(node).read(&WAIT_TIME)?);
+    Some(list([float(left), float(period), Value::Bool(Direct(node).read(&IS_PAUSED)?)]))
 }
 
 pub fn set(node: &Gd<Node>, state: &Variant) -> Option<()> {
