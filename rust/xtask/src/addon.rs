@@ -7,7 +7,7 @@ use std::process::Stdio;
 use anyhow::{Context, Result};
 
 use crate::platform::Platform;
-use crate::{cross, files, process};
+use crate::{files, process};
 
 /// The addon's folder in a Godot project.
 pub const FOLDER: &str = "addons/checkpoints";
@@ -55,11 +55,6 @@ pub fn stage(profile: Profile) -> Result<()> {
     build(profile)?.copy_to(&source())?;
     println!("The addon is ready in {}", source().display());
     Ok(())
-}
-
-/// Builds the release libraries of `platforms` into the demo's addon folder.
-pub fn stage_platforms(platforms: &[Platform]) -> Result<()> {
-    platforms.iter().try_for_each(|&platform| cross::build(platform)?.copy_to(&source()))
 }
 
 /// Builds this machine's library.

@@ -19,7 +19,7 @@ pub fn run(sizes: &[u32], zip: Option<&Path>) -> Result<()> {
         None => project.add_addon(&addon::build(Profile::Release)?)?,
     }
     project.import()?;
-    let mut game = project.exported(&project.export()?);
+    let mut game = project.exported(&crate::export::for_this_machine(&project)?);
     process::run(game.arg("--").args(sizes.iter().map(u32::to_string)))?;
     process::run(project.editor().args(["--editor", "--no-header", "--", "--idle"]))
 }

@@ -6,12 +6,17 @@ use anyhow::Result;
 
 use crate::addon::Profile;
 use crate::files;
-use crate::godot::templates::Template;
+use crate::godot::templates::{self, Template};
 use crate::platform::Platform;
 use crate::project::{self, Project};
 
 /// The name of the preset that [`write_preset`] writes.
 pub const PRESET: &str = "game";
+
+/// Exports for this machine with the release template, and returns the game's executable.
+pub fn for_this_machine(project: &Project) -> Result<PathBuf> {
+    run(project, &templates::find(&project.godot, Platform::host()?, Profile::Release)?)
+}
 
 /// Exports into a folder beside the project, and returns the game's executable or page.
 pub fn run(project: &Project, template: &Template) -> Result<PathBuf> {

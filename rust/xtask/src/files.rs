@@ -7,14 +7,8 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 
+pub use crate::paths::checkout;
 use crate::process;
-
-/// A path in the checkout. Cargo says where that is at run time, so a moved checkout still works.
-pub fn checkout(path: &str) -> PathBuf {
-    let manifest = std::env::var_os("CARGO_MANIFEST_DIR");
-    let xtask = manifest.map_or_else(|| env!("CARGO_MANIFEST_DIR").into(), PathBuf::from);
-    xtask.ancestors().nth(2).unwrap_or(&xtask).join(path)
-}
 
 /// A path in Cargo's output folder, wherever its configuration puts that.
 pub fn target(path: &str) -> PathBuf {

@@ -16,12 +16,30 @@ const LAYERS: [&[&str]; 8] = [
     &["editor"],
 ];
 
+/// The code that runs for each tracked node, in a load, a capture or a restore.
+const DIRECT_CALLERS: [&str; 8] = [
+    "engine",
+    "rebuild/authored.rs",
+    "rebuild/connections.rs",
+    "rebuild/setup.rs",
+    "tracking/adopt.rs",
+    "tracking/coverage",
+    "tracking/registry",
+    "tracking/state",
+];
+
 pub fn check() -> Result<()> {
     let (source, mut faults) = (files::checkout("rust/extension/src"), Vec::new());
     for file in files::list(&source, &[])? {
         let Some(folder) = file.parent().and_then(|parent| parent.iter().next()) else { continue };
         let text = files::read(&source.join(&file))?;
         let imports = forbidden(&folder.to_string_lossy(), &text);
+        if text.contains("direct::") && !DIRECT_CALLERS.iter().any(|path| file.starts_with(path)) {
+            faults.push(format!(
+                "{} uses engine::direct, but has no loop over nodes",
+                file.display()
+            ));
+        }
         faults.extend(imports.iter().map(|other| format!("{} uses {other}", file.display())));
     }
     ensure!(faults.is_empty(), "imports must point to lower layers:\n{}", faults.join("\n"));

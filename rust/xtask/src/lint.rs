@@ -7,10 +7,12 @@ use anyhow::{Context, Result};
 use crate::addon::{self, Profile};
 use crate::godot::Godot;
 use crate::project::{self, Project};
-use crate::{files, layers, process};
+use crate::{cycles, files, layers, process};
 
 pub fn run() -> Result<()> {
     layers::check()?;
+    cycles::check()?;
+
     process::run(&mut process::cargo(&["fmt", "--all", "--check"]))?;
     process::run(&mut process::cargo(&[
         "clippy",

@@ -4,6 +4,7 @@ mod addon;
 mod bench;
 mod cache;
 mod cross;
+mod cycles;
 mod demo;
 mod export;
 mod files;
@@ -11,6 +12,7 @@ mod godot;
 mod layers;
 mod lint;
 mod package;
+mod paths;
 mod platform;
 mod process;
 mod project;
@@ -70,9 +72,7 @@ enum Task {
 
 fn main() -> std::process::ExitCode {
     let done = match Task::parse() {
-        Task::Build { platforms, .. } if !platforms.is_empty() => {
-            addon::stage_platforms(&platforms)
-        }
+        Task::Build { platforms, .. } if !platforms.is_empty() => cross::stage(&platforms),
         Task::Build { release, .. } => {
             addon::stage(if release { Profile::Release } else { Profile::Debug })
         }

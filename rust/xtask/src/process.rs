@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use wait_timeout::ChildExt;
 
-use crate::files;
+use crate::paths;
 
 /// A program that has ended.
 pub struct Finished {
@@ -29,7 +29,7 @@ pub fn cargo(arguments: &[&str]) -> Command {
 /// A build tool, in the checkout.
 pub fn in_checkout(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
-    command.current_dir(files::checkout(""));
+    command.current_dir(paths::checkout(""));
     // `cargo run` sets these for xtask itself. Build scripts that saw them change would run again.
     for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_")) {
         command.env_remove(name);
@@ -69,7 +69,7 @@ pub fn capture(command: &mut Command, seconds: u64) -> Result<Finished> {
         child.kill()?;
         child.wait()?;
     }
-    Ok(Finished { log: files::read(log.path())?, status })
+    Ok(Finished { log: String::from_utf8_lossy(&std::fs::read(log.path())?).into(), status })
 }
 
 fn could_not_start(command: &Command) -> String {

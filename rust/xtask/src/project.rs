@@ -5,10 +5,9 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::addon::{self, Library, Profile};
-use crate::godot::{Godot, templates};
-use crate::platform::Platform;
-use crate::{export, files, process};
+use crate::addon::{self, Library};
+use crate::godot::Godot;
+use crate::{files, process};
 
 /// As fast as it can go, with every physics tick a sixtieth of a second.
 pub const HEADLESS: [&str; 3] = ["--headless", "--fixed-fps", "60"];
@@ -17,7 +16,7 @@ pub const HEADLESS: [&str; 3] = ["--headless", "--fixed-fps", "60"];
 pub struct Project {
     pub folder: PathBuf,
     pub home: PathBuf,
-    godot: Godot,
+    pub godot: Godot,
 }
 
 impl Project {
@@ -64,11 +63,6 @@ impl Project {
         let mut command = self.isolate(self.godot.command(&self.folder));
         command.args(HEADLESS);
         command
-    }
-
-    /// Exports it for this machine with the release template, and returns the game's executable.
-    pub fn export(&self) -> Result<PathBuf> {
-        export::run(self, &templates::find(&self.godot, Platform::host()?, Profile::Release)?)
     }
 
     /// The exported game, with no window.

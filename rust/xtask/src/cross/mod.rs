@@ -8,7 +8,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::addon::Library;
+use crate::addon::{self, Library};
 use crate::platform::Platform;
 use crate::{files, process};
 
@@ -144,4 +144,9 @@ fn build_folders() -> Result<Vec<PathBuf>> {
         cargo_home.join("registry"),
         tools::rust()?,
     ])
+}
+
+/// Builds the release libraries of `platforms` into the demo's addon folder.
+pub fn stage(platforms: &[Platform]) -> Result<()> {
+    platforms.iter().try_for_each(|&platform| build(platform)?.copy_to(&addon::source()))
 }
