@@ -28,6 +28,7 @@ mod level_key;
 mod life;
 mod node_id;
 pub mod numbering;
+mod opening;
 pub mod playtest;
 mod progress;
 mod rules;
@@ -44,6 +45,7 @@ pub use effect::Effect;
 pub use game::{Game, GlobalChanges, LevelStart, NotSaved, RunId};
 pub use level_key::LevelKey;
 pub use life::{Destination, PlayerId, State};
+pub use opening::{Entrance, Opening};
 pub use progress::{
     Capture, FlagKind, PermanentCapture, Place, Progress, Reached, Room, Route, Worlds,
 };

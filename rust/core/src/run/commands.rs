@@ -191,7 +191,11 @@ impl Run {
         effects.push(Effect::Relight);
         effects.extend(pickups_changed(kinds));
         effects.extend(self.cancel_teleport());
-        effects.extend([Effect::Capture, Effect::Save]);
+        // What the players hold has been given up if a restart or a respawn is under way.
+        if !matches!(self.reloading, Some(ReloadReason::Restart | ReloadReason::Respawn)) {
+            effects.push(Effect::Capture);
+        }
+        effects.push(Effect::Save);
         effects
     }
 

@@ -13,10 +13,9 @@ mod rollback_check;
 use godot::classes::resource_loader::CacheMode;
 use godot::classes::{Os, ResourceLoader};
 use godot::prelude::*;
-pub use observer::DebugObserver;
+pub use observer::GameDebugger;
 pub use play_from::PlayFrom;
 pub use report::CHANNEL;
-pub use rollback_check::RollbackCheck;
 
 use crate::engine::tree;
 

@@ -7,14 +7,31 @@ use checkpoints_core::Effect;
 use godot::classes::EngineDebugger;
 use godot::prelude::*;
 
-use super::RollbackCheck;
 use super::overlay::DebugOverlay;
 use super::report::Stopwatch;
+use super::rollback_check::RollbackCheck;
 use crate::engine::{Held, tree};
-use crate::level::{Level, Observer};
+use crate::level::{GameObserver, Level, Observer};
+
+/// What debug mode keeps from one level to the next.
+#[derive(Default)]
+pub struct GameDebugger {
+    check: Rc<RollbackCheck>,
+}
+
+impl GameObserver for GameDebugger {
+    fn follow_level(&self) -> Box<dyn Observer> {
+        Box::new(DebugObserver { check: self.check.clone(), ..DebugObserver::default() })
+    }
+
+    fn rollback_misses(&self) -> Array<VarDictionary> {
+        self.check.misses()
+    }
+}
 
 #[derive(Default)]
-pub struct DebugObserver {
+struct DebugObserver {
+    check: Rc<RollbackCheck>,
     stopwatch: RefCell<Stopwatch>,
     overlay: RefCell<Option<Gd<Node>>>,
     was_restored: Cell<bool>,
@@ -47,16 +64,16 @@ impl Observer for DebugObserver {
     }
 
     fn on_carried_out(&self, level: &Level, effect: &Effect) {
-        if !level.settings().debug || !level.lifecycle.is_running() {
+        if !level.settings().debug || !level.phase.is_running() {
             return;
         }
         match effect {
-            Effect::Capture => RollbackCheck::of(level).record(level),
+            Effect::Capture => self.check.record(level),
             Effect::RestoreRoom => self.was_walked_into.set(true),
             Effect::WorldRestored => self.was_restored.set(true),
             Effect::Respawned(_) if self.was_restored.take() => {
                 self.has_compared.set(true);
-                RollbackCheck::of(level).compare(level);
+                self.check.compare(level);
             }
             _ => {}
         }
@@ -70,13 +87,13 @@ impl Observer for DebugObserver {
             && is_at_commit
             && !self.was_walked_into.get()
         {
-            RollbackCheck::of(level).record(level);
+            self.check.record(level);
         }
         self.was_restored.set(false);
     }
 
-    fn on_removed_from_checkpoint(&self, level: &Level, nodes: &[InstanceId]) {
-        RollbackCheck::of(level).expect_gone(nodes);
+    fn on_removed_from_checkpoint(&self, _level: &Level, nodes: &[InstanceId]) {
+        self.check.expect_gone(nodes);
     }
 
     fn on_tick(&self, level: &Rc<Level>, delta: Option<f64>) {
@@ -95,7 +112,7 @@ impl Observer for DebugObserver {
             );
         }
         let shown = self.overlay.borrow().alive();
-        match (shown, level.settings().debug && level.lifecycle.has_begun()) {
+        match (shown, level.settings().debug && level.phase.has_begun()) {
             (None, true) => {
                 let overlay = DebugOverlay::for_level(Rc::downgrade(level)).upcast::<Node>();
                 self.overlay.replace(Some(overlay.clone()));

@@ -83,7 +83,7 @@ impl ICanvasLayer for DebugOverlay {
         // The game's handlers may free the level, and this node with it.
         let (level, run) = (self.level.clone(), shortcut.run);
         defer(move || {
-            if let Some(level) = level.upgrade().filter(|level| level.lifecycle.has_begun()) {
+            if let Some(level) = level.upgrade().filter(|level| level.phase.has_begun()) {
                 level.prepare();
                 if level.settings().debug {
                     run(&level);

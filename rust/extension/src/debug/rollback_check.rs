@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use checkpoints_core::Value;
 use godot::prelude::*;
@@ -21,11 +20,6 @@ pub struct RollbackCheck {
 }
 
 impl RollbackCheck {
-    pub fn of(level: &Level) -> Rc<Self> {
-        let state = level.run.services.observer_state.get_or_init(|| Rc::new(Self::default()));
-        state.clone().downcast().unwrap_or_default()
-    }
-
     pub fn misses(&self) -> Array<VarDictionary> {
         self.misses.borrow().duplicate_deep()
     }

@@ -8,7 +8,7 @@ use godot::prelude::*;
 
 use super::table;
 use crate::engine::message::warn;
-use crate::level::saving::FOLDER;
+use crate::level::saves::FOLDER;
 use crate::session;
 
 const COLUMNS: [&str; 6] = ["Slot", "Level", "Checkpoint", "Counts", "Played", "Saved"];

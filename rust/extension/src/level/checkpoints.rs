@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use checkpoints_core::{Id, LitMode, Touch, WarpOrder};
+use checkpoints_core::{Id, LitMode, Ordering, Touch, WarpOrder};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -128,6 +128,15 @@ impl Checkpoints {
     pub fn enabled_touch(&self, instance: InstanceId) -> Option<Touch> {
         let enabled = self.get(&self.id_of(instance)?)?.alive()?.is_enabled();
         enabled.then(|| self.touch_of(instance))?
+    }
+
+    /// The same, with all that this `ordering` asks about.
+    pub(super) fn touch_in_order(&self, instance: InstanceId, ordering: Ordering) -> Option<Touch> {
+        let mut touch = self.enabled_touch(instance)?;
+        if ordering == Ordering::Strict {
+            touch.previous_order = self.order_before(touch.order);
+        }
+        Some(touch)
     }
 
     /// The same, if it is ticked as activated in the inspector.

@@ -7,37 +7,67 @@ use checkpoints_core::{Pickup, PlayerId};
 use godot::classes::{Area2D, CollisionObject2D};
 use godot::prelude::*;
 
-use super::{Level, Services, Trigger};
+use super::players::Players;
+use super::worlds::Worlds;
+use super::{Levels, Trigger, token};
 use crate::engine::{Held, cast, field, same};
 use crate::player::Contact;
 
-/// The number by which the rules know a node.
-pub fn token(instance: InstanceId) -> u64 {
-    instance.to_i64().cast_unsigned()
+/// Counts what a player touches. Every count of a pickup or a coin goes through here.
+#[derive(Clone, Copy)]
+pub struct Coins<'a> {
+    pub players: &'a Players,
+    pub worlds: &'a Worlds,
+}
+
+impl Coins<'_> {
+    /// Reports a touch of `area`, if that is a pickup or a tracked coin.
+    pub fn touch(self, player: PlayerId, area: InstanceId) {
+        let pickup = if let Some((_, Trigger::Pickup(pickup, _))) = Trigger::with_token(token(area))
+        {
+            pickup
+        } else if let Some(kind) = self.worlds.coin_kind(area) {
+            self.worlds.change_each(move |world| world.mark(area, NodeStatus::Touched));
+            Pickup { kind, amount: 1, token: Some(token(area)) }
+        } else {
+            return;
+        };
+        self.players.report(player, |run| run.collect(player, pickup));
+    }
+
+    /// The pickup or coin with this token was counted.
+    pub fn collected(self, token: u64) {
+        let Some(instance) = InstanceId::try_from_i64(token.cast_signed()) else { return };
+        self.worlds.change_each(move |world| world.mark(instance, NodeStatus::Collected));
+        if let Some((node, Trigger::Pickup(_, vanish))) = Trigger::with_token(token) {
+            vanish(&node);
+        }
+    }
 }
 
 /// Counts a game's own coin on the very signals that the coin acts on, so the two always agree.
-pub fn watch(services: &Weak<Services>, coin: &Gd<Node>) {
+pub fn watch_coin(levels: &Weak<Levels>, coin: &Gd<Node>) {
     for signal in ["body_entered", "area_entered"] {
-        let (services, held) = (services.clone(), coin.clone());
+        let levels = levels.clone();
+        let held = coin.clone();
         let on_touch = Callable::from_linked_fn("collect", coin, move |arguments| {
             let visitor = arguments.first().and_then(|node| node.try_to::<Gd<Node>>().ok());
-            if let (Some(services), Some(visitor)) = (services.upgrade(), visitor) {
-                on_entered(&services, &held, &visitor, signal);
+            if let (Some(levels), Some(visitor)) = (levels.upgrade(), visitor) {
+                on_entered(&levels, &held, &visitor, signal);
             }
         });
         coin.clone().connect(signal, &on_touch);
     }
 }
 
-fn on_entered(services: &Services, coin: &Gd<Node>, visitor: &Gd<Node>, signal: &str) {
-    for level in services.levels.open() {
+fn on_entered(levels: &Levels, coin: &Gd<Node>, visitor: &Gd<Node>, signal: &str) {
+    for level in levels.open() {
         let Some(slot) = level.players.containing(visitor) else { continue };
         // A part of the player, such as its sword, collects only if the game listens to that signal.
         let stands_for =
             |player| same(visitor, &player) || cast::<CollisionObject2D>(&player).is_none();
         if slot.node().is_some_and(stands_for) || has_listener(coin, signal) {
-            touch(&level, slot.id, coin.instance_id_unchecked());
+            level.coins().touch(slot.id, coin.instance_id_unchecked());
         }
     }
 }
@@ -55,22 +85,4 @@ pub fn is_unseen(contact: &Contact, player: &Gd<Node2D>) -> bool {
     let layer = cast::<CollisionObject2D>(player).map_or(0, |body| body.get_collision_layer());
     let is_blind = |area: Gd<Area2D>| area.get_collision_mask() & layer == 0;
     !contact.passed && contact.area.alive().is_some_and(is_blind)
-}
-
-/// Reports a touch of `coin`, if it is a tracked coin.
-pub fn touch(level: &Level, player: PlayerId, coin: InstanceId) {
-    if let Some(kind) = level.worlds.coin_kind(coin) {
-        level.worlds.change_each(move |world| world.mark(coin, NodeStatus::Touched));
-        let pickup = Pickup { kind, amount: 1, token: Some(token(coin)) };
-        level.report(player, |run| run.collect(player, pickup));
-    }
-}
-
-/// The pickup or coin with this token was counted.
-pub fn collected(level: &Level, token: u64) {
-    let Some(instance) = InstanceId::try_from_i64(token.cast_signed()) else { return };
-    level.worlds.change_each(move |world| world.mark(instance, NodeStatus::Collected));
-    if let Some((node, Trigger::Pickup(_, vanish))) = Trigger::with_token(token) {
-        vanish(&node);
-    }
 }

@@ -2,23 +2,26 @@
 
 use checkpoints_core::save::Backup;
 use checkpoints_core::world::{Extent, Moment};
-use checkpoints_core::{Effect, PlayerId};
+use checkpoints_core::{Effect, Id, PlayerId};
 
-use super::{CheckpointNode, Level, ManagerSignal, Trigger, coins, reload, saving};
+use super::checkpoints::Checkpoints;
+use super::phase::Phase;
+use super::players::Players;
+use super::{CheckpointNode, Level, ManagerSignal, Trigger, doors, saves};
 use crate::player::Context;
 use crate::visuals::Look;
 
 /// Whether the engine allows `effect` now, in a level that has begun.
-pub fn is_allowed(level: &Level, effect: &Effect, context: Context) -> bool {
+pub fn is_allowed(phase: &Phase, effect: &Effect, context: Context) -> bool {
     match effect {
         Effect::Place(_)
         | Effect::RestoreWorld
         | Effect::RestoreRoom
         | Effect::Rest
         | Effect::Reload
-        | Effect::ChangeScene(_) => level.lifecycle.is_running() && context == Context::Safe,
-        Effect::Capture | Effect::Save | Effect::Erase => level.lifecycle.is_running(),
-        _ => level.lifecycle.has_begun(),
+        | Effect::ChangeScene(_) => phase.is_running() && context == Context::Safe,
+        Effect::Capture | Effect::Save | Effect::Erase => phase.is_running(),
+        _ => phase.has_begun(),
     }
 }
 
@@ -30,37 +33,43 @@ pub fn carry_out(level: &Level, effect: Effect) {
 }
 
 fn apply(level: &Level, effect: Effect) {
-    let emit = |signal| emit_all(level, &signal);
+    let emit = |signal| level.players.emit_all(&signal);
     match effect {
-        Effect::Place(player) => place(level, player),
-        Effect::RestoreWorld => restore(level),
+        Effect::Place(player) => place(&level.players, &level.checkpoints, player),
+        Effect::RestoreWorld => level.players.stay_through(|| restore_part(level, Extent::Whole)),
         Effect::RestoreRoom => restore_part(level, Extent::WithoutPlayers),
         Effect::Rest => {
             level.worlds.begin_rest();
             restore_part(level, Extent::Only(Moment::Rest));
         }
-        Effect::ChangeScene(file) => reload::change_scene(level, file),
+        Effect::ChangeScene(file) => change_scene(level, file),
         Effect::DoorEntered(token) => {
             if let Some((node, Trigger::Door(door))) = Trigger::with_token(token) {
                 (door.emit_entered)(&node);
             }
         }
         Effect::RoomEntered => emit(ManagerSignal::RoomEntered(level.scene_file().into())),
-        Effect::Rested(id) => with_checkpoint(level, &id, |checkpoint| checkpoint.emit_rested()),
-        Effect::Recovered(player, cause) => {
-            emit_for(level, player, &ManagerSignal::PlayerRecovered(cause))
+        Effect::Rested(id) => {
+            with_checkpoint(&level.checkpoints, &id, |checkpoint| checkpoint.emit_rested())
         }
-        Effect::Reload => reload::reload(level),
+        Effect::Recovered(player, cause) => {
+            level.players.emit(player, &ManagerSignal::PlayerRecovered(cause))
+        }
+        Effect::Reload => {
+            level.worlds.end_slow_motion();
+            let overrides = level.lifecycle.root_overrides.take();
+            level.queue.push_front(level.scene_changer().reload(overrides));
+        }
         Effect::MatchLevel => match_level(level),
         Effect::Audit => audit(level),
         Effect::Ignite(id) => {
-            with_checkpoint(level, &id, |checkpoint| checkpoint.show(Look::Igniting))
+            with_checkpoint(&level.checkpoints, &id, |checkpoint| checkpoint.show(Look::Igniting))
         }
         Effect::Relight => level.checkpoints.relight(level.settings().lit_mode),
-        Effect::Capture => capture(level),
-        Effect::Save => _ = saving::save(level, Backup::Keep),
-        Effect::Erase => _ = saving::save(level, Backup::Discard),
-        Effect::Collected(token) => coins::collected(level, token),
+        Effect::Capture => level.saver().capture(),
+        Effect::Save => _ = level.saver().save(Backup::Keep),
+        Effect::Erase => _ = level.saver().save(Backup::Discard),
+        Effect::Collected(token) => level.coins().collected(token),
         Effect::PickupsChanged(kind) => {
             let banked = level.run.read(|run| run.progress().banked(&kind));
             let loose = level.run.read(|run| run.progress().loose(&kind));
@@ -71,104 +80,51 @@ fn apply(level: &Level, effect: Effect) {
             emit(ManagerSignal::CheckpointReached(position.unwrap_or_default()));
         }
         Effect::Died(player, cause) => {
-            emit_for(level, player, &ManagerSignal::PlayerDied(cause));
+            level.players.emit(player, &ManagerSignal::PlayerDied(cause));
             // Its handlers may have taken a life.
             level.worlds.remember();
         }
         Effect::Respawned(player) => {
             let position = level.players.spawn_position(player);
-            emit_for(level, player, &ManagerSignal::PlayerRespawned(position));
+            level.players.emit(player, &ManagerSignal::PlayerRespawned(position));
         }
-        Effect::GraceEnded(player) => emit_for(level, player, &ManagerSignal::GraceEnded),
+        Effect::GraceEnded(player) => level.players.emit(player, &ManagerSignal::GraceEnded),
         Effect::WorldRestored => emit(ManagerSignal::WorldRestored),
         Effect::TeleportStarted => emit(ManagerSignal::TeleportStarted),
         Effect::TeleportFinished => emit(ManagerSignal::TeleportFinished),
         Effect::Saved => emit(ManagerSignal::Saved),
         Effect::Loaded => emit(ManagerSignal::Loaded),
         Effect::SaveFailed(message) => {
-            level.warn_once(format_args!("Could not save: {message}"));
+            level.players.warn_once(format_args!("Could not save: {message}"));
             emit(ManagerSignal::SaveFailed(message));
         }
         Effect::LoadFailed(message) => {
-            level.warn_once(format_args!("Could not load: {message}"));
+            level.players.warn_once(format_args!("Could not load: {message}"));
             emit(ManagerSignal::LoadFailed(message));
         }
         Effect::Forgiven(_) | Effect::Completed => {}
     }
 }
 
-fn with_checkpoint(level: &Level, id: &str, work: impl FnOnce(&dyn CheckpointNode)) {
-    if let Some(checkpoint) =
-        level.checkpoints.get(id).as_ref().and_then(|checkpoint| checkpoint.alive())
+fn with_checkpoint(checkpoints: &Checkpoints, id: &str, work: impl FnOnce(&dyn CheckpointNode)) {
+    if let Some(checkpoint) = checkpoints.get(id).as_ref().and_then(|checkpoint| checkpoint.alive())
     {
         work(checkpoint);
     }
 }
 
-pub fn emit_all(level: &Level, signal: &ManagerSignal) {
-    for slot in level.players.slots() {
-        emit_for(level, slot.id, signal);
-    }
-}
-
-fn emit_for(level: &Level, player: PlayerId, signal: &ManagerSignal) {
-    let manager = level.players.slot(player).and_then(|slot| slot.manager());
-    if let Some(manager) = manager.as_ref().and_then(|manager| manager.alive()) {
-        manager.emit(signal);
-    }
-}
-
-fn place(level: &Level, player: PlayerId) {
-    if let Some(id) = level.checkpoints.freed_active_id() {
-        level.warn_once(format_args!(
-            "The active checkpoint \"{id}\" was freed, so the player returns to where it last \
-            stood. Hide it or turn off Enabled instead."
-        ));
-    }
-    level.players.sync(Context::Safe);
-    level.players.finish_move(player);
-}
-
-pub fn capture(level: &Level) {
-    // A tracked `modulate` must not be caught in the dim half of a blink.
-    for player in level.players.all() {
-        player.set_blinking(None);
-        player.note_parent();
-    }
-    if let Some(spawn) = level.worlds.commit(level.settings().persisted) {
-        level.warn_once(format_args!(
-            "{spawn} was spawned with no scene file in the project, so no save can bring it \
-            back. Make it a scene."
-        ));
-    }
-}
-
-fn restore(level: &Level) {
-    let (players, slots) = (&level.players, level.players.slots());
-    let places = || slots.iter().map(|slot| (slot.position(), players.spawn_position(slot.id)));
-    let before: Vec<_> = places().collect();
-    for player in players.all() {
-        player.restore_parent();
-    }
-    restore_part(level, Extent::Whole);
-    for player in players.all() {
-        player.forget_ground();
-    }
-    // The checkpoint may ride a platform that has just been set back, or the player may.
-    for (id, (now, before)) in places().zip(before).enumerate() {
-        let has_moved = now.0 != before.0
-            || (now.1 != before.1
-                && before.0.is_some_and(|place| place.distance_to(before.1) < 1.0));
-        if has_moved && !players.is_down(id) {
-            players.finish_move(id);
+fn change_scene(level: &Level, file: Id) {
+    if let Some(door) = level.run.read(|run| run.door().cloned())
+        && *file == level.scene_file()
+    {
+        level.run.change(|run| run.stay());
+        if let Some(place) = doors::arrive(&level.root, &door, &level.players, &level.checkpoints) {
+            level.accept(level.run.change(|run| run.move_players(place)), Context::Safe);
         }
-        if let Some((player, place)) =
-            players.slot(id).and_then(|slot| slot.player().zip(slot.position()))
-            && let Some(free) = player.free_place(place).filter(|_| !players.is_down(id))
-        {
-            player.finish_move(free, &[]);
-        }
+        return;
     }
+    level.worlds.end_slow_motion();
+    level.queue.push_front(level.scene_changer().change_to(file));
 }
 
 fn restore_part(level: &Level, extent: Extent) {
@@ -177,7 +133,7 @@ fn restore_part(level: &Level, extent: Extent) {
     for player in level.players.all() {
         player.renew_hold();
     }
-    (level.run.services.catch_up)();
+    level.run.services.catch_up();
     level.add_checkpoints();
 }
 
@@ -185,7 +141,7 @@ fn match_level(level: &Level) {
     level.worlds.expect_load();
     let orders = level.checkpoints.orders();
     if let Some(lost) = level.run.change(|run| run.match_level(|id| orders.get(id).copied())) {
-        level.warn_once(format_args!(
+        level.players.warn_once(format_args!(
             "The saved checkpoint \"{lost}\" is no longer in the level, so the one reached \
             before it is used. Set Checkpoint Id to keep a checkpoint's saves when it is renamed."
         ));
@@ -195,17 +151,28 @@ fn match_level(level: &Level) {
 fn audit(level: &Level) {
     let audit = level.worlds.audit();
     if let Some(example) = audit.unknown.first() {
-        level.warn_once(format_args!(
+        level.players.warn_once(format_args!(
             "The save holds {example}, which the level no longer has, or has with another type. \
             The rest was loaded."
         ));
     }
     if let Some(example) = audit.untracked.first() {
-        let file = level.settings().slot().map(|slot| format!("{}/{slot}.json", saving::FOLDER));
+        let file = level.settings().slot().map(|slot| format!("{}/{slot}.json", saves::FOLDER));
         let source = file.as_deref().unwrap_or("the imported text");
         level.queue.push_front(vec![Effect::LoadFailed(format!(
             "{source}: it sets {example}, which no tracker lists; that was refused and the rest \
             loaded"
         ))]);
     }
+}
+
+fn place(players: &Players, checkpoints: &Checkpoints, player: PlayerId) {
+    if let Some(id) = checkpoints.freed_active_id() {
+        players.warn_once(format_args!(
+            "The active checkpoint \"{id}\" was freed, so the player returns to where it last \
+            stood. Hide it or turn off Enabled instead."
+        ));
+    }
+    players.sync(Context::Safe);
+    players.finish_move(player);
 }

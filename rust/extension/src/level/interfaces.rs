@@ -58,8 +58,8 @@ pub trait ManagerNode {
     fn debug_start(&self, root: &Gd<Node>) -> Option<DebugStart>;
     /// In debug mode, the scene file in which the game starts.
     fn debug_scene(&self) -> Option<Id>;
-    /// Makes what follows a level on behalf of debug mode.
-    fn new_observer(&self) -> Box<dyn Observer>;
+    /// Makes what follows the game on behalf of debug mode.
+    fn new_observer(&self) -> Box<dyn GameObserver>;
     /// Exchanges the list of kinds that it counted in its last level, which a HUD may still show.
     fn replace_shown_kinds(&self, kinds: Vec<Id>) -> Vec<Id>;
     fn emit(&self, signal: &ManagerSignal);
@@ -194,4 +194,24 @@ pub trait Observer {
     fn on_removed_from_checkpoint(&self, level: &Level, nodes: &[InstanceId]);
     /// `delta` is none while the tree is paused.
     fn on_tick(&self, level: &Rc<Level>, delta: Option<f64>);
+}
+
+/// The number by which the rules know a node.
+pub fn token(instance: InstanceId) -> u64 {
+    instance.to_i64().cast_unsigned()
+}
+
+/// Follows a whole game, from one level to the next.
+pub trait GameObserver {
+    /// Makes what follows one instance of a level.
+    fn follow_level(&self) -> Box<dyn Observer>;
+
+    /// What the last respawn left different from the checkpoint.
+    fn rollback_misses(&self) -> Array<VarDictionary>;
+}
+
+/// Whatever knows of the managers and checkpoints in the tree.
+pub trait Arrivals {
+    /// Gives those that have just entered the tree their levels.
+    fn catch_up(&self);
 }

@@ -9,44 +9,58 @@ mod checkpoints;
 mod coins;
 pub mod doors;
 mod effects;
+mod identity;
 mod interfaces;
+mod levels;
 mod lifecycle;
+mod neighbours;
 mod own_death;
+mod phase;
 mod players;
 mod prompts;
 mod queue;
-mod reload;
 mod retained;
-pub mod saving;
+mod saver;
+pub mod saves;
+mod scene_change;
 mod sensing;
 mod sentinel;
 mod services;
 mod settings;
+mod shown_counts;
 mod worlds;
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::fmt::Display;
 use std::rc::{Rc, Weak};
 
-pub use ahead::{set_up_ahead, when_entered};
+pub use ahead::when_entered;
 use checkpoints::Checkpoints;
 use checkpoints_core::world::NodeState;
-use checkpoints_core::{Effect, LevelKey, Ordering, Place, PlayerId, Rules, Run, Scope, Touch};
-pub use coins::token;
+use checkpoints_core::{Door, Effect, LevelKey, PlayerId, Rules, Run, SceneFiles, Scope, Touch};
+use coins::Coins;
+pub use coins::watch_coin;
 use godot::prelude::*;
+use identity::Identity;
 pub use interfaces::*;
+pub use levels::Levels;
 use lifecycle::Lifecycle;
+use neighbours::Neighbours;
+use phase::Phase;
 use players::Players;
 pub use players::{appointed_player, find_player};
 use prompts::Prompts;
 pub use prompts::missing_action;
 use queue::EffectQueue;
+use saver::Saver;
+use scene_change::SceneChanger;
+use sensing::Senses;
 pub use sensing::report_hazard;
-pub use services::{Levels, RunHandle, Services};
+pub use services::{RunHandle, Services};
 pub use settings::{LevelSettings, PlayerSettings};
 pub use worlds::Frame;
 use worlds::Worlds;
 
+use crate::engine::files::ProjectFiles;
 use crate::engine::{Held, defer, tree};
 use crate::player::Context;
 use crate::player::find::Search;
@@ -58,18 +72,18 @@ pub struct Level {
     /// It may be freed.
     pub root: Gd<Node>,
     pub run: RunHandle,
+    pub phase: Phase,
     pub lifecycle: Lifecycle,
     pub players: Players,
     pub checkpoints: Rc<Checkpoints>,
     worlds: Worlds,
     prompts: Prompts,
     queue: EffectQueue,
-    /// The primary manager's, as last seen.
-    settings: RefCell<LevelSettings>,
+    identity: Identity,
     /// Checkpoints that have entered the tree, and have no id yet.
     new_checkpoints: RefCell<Vec<CheckpointRef>>,
     drain_scheduled: Cell<bool>,
-    has_set_up_ahead: Cell<bool>,
+
     observer: OnceCell<Box<dyn Observer>>,
 }
 
@@ -85,40 +99,34 @@ impl Level {
         Rc::new_cyclic(|this| Self {
             this: this.clone(),
             root: root.clone(),
+            phase: Phase::default(),
             lifecycle: Lifecycle::default(),
+            identity: Identity::new(root.clone(), run.clone()),
             players: Players::new(root.clone(), run.clone(), checkpoints.clone()),
             checkpoints,
             worlds: Worlds::new(root, run.clone(), paths),
             run,
             prompts: Prompts::default(),
             queue: EffectQueue::default(),
-            settings: RefCell::default(),
+
             new_checkpoints: RefCell::default(),
             drain_scheduled: Cell::new(false),
-            has_set_up_ahead: Cell::new(false),
+
             observer: OnceCell::new(),
         })
     }
 
     pub fn settings(&self) -> LevelSettings {
-        self.settings.borrow().clone()
+        self.identity.settings()
     }
 
     pub fn scene_file(&self) -> String {
-        self.root.alive().map(|root| root.get_scene_file_path().to_string()).unwrap_or_default()
+        self.identity.scene_file()
     }
 
     /// What its progress is kept under.
     fn key(&self) -> LevelKey {
-        let (settings, scene) = (self.settings(), self.scene_file());
-        let id = Some(settings.level_id.to_string())
-            .filter(|id| !id.is_empty())
-            .unwrap_or_else(|| scene.clone());
-        let place =
-            Place { id: id.into(), scene: scene.into(), main_scene: self.lifecycle.main_scene() };
-        let slot = settings.slot().map(|slot| self.run.services.game.borrow().resolve_slot(slot));
-        let (scope, slot) = self.lifecycle.game_settings().unwrap_or((settings.scope, slot));
-        LevelKey { place, scope, slot }
+        self.identity.key()
     }
 
     /// Whether it has had checkpoints, and has now lost them all and its managers too.
@@ -129,10 +137,10 @@ impl Level {
 
     /// Brings players, settings and progress up to date, before a game's call is answered.
     pub fn prepare(&self) {
-        self.find_players(if self.lifecycle.is_running() { Search::Quick } else { Search::Full });
+        self.find_players(if self.phase.is_running() { Search::Quick } else { Search::Full });
         self.refresh();
         // A setter that asks ahead of the level's `_ready` must not fix its progress.
-        if !self.is_setting_values() {
+        if !self.worlds.is_setting_values() {
             self.lifecycle.attach(self);
         }
         self.add_checkpoints();
@@ -142,7 +150,7 @@ impl Level {
     pub fn find_players(&self, search: Search) {
         for found in self.players.find(search) {
             self.worlds.set_player(found.id, found.node);
-            if self.lifecycle.is_running() && self.key().scope == Scope::Game && found.is_first {
+            if self.phase.is_running() && self.key().scope == Scope::Game && found.is_first {
                 self.worlds.list_globals(Vec::new());
             }
             if found.move_pending {
@@ -163,26 +171,10 @@ impl Level {
     }
 
     fn refresh_settings(&self) {
-        let managers = self.players.managers();
-        let mut all = managers.iter().filter_map(|manager| Some(manager.alive()?.level_settings()));
-        let Some(mut settings) = all.next() else { return };
-        settings.debug |= all.any(|other| other.debug);
-        let lit_mode = settings.lit_mode;
-        if self.settings.replace(settings).lit_mode != lit_mode && self.lifecycle.has_begun() {
+        let lit_mode = self.settings().lit_mode;
+        self.identity.read_settings(&self.players.managers());
+        if self.settings().lit_mode != lit_mode && self.phase.has_begun() {
             self.enqueue(vec![Effect::Relight]);
-        }
-    }
-
-    fn warn_of_disagreement(&self) {
-        for other in self.players.managers().iter().skip(1) {
-            let Some(theirs) = other.alive().map(ManagerNode::level_settings) else { continue };
-            let names = self.settings().differences(&theirs).join(", ");
-            if !names.is_empty() {
-                let advice = "The first one's values hold; give both the same.";
-                let text =
-                    format!("This manager differs from the level's first in {names}. {advice}");
-                self.run.warn_once(&other.node, text);
-            }
         }
     }
 
@@ -196,7 +188,7 @@ impl Level {
     fn add_checkpoints(&self) {
         for checkpoint in self.new_checkpoints.take() {
             let id = self.checkpoints.add(&checkpoint);
-            if let Some(id) = id.filter(|_| self.lifecycle.is_running()) {
+            if let Some(id) = id.filter(|_| self.phase.is_running()) {
                 let preset = Vec::from_iter(self.checkpoints.preset_touch(checkpoint.id()));
                 self.run.change(|run| run.preset(preset));
                 self.enqueue(self.run.change(|run| run.checkpoint_added(&id)));
@@ -214,11 +206,7 @@ impl Level {
 
     /// What the rules need to know of a checkpoint, if it is enabled.
     pub fn touch_of(&self, checkpoint: InstanceId) -> Option<Touch> {
-        let mut touch = self.checkpoints.enabled_touch(checkpoint)?;
-        if self.settings().ordering == Ordering::Strict {
-            touch.previous_order = self.checkpoints.order_before(touch.order);
-        }
-        Some(touch)
+        self.checkpoints.touch_in_order(checkpoint, self.settings().ordering)
     }
 
     /// Changes what a node returns to, because it was edited while the game runs.
@@ -248,30 +236,34 @@ impl Level {
 
     /// Runs after the game's nodes on every physics tick. `delta` is none while the tree is paused.
     pub fn tick(self: &Rc<Self>, delta: Option<f64>, search: Search) {
-        if !self.lifecycle.is_running() || tree::is_doomed(&self.root) {
+        if !self.phase.is_running() || tree::is_doomed(&self.root) {
             return;
         }
         self.find_players(search);
         self.refresh();
         self.worlds.sync();
         self.remove_from_checkpoint(self.worlds.take_dead());
-        self.lifecycle.renew_sentinels(self);
+        if self.worlds.has_hooks() {
+            self.lifecycle.renew_sentinels(self);
+        }
         self.add_checkpoints();
         self.drain(Context::Safe);
         if let Some(observer) = self.observer() {
             observer.on_tick(self, delta);
         }
-        let Some(delta) = delta.filter(|_| self.lifecycle.has_begun()) else { return };
+        let Some(delta) = delta.filter(|_| self.phase.has_begun()) else { return };
         self.check_own_death();
         self.players.warn_of_missing();
-        self.warn_of_disagreement();
+        self.identity.warn_of_disagreement(&self.players.managers());
         for slot in self.players.slots() {
-            sensing::sense(self, &slot, delta);
+            if let Some((door, area)) = self.senses().sense(&slot, delta) {
+                self.enter_door(slot.id, door, &area);
+            }
         }
         self.prompts.update();
         self.accept(self.run.change(|run| run.tick(delta)), Context::Safe);
-        if search == Search::Full && self.lifecycle.is_running() {
-            saving::save_record(self);
+        if search == Search::Full && self.phase.is_running() {
+            self.saver().save_record();
         }
         for player in self.players.all() {
             player.after_tick();
@@ -280,9 +272,9 @@ impl Level {
 
     /// Runs before the game's nodes on every frame.
     pub fn begin_frame(&self, frame: Frame) {
-        if self.lifecycle.is_running() && self.worlds.begin_frame(frame) {
+        if self.phase.is_running() && self.worlds.begin_frame(frame) {
             defer(self.callback(|level| {
-                if level.lifecycle.has_begun() {
+                if level.phase.has_begun() {
                     level.worlds.sync();
                 }
             }));
@@ -291,8 +283,22 @@ impl Level {
 
     /// Respawns the players whom the game has put back at the start, if that is its way of dying.
     pub fn check_own_death(&self) {
-        if self.lifecycle.is_running() && self.settings.borrow().detect_deaths {
-            own_death::check(self);
+        for slot in self.players.slots() {
+            if self.phase.is_running()
+                && self.settings().detect_deaths
+                && own_death::has_jumped_to_start(&slot)
+            {
+                self.accept(self.run.change(|run| run.died_by_game(slot.id)), Context::Safe);
+            }
+        }
+    }
+
+    /// Takes the players through a door, unless it leads nowhere. A message names `source`.
+    pub fn enter_door(&self, player: PlayerId, door: Door, source: &Gd<impl Inherits<Node>>) {
+        if door.scene.is_empty() || ProjectFiles.exists(&door.scene) {
+            self.command(|run| run.enter_door(player, door));
+        } else {
+            self.run.warn_once(source, doors::missing_scene(&door.scene));
         }
     }
 
@@ -303,31 +309,16 @@ impl Level {
         }
     }
 
-    /// Passes on a game's report, unless it comes from an area at the place that the player left.
-    pub fn report<R: Default>(&self, player: PlayerId, report: impl FnOnce(&mut Run) -> R) -> R {
-        let player = self.players.slot(player).and_then(|slot| slot.player());
-        let is_stale = player.is_some_and(|player| player.has_stale_overlaps());
-        if is_stale && self.run.services.physics.in_callback() {
-            return R::default();
-        }
-        self.run.change(report)
-    }
-
-    /// The same for a report that would cost a life. What a setter does during a restore is never one.
+    /// Passes on a report that would cost a life. What a setter does during a restore is never one.
     pub fn report_harm<R: Default>(
         &self,
         player: PlayerId,
         report: impl FnOnce(&mut Run) -> R,
     ) -> R {
-        if self.is_setting_values() {
+        if self.worlds.is_setting_values() {
             return R::default();
         }
-        self.report(player, report)
-    }
-
-    /// Whether the game's setters are being called with recorded values.
-    pub fn is_setting_values(&self) -> bool {
-        self.worlds.is_setting_values()
+        self.players.report(player, report)
     }
 
     /// Gives the rules a command, and carries out as much of it as is allowed right now.
@@ -364,7 +355,7 @@ impl Level {
         if !self.drain_scheduled.replace(true) {
             defer(self.callback(|level| {
                 level.drain_scheduled.set(false);
-                if level.lifecycle.has_begun() {
+                if level.phase.has_begun() {
                     level.add_checkpoints();
                     level.drain(Context::Safe);
                 }
@@ -374,8 +365,8 @@ impl Level {
 
     /// Carries out the queued effects that `context` allows. The rest follow later in the frame.
     fn drain(&self, context: Context) {
-        let allowed = |effect: &Effect| effects::is_allowed(self, effect, context);
-        if !self.lifecycle.has_begun()
+        let allowed = |effect: &Effect| effects::is_allowed(&self.phase, effect, context);
+        if !self.phase.has_begun()
             || self.worlds.is_busy()
             || !self.queue.drain(allowed, |effect| effects::carry_out(self, effect))
         {
@@ -389,7 +380,7 @@ impl Level {
     }
 
     fn sync_players(&self, context: Context) {
-        if !self.lifecycle.is_closed() {
+        if !self.phase.is_closed() {
             self.players.sync(context);
         }
     }
@@ -409,16 +400,43 @@ impl Level {
 
     fn observer(&self) -> Option<&dyn Observer> {
         if self.observer.get().is_none() {
-            let _ = self.observer.set(self.players.primary_manager()?.alive()?.new_observer());
+            let manager = self.players.primary_manager()?;
+            let manager = manager.alive()?;
+            let of_game = self.run.services.observer.get_or_init(|| manager.new_observer());
+            let _ = self.observer.set(of_game.follow_level());
         }
         self.observer.get().map(Box::as_ref)
     }
 
-    /// Prints a warning about the primary manager, unless it was printed before.
-    pub fn warn_once(&self, text: impl Display) {
-        if let Some(manager) = self.players.primary_manager() {
-            self.run.warn_once(&manager.node, text);
+    /// What captures and saves it.
+    pub fn saver(&self) -> Saver<'_> {
+        let Self { run, phase, identity, players, worlds, queue, .. } = self;
+        Saver { run, phase, identity, players, worlds, queue }
+    }
+
+    fn neighbours(&self) -> Neighbours<'_> {
+        Neighbours { levels: &self.run.services.levels, root: &self.root }
+    }
+
+    fn coins(&self) -> Coins<'_> {
+        Coins { players: &self.players, worlds: &self.worlds }
+    }
+
+    fn senses(&self) -> Senses<'_> {
+        let Self { run, players, checkpoints, prompts, .. } = self;
+        Senses {
+            run,
+            players,
+            checkpoints,
+            prompts,
+            coins: self.coins(),
+            ordering: self.settings().ordering,
         }
+    }
+
+    fn scene_changer(&self) -> SceneChanger<'_> {
+        let Self { root, run, identity, players, checkpoints, .. } = self;
+        SceneChanger { root, run, identity, players, checkpoints }
     }
 
     /// A closure that calls `work` if the level still exists.

@@ -1,13 +1,14 @@
 //! A level's managers and their players.
 
 use std::cell::{Cell, RefCell};
+use std::fmt::Display;
 use std::rc::Rc;
 
-use checkpoints_core::{Destination, PlayerId, State};
+use checkpoints_core::{Destination, PlayerId, Run, State};
 use godot::prelude::*;
 
 use super::checkpoints::Checkpoints;
-use super::{Levels, ManagerRef, PlayerSettings, RunHandle, Trigger};
+use super::{Levels, ManagerRef, ManagerSignal, PlayerSettings, RunHandle, Trigger};
 use crate::engine::{Held, tree};
 use crate::player::find::{self, Search};
 use crate::player::{Context, Player};
@@ -288,6 +289,83 @@ impl Players {
             if left_at.is_some_and(|left_at| now.distance_to(left_at) > STRIDE) {
                 slot.start.set(Some(now));
                 player.cancel_move();
+            }
+        }
+    }
+
+    /// Passes on a game's report, unless it comes from an area at the place that the player left.
+    pub fn report<R: Default>(&self, id: PlayerId, report: impl FnOnce(&mut Run) -> R) -> R {
+        let player = self.slot(id).and_then(|slot| slot.player());
+        let is_stale = player.is_some_and(|player| player.has_stale_overlaps());
+        if is_stale && self.run.services.physics.in_callback() {
+            return R::default();
+        }
+        self.run.change(report)
+    }
+
+    /// Emits a signal on every manager.
+    pub(super) fn emit_all(&self, signal: &ManagerSignal) {
+        for slot in self.slots() {
+            self.emit(slot.id, signal);
+        }
+    }
+
+    /// Emits a signal on one player's manager.
+    pub(super) fn emit(&self, id: PlayerId, signal: &ManagerSignal) {
+        let manager = self.slot(id).and_then(|slot| slot.manager());
+        if let Some(manager) = manager.as_ref().and_then(|manager| manager.alive()) {
+            manager.emit(signal);
+        }
+    }
+
+    /// Prints a warning about the primary manager, unless it was printed before.
+    pub fn warn_once(&self, text: impl Display) {
+        if let Some(manager) = self.primary_manager() {
+            self.run.warn_once(&manager.node, text);
+        }
+    }
+
+    /// The players as far as they can be found before the level's `_ready`. A script may yet name others.
+    pub(super) fn likely(&self) -> Vec<(PlayerId, Gd<Node2D>)> {
+        let mut players = Vec::new();
+        let mut taken = Vec::new();
+        for slot in self.slots() {
+            let Some(manager) = slot.manager() else { continue };
+            if let Some(player) =
+                find_player(&self.run.services.levels, &manager, &self.root, Search::Full, &taken)
+            {
+                taken.push(player.instance_id());
+                players.push((slot.id, player));
+            }
+        }
+        players
+    }
+
+    /// Runs `restore`, which sets the world back, and leaves each player at its spawn in that world.
+    pub(super) fn stay_through(&self, restore: impl FnOnce()) {
+        let mut before = Vec::new();
+        for slot in self.slots() {
+            before.push((slot.position(), self.spawn_position(slot.id), slot));
+        }
+        for player in self.all() {
+            player.restore_parent();
+        }
+        restore();
+        for (position, spawn, slot) in before {
+            let Some(player) = slot.player() else { continue };
+            player.forget_ground();
+            if self.is_down(slot.id) {
+                continue;
+            }
+            // The checkpoint may ride a platform that has just been set back, or the player may.
+            let was_at_spawn = position.is_some_and(|position| position.distance_to(spawn) < 1.0);
+            if slot.position() != position
+                || (was_at_spawn && self.spawn_position(slot.id) != spawn)
+            {
+                self.finish_move(slot.id);
+            }
+            if let Some(free) = slot.position().and_then(|place| player.free_place(place)) {
+                player.finish_move(free, &[]);
             }
         }
     }

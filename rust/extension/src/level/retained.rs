@@ -3,14 +3,15 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use checkpoints_core::world::ObjectTable;
 use checkpoints_core::{Id, Place};
 use godot::classes::Engine;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::SpawnInfo;
-use super::worlds::RetainedWorlds;
 use crate::engine::Subscription;
+use crate::tracking::{SpawnRecipes, World};
 
 /// A reload by hand is over within this many frames, so that an effect or a fade that is added at
 /// the same moment is not taken for another scene.
@@ -27,6 +28,14 @@ pub struct Retained {
     pub closed_at: u64,
     /// The level that was left.
     pub place: Place,
+}
+
+/// What the worlds hand to the level's next instance.
+#[derive(Default)]
+pub struct RetainedWorlds {
+    pub spawn_recipes: SpawnRecipes,
+    pub embedded_at_start: ObjectTable,
+    pub globals: Option<World>,
 }
 
 impl Retained {

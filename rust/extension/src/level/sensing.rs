@@ -1,59 +1,79 @@
 //! Turning what a player touches into reports to the rules.
 
-use checkpoints_core::{Id, PlayerId, Run};
+use checkpoints_core::{Door, Id, Ordering, PlayerId, Run};
+use godot::classes::Area2D;
+use godot::prelude::*;
 
-use super::players::PlayerSlot;
-use super::{HazardEffect, Level, Trigger, coins, doors};
+use super::checkpoints::Checkpoints;
+use super::coins::{self, Coins};
+use super::players::{PlayerSlot, Players};
+use super::prompts::Prompts;
+use super::{HazardEffect, RunHandle, Trigger, token};
 use crate::player::Contact;
 
-pub fn sense(level: &Level, slot: &PlayerSlot, delta: f64) {
-    let (id, settings) = (slot.id, slot.settings.get());
-    let Some(player) = slot.player() else { return };
-    let Some(sensed) = player.sense(delta, settings.fall_limits) else { return };
-    level.run.change(|run| {
-        run.report_support(id, sensed.supported);
-        if sensed.fell {
-            report_hazard(run, id, settings.fall_effect, "fall".into());
-        }
-    });
-    if level.players.is_down(id) {
-        return;
-    }
-    player.follow_ground(sensed.supported, Trigger::is_hazard);
-    for contact in &sensed.contacts {
-        meet(level, slot, contact);
-    }
+pub struct Senses<'a> {
+    pub run: &'a RunHandle,
+    pub players: &'a Players,
+    pub checkpoints: &'a Checkpoints,
+    pub prompts: &'a Prompts,
+    pub coins: Coins<'a>,
+    pub ordering: Ordering,
 }
 
-fn meet(level: &Level, slot: &PlayerSlot, contact: &Contact) {
-    let (player, area) = (slot.id, contact.area.instance_id_unchecked());
-    match Trigger::of(&contact.area) {
-        Some(Trigger::Checkpoint(activation)) => {
-            let Some(touch) = level.touch_of(area) else { return };
-            match level.prompts.offer(&level.run, &contact.area, activation) {
-                None => level.run.change(|run| run.overlap(player, coins::token(area), touch)),
-                Some(true) => level.run.change(|run| run.touch(player, touch)),
-                Some(false) => {}
+impl Senses<'_> {
+    /// Reports one player's tick. Returns the door that it takes, if any.
+    pub fn sense(&self, slot: &PlayerSlot, delta: f64) -> Option<(Door, Gd<Area2D>)> {
+        let settings = slot.settings.get();
+        let player = slot.player()?;
+        let sensed = player.sense(delta, settings.fall_limits)?;
+        self.run.change(|run| {
+            run.report_support(slot.id, sensed.supported);
+            if sensed.fell {
+                report_hazard(run, slot.id, settings.fall_effect, "fall".into());
             }
+        });
+        if self.players.is_down(slot.id) {
+            return None;
         }
-        Some(Trigger::Door(info)) => {
-            let walked_in = || level.run.change(|run| run.overlap_door(player, coins::token(area)));
-            if level
-                .prompts
-                .offer(&level.run, &contact.area, info.activation)
-                .unwrap_or_else(walked_in)
+        player.follow_ground(sensed.supported, Trigger::is_hazard);
+        let mut taken = None;
+        for contact in &sensed.contacts {
+            if let Some(door) = self.meet(slot, contact)
+                && taken.is_none()
             {
-                doors::enter(level, player, info.door, &contact.area);
+                taken = Some((door, contact.area.clone()));
             }
         }
-        Some(Trigger::Hazard(effect, cause)) => {
-            level.run.change(|run| report_hazard(run, player, effect, cause))
+        taken
+    }
+
+    fn meet(&self, slot: &PlayerSlot, contact: &Contact) -> Option<Door> {
+        let player = slot.id;
+        let area = contact.area.instance_id_unchecked();
+        match Trigger::of(&contact.area) {
+            Some(Trigger::Checkpoint(activation)) => {
+                let touch = self.checkpoints.touch_in_order(area, self.ordering)?;
+                match self.prompts.offer(self.run, &contact.area, activation) {
+                    None => self.run.change(|run| run.overlap(player, token(area), touch)),
+                    Some(true) => self.run.change(|run| run.touch(player, touch)),
+                    Some(false) => {}
+                }
+            }
+            Some(Trigger::Door(info)) => {
+                let is_taken = match self.prompts.offer(self.run, &contact.area, info.activation) {
+                    Some(is_pressed) => is_pressed,
+                    None => self.run.change(|run| run.overlap_door(player, token(area))),
+                };
+                return is_taken.then_some(info.door);
+            }
+            Some(Trigger::Hazard(effect, cause)) => {
+                self.run.change(|run| report_hazard(run, player, effect, cause))
+            }
+            Some(Trigger::Pickup(..)) => self.coins.touch(player, area),
+            None if coins::is_unseen(contact, &slot.node()?) => self.coins.touch(player, area),
+            None => {}
         }
-        Some(Trigger::Pickup(pickup, _)) => level.run.change(|run| run.collect(player, pickup)),
-        None if slot.node().is_some_and(|node| coins::is_unseen(contact, &node)) => {
-            coins::touch(level, player, area)
-        }
-        None => {}
+        None
     }
 }
 

@@ -1,6 +1,5 @@
 //! What all levels share, and a level's way to its own part of the game.
 
-use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -10,11 +9,10 @@ use checkpoints_core::{Game, Run, RunId};
 use godot::prelude::*;
 
 use super::retained::Retained;
-use super::{Level, coins};
+use super::{Arrivals, GameObserver, Levels};
 use crate::engine::browser::BrowserStorage;
 use crate::engine::message::Warnings;
 use crate::engine::physics::PhysicsFrames;
-use crate::engine::{same, tree};
 use crate::player::SensedAreas;
 use crate::tracking::{Discovery, Objects, World};
 use crate::visuals::fade::Fade;
@@ -22,47 +20,53 @@ use crate::visuals::fade::Fade;
 /// The session owns this, and lends it to each level.
 pub struct Services {
     pub game: RefCell<Game>,
-    pub levels: Levels,
+    pub levels: Rc<Levels>,
     pub discovery: Rc<Discovery>,
     pub objects: Rc<Objects>,
     pub areas: SensedAreas,
     pub physics: PhysicsFrames,
     pub warnings: Warnings,
     pub fade: Fade,
-    /// What the levels' observers keep from one level to the next.
-    pub observer_state: OnceCell<Rc<dyn Any>>,
+    pub observer: OnceCell<Box<dyn GameObserver>>,
     pub(super) browser: BrowserStorage,
     /// Set when a manager may belong to another level than before.
     pub managers_changed: Cell<bool>,
-    /// Gives the managers and checkpoints that have just entered the tree their levels.
-    pub(super) catch_up: fn(),
+    arrivals: Weak<dyn Arrivals>,
     pub(super) retained: RefCell<BTreeMap<RunId, Retained>>,
     /// The globals of the last run that ended, for a new game to set back.
     pub(super) last_globals: Cell<Option<World>>,
 }
 
 impl Services {
-    pub fn new(game: Game, catch_up: fn()) -> Rc<Self> {
-        let warnings = Warnings::default();
-        Rc::new_cyclic(|this: &Weak<Self>| {
-            let this = this.clone();
-            Self {
-                game: RefCell::new(game),
-                levels: Levels::default(),
-                discovery: Discovery::new(warnings.clone(), move |coin| coins::watch(&this, coin)),
-                objects: Rc::default(),
-                areas: SensedAreas::default(),
-                physics: PhysicsFrames::default(),
-                warnings,
-                fade: Fade::default(),
-                observer_state: OnceCell::new(),
-                browser: BrowserStorage::default(),
-                last_globals: Cell::default(),
-                managers_changed: Cell::new(false),
-                catch_up,
-                retained: RefCell::default(),
-            }
-        })
+    pub fn new(
+        game: Game,
+        levels: Rc<Levels>,
+        discovery: Rc<Discovery>,
+        arrivals: Weak<dyn Arrivals>,
+    ) -> Self {
+        Self {
+            game: RefCell::new(game),
+            levels,
+            warnings: discovery.warnings.clone(),
+            discovery,
+            objects: Rc::default(),
+            areas: SensedAreas::default(),
+            physics: PhysicsFrames::default(),
+            fade: Fade::default(),
+            observer: OnceCell::new(),
+            browser: BrowserStorage::default(),
+            last_globals: Cell::default(),
+            managers_changed: Cell::new(false),
+            arrivals,
+            retained: RefCell::default(),
+        }
+    }
+
+    /// Gives the managers and checkpoints that have just entered the tree their levels.
+    pub(super) fn catch_up(&self) {
+        if let Some(arrivals) = self.arrivals.upgrade() {
+            arrivals.catch_up();
+        }
     }
 
     /// Lets go of the levels that were freed, and of the progress that nothing can continue.
@@ -90,41 +94,6 @@ impl Services {
     pub fn clear(&self) {
         self.levels.retain(|_| false);
         drop((self.retained.take(), self.last_globals.take()));
-    }
-}
-
-/// Every level whose root exists. One that has left the tree stays, since it may come back.
-#[derive(Default)]
-pub struct Levels(RefCell<Vec<Rc<Level>>>);
-
-impl Levels {
-    pub fn add(&self, level: Rc<Level>) {
-        self.0.borrow_mut().push(level);
-    }
-
-    pub fn all(&self) -> Vec<Rc<Level>> {
-        self.0.borrow().clone()
-    }
-
-    /// Those that are in the tree.
-    pub fn open(&self) -> Vec<Rc<Level>> {
-        self.0.borrow().iter().filter(|level| !level.lifecycle.is_closed()).cloned().collect()
-    }
-
-    pub fn with_root(&self, root: &Gd<Node>) -> Option<Rc<Level>> {
-        self.0.borrow().iter().find(|level| same(&level.root, root)).cloned()
-    }
-
-    /// The innermost open level that contains `node`.
-    pub fn containing(&self, node: &Gd<impl Inherits<Node>>) -> Option<Rc<Level>> {
-        let is_open = |level: &Rc<Level>| !level.lifecycle.is_closed();
-        tree::lineage(node).find_map(|step| self.with_root(&step).filter(is_open))
-    }
-
-    pub fn retain(&self, keep: impl Fn(&Rc<Level>) -> bool) {
-        // Dropping a level resumes its players, which can run the game's code.
-        let dropped: Vec<_> = self.0.borrow_mut().extract_if(.., |level| !keep(level)).collect();
-        drop(dropped);
     }
 }
 

@@ -5,18 +5,15 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use checkpoints_core::world::{
-    Extent, History, Layers, NodeId, ObjectTable, Snapshot, is_file_key,
-};
+use checkpoints_core::world::{Extent, History, Layers, NodeId, Snapshot, is_file_key};
 use checkpoints_core::{Capture, GlobalChanges, Id, LevelStart, PlayerId, Point, Scope};
 use godot::prelude::*;
 
-use super::{RunHandle, coins};
+use super::retained::RetainedWorlds;
+use super::{RunHandle, token};
 use crate::engine::{Held, same, tree};
 use crate::player::body;
-use crate::tracking::{
-    Audit, Goal, LoadPhase, Pass, Paths, SpawnRecipes, Suspect, TrackedWorlds, World,
-};
+use crate::tracking::{Audit, Goal, LoadPhase, Pass, Paths, Suspect, TrackedWorlds, World};
 
 /// The start of one of the engine's two kinds of frame.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,14 +45,6 @@ struct State {
     first_frame: Option<Vec<Frame>>,
 }
 
-/// What the worlds hand to the level's next instance.
-#[derive(Default)]
-pub struct RetainedWorlds {
-    spawn_recipes: SpawnRecipes,
-    embedded_at_start: ObjectTable,
-    pub globals: Option<World>,
-}
-
 impl State {
     /// Nodes that are added after a checkpoint or a respawn are spawns, even in the first frame.
     fn note_play(&mut self) {
@@ -67,7 +56,7 @@ impl State {
     /// Tells a global from another with the same id.
     fn instance_of(&self, id: &NodeId) -> u64 {
         let outside = self.tracked.globals.as_ref().and_then(|world| world.instance_of(id));
-        outside.or_else(|| self.tracked.level.instance_of(id)).map_or(0, coins::token)
+        outside.or_else(|| self.tracked.level.instance_of(id)).map_or(0, token)
     }
 
     fn set_globals_start(&mut self, start: Arc<Snapshot>, scope: Scope) {

@@ -180,7 +180,7 @@ impl Checkpoint {
         match this.is_node_ready().then(|| Self::level(&this)).flatten() {
             Some(level) => {
                 level.checkpoints.has_reached(this.instance_id())
-                    || (self.activated && !level.lifecycle.has_begun())
+                    || (self.activated && !level.phase.has_begun())
             }
             None => self.activated,
         }
@@ -428,9 +428,9 @@ impl Checkpoint {
             }
         }
         let Some(touch) = level.touch_of(this.instance_id()) else { return false };
-        let effects = slots
-            .iter()
-            .find_map(|slot| level.report(slot.id, |run| run.activate(slot.id, touch.clone())));
+        let effects = slots.iter().find_map(|slot| {
+            level.players.report(slot.id, |run| run.activate(slot.id, touch.clone()))
+        });
         let Some(effects) = effects else { return false };
         level.command(|_| effects);
         true

@@ -8,7 +8,6 @@ use godot::classes::{Area2D, INode};
 use godot::prelude::*;
 
 use super::validator::Validator;
-
 use crate::engine::{Held, Subscription, cast, defer, in_editor, tree};
 use crate::session;
 use crate::tracking::{self, Access, Detail, Rule, Source};

@@ -10,7 +10,7 @@ use godot::prelude::*;
 
 use super::{Session, get, shut_down};
 use crate::engine::{Held, Subscription, defer, same, tree};
-use crate::level::{Frame, saving};
+use crate::level::{Frame, saves};
 use crate::player::find::Search;
 
 /// A search for a player by name walks the scene, so it is made only once in this many ticks.
@@ -57,7 +57,7 @@ fn tick(session: &Session) {
     }
     if let Some(delta) = delta {
         session.unmanaged.tick(session, delta);
-        if services.levels.open().iter().any(|level| level.lifecycle.is_running()) {
+        if services.levels.open().iter().any(|level| level.phase.is_running()) {
             services.game.borrow_mut().add_play_time(delta);
         }
     }
@@ -72,7 +72,7 @@ fn on_process_frame(session: &Session) {
     for level in session.services.levels.open() {
         level.begin_frame(Frame::Process);
     }
-    saving::announce_writes(&session.services);
+    saves::announce_writes(&session.services);
     defer(|| before_draw(&get()));
     if session.services.levels.open().iter().any(|level| level.settings().detect_deaths) {
         after_tweens(|| {
@@ -93,7 +93,7 @@ fn after_tweens(work: fn()) {
 
 fn before_draw(session: &Session) {
     let mut levels = session.services.levels.open();
-    levels.retain(|level| level.lifecycle.is_running());
+    levels.retain(|level| level.phase.is_running());
     for level in &levels {
         level.before_draw();
     }

@@ -65,7 +65,7 @@ impl Managers {
         session.services.levels.all().into_iter().rev().find_map(|level| {
             let player =
                 level.players.of_manager(manager.instance_id()).or(stands_in.then_some(0))?;
-            let is_closed = level.lifecycle.is_closed() && level.root.is_instance_valid();
+            let is_closed = level.phase.is_closed() && level.root.is_instance_valid();
             (is_closed && level.run.with_game(|game, id| game.is_waiting(id)))
                 .then_some((level, player))
         })
@@ -115,7 +115,7 @@ impl Managers {
             }
             let Some(root) = root else { continue };
             // Levels that are swapped under one root, with no `level_root` to tell them apart.
-            let is_swapped = |old: &Rc<Level>| !old.lifecycle.is_closed() && old.is_empty();
+            let is_swapped = |old: &Rc<Level>| !old.phase.is_closed() && old.is_empty();
             if let Some(old) = levels.with_root(&root).filter(is_swapped) {
                 retire(levels, &old);
                 old.run.with_game(|game, id| game.level_replaced(id));
@@ -190,8 +190,7 @@ impl Managers {
         let node = &manager.node;
         // A level that is leaving the tree has closed already, and must not be opened again.
         let is_usable = |root: &Gd<Node>| {
-            let is_leaving =
-                levels.with_root(root).is_some_and(|level| level.lifecycle.is_leaving());
+            let is_leaving = levels.with_root(root).is_some_and(|level| level.phase.is_leaving());
             current.is_some() || !(is_leaving || tree::is_doomed(node) || tree::is_doomed(root))
         };
         let named = manager.alive()?.named_root();

@@ -11,7 +11,7 @@ mod unmanaged;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use checkpoints_core::Game;
 use checkpoints_core::save::{Folder, Slots};
@@ -22,12 +22,14 @@ use managers::Managers;
 use unmanaged::UnmanagedPlayers;
 
 use crate::engine::files::ProjectFiles;
+use crate::engine::message::Warnings;
 use crate::engine::{Subscription, defer};
 use crate::level::{
-    CheckpointRef, Level, ManagerRef, Services, saving, set_up_ahead, when_entered,
+    Arrivals, CheckpointRef, Level, Levels, ManagerRef, Services, saves, watch_coin, when_entered,
 };
 use crate::player::find::Search;
 use crate::player::space;
+use crate::tracking::Discovery;
 
 thread_local! {
     /// The extension's one global. Another thread gets one of its own, with no levels in it.
@@ -64,16 +66,19 @@ pub fn shut_down() {
     if let Some(session) = SESSION.take() {
         session.services.clear();
         session.services.game.borrow_mut().slots().flush();
-        saving::announce_writes(&session.services);
+        saves::announce_writes(&session.services);
     }
 }
 
 impl Session {
     fn new() -> Rc<Self> {
-        let folder = ProjectSettings::singleton().globalize_path(saving::FOLDER).to_string();
+        let folder = ProjectSettings::singleton().globalize_path(saves::FOLDER).to_string();
         let game = Game::new(Slots::new(Folder::new(folder)), Box::new(ProjectFiles));
-        Rc::new(Self {
-            services: Services::new(game, || get().catch_up()),
+        let levels = Rc::new(Levels::default());
+        let watched = Rc::downgrade(&levels);
+        let discovery = Discovery::new(Warnings::default(), move |coin| watch_coin(&watched, coin));
+        Rc::new_cyclic(|this: &Weak<Self>| Self {
+            services: Rc::new(Services::new(game, levels, discovery, this.clone())),
             managers: Managers::default(),
             clock: Clock::default(),
             unmanaged: UnmanagedPlayers::default(),
@@ -125,12 +130,11 @@ impl Session {
 
     /// Writes what is unsaved, because the game may be ended without warning.
     pub fn flush(&self) {
-        for level in self.services.levels.open().iter().filter(|level| level.lifecycle.is_running())
-        {
-            saving::finish(level);
+        for level in self.services.levels.open().iter().filter(|level| level.phase.is_running()) {
+            level.saver().finish();
         }
         self.services.game.borrow_mut().slots().flush();
-        saving::announce_writes(&self.services);
+        saves::announce_writes(&self.services);
     }
 
     pub fn checkpoint_left(&self, checkpoint: InstanceId) {
@@ -171,7 +175,7 @@ impl Session {
         self.managers.assign(self, Search::Full);
         self.catch_up();
         for level in self.services.levels.open() {
-            set_up_ahead(&level);
+            level.lifecycle.set_up_ahead(&level);
         }
     }
 
@@ -184,7 +188,7 @@ impl Session {
     /// The level at `root`, which is made or reopened if need be.
     fn open_level(&self, root: &Gd<Node>) -> Rc<Level> {
         let level = match self.services.levels.with_root(root) {
-            Some(level) if !level.lifecycle.is_closed() => return level,
+            Some(level) if !level.phase.is_closed() => return level,
             Some(level) => level,
             None => {
                 let level = Level::new(root, self.services.clone());
@@ -197,5 +201,11 @@ impl Session {
         defer(|| get().begin_levels());
         self.new_checkpoints.replace(self.checkpoints.borrow().values().cloned().collect());
         level
+    }
+}
+
+impl Arrivals for Session {
+    fn catch_up(&self) {
+        Session::catch_up(self);
     }
 }

@@ -3,7 +3,7 @@
 use godot::prelude::*;
 
 use super::CheckpointManager;
-use crate::debug::{RollbackCheck, commands};
+use crate::debug::commands;
 use crate::engine::Held;
 use crate::level::ManagerNode;
 use crate::nodes::Checkpoint;
@@ -22,7 +22,15 @@ impl CheckpointManager {
     /// for a node that is missing or extra.
     #[func(gd_self)]
     fn get_rollback_misses(this: Gd<Self>) -> Array<VarDictionary> {
-        Self::ask(&this, |level, _| RollbackCheck::of(level).misses())
+        Self::ask(&this, |level, _| {
+            level
+                .run
+                .services
+                .observer
+                .get()
+                .map(|observer| observer.rollback_misses())
+                .unwrap_or_default()
+        })
     }
 
     /// In debug mode, makes `checkpoint` the active one whatever its order, and moves the player

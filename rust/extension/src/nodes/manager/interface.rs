@@ -4,10 +4,11 @@ use checkpoints_core::{Id, LifeRules, LitMode, Ordering, OwnReload, RespawnMetho
 use godot::prelude::*;
 
 use super::CheckpointManager as Manager;
-use crate::debug::{self, DebugObserver, PlayFrom};
+use crate::debug::{self, GameDebugger, PlayFrom};
 use crate::engine::{Held, same};
 use crate::level::{
-    DebugStart, HazardEffect, LevelSettings, ManagerNode, ManagerSignal, Observer, PlayerSettings,
+    DebugStart, GameObserver, HazardEffect, LevelSettings, ManagerNode, ManagerSignal,
+    PlayerSettings,
 };
 use crate::player::FallLimits;
 
@@ -98,8 +99,8 @@ impl ManagerNode for Gd<Manager> {
         PlayFrom::requested().map(|request| request.scene.to_string().into())
     }
 
-    fn new_observer(&self) -> Box<dyn Observer> {
-        Box::new(DebugObserver::default())
+    fn new_observer(&self) -> Box<dyn GameObserver> {
+        Box::new(GameDebugger::default())
     }
 
     fn replace_shown_kinds(&self, kinds: Vec<Id>) -> Vec<Id> {

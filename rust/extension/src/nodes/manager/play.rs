@@ -109,7 +109,7 @@ impl CheckpointManager {
         }
         let pickup = Pickup { kind: kind.to_string().into(), amount, token: None };
         Self::command(&this, |level, player| {
-            level.report(player, |run| run.collect(player, pickup))
+            level.players.report(player, |run| run.collect(player, pickup))
         });
     }
 

@@ -11,7 +11,7 @@ use super::saves::error_code;
 use crate::engine::files::{load_scene, path_of};
 use crate::engine::message::warn;
 use crate::engine::{defer, in_editor, plain, tree};
-use crate::level::{doors, saving};
+use crate::level::{doors, saves};
 use crate::session::{self, warn_once};
 
 #[godot_api(secondary)]
@@ -27,7 +27,7 @@ impl CheckpointManager {
             warn(format_args!("new_game(): {}", doors::missing_scene(&scene.to_string())));
             return Error::ERR_FILE_NOT_FOUND;
         };
-        match saving::new_game(&session::get().services, &slot.to_string()) {
+        match saves::new_game(&session::get().services, &slot.to_string()) {
             Ok(()) => open(first),
             Err(error) => error_code(&error),
         }
@@ -68,7 +68,7 @@ impl CheckpointManager {
             target_door: door_id.to_string().into(),
             ..Door::default()
         };
-        Self::command(&this, |level, player| doors::enter(level, player, door, &this));
+        Self::command(&this, |level, player| level.enter_door(player, door, &this));
     }
 
     /// Returns the seconds that this game has been played, over all its levels and launches. Pauses

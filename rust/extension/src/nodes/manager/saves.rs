@@ -7,7 +7,7 @@ use godot::prelude::*;
 use super::CheckpointManager;
 use crate::engine::message::{warn, warn_about};
 use crate::engine::plain;
-use crate::level::saving;
+use crate::level::saves;
 use crate::session;
 
 #[godot_api(secondary)]
@@ -16,7 +16,7 @@ impl CheckpointManager {
     /// memory-only mode, `ERR_SKIP` after debug play, and `ERR_FILE_CANT_WRITE` if it failed.
     #[func(gd_self)]
     fn flush_save(this: Gd<Self>) -> Error {
-        Self::ask(&this, |level, _| Some(saving::flush(level))).unwrap_or(Error::ERR_UNCONFIGURED)
+        Self::ask(&this, |level, _| Some(saves::flush(level))).unwrap_or(Error::ERR_UNCONFIGURED)
     }
 
     /// Returns whether `slot` holds a save that can be loaded.
@@ -42,7 +42,7 @@ impl CheckpointManager {
     /// Deletes a save and its backup, and drops that slot's progress in memory too.
     #[func]
     fn delete_save(#[opt(default = "default")] slot: GString) -> Error {
-        let deleted = saving::delete(&session::get().services, &slot.to_string());
+        let deleted = saves::delete(&session::get().services, &slot.to_string());
         deleted.map_or_else(|error| error_code(&error), |()| Error::OK)
     }
 
@@ -58,7 +58,7 @@ impl CheckpointManager {
     /// empty string outside a level.
     #[func(gd_self)]
     fn export_progress(this: Gd<Self>) -> GString {
-        Self::ask(&this, |level, _| saving::export(level)).unwrap_or_default().as_str().into()
+        Self::ask(&this, |level, _| level.saver().export()).unwrap_or_default().as_str().into()
     }
 
     /// Continues from text that [method export_progress] returned. Outside a level, it is kept for
@@ -75,8 +75,8 @@ impl CheckpointManager {
             }
         };
         let imported = Self::ask(&this, |level, _| {
-            let save = save.take_if(|_| !level.lifecycle.is_closed())?;
-            Some(saving::import(level, save))
+            let save = save.take_if(|_| !level.phase.is_closed())?;
+            Some(saves::import(level, save))
         });
         if let Some(save) = save {
             session::get().services.game.borrow_mut().import_later(save);

@@ -1,14 +1,14 @@
-//! Writing a level's progress to its slot or to text, and reading it back.
+//! What a game does with its saves as a whole: flushing, importing, deleting, and beginning anew.
 
 use std::time::Duration;
 
 use checkpoints_core::save::{Backup, Save, SaveError};
-use checkpoints_core::{Effect, Game, GlobalChanges, NotSaved};
+use checkpoints_core::{Effect, Game, GlobalChanges, Opening};
 use godot::classes::Time;
 use godot::global::Error;
 use godot::obj::Singleton;
 
-use super::{Level, Services, effects};
+use super::{Level, Services};
 use crate::engine::browser;
 use crate::engine::message::warn;
 use crate::player::Context;
@@ -17,25 +17,10 @@ use crate::tracking::write_closed_globals;
 /// Where saves are kept.
 pub const FOLDER: &str = "user://checkpoints";
 
-/// Queues a write. `OK` means that one is in flight.
-pub(super) fn save(level: &Level, backup: Backup) -> Error {
-    level.worlds.remember();
-    let key = level.key();
-    match level.run.with_game(|game, id| game.save(id, key, backup, unix_time())) {
-        Ok(()) => Error::OK,
-        Err(NotSaved::MemoryOnly) => Error::ERR_UNCONFIGURED,
-        Err(NotSaved::DebugPlay) => Error::ERR_SKIP,
-        Err(NotSaved::Failed(message)) => {
-            level.enqueue(vec![Effect::SaveFailed(message)]);
-            Error::ERR_FILE_CANT_WRITE
-        }
-    }
-}
-
 /// Writes now, and returns once the save is on the disk.
 pub fn flush(level: &Level) -> Error {
-    capture_if_due(level);
-    let mut result = save(level, Backup::Keep);
+    level.saver().capture_if_due();
+    let mut result = level.saver().save(Backup::Keep);
     if let Some(slot) = level.key().valid_slot().filter(|_| result == Error::OK) {
         level.run.with_game(|game, _| game.slots().flush());
         if !level.run.with_game(|game, _| game.slots().is_written(&slot)) {
@@ -45,64 +30,6 @@ pub fn flush(level: &Level) -> Error {
     }
     level.drain(Context::Callback);
     result
-}
-
-/// Writes what no death takes back, if it has changed. Closing a browser tab skips the save that
-/// leaving a level makes.
-pub(super) fn save_record(level: &Level) {
-    if level.settings().persisted
-        && level.queue.is_empty()
-        && level.run.with_game(|game, id| game.has_unsaved_record(id))
-    {
-        let _ = save(level, Backup::Unchanged);
-    }
-}
-
-/// Does the saving that still waits in a level that is closing, or whose game may be about to end.
-pub fn finish(level: &Level) {
-    capture_if_due(level);
-    level.worlds.remember();
-    let has_unsaved_changes = level
-        .run
-        .with_game(|game, id| game.has_unsaved_record(id) || game.has_unsaved_play_time(id));
-    if let Some(backup) =
-        level.queue.take_saves().max(has_unsaved_changes.then_some(Backup::Unchanged))
-    {
-        let _ = save(level, backup);
-    }
-    let key = level.key();
-    level.run.with_game(|game, id| game.keep_debug_play_out(id, &key));
-}
-
-/// A handler of `checkpoint_reached` runs before the capture, and must not get the old world.
-pub(super) fn capture_if_due(level: &Level) {
-    if level.lifecycle.is_running() && !level.worlds.is_busy() && level.queue.take_capture() {
-        effects::capture(level);
-    }
-}
-
-/// The same as a level closes, when no rest can set its nodes back any more. The commit must not be lost
-/// for that, or its save would have a coin both banked and in the level.
-pub(super) fn capture_before_closing(level: &Level) {
-    if level.lifecycle.is_running()
-        && !level.worlds.is_busy()
-        && level.queue.take_rest_and_capture()
-    {
-        effects::capture(level);
-        level.run.change(|run| run.rest_after_capture());
-    }
-    capture_if_due(level);
-}
-
-/// The progress as text, with the slot's other levels if it is persisted.
-pub fn export(level: &Level) -> Option<String> {
-    capture_if_due(level);
-    level.worlds.remember();
-    let key = level.key();
-    let save = level.run.with_game(|game, id| game.export(id, &key, unix_time()));
-    let failed =
-        |error: &_| level.enqueue(vec![Effect::SaveFailed(format!("the exported text: {error}"))]);
-    save.encode().inspect_err(failed).ok()
 }
 
 /// Continues from `save`, as if the level had been entered with it.
@@ -120,12 +47,12 @@ pub fn import(level: &Level, save: Save) -> Error {
     let effects = level.run.with_game(|game, id| game.import(id, &key, save)).unwrap_or_default();
     level.worlds.expect_load();
     level.renew_checkpoint_ids();
-    if level.lifecycle.is_running() {
+    if level.phase.is_running() {
         // It belongs to the progress that has just been replaced.
         level.queue.take_capture();
         level.command(|_| effects);
     } else {
-        level.lifecycle.start_with(effects);
+        level.lifecycle.open_with(Opening::new(effects));
     }
     Error::OK
 }
@@ -179,8 +106,4 @@ pub fn new_game(services: &Services, slot: &str) -> Result<(), SaveError> {
         worlds.into_iter().chain([services.last_globals.take()]).flatten().collect();
     write_closed_globals(&services.objects, &worlds, &GlobalChanges::to(first));
     Ok(())
-}
-
-fn unix_time() -> i64 {
-    Time::singleton().get_unix_time_from_system() as i64
 }

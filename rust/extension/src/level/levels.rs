@@ -1,0 +1,44 @@
+//! The levels of a session.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use godot::prelude::*;
+
+use super::Level;
+use crate::engine::{same, tree};
+
+/// Every level whose root exists. One that has left the tree stays, since it may come back.
+#[derive(Default)]
+pub struct Levels(RefCell<Vec<Rc<Level>>>);
+
+impl Levels {
+    pub fn add(&self, level: Rc<Level>) {
+        self.0.borrow_mut().push(level);
+    }
+
+    pub fn all(&self) -> Vec<Rc<Level>> {
+        self.0.borrow().clone()
+    }
+
+    /// Those that are in the tree.
+    pub fn open(&self) -> Vec<Rc<Level>> {
+        self.0.borrow().iter().filter(|level| !level.phase.is_closed()).cloned().collect()
+    }
+
+    pub fn with_root(&self, root: &Gd<Node>) -> Option<Rc<Level>> {
+        self.0.borrow().iter().find(|level| same(&level.root, root)).cloned()
+    }
+
+    /// The innermost open level that contains `node`.
+    pub fn containing(&self, node: &Gd<impl Inherits<Node>>) -> Option<Rc<Level>> {
+        let is_open = |level: &Rc<Level>| !level.phase.is_closed();
+        tree::lineage(node).find_map(|step| self.with_root(&step).filter(is_open))
+    }
+
+    pub fn retain(&self, keep: impl Fn(&Rc<Level>) -> bool) {
+        // Dropping a level resumes its players, which can run the game's code.
+        let dropped: Vec<_> = self.0.borrow_mut().extract_if(.., |level| !keep(level)).collect();
+        drop(dropped);
+    }
+}

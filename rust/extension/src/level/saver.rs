@@ -1,0 +1,143 @@
+//! Capturing a level, and writing its progress to its slot or to text.
+
+use std::sync::Arc;
+
+use checkpoints_core::save::Backup;
+use checkpoints_core::{Effect, NotSaved};
+use godot::classes::Time;
+use godot::global::Error;
+use godot::obj::Singleton;
+
+use super::RunHandle;
+use super::identity::Identity;
+use super::phase::Phase;
+use super::players::Players;
+use super::queue::EffectQueue;
+use super::worlds::Worlds;
+
+/// The parts of a level that have a say in that.
+pub struct Saver<'a> {
+    pub(super) run: &'a RunHandle,
+    pub(super) phase: &'a Phase,
+    pub(super) identity: &'a Identity,
+    pub(super) players: &'a Players,
+    pub(super) worlds: &'a Worlds,
+    pub(super) queue: &'a EffectQueue,
+}
+
+impl Saver<'_> {
+    /// Queues a write. `OK` means that one is in flight.
+    pub(super) fn save(&self, backup: Backup) -> Error {
+        self.worlds.remember();
+        let key = self.identity.key();
+        match self.run.with_game(|game, id| game.save(id, key, backup, unix_time())) {
+            Ok(()) => Error::OK,
+            Err(NotSaved::MemoryOnly) => Error::ERR_UNCONFIGURED,
+            Err(NotSaved::DebugPlay) => Error::ERR_SKIP,
+            Err(NotSaved::Failed(message)) => {
+                self.queue.push(vec![Effect::SaveFailed(message)]);
+                Error::ERR_FILE_CANT_WRITE
+            }
+        }
+    }
+
+    /// Writes what no death takes back, if it has changed. Closing a browser tab skips the save that
+    /// leaving a level makes.
+    pub(super) fn save_record(&self) {
+        if self.identity.settings().persisted
+            && self.queue.is_empty()
+            && self.run.with_game(|game, id| game.has_unsaved_record(id))
+        {
+            let _ = self.save(Backup::Unchanged);
+        }
+    }
+
+    /// Does the saving that still waits in a level that is closing, or whose game may be about to end.
+    pub fn finish(&self) {
+        self.capture_if_due();
+        self.worlds.remember();
+        let has_unsaved_changes = self
+            .run
+            .with_game(|game, id| game.has_unsaved_record(id) || game.has_unsaved_play_time(id));
+        if let Some(backup) =
+            self.queue.take_saves().max(has_unsaved_changes.then_some(Backup::Unchanged))
+        {
+            let _ = self.save(backup);
+        }
+        let key = self.identity.key();
+        self.run.with_game(|game, id| game.keep_debug_play_out(id, &key));
+    }
+
+    /// A handler of `checkpoint_reached` runs before the capture, and must not get the old world.
+    pub(super) fn capture_if_due(&self) {
+        if self.phase.is_running() && !self.worlds.is_busy() && self.queue.take_capture() {
+            self.capture();
+        }
+    }
+
+    /// The same as a level closes, when no rest can set its nodes back any more. The commit must not be lost
+    /// for that, or its save would have a coin both banked and in the level.
+    pub(super) fn capture_before_closing(&self) {
+        if self.phase.is_running() && !self.worlds.is_busy() && self.queue.take_rest_and_capture() {
+            self.capture();
+            self.run.change(|run| run.rest_after_capture());
+        }
+        self.capture_if_due();
+    }
+
+    /// The progress as text, with the slot's other levels if it is persisted.
+    pub fn export(&self) -> Option<String> {
+        self.capture_if_due();
+        self.worlds.remember();
+        let key = self.identity.key();
+        let save = self.run.with_game(|game, id| game.export(id, &key, unix_time()));
+        let failed = |error: &_| {
+            self.queue.push(vec![Effect::SaveFailed(format!("the exported text: {error}"))])
+        };
+        save.encode().inspect_err(failed).ok()
+    }
+
+    /// Commits the world as it stands.
+    pub fn capture(&self) {
+        // A tracked `modulate` must not be caught in the dim half of a blink.
+        for player in self.players.all() {
+            player.set_blinking(None);
+            player.note_parent();
+        }
+        if let Some(spawn) = self.worlds.commit(self.identity.settings().persisted) {
+            self.players.warn_once(format_args!(
+                "{spawn} was spawned with no scene file in the project, so no save can bring it \
+            back. Make it a scene."
+            ));
+        }
+    }
+
+    /// Records the level as it is left, or rolls it back if the players are down. `carry_out` gets the
+    /// effects of the last tick's pickups.
+    pub(super) fn record_leaving(&self, carry_out: impl Fn(Effect)) {
+        if !self.run.with_game(|game, id| game.outlives_level(id)) {
+            return;
+        }
+        if self.run.read(|run| run.is_lost()) || self.queue.has_restore() {
+            self.worlds.remember();
+            self.run.with_game(|game, id| game.record_leaving(id, None));
+            let globals = self.run.read(|run| run.progress().worlds().wanted_globals());
+            return self
+                .worlds
+                .write_globals(globals.map(Arc::unwrap_or_clone).unwrap_or_default());
+        }
+        for player in self.players.all() {
+            player.set_blinking(None);
+        }
+        for effect in self.run.change(|run| run.settle_before_leaving()) {
+            carry_out(effect);
+        }
+        if let Some(capture) = self.worlds.capture_leaving() {
+            self.run.with_game(|game, id| game.record_leaving(id, Some(capture)));
+        }
+    }
+}
+
+fn unix_time() -> i64 {
+    Time::singleton().get_unix_time_from_system() as i64
+}
