@@ -364,7 +364,9 @@ impl Players {
             {
                 self.finish_move(slot.id);
             }
-            if let Some(free) = slot.position().and_then(|place| player.free_place(place)) {
+            if let Some(place) = slot.position()
+                && let Some(free) = player.free_place(place, &self.partners(slot.id))
+            {
                 player.finish_move(free, &[]);
             }
         }

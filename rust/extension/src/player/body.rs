@@ -8,7 +8,7 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
-use crate::engine::{Held, OwnClass, cast, field, tree};
+use crate::engine::{Held, cast, field, same, tree};
 
 /// The enabled shapes of `object`, each with its global transform.
 pub fn shapes(object: &Gd<impl Inherits<CollisionObject2D>>) -> Vec<(Gd<Shape2D>, Transform2D)> {
@@ -135,7 +135,11 @@ pub fn forget_platform(node: &Gd<Node2D>) {
 }
 
 /// The nearest place at which the node fits, if a crate or another body that can move is at `place`.
-pub fn nearest_free_place(node: &Gd<Node2D>, place: Vector2) -> Option<Vector2> {
+pub fn nearest_free_place(
+    node: &Gd<Node2D>,
+    place: Vector2,
+    partners: &[Gd<Node2D>],
+) -> Option<Vector2> {
     let body = cast::<PhysicsBody2D>(node)?;
     let (shape, at) = shapes(&body).into_iter().next()?;
     let mut space = super::space::of(node)?;
@@ -152,8 +156,7 @@ pub fn nearest_free_place(node: &Gd<Node2D>, place: Vector2) -> Option<Vector2> 
     };
     let is_crate = |other: &Gd<Node>| {
         (other.is_class("RigidBody2D") || other.is_class("CharacterBody2D"))
-            && !other.is_in_group("player")
-            && tree::children(other).iter().all(|child| !OwnClass::Manager.has(child))
+            && !partners.iter().any(|partner| same(partner, other))
     };
     obstacles(Vector2::ZERO).iter().find(|other| is_crate(other))?;
     let step = shape.get_rect().size.x.max(4.0) / 2.0;

@@ -142,8 +142,8 @@ impl Player {
     }
 
     /// Where it fits, if a body that can move stands at `place`.
-    pub fn free_place(&self, place: Vector2) -> Option<Vector2> {
-        body::nearest_free_place(&self.node()?, place)
+    pub fn free_place(&self, place: Vector2, partners: &[Gd<Node2D>]) -> Option<Vector2> {
+        body::nearest_free_place(&self.node()?, place, partners)
     }
 
     /// Forgets where it has stood, because the world has been set back.
