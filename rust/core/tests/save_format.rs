@@ -22,7 +22,12 @@ fn save_with(value: &Value) -> Save {
     let extra = Extra {
         motion: Some([1.0, f32::INFINITY, 0.1]),
         parent: Some(id("Things")),
-        spawn: Some(Spawn { scene: "res://bullet.tscn".into(), name: "Bullet".into() }),
+        spawn: Some(Spawn {
+            scene: "res://bullet.tscn".into(),
+            name: "Bullet".into(),
+            at_start: true,
+            overrides: [("Look:offset".into(), value.clone())].into(),
+        }),
         custom: Some(Value::Array(None, [Value::Nil].into())),
     };
     let node = NodeState {
@@ -34,7 +39,7 @@ fn save_with(value: &Value) -> Save {
         values: vec![Some(value.clone())].into(),
         extra: extra.boxed(),
     };
-    save_of(run, Snapshot { nodes: vec![node], gone: vec![id("Coin")] })
+    save_of(run, Snapshot { nodes: vec![node], gone: vec![id("Coin")], ..Snapshot::default() })
 }
 
 fn round_trip(save: &Save) -> Result<Save, FormatError> {
@@ -150,9 +155,11 @@ fn version_1_takes_its_globals_from_the_last_level() -> Result<(), FormatError> 
 }
 
 #[test]
-fn the_version_2_fixture_is_what_this_release_writes() -> Result<(), FormatError> {
+fn the_version_2_fixture_opens_whole() -> Result<(), FormatError> {
     let text = include_str!("../../../tests/saves/version_2.json");
-    assert_eq!(Save::decode(text.as_bytes())?.encode()?, text.trim_end());
+    // It holds no object, so nothing but its version is written otherwise.
+    let expected = text.trim_end().replacen(r#""version": 2"#, r#""version": 3"#, 1);
+    assert_eq!(Save::decode(text.as_bytes())?.encode()?, expected);
     Ok(())
 }
 
@@ -170,7 +177,7 @@ fn nesting_is_allowed_up_to_the_limit() {
 
 #[test]
 fn a_save_too_large_to_load_is_not_written() {
-    let save = save_with(&Value::Text(Type::String, "x".repeat(MAX_BYTES / 2).into()));
+    let save = save_with(&Value::Text(Type::String, "x".repeat(MAX_BYTES / 3).into()));
     assert!(matches!(save.encode(), Err(FormatError::TooLarge)));
 }
 

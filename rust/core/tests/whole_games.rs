@@ -40,7 +40,7 @@ impl Process {
     fn globals(&self) -> Snapshot {
         let mut state = NodeState { id: id("Inventory"), ..NodeState::default() };
         state.add(Some(&"items".into()), Value::Int(self.inventory));
-        Snapshot { nodes: vec![state], gone: Vec::new() }
+        Snapshot::of_nodes(vec![state])
     }
 
     fn write_globals(&mut self, values: Option<&Snapshot>) {
@@ -54,8 +54,9 @@ impl Process {
     fn capture(&self, level: &Level) -> Capture {
         let gone = level.gone.iter().map(|item| id(&item.to_string())).collect();
         Capture {
-            room: layers(Snapshot { nodes: Vec::new(), gone }),
+            room: layers(Snapshot { gone, ..Snapshot::default() }),
             globals: layers(self.globals()),
+            ..Capture::default()
         }
     }
 
@@ -73,7 +74,7 @@ impl Process {
         };
         self.game.begin(run, &key);
         let changes = self.game.list_globals(run, &self.globals(), |_| 0);
-        self.write_globals(Some(&changes));
+        self.write_globals(Some(&changes.values));
         self.game.opened(run, self.globals(), Vec::new());
         let room = (0..).zip(ROOMS).find(|(_, room)| *room == scene).map_or(0, |(room, _)| room);
         self.level = Some(Level { run, key, room, gone: BTreeSet::new() });
