@@ -4,6 +4,7 @@ pub mod commands;
 mod keys;
 mod live_edit;
 mod observer;
+mod overlap_counts;
 mod overlay;
 mod play_from;
 mod record;

@@ -36,6 +36,8 @@ struct DebugObserver {
     overlay: RefCell<Option<Gd<Node>>>,
     was_restored: Cell<bool>,
     has_compared: Cell<bool>,
+    /// Ticks until the moves of the last restore have been signalled.
+    ticks_to_overlaps: Cell<u8>,
     was_walked_into: Cell<bool>,
 }
 
@@ -73,6 +75,7 @@ impl Observer for DebugObserver {
             Effect::WorldRestored => self.was_restored.set(true),
             Effect::Respawned(_) if self.was_restored.take() => {
                 self.has_compared.set(true);
+                self.ticks_to_overlaps.set(3);
                 self.check.compare(level);
             }
             _ => {}
@@ -97,6 +100,11 @@ impl Observer for DebugObserver {
     }
 
     fn on_tick(&self, level: &Rc<Level>, delta: Option<f64>) {
+        if delta.is_some()
+            && self.ticks_to_overlaps.replace(self.ticks_to_overlaps.get().saturating_sub(1)) == 1
+        {
+            self.check.compare_overlap_counts(level);
+        }
         let is_playing = !level.players.is_down(0) && !level.run.read(|run| run.is_teleporting());
         let played = delta.filter(|_| is_playing).unwrap_or(0.0);
         if EngineDebugger::singleton().is_active() {

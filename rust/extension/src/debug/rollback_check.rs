@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use checkpoints_core::Value;
 use godot::prelude::*;
 
+use super::overlap_counts::{Drift, OverlapCounts};
 use super::record::{self, Record};
 use super::report::send;
 use crate::engine::plain;
@@ -16,6 +17,7 @@ use crate::level::Level;
 pub struct RollbackCheck {
     /// The level's scene file, and how the level stood at its last commit.
     expected: RefCell<Option<(String, Vec<Record>)>>,
+    overlap_counts: RefCell<OverlapCounts>,
     misses: RefCell<Array<VarDictionary>>,
 }
 
@@ -26,6 +28,7 @@ impl RollbackCheck {
 
     pub fn record(&self, level: &Level) {
         self.expected.replace(Some((level.scene_file(), record::read(level))));
+        self.overlap_counts.replace(OverlapCounts::read(&level.root));
     }
 
     /// Takes nodes that were already dying out of the record.
@@ -44,6 +47,22 @@ impl RollbackCheck {
         add_misses(&expected, &record::read(level), &mut misses);
         send("misses", &varray![scene.as_str(), &misses]);
         self.misses.replace(misses);
+    }
+
+    /// Adds what shows only once the physics engine has signalled the restore's moves.
+    pub fn compare_overlap_counts(&self, level: &Level) {
+        let drifts = self.overlap_counts.borrow().drifts(&level.root);
+        let mut misses = self.misses.borrow().clone();
+        for Drift { holder, variable, expected, actual } in &drifts {
+            let property = variable.to_string();
+            let miss = vdict! { "path" => holder, "property" => property.as_str(), "expected" => *expected, "actual" => *actual };
+            if !misses.contains(&miss) {
+                misses.push(&miss);
+            }
+        }
+        if !drifts.is_empty() {
+            send("misses", &varray![level.scene_file().as_str(), &misses]);
+        }
     }
 }
 
