@@ -58,6 +58,9 @@ impl Serialize for NodeState {
             object.serialize_entry("scene", scene.unwrap_or_default())?;
             object.serialize_entry("name", &spawn.name)?;
             optional(&mut object, "at_start", spawn.at_start.then_some(true))?;
+            if !spawn.overrides.is_empty() {
+                object.serialize_entry("overrides", &Variables(&spawn.overrides))?;
+            }
         }
         optional(&mut object, "parent", self.parent())?;
         let pose = if self.unmoved { "start" } else { "pose" };
@@ -101,8 +104,7 @@ impl<'de> Deserialize<'de> for Snapshot {
         let read = Read::deserialize(from)?;
         let mut objects = ObjectTable::default();
         for (key, ReadObject { class, variables, may_be_copy }) in read.objects {
-            let values = variables.values.into_iter().flatten();
-            let variables = variables.names.into_iter().zip(values).collect();
+            let variables = variables.into_pairs();
             objects.insert(key, ObjectState { class, variables, may_be_copy });
         }
         Ok(Self { nodes: read.nodes, gone: read.gone, objects })
@@ -141,7 +143,8 @@ impl<'de> Visitor<'de> for Nodes {
                 names = properties.names.into();
             }
             let at_start = node.at_start;
-            let spawn = scene.map(|ProjectScene(scene)| Spawn { scene, name, at_start });
+            let overrides = node.overrides.into_pairs().into();
+            let spawn = scene.map(|ProjectScene(scene)| Spawn { scene, name, at_start, overrides });
             let motion = motion.map(|motion| motion.map(|number| number.0));
             nodes.push(NodeState {
                 id,
@@ -166,6 +169,8 @@ struct ReadNode {
     name: Id,
     #[serde(default)]
     at_start: bool,
+    #[serde(default)]
+    overrides: Properties,
     parent: Option<NodeId>,
     pose: Option<[Exact<f32>; 6]>,
     start: Option<[Exact<f32>; 6]>,
@@ -183,6 +188,12 @@ struct ProjectScene(#[serde(deserialize_with = "project_scene")] Id);
 struct Properties {
     names: Vec<Id>,
     values: Vec<Option<Value>>,
+}
+
+impl Properties {
+    fn into_pairs(self) -> Vec<(Id, Value)> {
+        self.names.into_iter().zip(self.values.into_iter().flatten()).collect()
+    }
 }
 
 impl<'de> Deserialize<'de> for Properties {

@@ -65,7 +65,7 @@ pub struct Extra {
 }
 
 /// A node that code has made.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spawn {
     /// Its scene file, or empty if it was built in code.
     pub scene: Id,
@@ -73,6 +73,9 @@ pub struct Spawn {
     pub name: Id,
     /// Whether the level's code made it while the level was being set up.
     pub at_start: bool,
+    /// The stored properties in which it differed from its scene before its `_ready`, each under a
+    /// path and a name: `Sprite:offset`.
+    pub overrides: Arc<[(Id, Value)]>,
 }
 
 impl Snapshot {

@@ -1,5 +1,6 @@
 //! The project's scene files.
 
+use checkpoints_core::save::is_project_scene;
 use checkpoints_core::{Id, SceneFiles};
 use godot::classes::{ResourceLoader, ResourceUid};
 use godot::prelude::*;
@@ -39,4 +40,43 @@ pub fn path_of(scene: &GString) -> Id {
 /// The scene at `path`, without an engine error if there is none.
 pub fn load_scene(path: &str) -> Option<Gd<PackedScene>> {
     ProjectFiles.exists(path).then(|| ResourceLoader::singleton().load(path))??.try_cast().ok()
+}
+
+/// The resource at `path`. A script is never loaded, since a save may name any path.
+pub fn load_resource(path: &str) -> Option<Gd<RefCounted>> {
+    let mut loader = ResourceLoader::singleton();
+    let file = holding_file(path);
+    if !is_project_scene(file) {
+        return None;
+    }
+
+    // An embedded resource is in the cache for as long as its file is.
+    let mut whole = None;
+    if !loader.has_cached(path) {
+        if !loader.exists(file) || is_script(file) {
+            return None;
+        }
+        whole = loader.load(file);
+        if !loader.has_cached(path) {
+            return None;
+        }
+    }
+    let resource = loader.load(path)?;
+    drop(whole);
+    (!resource.is_class("Script")).then(|| resource.upcast())
+}
+
+fn is_script(file: &str) -> bool {
+    let extensions = ResourceLoader::singleton().get_recognized_extensions_for_type("Script");
+    let extension = GString::from(file).get_extension().to_lower();
+    // The formats that can hold any resource are listed for every type.
+    extensions.contains(&extension) && extension != "tres" && extension != "res"
+}
+
+/// The file that a resource's path names, or is embedded in.
+pub fn holding_file(path: &str) -> &str {
+    match path.split_once("::") {
+        Some((file, _)) => file,
+        None => path,
+    }
 }

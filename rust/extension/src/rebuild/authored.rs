@@ -64,12 +64,6 @@ pub fn read(files: &SceneIndices, layers: &[Layer], name: &str) -> Option<Bluepr
     (root.path == ROOT && !matches!(root.make, Make::Nothing)).then_some(blueprint)
 }
 
-/// The blueprint of a plain instance of `path`, which a save has named.
-pub fn whole_scene(path: &str) -> Option<Blueprint> {
-    let scene = checkpoints_core::save::is_project_scene(path).then(|| load_scene(path))??;
-    Some(Blueprint::of(&scene))
-}
-
 /// The scene files that were read.
 #[derive(Default)]
 pub struct SceneIndices(RefCell<FxHashMap<GString, Rc<[Index]>>>);

@@ -9,12 +9,14 @@ use rustc_hash::FxHashMap;
 use super::authored::{self, SceneIndices};
 use super::connections::SignalNames;
 use super::defaults::ClassDefaults;
+use super::overrides::SceneValues;
 use super::root_overrides::EnteringRoots;
 
 /// All that rebuilding remembers between nodes.
 #[derive(Default)]
 pub struct SceneCache {
     pub(super) scenes: SceneIndices,
+    pub(super) values: SceneValues,
     pub(super) classes: ClassDefaults,
     /// The variables of each script that a copy reads.
     pub(super) scripts: RefCell<FxHashMap<InstanceId, Rc<[StringName]>>>,
@@ -34,6 +36,7 @@ impl SceneCache {
     pub fn forget(&self) {
         self.scenes.forget();
         self.classes.forget();
+        self.values.forget();
         self.signals.forget();
         drop(self.scripts.take());
     }

@@ -70,6 +70,7 @@ impl Recipe {
                 spare: None,
             })),
             pose: None,
+            overrides: OnceCell::new(),
         }
     }
 }

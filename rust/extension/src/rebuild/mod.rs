@@ -13,6 +13,7 @@ mod defaults;
 mod home;
 mod insertion;
 mod level;
+mod overrides;
 mod properties;
 mod renames;
 mod root_overrides;
@@ -26,18 +27,21 @@ use std::rc::Rc;
 pub use authored::is_authored;
 pub use blueprint::Blueprint;
 pub use cache::SceneCache;
+use checkpoints_core::save::is_project_scene;
 use checkpoints_core::world::{NodeId, Pose, Spawn};
 use connections::Connection;
 use godot::prelude::*;
 pub use home::Home;
 pub use insertion::{Made, add_all};
 pub use level::reinstantiate;
+use overrides::Overrides;
 pub use root_overrides::RootOverrides;
 pub use scene_paths::part_path;
 use setup::Setup;
 use stored::Built;
 
 use crate::engine::Held;
+use crate::engine::files::load_scene;
 use crate::engine::tree::is_unnamed;
 
 /// What is read off a node as it leaves the tree.
@@ -64,6 +68,7 @@ pub struct Recipe {
     remains: Option<Rc<Remains>>,
     /// Where a spawn from a save is made, since no blueprint says.
     pose: Option<Rc<Pose>>,
+    overrides: OnceCell<Overrides>,
 }
 
 impl Recipe {
@@ -82,7 +87,15 @@ impl Recipe {
     /// The recipe of a node that something else makes. It holds only what the level did to it.
     pub fn unbuildable(name: StringName, home: Rc<Home>) -> Self {
         let blueprint = OnceCell::from(None);
-        Self { name, home, blueprint, setup: OnceCell::new(), remains: None, pose: None }
+        Self {
+            name,
+            home,
+            blueprint,
+            setup: OnceCell::new(),
+            remains: None,
+            pose: None,
+            overrides: OnceCell::new(),
+        }
     }
 
     /// The recipe of a spawn that a save names.
@@ -92,14 +105,29 @@ impl Recipe {
         parent: NodeId,
         pose: Option<Pose>,
     ) -> Self {
+        let scene = if is_project_scene(&spawn.scene) { load_scene(&spawn.scene) } else { None };
+        let blueprint =
+            scene.map(|scene| Rc::new(cache.values.blueprint(&scene, &spawn.overrides)));
         Self {
+            overrides: OnceCell::from(spawn.overrides.clone()),
             name: (&*spawn.name).into(),
             home: Rc::new(Home { parent, owner: None, layers: Vec::new(), cache }),
-            blueprint: OnceCell::from(authored::whole_scene(&spawn.scene).map(Rc::new)),
+            blueprint: OnceCell::from(blueprint),
             setup: OnceCell::new(),
             remains: None,
             pose: pose.map(Rc::new),
         }
+    }
+
+    /// What its maker changed in an instance of a scene.
+    pub fn overrides(&self) -> Overrides {
+        let find = || match self.blueprint.get() {
+            Some(Some(blueprint)) if blueprint.copied => {
+                self.home.cache.values.overrides(blueprint)
+            }
+            _ => Overrides::default(),
+        };
+        self.overrides.get_or_init(find).clone()
     }
 
     pub fn pose(&self) -> Option<Pose> {

@@ -3,7 +3,8 @@
 use checkpoints_core::Value;
 use checkpoints_core::value::Object;
 use checkpoints_core::world::{
-    Extra, Moment, NodeState, NodeStatus, Origin, Presence, Recorded, Snapshot, Spawn, Values,
+    Extra, Moment, NodeId, NodeState, NodeStatus, Origin, Presence, Recorded, Snapshot, Spawn,
+    Values,
 };
 use godot::prelude::*;
 
@@ -83,10 +84,11 @@ fn capture_unusual(
             // A part that has left its spawn may outlive it, so a save must be able to make it alone.
             let spawn = match &node {
                 Some(node) if parent.is_some() && tracked.is_made_in_play() => {
-                    Some(spawn_of(node, tracked.origin))
+                    Some(spawn_of(node, tracked))
                 }
                 _ => None,
             };
+            let parent = parent.or_else(|| parent_of_player(registry, tracked, moment));
             state.extra = Extra { parent, spawn, ..*state.extra.unwrap_or_default() }.boxed();
             snapshot.nodes.push(state);
         }
@@ -246,11 +248,22 @@ pub fn call_save_hook(node: &Gd<Node>, warnings: &Warnings) -> Option<Value> {
     None
 }
 
-fn spawn_of(node: &Gd<Node>, origin: Origin) -> Spawn {
+fn spawn_of(node: &Gd<Node>, tracked: &TrackedNode) -> Spawn {
     let name = Some(node.get_name().to_string()).filter(|name| !tree::is_unnamed(name));
     Spawn {
         scene: node.get_scene_file_path().to_string().into(),
         name: name.unwrap_or_default().into(),
-        at_start: origin == Origin::MadeAtStart,
+        at_start: tracked.origin == Origin::MadeAtStart,
+        overrides: tracked.recipe.overrides(),
     }
+}
+
+/// A player may ride a cart as its child. This is said even if it does not, since a capture of the
+/// players is laid over an older one.
+fn parent_of_player(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> Option<NodeId> {
+    if tracked.origin != Origin::Player || moment != Moment::Checkpoint || !registry.paths.is_level
+    {
+        return None;
+    }
+    Some(registry.id_of(&tracked.node()?.get_parent()?))
 }

@@ -7,8 +7,8 @@ use godot::prelude::*;
 
 use super::containers::{self, Types};
 use super::read::Reader;
-use super::resources;
 use super::store::{NodeIds, Objects};
+use crate::engine::files::load_resource;
 use crate::engine::plain;
 
 /// The node or the object that has a variable.
@@ -43,7 +43,7 @@ impl Builder<'_> {
                 let types = Types { keys: typed.keys.clone(), items: typed.items.clone() };
                 return self.build_container(&typed.contents, &types, current);
             }
-            Described::File(path) => resources::load(path).map(|file| file.to_variant()),
+            Described::File(path) => load_resource(path).map(|file| file.to_variant()),
             Described::Instance(key) => self.instance(key),
             Described::InMemory(handle) => self.kept(handle, current),
             Described::Unkept => self.is_in_memory(current).then(|| current.clone()),

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::classes::Classes;
 use super::resources;
+use crate::engine::files::load_resource;
 
 /// The game's objects by their keys. They are held, so that one which play has dropped comes back
 /// as itself.
@@ -105,7 +106,7 @@ impl Keys {
     /// Loads the resource file with this key, so that it can be given the values of a save.
     pub fn load_file(&self, key: &str) {
         if !self.by_key.borrow().contains_key(key)
-            && let Some(resource) = resources::load(key)
+            && let Some(resource) = load_resource(key)
             && resource.get("script").booleanize()
         {
             self.key_of(&resource);

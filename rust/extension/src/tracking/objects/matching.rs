@@ -14,6 +14,7 @@ use super::containers::Types;
 use super::keys::is_from_format_2;
 use super::resources;
 use super::store::Objects;
+use crate::engine::files::load_resource;
 use crate::engine::plain;
 use crate::engine::script::declared_class;
 
@@ -209,7 +210,7 @@ impl<'a> Matcher<'a> {
         }
 
         if resources::is_path(key)
-            && let Some(loaded) = resources::load(key)
+            && let Some(loaded) = load_resource(key)
         {
             return classes.is_of(&loaded, &record.class).then_some((loaded, true));
         }

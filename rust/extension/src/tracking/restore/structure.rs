@@ -1,10 +1,12 @@
 //! Carrying out the core's diff, until the right nodes exist under the right parents.
 
-use checkpoints_core::world::{History, NodeStatus, Operation, Presence, RestoreTarget, diff};
+use checkpoints_core::world::{
+    History, NodeStatus, Operation, Presence, RestoreTarget, Wanted, diff,
+};
 use godot::prelude::*;
 
 use super::build;
-use crate::engine::tree;
+use crate::engine::{Held, tree};
 use crate::tracking::adopt::Adopter;
 use crate::tracking::registry::nodes::Registry;
 use crate::tracking::registry::removals::undo_departures;
@@ -32,7 +34,9 @@ impl<'a> Restore<'a> {
         target: &'a RestoreTarget<'a>,
         history: History,
     ) {
-        Self { registry, adopter, target, returned: Vec::new() }.restore_structure(history);
+        let mut restore = Self { registry, adopter, target, returned: Vec::new() };
+        restore.restore_structure(history);
+        restore.seat_players();
     }
 
     fn restore_structure(&mut self, history: History) {
@@ -78,6 +82,25 @@ impl<'a> Restore<'a> {
             Some((tracked.removals.as_mut()?.departure.take()?, tracked.node()?))
         };
         undo_departures(self.returned.iter().filter_map(departure).collect());
+    }
+
+    /// Puts each player under what it rode at the checkpoint. A reload has left it where the scene has it.
+    fn seat_players(&mut self) {
+        for mut player in self.registry.players().collect::<Vec<_>>() {
+            if let Some(index) = self.registry.watcher.index_of(player.instance_id_unchecked())
+                && let Some(tracked) = self.registry.nodes.get(index)
+                && let Some(wanted) = self.target.of(index, &tracked.id).and_then(Wanted::state)
+                && let Some(parent) = wanted.parent().filter(|parent| *parent != tracked.home())
+                && let Some(parent) = self.registry.find(parent)
+                && player
+                    .in_tree()
+                    .is_some_and(|player| player.get_parent().as_ref() != Some(&parent))
+                && !tree::contains(&player, &parent)
+            {
+                player.reparent(&parent);
+                self.adopter.sync(self.registry);
+            }
+        }
     }
 
     fn diff(
