@@ -24,6 +24,7 @@
 mod contacts;
 mod effect;
 mod game;
+pub mod jobs;
 mod level_key;
 mod life;
 mod node_id;
@@ -35,6 +36,7 @@ mod rules;
 mod run;
 pub mod save;
 mod scene_files;
+pub mod script_tokens;
 mod touch;
 pub mod value;
 mod warp;
@@ -50,7 +52,7 @@ pub use progress::{
     Capture, FlagKind, PermanentCapture, Place, Progress, Reached, Room, Route, Worlds,
 };
 pub use rules::{LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Rules, Scope};
-pub use run::{Door, Pickup, Run};
+pub use run::{Door, Pickup, Run, RunJobs, Settlement, StepMark};
 pub use scene_files::SceneFiles;
 pub use touch::{Teleport, Touch};
 pub use value::Value;

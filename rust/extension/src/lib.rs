@@ -16,6 +16,7 @@ mod rebuild;
 mod session;
 mod tracking;
 mod visuals;
+mod waits;
 
 use godot::init::{ExtensionLibrary, InitStage, gdextension};
 
@@ -26,6 +27,7 @@ unsafe impl ExtensionLibrary for Checkpoints {
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
             nodes::register_classes();
+            engine::settings::register();
         }
     }
 

@@ -7,7 +7,7 @@ use crate::files;
 /// Lowest first. Modules of one layer do not import each other.
 const LAYERS: [&[&str]; 8] = [
     &["engine"],
-    &["player", "rebuild", "visuals"],
+    &["player", "rebuild", "visuals", "waits"],
     &["tracking"],
     &["level"],
     &["session"],
@@ -17,13 +17,14 @@ const LAYERS: [&[&str]; 8] = [
 ];
 
 /// The code that runs for each tracked node, in a load, a capture or a restore.
-const DIRECT_CALLERS: [&str; 8] = [
+const DIRECT_CALLERS: [&str; 9] = [
     "engine",
     "rebuild/authored.rs",
     "rebuild/connections.rs",
     "rebuild/setup.rs",
     "tracking/adopt.rs",
     "tracking/coverage",
+    "tracking/jobs/mirror.rs",
     "tracking/registry",
     "tracking/state",
 ];

@@ -418,11 +418,9 @@ impl Game {
         played.has_unsaved_changes |= played.run.remember(capture);
     }
 
-    /// Takes nodes out of the last commit: they had begun to die, and have now been freed.
-    pub fn mark_gone(&mut self, id: RunId, nodes: &[NodeId]) {
-        let played = self.runs.get_mut(id);
-        played.run.mark_gone(nodes);
-        played.has_unsaved_changes = true;
+    /// A job has changed a run's last commit, so its save is out of date.
+    pub fn note_changed_commit(&mut self, id: RunId) {
+        self.runs.get_mut(id).has_unsaved_changes = true;
     }
 
     /// Whether anything that follows can depend on how a run's level stands as it is left.
@@ -461,6 +459,7 @@ impl Game {
             };
         played.presence = if is_over { Presence::Over } else { Presence::Waiting { host } };
         (played.own_reload, played.left_for) = (own_reload, None);
+        played.run.end_holds();
         self.door = played.run.door().cloned();
         self.globals.note_left(&globals);
         if key.scope == Scope::Game && !is_over {

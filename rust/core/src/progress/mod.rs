@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use route::{Reached, Route};
 pub use worlds::{Capture, PermanentCapture, Place, Room, Worlds};
 
+use crate::jobs::Outcome;
 use crate::{Id, PlayerId, Point, Scope, Value};
 
 pub(crate) type Flags = BTreeMap<Id, Value>;
@@ -143,6 +144,24 @@ impl Progress {
     pub(crate) fn add_loose(&mut self, kind: Id, amount: i64) {
         let count = self.loose.entry(kind).or_default();
         *count = count.saturating_add(amount);
+    }
+
+    /// Adds a job that counts to the last commit, which was made in the room with the index `room`.
+    pub(crate) fn add_to_commit(&mut self, room: usize, outcome: &Outcome) {
+        self.worlds.add_to_commit(room, outcome);
+        self.add_flags_to_commit(outcome);
+        for (kind, amount) in &outcome.pickups {
+            let banked = self.banked.entry(kind.clone()).or_default();
+            *banked = banked.saturating_add(*amount);
+        }
+    }
+
+    pub(crate) fn add_flags_to_commit(&mut self, outcome: &Outcome) {
+        for (name, write) in outcome.flags() {
+            if let Some(value) = write.onto(self.flags.get(name)) {
+                self.flags.insert(name.clone(), value);
+            }
+        }
     }
 
     pub(crate) fn add_death(&mut self, player: PlayerId) {

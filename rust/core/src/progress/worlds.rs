@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::jobs::Outcome;
 use crate::world::ownership::{self, Surroundings};
 use crate::world::{Extent, Layers, ObjectTable, Sections, Snapshot, WantedObjects, WorldState};
 use crate::{Id, Point, Scope};
@@ -155,10 +156,10 @@ impl Worlds {
         keys
     }
 
-    fn surroundings(&self) -> Surroundings<'_> {
+    fn surroundings_of(&self, own: usize) -> Surroundings<'_> {
         let mut other_rooms = Vec::new();
         for (index, room) in self.rooms.iter().enumerate() {
-            if index != self.current {
+            if index != own {
                 other_rooms.push(&room.world);
             }
         }
@@ -223,7 +224,13 @@ impl Worlds {
         let mut table = self.room().map(|own| own.world.newest().objects()).unwrap_or_default();
         table.update(&all.objects());
         table.update(&objects);
-        ownership::assign(&table, &held_at_start, &mut room, &mut all, &self.surroundings());
+        ownership::assign(
+            &table,
+            &held_at_start,
+            &mut room,
+            &mut all,
+            &self.surroundings_of(self.current),
+        );
         self.globals.left = Some(all);
         if let Some(current) = self.room_mut() {
             current.world.left = Some(room);
@@ -242,7 +249,12 @@ impl Worlds {
         let mut table = before.permanent_objects();
         table.update(&self.globals.permanent_objects());
         table.update(&objects);
-        ownership::assign_permanent(&table, &mut of_room, &mut of_game, &self.surroundings());
+        ownership::assign_permanent(
+            &table,
+            &mut of_room,
+            &mut of_game,
+            &self.surroundings_of(self.current),
+        );
 
         let has_room_changed = of_room != before.permanent;
         let has_game_changed = of_game != self.globals.permanent;
@@ -251,6 +263,39 @@ impl Worlds {
         }
         self.globals.permanent = of_game;
         has_room_changed || has_game_changed
+    }
+
+    /// Adds a job that counts to the last commit, which was made in the room with the index `room`.
+    pub(crate) fn add_to_commit(&mut self, room: usize, outcome: &Outcome) {
+        let Some(own) = self.rooms.get(room) else { return };
+        let mut of_room = own.world.committed.clone();
+        let mut of_game = self.globals.committed.clone();
+        outcome.apply_to_nodes(&mut of_room, &mut of_game, self.scope);
+
+        // The job may have handed an object from a chest to the player.
+        let mut table = of_room.objects();
+        table.update(&of_game.objects());
+        outcome.apply_to_objects(&mut table);
+        let held_at_start: Vec<Id> = [&of_room.until_rest, &of_game.until_rest]
+            .into_iter()
+            .flatten()
+            .flat_map(|layer| layer.objects.keys().cloned())
+            .collect();
+        ownership::assign(
+            &table,
+            &held_at_start,
+            &mut of_room,
+            &mut of_game,
+            &self.surroundings_of(room),
+        );
+
+        for spawn in outcome.spawned.iter().filter_map(|node| node.state.spawn()) {
+            self.spawn_scenes.insert(spawn.scene.clone());
+        }
+        self.globals.committed = of_game;
+        if let Some(own) = self.rooms.get_mut(room) {
+            Arc::make_mut(own).world.committed = of_room;
+        }
     }
 
     pub(crate) fn commit(&mut self) {

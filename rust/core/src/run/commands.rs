@@ -4,6 +4,9 @@ use super::{Door, ReloadReason, Run, Travel, pickups_changed};
 use crate::life::{Life, LifeState};
 use crate::{Destination, Effect, Id, PlayerId, Point, RespawnMethod, Scope, Touch};
 
+/// The name of the checkpoint that [`Run::checkpoint_at`] makes.
+const HERE: &str = "<here>";
+
 impl Run {
     /// Reaches a checkpoint under the same rules as a touch. Returns none if it is refused.
     pub fn activate(&mut self, player: PlayerId, touch: Touch) -> Option<Vec<Effect>> {
@@ -21,14 +24,40 @@ impl Run {
 
     /// Commits, with `spawn` as the place to return to. Returns none if the player cannot.
     pub fn checkpoint_at(&mut self, player: PlayerId, spawn: Point) -> Option<Vec<Effect>> {
-        let touch = Touch {
-            id: self.progress.checkpoint_id("<here>"),
-            spawn: Some(spawn),
-            ..Touch::default()
-        };
+        let touch =
+            Touch { id: self.progress.checkpoint_id(HERE), spawn: Some(spawn), ..Touch::default() };
         let mut effects = self.may_act(player).then(Vec::new)?;
         self.settle_gains(vec![touch], &mut effects);
         Some(effects)
+    }
+
+    /// Keeps checkpoints from being taken until [`Run::release_checkpoints`] is called as often.
+    pub fn hold_checkpoints(&mut self) {
+        self.holds.begin();
+    }
+
+    /// Ends one hold. After the last, it takes the checkpoints that have waited. None if there was no hold.
+    pub fn release_checkpoints(&mut self) -> Option<Vec<Effect>> {
+        let waiting = self.holds.release()?;
+        let mut effects = Vec::new();
+        for touch in waiting {
+            // A place that the game has asked for has no order to be accepted in.
+            let is_place = touch.id == self.progress.checkpoint_id(HERE);
+            let accepted = if is_place { vec![touch] } else { self.acceptable(vec![touch]) };
+            if !accepted.is_empty()
+                && !self.is_lost()
+                && !self.is_reloading()
+                && !self.is_teleporting()
+            {
+                self.settle_gains(accepted, &mut effects);
+            }
+        }
+        Some(effects)
+    }
+
+    /// Ends all holds, because the level has left the tree.
+    pub(crate) fn end_holds(&mut self) {
+        self.holds.end_all();
     }
 
     /// Takes the players through a door. From now on they cannot die.
@@ -74,7 +103,7 @@ impl Run {
             return None;
         }
         self.commits.pop_back();
-        self.progress.rewind(self.commits.back()?.clone());
+        self.progress.rewind(self.commits.back()?.progress.clone());
         self.debug_touched |= self.rules.debug;
         let mut effects = vec![Effect::Relight, Effect::Save];
         effects.extend(pickups_changed(self.progress.kinds()));

@@ -1,7 +1,10 @@
 //! One level being played: its progress, its lives, and the reports that wait for the next tick.
 
 mod commands;
+mod commit;
 mod debug;
+mod holds;
+mod jobs;
 mod reports;
 mod settle;
 mod start;
@@ -10,12 +13,17 @@ mod travel;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use commit::Commit;
+use holds::Holds;
+use jobs::JobState;
+pub use jobs::{RunJobs, Settlement, StepMark};
 use reports::PendingReports;
 pub use reports::{Door, Pickup};
 use travel::Travel;
 
+use crate::jobs::{JobId, Jobs};
 use crate::life::{Countdown, Life};
-use crate::world::{NodeId, Section, Snapshot, Step};
+use crate::world::{Section, Snapshot, Step};
 use crate::{
     Capture, Contacts, Destination, Effect, FlagKind, Id, LifeRules, PermanentCapture, PlayerId,
     Progress, Rules, Scope, State, Teleport, Value,
@@ -41,7 +49,11 @@ pub struct Run {
     teleport: Option<(Countdown, Teleport)>,
     travel: Option<Travel>,
     /// The progress at the last few commits, oldest first.
-    commits: VecDeque<Progress>,
+    commits: VecDeque<Commit>,
+    jobs: JobState,
+    /// Whether a door, or a respawn that reloads, waits for a job on this tick.
+    awaits_jobs: bool,
+    holds: Holds,
     /// Every player has been down at once since the world was last set back.
     all_were_down: bool,
     /// Why the level is being rebuilt. Nothing counts until it is.
@@ -137,8 +149,14 @@ impl Run {
 
     /// Whether every player is down, or will be on this tick.
     pub fn is_lost(&self) -> bool {
-        let is_dying = |player| self.is_down(player) || self.reports.death(player).is_some();
-        self.all_were_down || (self.present().next().is_some() && self.present().all(is_dying))
+        self.all_were_down
+            || (self.present().next().is_some()
+                && self.present().all(|player| self.is_dying(player)))
+    }
+
+    /// Whether this player is down, or will be on this tick.
+    pub fn is_dying(&self, player: PlayerId) -> bool {
+        self.is_down(player) || self.reports.death(player).is_some()
     }
 
     /// Whether the players are held for a teleport.
@@ -186,8 +204,9 @@ impl Run {
         }
     }
 
-    /// Answers [`Effect::Capture`]: commits every room and the globals.
-    pub fn captured(&mut self, capture: Capture) {
+    /// Answers [`Effect::Capture`]: commits every room and the globals. Tells whether a
+    /// respawn now returns there.
+    pub fn captured(&mut self, capture: Capture) -> bool {
         let progress = &mut self.progress;
         progress.commit_flags();
         if self.is_finished() {
@@ -198,8 +217,10 @@ impl Run {
             self.progress.worlds.record(capture);
             self.progress.worlds.commit();
             self.commits.drain(..self.commits.len().saturating_sub(MAX_REWINDS));
-            self.commits.push_back(self.progress.clone());
+            self.commits.push_back(Commit::new(self.progress.clone()));
+            return true;
         }
+        false
     }
 
     /// Notes how the world stands as a rest begins, and forgets what the rest sets back. That
@@ -213,7 +234,7 @@ impl Run {
     pub fn rest_after_capture(&mut self) {
         self.progress.worlds.rest();
         if let Some(commit) = self.commits.back_mut() {
-            commit.worlds.rest();
+            commit.progress.worlds.rest();
         }
     }
 
@@ -234,13 +255,33 @@ impl Run {
         self.progress.worlds.record(capture);
     }
 
-    pub(crate) fn mark_gone(&mut self, nodes: &[NodeId]) {
-        for progress in std::iter::once(&mut self.progress).chain(self.commits.back_mut()) {
-            let room = progress.worlds.room_mut();
-            if let Some(snapshot) = room.and_then(|room| room.world.committed.checkpoint.as_mut()) {
-                Arc::make_mut(snapshot).mark_gone(nodes);
-            }
+    /// What the running `jobs` mean to it.
+    pub fn jobs<'a>(&'a mut self, jobs: &'a Jobs) -> RunJobs<'a> {
+        let Self { jobs: state, commits, progress, reports, .. } = self;
+        RunJobs { state, commits, progress, reports, jobs }
+    }
+
+    /// Decides whether the level must stay for this tick, so that jobs which have just begun can end.
+    /// Returns the jobs that it waits for.
+    pub fn wait_for_jobs(&mut self, jobs: &Jobs) -> Vec<JobId> {
+        let mut awaited = Vec::new();
+        if let Some(travel) = &mut self.travel {
+            awaited = travel.worth_waiting_for(jobs);
+        } else if self.all_were_down || self.teleport.is_some() {
+            // All else goes with the level.
+            awaited = jobs.worth_waiting_for(Door::DEFAULT_WAIT_TIME, jobs.next_id());
+            awaited.retain(|&job| self.jobs(jobs).may_count(job));
         }
+        awaited.retain(|&job| !self.jobs(jobs).is_set_back(job));
+        self.awaits_jobs = !awaited.is_empty();
+        awaited
+    }
+
+    /// The jobs that a door would wait for if it were entered now.
+    pub fn unsettled_jobs(&mut self, jobs: &Jobs) -> Vec<JobId> {
+        let mut awaited = jobs.worth_waiting_for(Door::DEFAULT_WAIT_TIME, jobs.next_id());
+        awaited.retain(|&job| !self.jobs(jobs).is_set_back(job));
+        awaited
     }
 
     /// Makes the state in which a level was left its last commit.

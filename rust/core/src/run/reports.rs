@@ -5,7 +5,7 @@ use crate::contacts::Contact;
 use crate::{Id, PlayerId, Touch};
 
 /// A way out of a level.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Door {
     /// The thing in the world, if any.
     pub token: Option<u64>,
@@ -15,6 +15,13 @@ pub struct Door {
     pub target_door: Id,
     /// Whether taking it finishes the level.
     pub completes_level: bool,
+    /// The most game seconds that it waits for jobs which have just begun.
+    pub wait_time: f64,
+}
+
+impl Door {
+    /// The [`Door::wait_time`] that holds unless a game sets another.
+    pub const DEFAULT_WAIT_TIME: f64 = 1.5;
 }
 
 /// Something collected.

@@ -32,11 +32,15 @@ impl Run {
         for player in (0..self.lives.len()).filter(|player| !died.contains(player)) {
             self.advance_life(player, delta, &mut effects);
         }
-        if was_teleporting && self.teleport.as_mut().is_some_and(|(left, _)| left.advance(delta)) {
+        if was_teleporting
+            && let Some((left, teleport)) = &mut self.teleport
+            && left.advance(delta)
+            && !(teleport.reloads && self.awaits_jobs)
+        {
             self.finish_teleport(&mut effects);
         }
         if let Some(travel) = &mut self.travel
-            && travel.advance(delta)
+            && travel.advance(delta, self.awaits_jobs)
         {
             effects.extend(
                 travel.holds_players().then(|| Effect::ChangeScene(travel.door.scene.clone())),
@@ -120,7 +124,10 @@ impl Run {
     }
 
     /// Counts the queued pickups, then reaches the `accepted` checkpoints.
-    pub(super) fn settle_gains(&mut self, accepted: Vec<Touch>, effects: &mut Vec<Effect>) {
+    pub(super) fn settle_gains(&mut self, mut accepted: Vec<Touch>, effects: &mut Vec<Effect>) {
+        if self.holds.is_holding() {
+            self.holds.keep(take(&mut accepted));
+        }
         let mut kinds = self.settle_pickups(effects);
         let Some(active) = accepted.last() else {
             effects.extend(pickups_changed(kinds));
@@ -166,7 +173,11 @@ impl Run {
             Some(LifeState::Down { forgiven, .. }) => {
                 let method =
                     if forgiven { RespawnMethod::InPlace } else { self.rules.respawn_method };
-                self.finish_respawn(player, method, effects);
+                let reloads =
+                    method == RespawnMethod::ReloadScene || !self.progress.respawns_here();
+                if !(reloads && self.awaits_jobs) {
+                    self.finish_respawn(player, method, effects);
+                }
             }
             Some(LifeState::Alive) | None => {}
         }
@@ -184,6 +195,7 @@ impl Run {
         if !take(&mut self.all_were_down) {
             return effects.extend([Effect::Place(player), Effect::Respawned(player)]);
         }
+        self.holds.end_all();
         self.progress.worlds.rest();
         let kinds = self.progress.roll_back();
         effects.extend(self.progress.respawns_here().then_some(Effect::Place(player)));

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::commit::Commit;
 use super::{ReloadReason, Run, pickups_changed};
 use crate::life::Life;
 use crate::world::Snapshot;
@@ -22,7 +23,7 @@ impl Run {
             self.progress.add_loose(kind, 0);
         }
         self.revive();
-        self.commits = [self.progress.clone()].into();
+        self.commits = [Commit::new(self.progress.clone())].into();
         let mut effects = vec![Effect::MatchLevel];
         effects.extend(self.arrive());
         for (name, value, kind) in self.early_flags.clone().unwrap_or_default() {
@@ -188,6 +189,7 @@ impl Run {
             self.set_flag(name, value, kind);
         }
         self.reports.pickups.append(&mut earlier.reports.pickups);
+        self.holds.take_over(&mut earlier.holds);
     }
 
     /// Takes the level's set-up as done: the flags it set, the globals as they stand, and where the
@@ -206,7 +208,7 @@ impl Run {
             progress.worlds.starts = starts;
         }
         if self.commits.is_empty() {
-            self.commits.push_back(progress.clone());
+            self.commits.push_back(Commit::new(progress.clone()));
         }
     }
 

@@ -10,7 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::limits::project_scene;
 use crate::value::Exact;
-use crate::world::{Extra, NodeId, NodeState, ObjectState, ObjectTable, Snapshot, Spawn};
+use crate::world::{
+    Extra, LoopingTween, NodeId, NodeState, ObjectState, ObjectTable, Snapshot, Spawn,
+};
 use crate::{Id, Value};
 
 impl Serialize for Snapshot {
@@ -20,6 +22,9 @@ impl Serialize for Snapshot {
         object.serialize_entry("nodes", &self.nodes)?;
         if !self.objects.is_empty() {
             object.serialize_entry("objects", &self.objects)?;
+        }
+        if !self.tweens.is_empty() {
+            object.serialize_entry("tweens", &self.tweens)?;
         }
         object.end()
     }
@@ -100,6 +105,8 @@ impl<'de> Deserialize<'de> for Snapshot {
             nodes: Vec<NodeState>,
             #[serde(default)]
             objects: BTreeMap<Id, ReadObject>,
+            #[serde(default)]
+            tweens: Vec<LoopingTween>,
         }
         let read = Read::deserialize(from)?;
         let mut objects = ObjectTable::default();
@@ -107,7 +114,7 @@ impl<'de> Deserialize<'de> for Snapshot {
             let variables = variables.into_pairs();
             objects.insert(key, ObjectState { class, variables, may_be_copy });
         }
-        Ok(Self { nodes: read.nodes, gone: read.gone, objects })
+        Ok(Self { nodes: read.nodes, gone: read.gone, objects, tweens: read.tweens })
     }
 }
 

@@ -16,6 +16,6 @@ pub use layers::{Layers, WorldState};
 pub use node::{Moment, NodeFacts, NodeStatus, Origin, Presence, Recorded};
 pub use objects::{ObjectState, ObjectTable, WantedObjects, is_file_key};
 pub use sections::{Added, Section, Sections};
-pub use snapshot::{Extra, Motion, NodeState, Pose, Snapshot, Spawn, Values};
+pub use snapshot::{Extra, LoopingTween, Motion, NodeState, Pose, Snapshot, Spawn, Values};
 
 pub use crate::node_id::{NodeId, Step};

@@ -43,6 +43,14 @@ impl ObjectState {
         Some(value)
     }
 
+    /// Gives a variable a value.
+    pub fn set(&mut self, name: &Id, value: Value) {
+        match self.variables.iter_mut().find(|(own, _)| own == name) {
+            Some((_, known)) => *known = value,
+            None => self.variables.push((name.clone(), value)),
+        }
+    }
+
     /// Adds to `keys` those of the objects that its variables hold.
     pub fn collect_keys(&self, keys: &mut Vec<Id>) {
         for (_, value) in &self.variables {

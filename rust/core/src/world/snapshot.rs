@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{NodeId, ObjectTable};
+use super::{NodeId, ObjectTable, Step};
 use crate::{Id, Value};
 
 /// The tracked nodes at one moment.
@@ -19,6 +20,24 @@ pub struct Snapshot {
     pub gone: Vec<NodeId>,
     /// The objects that it owns. Its nodes may hold others, which another snapshot owns.
     pub objects: ObjectTable,
+    /// The tweens that loop for ever.
+    pub tweens: Vec<LoopingTween>,
+}
+
+/// Where a tween that loops for ever stands.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LoopingTween {
+    /// The node that it is bound to, or else the level's root.
+    pub node: NodeId,
+    /// Which of that node's looping tweens it is, counted from 0 in the order in which they were made.
+    pub number: usize,
+    /// Whether it has been through its loop at least once.
+    pub has_looped: bool,
+    /// Seconds since its loop last began.
+    pub time: f64,
+    /// False while it is paused or stopped.
+    pub is_running: bool,
 }
 
 /// One tracked node.
@@ -88,9 +107,7 @@ impl Snapshot {
     pub fn held_keys(&self) -> Vec<Id> {
         let mut keys = Vec::new();
         for state in &self.nodes {
-            for value in state.values.iter().flatten() {
-                value.collect_keys(&mut keys);
-            }
+            state.collect_keys(&mut keys);
         }
         keys
     }
@@ -107,7 +124,10 @@ impl Snapshot {
 
     /// Whether it lists nothing.
     pub fn is_empty(&self) -> bool {
-        self.nodes.is_empty() && self.gone.is_empty() && self.objects.is_empty()
+        self.nodes.is_empty()
+            && self.gone.is_empty()
+            && self.objects.is_empty()
+            && self.tweens.is_empty()
     }
 
     /// Its nodes by their ids.
@@ -127,6 +147,7 @@ impl Snapshot {
         }
         self.gone.extend_from_slice(&other.gone);
         self.objects.update(&other.objects);
+        self.tweens.extend_from_slice(&other.tweens);
     }
 
     /// Takes all that `newer` says, and keeps what it does not mention.
@@ -136,13 +157,37 @@ impl Snapshot {
         // A spawn that is no longer listed is gone.
         self.nodes.retain(|state| !state.id.is_in_spawn() && !gone.contains(&state.id));
         self.gone.retain(|id| !listed.contains(id) && !gone.contains(id));
+        self.tweens.retain(|tween| newer.tweens.iter().all(|other| other.node != tween.node));
         self.combine(newer);
     }
 
-    /// Lists `nodes`, with all under them, as gone.
+    /// Records `nodes` as gone. They must include all that go along with one of them.
     pub fn mark_gone(&mut self, nodes: &[NodeId]) {
-        self.nodes.retain(|state| !state.id.lineage().any(|id| nodes.contains(id)));
-        self.gone.extend(nodes.iter().filter(|id| !id.is_in_spawn()).cloned());
+        if nodes.is_empty() {
+            return;
+        }
+        let gone: HashSet<_> = nodes.iter().collect();
+        self.nodes.retain(|state| !gone.contains(&state.id));
+        for id in nodes {
+            // A spawn is gone by not being listed, and a part is gone with its parent.
+            let needs_entry = match id.split() {
+                Some((_, Step::Spawn(_))) | None => false,
+                Some((parent, _)) => !gone.contains(parent),
+            };
+            if needs_entry && !self.gone.contains(id) {
+                self.gone.push(id.clone());
+            }
+        }
+    }
+
+    /// The state of a node. If it has none, it gets one that says nothing yet.
+    pub fn node_mut(&mut self, id: &NodeId) -> &mut NodeState {
+        let index = self.nodes.iter().position(|state| state.id == *id).unwrap_or_else(|| {
+            self.nodes.push(NodeState { id: id.clone(), ..NodeState::default() });
+            self.nodes.len() - 1
+        });
+        #[allow(clippy::indexing_slicing, reason = "it was found or added above")]
+        &mut self.nodes[index]
     }
 
     /// Takes out what it holds of the players.
@@ -150,7 +195,7 @@ impl Snapshot {
     pub fn take_players(&mut self) -> Self {
         let nodes = self.nodes.extract_if(.., |state| state.id.is_in_player()).collect();
         let gone = self.gone.extract_if(.., |id| id.is_in_player()).collect();
-        Self { nodes, gone, objects: ObjectTable::default() }
+        Self { nodes, gone, ..Self::default() }
     }
 
     /// The scene files of its spawns.
@@ -190,6 +235,22 @@ impl NodeState {
                 self.values.push(Some(value));
             }
             None => self.extra.get_or_insert_default().custom = Some(value),
+        }
+    }
+
+    /// Gives a property a value, whether or not it is listed yet.
+    pub fn set(&mut self, name: &Id, value: Value) {
+        let index = self.names.iter().position(|known| known == name);
+        match index.and_then(|index| self.values.get_mut(index)) {
+            Some(known) => *known = Some(value),
+            None => self.add(Some(name), value),
+        }
+    }
+
+    /// Adds to `keys` those of the objects that its variables hold.
+    pub fn collect_keys(&self, keys: &mut Vec<Id>) {
+        for value in self.values.iter().flatten() {
+            value.collect_keys(keys);
         }
     }
 

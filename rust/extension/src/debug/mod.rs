@@ -1,6 +1,7 @@
 //! Debug mode in the running game. It is never on in a release export.
 
 pub mod commands;
+mod job_notes;
 mod keys;
 mod live_edit;
 mod observer;
@@ -14,6 +15,7 @@ mod rollback_check;
 use godot::classes::resource_loader::CacheMode;
 use godot::classes::{Os, ResourceLoader};
 use godot::prelude::*;
+pub use job_notes::WORK;
 pub use observer::GameDebugger;
 pub use play_from::PlayFrom;
 pub use report::CHANNEL;

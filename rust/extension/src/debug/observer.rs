@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use checkpoints_core::Effect;
+use checkpoints_core::{Effect, Settlement};
 use godot::classes::EngineDebugger;
 use godot::prelude::*;
 
@@ -12,6 +12,7 @@ use super::report::Stopwatch;
 use super::rollback_check::RollbackCheck;
 use crate::engine::{Held, tree};
 use crate::level::{GameObserver, Level, Observer};
+use crate::waits::NoTimers;
 
 /// What debug mode keeps from one level to the next.
 #[derive(Default)]
@@ -95,8 +96,10 @@ impl Observer for DebugObserver {
         self.was_restored.set(false);
     }
 
-    fn on_removed_from_checkpoint(&self, _level: &Level, nodes: &[InstanceId]) {
-        self.check.expect_gone(nodes);
+    fn on_jobs_settled(&self, level: &Level, settlement: &Settlement) {
+        if level.settings().debug {
+            self.check.note_jobs(level, settlement);
+        }
     }
 
     fn on_tick(&self, level: &Rc<Level>, delta: Option<f64>) {
@@ -104,6 +107,18 @@ impl Observer for DebugObserver {
             && self.ticks_to_overlaps.replace(self.ticks_to_overlaps.get().saturating_sub(1)) == 1
         {
             self.check.compare_overlap_counts(level);
+        }
+        if level.settings().debug
+            && let Some(cause) = level.run.services.waits.why_no_timers()
+            && !self.check.has_warned_of_timers.replace(true)
+        {
+            let cause = match cause {
+                NoTimers::TurnedOff => {
+                    "the project setting checkpoints/rollback/find_timers is off"
+                }
+                NoTimers::Unsupported => "they cannot be found in this build of Godot",
+            };
+            level.players.warn_once(format_args!("Timers from create_timer() are not followed, because {cause}. A checkpoint may catch their work half done. Await a Timer node or a tween instead."));
         }
         let is_playing = !level.players.is_down(0) && !level.run.read(|run| run.is_teleporting());
         let played = delta.filter(|_| is_playing).unwrap_or(0.0);

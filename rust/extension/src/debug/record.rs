@@ -3,8 +3,10 @@
 //! It reads whatever a scene file would store, and every script variable. It knows nothing of what the
 //! trackers read, or it would miss whatever they miss.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use checkpoints_core::jobs::Side;
+use checkpoints_core::world::NodeId;
 use godot::builtin::{AnyArray, AnyDictionary};
 use godot::classes::TileMapLayer;
 use godot::prelude::*;
@@ -48,7 +50,9 @@ const UNSTORED: [&str; 4] = ["velocity", "time_left", "current_animation", "text
 /// How one node stood, with all under it.
 #[derive(Clone)]
 pub struct Record {
-    instance: InstanceId,
+    pub instance: InstanceId,
+    /// Its world and its id there, if it is tracked.
+    id: Option<(Side, NodeId)>,
     /// Its name. A node that code has made has another name each time, so it goes by its kind.
     pub name: String,
     pub path: String,
@@ -64,7 +68,7 @@ pub fn read(level: &Level) -> Vec<Record> {
     };
     let players =
         level.players.slots().iter().filter_map(|slot| Some(slot.node()?.upcast())).collect();
-    let reader = Reader { root: root.clone(), players, exempt: exempt(&top) };
+    let reader = Reader { level, root: root.clone(), players, exempt: exempt(&top) };
     let autoloads = tree::children(&top)
         .into_iter()
         .filter(|node| tree::in_autoload(node) && node.get_name() != "DebugManager")
@@ -73,9 +77,9 @@ pub fn read(level: &Level) -> Vec<Record> {
     tops.into_iter().filter_map(|(name, node)| reader.read(&node.alive()?, name)).collect()
 }
 
-/// Removes `nodes` from `records`, at any depth.
-pub fn remove(records: &mut Vec<Record>, nodes: &[InstanceId]) {
-    records.retain(|record| !nodes.contains(&record.instance));
+/// Removes the tracked `nodes` from `records`, at any depth.
+pub fn remove(records: &mut Vec<Record>, nodes: &BTreeSet<(Side, NodeId)>) {
+    records.retain(|record| record.id.as_ref().is_none_or(|id| !nodes.contains(id)));
     for record in records {
         remove(&mut record.children, nodes);
     }
@@ -100,13 +104,14 @@ fn exempt(top: &Gd<Node>) -> Vec<(Gd<Node>, Vec<String>)> {
         .collect()
 }
 
-struct Reader {
+struct Reader<'a> {
+    level: &'a Level,
     root: Gd<Node>,
     players: Vec<Gd<Node>>,
     exempt: Vec<(Gd<Node>, Vec<String>)>,
 }
 
-impl Reader {
+impl Reader<'_> {
     fn read(&self, node: &Gd<Node>, name: String) -> Option<Record> {
         let is_exempt =
             |(other, listed): &(Gd<Node>, Vec<String>)| same(other, node) && listed.is_empty();
@@ -132,7 +137,14 @@ impl Reader {
             .filter_map(Held::alive)
             .filter_map(|child| self.read(&child, lasting_name(&child)))
             .collect();
-        Some(Record { instance, name, path: path.to_string(), properties, children })
+        Some(Record {
+            instance,
+            id: self.level.locate(instance),
+            name,
+            path: path.to_string(),
+            properties,
+            children,
+        })
     }
 
     fn properties(&self, node: &Gd<Node>) -> BTreeMap<String, Variant> {

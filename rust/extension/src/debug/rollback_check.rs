@@ -1,11 +1,12 @@
 //! Comparing every node after a respawn with how it was at the checkpoint.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
-use checkpoints_core::Value;
+use checkpoints_core::{Settlement, Value};
 use godot::prelude::*;
 
+use super::job_notes::JobNotes;
 use super::overlap_counts::{Drift, OverlapCounts};
 use super::record::{self, Record};
 use super::report::send;
@@ -19,6 +20,10 @@ pub struct RollbackCheck {
     expected: RefCell<Option<(String, Vec<Record>)>>,
     overlap_counts: RefCell<OverlapCounts>,
     misses: RefCell<Array<VarDictionary>>,
+    jobs: RefCell<JobNotes>,
+    /// Whether there has been a respawn since the record was made.
+    has_compared: Cell<bool>,
+    pub has_warned_of_timers: Cell<bool>,
 }
 
 impl RollbackCheck {
@@ -29,12 +34,22 @@ impl RollbackCheck {
     pub fn record(&self, level: &Level) {
         self.expected.replace(Some((level.scene_file(), record::read(level))));
         self.overlap_counts.replace(OverlapCounts::read(&level.root));
+        self.jobs.replace(JobNotes::at_checkpoint(level));
+        self.has_compared.set(false);
     }
 
-    /// Takes nodes that were already dying out of the record.
-    pub fn expect_gone(&self, nodes: &[InstanceId]) {
-        if let Some((_, records)) = &mut *self.expected.borrow_mut() {
-            record::remove(records, nodes);
+    /// Takes in what has come of the checkpoint's jobs. One may end only after the respawn.
+    pub fn note_jobs(&self, level: &Level, settlement: &Settlement) {
+        let mut jobs = self.jobs.borrow_mut();
+        jobs.counted.append(settlement.at_checkpoint.clone());
+        if level.checkpoints.active_id().is_none() {
+            jobs.counted.append(settlement.at_start.clone());
+        }
+        jobs.leave_out(&settlement.left_out);
+        if self.has_compared.get() && !settlement.left_out.is_empty() {
+            let mut misses = self.misses.borrow().clone();
+            add_new(&mut misses, jobs.misses());
+            send("misses", &varray![level.scene_file().as_str(), &misses]);
         }
     }
 
@@ -42,9 +57,22 @@ impl RollbackCheck {
     pub fn compare(&self, level: &Level) {
         let expected =
             self.expected.borrow().clone().filter(|(scene, _)| *scene == level.scene_file());
-        let Some((scene, expected)) = expected else { return };
+        let Some((scene, mut expected)) = expected else { return };
+        let mut actual = record::read(level);
+        let changed_by_jobs = self.jobs.borrow().changed_nodes();
+        record::remove(&mut expected, &changed_by_jobs);
+        record::remove(&mut actual, &changed_by_jobs);
+
+        let counted = self.jobs.borrow().counted.clone();
+        let is_explained = |record: &Record, property: &str| {
+            !counted.is_empty()
+                && Gd::try_from_instance_id(record.instance)
+                    .is_ok_and(|node| level.explains(&counted, &node, property))
+        };
         let mut misses = Array::new();
-        add_misses(&expected, &record::read(level), &mut misses);
+        add_misses(&expected, &actual, &is_explained, &mut misses);
+        add_new(&mut misses, self.jobs.borrow().misses());
+        self.has_compared.set(true);
         send("misses", &varray![scene.as_str(), &misses]);
         self.misses.replace(misses);
     }
@@ -66,8 +94,21 @@ impl RollbackCheck {
     }
 }
 
+fn add_new(misses: &mut Array<VarDictionary>, more: Vec<VarDictionary>) {
+    for miss in more {
+        if !misses.contains(&miss) {
+            misses.push(&miss);
+        }
+    }
+}
+
 /// Adds what differs between two lists of siblings, and under them.
-fn add_misses(expected: &[Record], actual: &[Record], misses: &mut Array<VarDictionary>) {
+fn add_misses(
+    expected: &[Record],
+    actual: &[Record],
+    is_explained: &dyn Fn(&Record, &str) -> bool,
+    misses: &mut Array<VarDictionary>,
+) {
     let (expected, actual) = (by_key(expected), by_key(actual));
     for (one, other, was_there) in [(&expected, &actual, true), (&actual, &expected, false)] {
         for (key, node) in one {
@@ -85,13 +126,14 @@ fn add_misses(expected: &[Record], actual: &[Record], misses: &mut Array<VarDict
     for (key, before) in &expected {
         let Some(now) = actual.get(key) else { continue };
         for (property, value) in &before.properties {
-            if let Some(found) =
-                now.properties.get(property).filter(|found| !are_alike(value, found))
+            if let Some(found) = now.properties.get(property)
+                && !are_alike(value, found)
+                && !is_explained(now, property)
             {
                 misses.push(&miss(now, property, value, found));
             }
         }
-        add_misses(&before.children, &now.children, misses);
+        add_misses(&before.children, &now.children, is_explained, misses);
     }
 }
 

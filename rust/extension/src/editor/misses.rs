@@ -6,6 +6,7 @@ use godot::prelude::*;
 use super::scan::edited_scene;
 use super::undo::Action;
 use super::{set_up, table};
+use crate::debug::WORK;
 use crate::engine::field;
 use crate::engine::message::warn_about;
 use crate::nodes::CheckpointTracker;
@@ -66,6 +67,12 @@ impl RollbackPanel {
     #[func]
     fn track(&mut self) {
         let Some((root, path, property)) = self.take_selected() else { return };
+        if property == WORK {
+            return warn_about(
+                &root,
+                "No tracker mends work in flight. Call hold_checkpoints() before that work, and release_checkpoints() after it.",
+            );
+        }
         let is_autoload = path.starts_with('/');
         // A node that was spawned in play is tracked through the nearest one above it.
         let mut paths = std::iter::successors(Some(&*path), |path| Some(path.rsplit_once('/')?.0));

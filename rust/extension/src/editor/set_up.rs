@@ -173,7 +173,13 @@ impl Found {
 /// The first body whose script reads the player's input.
 fn steered_body(root: &Gd<Node>) -> Option<Gd<Node2D>> {
     let mut bodies = tree::find_all::<PhysicsBody2D>(root).into_iter();
-    bodies.find(|body| script_text::mentions(&body.clone().upcast(), "Input.")).map(Gd::upcast)
+    bodies
+        .find(|body| {
+            script_text::tokens_of(&body.clone().upcast())
+                .iter()
+                .any(|script| script.mentions("Input"))
+        })
+        .map(Gd::upcast)
 }
 
 /// Each autoload's name, and whether its script has variables that hold plain data, as a score's has.

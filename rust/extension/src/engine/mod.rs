@@ -10,6 +10,7 @@ pub mod physics;
 pub mod plain;
 pub mod script;
 pub mod script_text;
+pub mod settings;
 mod subscription;
 pub mod tree;
 

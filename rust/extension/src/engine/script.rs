@@ -16,6 +16,12 @@ pub fn script_variables(node: &Object) -> Vec<StringName> {
     named_with(&declared.unwrap_or_default(), PropertyUsageFlags::SCRIPT_VARIABLE)
 }
 
+/// Those of them that are typed as an enum.
+pub fn enum_variables(node: &Object) -> Vec<StringName> {
+    let declared = script_of(node).map(|script| script.get_script_property_list());
+    named_with(&declared.unwrap_or_default(), PropertyUsageFlags::CLASS_IS_ENUM)
+}
+
 /// Those of them that a scene file stores.
 pub fn exported_variables(node: &Gd<Node>) -> Vec<StringName> {
     let declared = node.get_script().map(|script| script.get_script_property_list());

@@ -26,7 +26,11 @@ pub fn is_allowed(phase: &Phase, effect: &Effect, context: Context) -> bool {
 }
 
 pub fn carry_out(level: &Level, effect: Effect) {
-    apply(level, effect.clone());
+    match effect {
+        // Play goes on in the handlers of a pickup.
+        Effect::Collected(_) | Effect::PickupsChanged(_) => apply(level, effect.clone()),
+        _ => level.run.services.waits.for_manager(|| apply(level, effect.clone())),
+    }
     if let Some(observer) = level.observer() {
         observer.on_carried_out(level, &effect);
     }
@@ -36,7 +40,11 @@ fn apply(level: &Level, effect: Effect) {
     let emit = |signal| level.players.emit_all(&signal);
     match effect {
         Effect::Place(player) => place(&level.players, &level.checkpoints, player),
-        Effect::RestoreWorld => level.players.stay_through(|| restore_part(level, Extent::Whole)),
+        Effect::RestoreWorld => {
+            level.announce(level.work().before_restore());
+            level.players.stay_through(|| restore_part(level, Extent::Whole));
+            level.work().after_restore();
+        }
         Effect::RestoreRoom => restore_part(level, Extent::WithoutPlayers),
         Effect::Rest => {
             level.worlds.begin_rest();
@@ -56,7 +64,7 @@ fn apply(level: &Level, effect: Effect) {
             level.players.emit(player, &ManagerSignal::PlayerRecovered(cause))
         }
         Effect::Reload => {
-            level.worlds.end_slow_motion();
+            level.work().end_slow_motion();
             let overrides = level.lifecycle.root_overrides.take();
             level.queue.push_front(level.scene_changer().reload(overrides));
         }
@@ -123,13 +131,15 @@ fn change_scene(level: &Level, file: Id) {
         }
         return;
     }
-    level.worlds.end_slow_motion();
+    if level.run.read(|run| run.is_reloading()) {
+        level.work().end_slow_motion();
+    }
     level.queue.push_front(level.scene_changer().change_to(file));
 }
 
 fn restore_part(level: &Level, extent: Extent) {
-    level.remove_from_checkpoint(level.worlds.take_dead());
     level.worlds.restore(extent);
+    level.work().follow_from_here();
     for player in level.players.all() {
         player.renew_hold();
     }

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use checkpoints_core::{Door, Effect, Id, Pickup, Scope, Touch};
+use checkpoints_core::{Door, Effect, Id, Pickup, Scope, Settlement, Touch};
 use godot::classes::{Area2D, CanvasItem};
 use godot::prelude::*;
 
-use super::{Level, LevelSettings, PlayerSettings};
+use super::{Level, LevelSettings, PlayerSettings, SettledListener};
 use crate::engine::Held;
 use crate::visuals::Look;
 
@@ -63,6 +63,7 @@ pub trait ManagerNode {
     /// Exchanges the list of kinds that it counted in its last level, which a HUD may still show.
     fn replace_shown_kinds(&self, kinds: Vec<Id>) -> Vec<Id>;
     fn emit(&self, signal: &ManagerSignal);
+    fn settled_listener(&self) -> SettledListener;
 }
 
 pub enum DebugStart {
@@ -83,6 +84,7 @@ pub enum ManagerSignal {
     WorldRestored,
     TeleportStarted,
     TeleportFinished,
+    Settled,
     Saved,
     SaveFailed(String),
     Loaded,
@@ -190,8 +192,8 @@ pub trait Observer {
     fn on_carried_out(&self, level: &Level, effect: &Effect);
     /// The level has begun, and stands as its progress has it.
     fn on_opened(&self, level: &Level);
-    /// These nodes had begun to die at the checkpoint, and no respawn brings them back.
-    fn on_removed_from_checkpoint(&self, level: &Level, nodes: &[InstanceId]);
+    /// Jobs have counted at the checkpoint, or were left out of it.
+    fn on_jobs_settled(&self, level: &Level, settlement: &Settlement);
     /// `delta` is none while the tree is paused.
     fn on_tick(&self, level: &Rc<Level>, delta: Option<f64>);
 }

@@ -3,10 +3,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use checkpoints_core::jobs::{JobId, Pace, Step};
 use godot::prelude::*;
 
 use super::Level;
 use crate::engine::{same, tree};
+use crate::waits::StepListener;
 
 /// Every level whose root exists. One that has left the tree stays, since it may come back.
 #[derive(Default)]
@@ -26,6 +28,11 @@ impl Levels {
         self.0.borrow().iter().filter(|level| !level.phase.is_closed()).cloned().collect()
     }
 
+    /// Those that have set themselves up.
+    pub fn running(&self) -> Vec<Rc<Level>> {
+        self.0.borrow().iter().filter(|level| level.phase.is_running()).cloned().collect()
+    }
+
     pub fn with_root(&self, root: &Gd<Node>) -> Option<Rc<Level>> {
         self.0.borrow().iter().find(|level| same(&level.root, root)).cloned()
     }
@@ -40,5 +47,25 @@ impl Levels {
         // Dropping a level resumes its players, which can run the game's code.
         let dropped: Vec<_> = self.0.borrow_mut().extract_if(.., |level| !keep(level)).collect();
         drop(dropped);
+    }
+}
+
+impl StepListener for Levels {
+    fn followed_jobs(&self) -> Vec<JobId> {
+        self.running().iter().flat_map(|level| level.work().followed_jobs()).collect()
+    }
+
+    fn begin_step(&self, job: JobId, pace: Pace) -> bool {
+        let mut is_read = false;
+        for level in self.running() {
+            is_read |= level.work().begin_step(job, pace);
+        }
+        is_read
+    }
+
+    fn end_step(&self, step: &Step) {
+        for level in self.running() {
+            level.end_step(step);
+        }
     }
 }

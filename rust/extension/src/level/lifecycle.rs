@@ -87,6 +87,10 @@ impl Lifecycle {
             return;
         }
         close_doomed(level);
+        if level.run.services.discovery.has_trackers() {
+            level.run.services.waits.start_level();
+            level.run.services.waits.separate_ready_calls(&level.root);
+        }
         level.refresh_settings();
         let own_reload = level.settings().own_reload;
         let start =
@@ -264,6 +268,9 @@ impl Lifecycle {
         level.queue.push_front(effects);
         level.drain(Context::Safe);
         level.worlds.mark_played();
+        if level.phase.is_running() && level.may_track() {
+            level.work().open(level.worlds.has_start_values());
+        }
         if let Some(observer) = level.observer().filter(|_| level.phase.is_running()) {
             observer.on_opened(level);
         }
@@ -276,9 +283,9 @@ impl Lifecycle {
         }
         if level.phase.is_running() {
             level.saver().capture_before_closing();
-            level.remove_from_checkpoint(level.worlds.take_dead());
-            level.remove_from_checkpoint(level.worlds.about_to_be_freed());
-            level.saver().record_leaving(|effect| effects::carry_out(level, effect));
+            let (settlement, unfinished) = level.work().close();
+            level.announce(settlement);
+            level.saver().record_leaving(&unfinished, |effect| effects::carry_out(level, effect));
             level.saver().finish();
         }
         if level.phase.is_closed() {

@@ -28,6 +28,9 @@ mod sentinel;
 mod services;
 mod settings;
 mod shown_counts;
+mod steps;
+mod timers;
+mod work;
 mod worlds;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -35,8 +38,11 @@ use std::rc::{Rc, Weak};
 
 pub use ahead::when_entered;
 use checkpoints::Checkpoints;
-use checkpoints_core::world::NodeState;
-use checkpoints_core::{Door, Effect, LevelKey, PlayerId, Rules, Run, SceneFiles, Scope, Touch};
+use checkpoints_core::jobs::{Outcome, Side, Step};
+use checkpoints_core::world::{NodeId, NodeState};
+use checkpoints_core::{
+    Door, Effect, LevelKey, PlayerId, Rules, Run, SceneFiles, Scope, Settlement, Touch,
+};
 use coins::Coins;
 pub use coins::watch_coin;
 use godot::prelude::*;
@@ -57,6 +63,8 @@ use sensing::Senses;
 pub use sensing::report_hazard;
 pub use services::{RunHandle, Services};
 pub use settings::{LevelSettings, PlayerSettings};
+pub use work::SettledListener;
+use work::{Work, WorkState};
 pub use worlds::Frame;
 use worlds::Worlds;
 
@@ -64,7 +72,7 @@ use crate::engine::files::ProjectFiles;
 use crate::engine::{Held, defer, tree};
 use crate::player::Context;
 use crate::player::find::Search;
-use crate::tracking::{Paths, Suspect};
+use crate::tracking::{Paths, jobs};
 
 /// One instance of a level.
 pub struct Level {
@@ -78,6 +86,7 @@ pub struct Level {
     pub checkpoints: Rc<Checkpoints>,
     worlds: Worlds,
     prompts: Prompts,
+    work: WorkState,
     queue: EffectQueue,
     identity: Identity,
     /// Checkpoints that have entered the tree, and have no id yet.
@@ -107,6 +116,7 @@ impl Level {
             worlds: Worlds::new(root, run.clone(), paths),
             run,
             prompts: Prompts::default(),
+            work: WorkState::default(),
             queue: EffectQueue::default(),
 
             new_checkpoints: RefCell::default(),
@@ -242,7 +252,7 @@ impl Level {
         self.find_players(search);
         self.refresh();
         self.worlds.sync();
-        self.remove_from_checkpoint(self.worlds.take_dead());
+        self.announce(self.work().tick(delta));
         if self.worlds.has_hooks() {
             self.lifecycle.renew_sentinels(self);
         }
@@ -261,7 +271,13 @@ impl Level {
             }
         }
         self.prompts.update();
+        self.work().hold_for_jobs();
         self.accept(self.run.change(|run| run.tick(delta)), Context::Safe);
+        if self.phase.is_running()
+            && self.work().has_settled(self.players.settled_listener(), delta)
+        {
+            self.run.services.waits.for_manager(|| self.players.emit_all(&ManagerSignal::Settled));
+        }
         if search == Search::Full && self.phase.is_running() {
             self.saver().save_record();
         }
@@ -296,6 +312,8 @@ impl Level {
     /// Takes the players through a door, unless it leads nowhere. A message names `source`.
     pub fn enter_door(&self, player: PlayerId, door: Door, source: &Gd<impl Inherits<Node>>) {
         if door.scene.is_empty() || ProjectFiles.exists(&door.scene) {
+            self.run.services.waits.note_move();
+            self.run.services.waits.find_all();
             self.command(|run| run.enter_door(player, door));
         } else {
             self.run.warn_once(source, doors::missing_scene(&door.scene));
@@ -309,16 +327,22 @@ impl Level {
         }
     }
 
-    /// Passes on a report that would cost a life. What a setter does during a restore is never one.
+    /// Passes on a report that would cost a life. What a setter does during a restore is never one,
+    /// and nor is what a job does that the last respawn has overtaken.
     pub fn report_harm<R: Default>(
         &self,
         player: PlayerId,
         report: impl FnOnce(&mut Run) -> R,
     ) -> R {
-        if self.worlds.is_setting_values() {
+        if self.worlds.is_setting_values() || self.work().is_in_set_back_step() {
             return R::default();
         }
-        self.players.report(player, report)
+        let was_dying = self.run.read(|run| run.is_dying(player));
+        let result = self.players.report(player, report);
+        if !was_dying && self.run.read(|run| run.is_dying(player)) {
+            self.work().note_death();
+        }
+        result
     }
 
     /// Gives the rules a command, and carries out as much of it as is allowed right now.
@@ -330,6 +354,9 @@ impl Level {
     fn accept(&self, effects: Vec<Effect>, context: Context) {
         if let Some(observer) = self.observer() {
             observer.on_effects(self, &effects);
+        }
+        if work::ends_life(&effects) {
+            self.work().note_death();
         }
         let moved = |effect: &Effect| if let Effect::Place(id) = effect { Some(*id) } else { None };
         let moved: Vec<PlayerId> = effects.iter().filter_map(moved).collect();
@@ -385,17 +412,54 @@ impl Level {
         }
     }
 
-    /// Records as gone the nodes that had begun to die at the checkpoint.
-    fn remove_from_checkpoint(&self, dead: Vec<Suspect>) {
-        if dead.is_empty() {
-            return;
-        }
-        let (ids, instances): (Vec<_>, Vec<_>) =
-            dead.into_iter().map(|node| (node.id, node.instance)).unzip();
-        self.run.with_game(|game, id| game.mark_gone(id, &ids));
+    /// Tells the game and debug mode what has come of the jobs that have ended.
+    fn announce(&self, settlement: Settlement) {
         if let Some(observer) = self.observer() {
-            observer.on_removed_from_checkpoint(self, &instances);
+            observer.on_jobs_settled(self, &settlement);
         }
+        if !settlement.kinds.is_empty() && !self.phase.is_closed() {
+            self.enqueue(settlement.kinds.into_iter().map(Effect::PickupsChanged).collect());
+        }
+    }
+
+    /// A step of a job has run.
+    fn end_step(&self, step: &Step) {
+        let Some(undo) = self.work().end_step(step) else { return };
+        // The node whose code has just run may be one of them.
+        defer(self.callback(move |level| {
+            if level.phase.is_running() {
+                level.work().restore_nodes(&undo);
+            }
+        }));
+    }
+
+    /// Ends one hold on checkpoints, and tells whether there was one. Those that have waited are captured
+    /// at the end of the frame, by when the game has finished whatever it held them for.
+    pub fn release_checkpoints(&self) -> bool {
+        let effects = self.run.change(Run::release_checkpoints);
+        self.checkpoints.active_spawn_info();
+        effects.map(|effects| self.enqueue(effects)).is_some()
+    }
+
+    /// Whether it tracks any node, or may once it has begun.
+    pub fn may_track(&self) -> bool {
+        !self.phase.is_running() || self.run.services.discovery.has_trackers()
+    }
+
+    /// The world and the id of a node, if it is tracked.
+    pub fn locate(&self, node: InstanceId) -> Option<(Side, NodeId)> {
+        self.worlds.with_tracked(|tracked| tracked.locate(node))?
+    }
+
+    /// Whether the jobs whose `outcome` has counted are why a property differs from the checkpoint's.
+    pub fn explains(&self, outcome: &Outcome, node: &Gd<Node>, property: &str) -> bool {
+        self.worlds.with_tracked(|tracked| jobs::explains(tracked, outcome, node, property))
+            == Some(true)
+    }
+
+    /// What deals with its awaits, timers and tweens.
+    pub fn work(&self) -> Work<'_> {
+        Work { state: &self.work, run: &self.run, worlds: &self.worlds }
     }
 
     fn observer(&self) -> Option<&dyn Observer> {
@@ -411,7 +475,7 @@ impl Level {
     /// What captures and saves it.
     pub fn saver(&self) -> Saver<'_> {
         let Self { run, phase, identity, players, worlds, queue, .. } = self;
-        Saver { run, phase, identity, players, worlds, queue }
+        Saver { run, phase, identity, players, worlds, queue, work: self.work() }
     }
 
     fn neighbours(&self) -> Neighbours<'_> {

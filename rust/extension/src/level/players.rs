@@ -8,7 +8,9 @@ use checkpoints_core::{Destination, PlayerId, Run, State};
 use godot::prelude::*;
 
 use super::checkpoints::Checkpoints;
-use super::{Levels, ManagerRef, ManagerSignal, PlayerSettings, RunHandle, Trigger};
+use super::{
+    Levels, ManagerRef, ManagerSignal, PlayerSettings, RunHandle, SettledListener, Trigger,
+};
 use crate::engine::{Held, tree};
 use crate::player::find::{self, Search};
 use crate::player::{Context, Player};
@@ -308,6 +310,15 @@ impl Players {
         for slot in self.slots() {
             self.emit(slot.id, signal);
         }
+    }
+
+    /// What listens to the managers' `settled`.
+    pub(super) fn settled_listener(&self) -> SettledListener {
+        let listeners = self
+            .managers()
+            .into_iter()
+            .filter_map(|manager| Some(manager.alive()?.settled_listener()));
+        listeners.max().unwrap_or(SettledListener::None)
     }
 
     /// Emits a signal on one player's manager.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use checkpoints_core::jobs::Outcome;
 use checkpoints_core::save::Backup;
 use checkpoints_core::{Effect, NotSaved};
 use godot::classes::Time;
@@ -13,6 +14,7 @@ use super::identity::Identity;
 use super::phase::Phase;
 use super::players::Players;
 use super::queue::EffectQueue;
+use super::work::Work;
 use super::worlds::Worlds;
 
 /// The parts of a level that have a say in that.
@@ -23,6 +25,7 @@ pub struct Saver<'a> {
     pub(super) players: &'a Players,
     pub(super) worlds: &'a Worlds,
     pub(super) queue: &'a EffectQueue,
+    pub(super) work: Work<'a>,
 }
 
 impl Saver<'_> {
@@ -110,11 +113,12 @@ impl Saver<'_> {
             back. Make it a scene."
             ));
         }
+        self.work.after_capture();
     }
 
     /// Records the level as it is left, or rolls it back if the players are down. `carry_out` gets the
     /// effects of the last tick's pickups.
-    pub(super) fn record_leaving(&self, carry_out: impl Fn(Effect)) {
+    pub(super) fn record_leaving(&self, unfinished: &Outcome, carry_out: impl Fn(Effect)) {
         if !self.run.with_game(|game, id| game.outlives_level(id)) {
             return;
         }
@@ -132,7 +136,7 @@ impl Saver<'_> {
         for effect in self.run.change(|run| run.settle_before_leaving()) {
             carry_out(effect);
         }
-        if let Some(capture) = self.worlds.capture_leaving() {
+        if let Some(capture) = self.worlds.capture_leaving(unfinished) {
             self.run.with_game(|game, id| game.record_leaving(id, Some(capture)));
         }
     }

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::rc::{Rc, Weak};
 
-use checkpoints_core::{Game, Run, RunId};
+use checkpoints_core::{Game, Run, RunId, RunJobs};
 use godot::prelude::*;
 
 use super::retained::Retained;
+use super::timers::NormalSpeed;
 use super::{Arrivals, GameObserver, Levels};
 use crate::engine::browser::BrowserStorage;
 use crate::engine::message::Warnings;
@@ -16,6 +17,7 @@ use crate::engine::physics::PhysicsFrames;
 use crate::player::SensedAreas;
 use crate::tracking::{Discovery, Objects, World};
 use crate::visuals::fade::Fade;
+use crate::waits::Waits;
 
 /// The session owns this, and lends it to each level.
 pub struct Services {
@@ -27,6 +29,8 @@ pub struct Services {
     pub physics: PhysicsFrames,
     pub warnings: Warnings,
     pub fade: Fade,
+    pub waits: Rc<Waits>,
+    pub(super) normal_speed: NormalSpeed,
     pub observer: OnceCell<Box<dyn GameObserver>>,
     pub(super) browser: BrowserStorage,
     /// Set when a manager may belong to another level than before.
@@ -48,6 +52,8 @@ impl Services {
             game: RefCell::new(game),
             levels,
             warnings: discovery.warnings.clone(),
+            waits: discovery.waits.clone(),
+            normal_speed: NormalSpeed::default(),
             discovery,
             objects: Rc::default(),
             areas: SensedAreas::default(),
@@ -92,6 +98,7 @@ impl Services {
 
     /// Lets go of every level. They hold these services, so neither would be dropped otherwise.
     pub fn clear(&self) {
+        self.waits.stop();
         self.levels.retain(|_| false);
         drop((self.retained.take(), self.last_globals.take()));
     }
@@ -130,6 +137,11 @@ impl RunHandle {
     /// `work` must not call into a node.
     pub fn with_game<R>(&self, work: impl FnOnce(&mut Game, RunId) -> R) -> R {
         work(&mut self.services.game.borrow_mut(), self.id())
+    }
+
+    /// `work` must not call into a node.
+    pub(super) fn with_jobs<R>(&self, work: impl FnOnce(&mut RunJobs) -> R) -> R {
+        self.change(|run| work(&mut run.jobs(&self.services.waits.jobs.borrow())))
     }
 
     pub fn warn_once(&self, node: &Gd<impl Inherits<Node>>, text: impl Display) {

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use checkpoints_core::world::{Extent, History, Layers, NodeId, Snapshot, is_file_key};
+use checkpoints_core::jobs::{Outcome, Side};
+use checkpoints_core::world::{Extent, History, Layers, Moment, NodeId, Snapshot, is_file_key};
 use checkpoints_core::{Capture, GlobalChanges, Id, LevelStart, PlayerId, Point, Scope};
 use godot::prelude::*;
 
@@ -13,7 +14,7 @@ use super::retained::RetainedWorlds;
 use super::{RunHandle, token};
 use crate::engine::{Held, same, tree};
 use crate::player::body;
-use crate::tracking::{Audit, Goal, LoadPhase, Pass, Paths, Suspect, TrackedWorlds, World};
+use crate::tracking::{Audit, Goal, LoadPhase, Pass, Paths, TrackedWorlds, World};
 
 /// The start of one of the engine's two kinds of frame.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -138,6 +139,16 @@ impl Worlds {
     fn change(&self, change: impl FnOnce(&mut State) + 'static) {
         self.queued.borrow_mut().push_back(Box::new(change));
         self.with(|_| {});
+    }
+
+    /// Runs `work` on the tracked nodes, unless the worlds are busy.
+    pub(super) fn with_tracked<R>(&self, work: impl FnOnce(&mut TrackedWorlds) -> R) -> Option<R> {
+        self.with(|state| work(&mut state.tracked))
+    }
+
+    /// The same, for `work` that sets recorded values.
+    pub(super) fn set_tracked(&self, work: impl FnOnce(&mut TrackedWorlds)) {
+        self.setting_values(|state| work(&mut state.tracked));
     }
 
     /// The same, to each world.
@@ -311,12 +322,13 @@ impl Worlds {
         }
     }
 
-    pub(super) fn end_slow_motion(&self) {
-        self.change(|state| state.tracked.level.end_slow_motion());
-    }
-
     pub(super) fn has_hooks(&self) -> bool {
         self.with(|state| state.tracked.level.has_hooks()) == Some(true)
+    }
+
+    /// Whether any of the level's values return to its start, wherever the checkpoint is.
+    pub(super) fn has_start_values(&self) -> bool {
+        self.with(|state| state.tracked.level.has_start_values()) == Some(true)
     }
 
     pub(super) fn mark_played(&self) {
@@ -370,16 +382,6 @@ impl Worlds {
         }
     }
 
-    /// The nodes that had begun to die at the checkpoint, and that the game has now freed.
-    pub(super) fn take_dead(&self) -> Vec<Suspect> {
-        self.with(|state| state.tracked.level.take_dead()).unwrap_or_default()
-    }
-
-    /// The others of them that it would free if the level went on.
-    pub(super) fn about_to_be_freed(&self) -> Vec<Suspect> {
-        self.with(|state| state.tracked.level.about_to_be_freed()).unwrap_or_default()
-    }
-
     /// Counts off the level's first frame: one whole physics tick and one whole drawn frame.
     /// Returns false once that is over.
     pub(super) fn begin_frame(&self, frame: Frame) -> bool {
@@ -423,6 +425,7 @@ impl Worlds {
     /// Commits. If that `is_saved`, it says what a save cannot hold, and returns the path of a spawn
     /// that none can make.
     pub(super) fn commit(&self, is_saved: bool) -> Option<String> {
+        self.run.services.waits.find_all();
         let is_finished = self.run.read(|run| run.is_finished());
         let mut unsavable = None;
         let capture = self.with(|state| {
@@ -437,7 +440,9 @@ impl Worlds {
             }
             capture
         })?;
-        self.run.change(|run| run.captured(capture));
+        if self.run.change(|run| run.captured(capture)) {
+            self.run.with_jobs(|jobs| jobs.note_commit());
+        }
         self.run.services.objects.drop_unused();
         unsavable
     }
@@ -451,18 +456,11 @@ impl Worlds {
         }
     }
 
-    /// The level as it is left.
-    pub(super) fn capture_leaving(&self) -> Option<Capture> {
+    /// The level as it is left, with what is known of its `unfinished` work.
+    pub(super) fn capture_leaving(&self, unfinished: &Outcome) -> Option<Capture> {
         self.with(|state| {
             let mut capture = self.capture(state);
-            for dying in state.tracked.level.about_to_be_freed() {
-                let layers = [&mut capture.room.checkpoint, &mut capture.room.until_rest];
-                for layer in layers.into_iter().flatten() {
-                    if layer.nodes.iter().any(|node| node.id == dying.id) {
-                        Arc::make_mut(layer).mark_gone(std::slice::from_ref(&dying.id));
-                    }
-                }
-            }
+            unfinished.apply_to_nodes(&mut capture.room, &mut capture.globals, Scope::Level);
             // By the time of a return the globals have changed, and the HUD shows them by itself.
             let has_globals =
                 capture.globals.checkpoint.as_ref().is_some_and(|globals| !globals.is_empty());
@@ -479,17 +477,29 @@ impl Worlds {
     /// globals too.
     pub(super) fn restore(&self, extent: Extent) {
         self.remember();
-        let level = self.run.read(|run| run.progress().worlds().wanted()).unwrap_or_default();
-        let globals =
+        let mut level = self.run.read(|run| run.progress().worlds().wanted()).unwrap_or_default();
+        let mut globals =
             self.run.read(|run| run.progress().worlds().wanted_globals()).unwrap_or_default();
         let start = self.run.read(|run| run.progress().worlds().globals_on_entry().cloned());
-        let objects = self.run.with_game(|game, id| game.wanted_objects(id, extent));
+        let mut objects = self.run.with_game(|game, id| game.wanted_objects(id, extent));
+        let done_at_start = self
+            .run
+            .with_jobs(|jobs| jobs.done_at_start().cloned())
+            .filter(|_| extent == Extent::Whole);
 
         self.setting_values(|state| {
             if let Some(start) = start {
                 state.set_globals_start(start, self.scope());
             }
             state.note_play();
+            if let Some(done) = &done_at_start {
+                for (side, snapshot) in Side::BOTH.into_iter().zip([&mut level, &mut globals]) {
+                    done.apply_to_snapshot(Arc::make_mut(snapshot), &|own, moment, _| {
+                        own == side && moment == Moment::Checkpoint
+                    });
+                }
+                state.tracked.change_objects(&mut objects, done);
+            }
             let globals = (extent != Extent::WithoutPlayers).then_some(&*globals);
             state.tracked.restore(Goal {
                 level: &level,

@@ -6,6 +6,7 @@ use godot::classes::{Area2D, CanvasItem, IArea2D, SceneState};
 use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyInfo};
 
+use super::validator::Validator;
 use super::{hide_prompt, inspector};
 use crate::engine::files::{load_scene, path_of};
 use crate::engine::{Held, cast, in_editor};
@@ -41,6 +42,12 @@ pub struct CheckpointDoor {
     /// If `true`, entering it is [method CheckpointManager.complete_level] too.
     #[export]
     completes_level: bool,
+    /// The most game seconds that it waits for awaits, timers and tweens that have just begun, such as a
+    /// coin's flourish or the player's flinch. The player is held and safe meanwhile. With no such work it
+    /// does not wait.
+    #[export(range = (0.0, 5.0, 0.05, or_greater, suffix = "s"))]
+    #[var(set)]
+    wait_time: f64,
 
     /// An input action that must be pressed while the player is in range. If empty, a touch is enough.
     #[export_group(name = "Activation")]
@@ -52,6 +59,7 @@ pub struct CheckpointDoor {
     #[var(get)]
     prompt: Option<Gd<CanvasItem>>,
 
+    validator: Validator,
     base: Base<Area2D>,
 }
 
@@ -69,6 +77,12 @@ impl CheckpointDoor {
     #[func]
     fn get_prompt(&self) -> Option<Gd<CanvasItem>> {
         self.prompt.alive()
+    }
+
+    #[func]
+    fn set_wait_time(&mut self, seconds: f64) {
+        let this = self.to_gd().upcast();
+        self.wait_time = self.validator.measure(&this, "wait_time", seconds, self.wait_time);
     }
 
     fn emit_entered(node: &Gd<Node>) {
@@ -98,6 +112,7 @@ impl TriggerArea for CheckpointDoor {
                 scene: path_of(&self.target_scene),
                 target_door: self.target_door.to_string().into(),
                 completes_level: self.completes_level,
+                wait_time: self.wait_time,
             },
             activation: Activation {
                 action: self.activation_action.clone(),
@@ -120,6 +135,8 @@ impl IArea2D for CheckpointDoor {
             door_id,
             spawn_point,
             completes_level: false,
+            wait_time: Door::DEFAULT_WAIT_TIME,
+            validator: Validator::default(),
             activation_action,
             prompt,
             base,
@@ -129,10 +146,13 @@ impl IArea2D for CheckpointDoor {
     fn on_notification(&mut self, what: Notification) {
         let react: fn(Gd<Self>) = match what {
             _ if in_editor() => return,
-            Notification::ENTER_TREE => |this| {
-                session::get().services.areas.add(&this.clone().upcast());
-                session::get().room_may_have_entered(&this.upcast());
-            },
+            Notification::ENTER_TREE => {
+                self.validator.print_waiting(&self.to_gd().upcast());
+                |this| {
+                    session::get().services.areas.add(&this.clone().upcast());
+                    session::get().room_may_have_entered(&this.upcast());
+                }
+            }
             Notification::READY => |this| {
                 hide_prompt(&this.upcast());
                 session::get().catch_up();

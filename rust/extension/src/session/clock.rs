@@ -3,29 +3,37 @@
 //! A script's `_physics_process` replaces a node's own, and a node's turn depends on its place,
 //! priority and process mode. So no node runs the rules: the tree's own signals do.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use godot::classes::Engine;
 use godot::prelude::*;
 
 use super::{Session, get, shut_down};
 use crate::engine::{Held, Subscription, defer, same, tree};
-use crate::level::{Frame, saves};
+use crate::level::{Frame, Services, saves};
 use crate::player::find::Search;
 
 /// A search for a player by name walks the scene, so it is made only once in this many ticks.
 const SEARCH_INTERVAL: u64 = 15;
 
+/// Waits are followed for this many ticks after the last level, in case another comes.
+const TICKS_BETWEEN_LEVELS: u32 = 600;
+
 /// The connections to the tree's signals.
 #[derive(Default)]
-pub struct Clock(OnceCell<[Subscription; 4]>);
+pub struct Clock {
+    subscriptions: OnceCell<[Subscription; 4]>,
+    /// Ticks for which no level has been running.
+    ticks_without_level: Cell<u32>,
+}
 
 impl Clock {
     pub fn start(&self) {
-        let (None, Some(tree), Some(root)) = (self.0.get(), tree::get(), tree::root()) else {
+        let (None, Some(tree), Some(root)) = (self.subscriptions.get(), tree::get(), tree::root())
+        else {
             return;
         };
-        let _ = self.0.set([
+        let _ = self.subscriptions.set([
             Subscription::new(&tree, "physics_frame", |_| on_physics_frame(&get())),
             Subscription::new(&tree, "process_frame", |_| on_process_frame(&get())),
             Subscription::with_node(&root, "child_entered_tree", |node| on_top_node(&get(), &node)),
@@ -36,6 +44,7 @@ impl Clock {
 
 fn on_physics_frame(session: &Session) {
     session.services.physics.begin_frame();
+    session.services.waits.begin_frame();
     for level in session.services.levels.open() {
         level.begin_frame(Frame::Physics);
     }
@@ -52,6 +61,7 @@ fn tick(session: &Session) {
     session.managers.assign(session, search);
     session.catch_up();
     services.areas.tick();
+    services.waits.catch_up();
     for level in services.levels.open() {
         level.tick(delta, search);
     }
@@ -64,11 +74,42 @@ fn tick(session: &Session) {
     if services.levels.open().is_empty() {
         services.game.borrow_mut().slots().unlock();
     }
+    follow_waits(session, delta);
     services.discovery.end_tick();
     services.drop_unused();
 }
 
+/// Has waits followed for as long as a level tracks anything.
+fn follow_waits(session: &Session, delta: Option<f64>) {
+    let Services { waits, levels, .. } = &*session.services;
+    let (open, running) = (levels.open(), levels.running());
+    let ticks_without_level = &session.clock.ticks_without_level;
+    ticks_without_level.set(if open.is_empty() {
+        ticks_without_level.get().saturating_add(1)
+    } else {
+        0
+    });
+
+    let is_wanted = if open.is_empty() {
+        ticks_without_level.get() < TICKS_BETWEEN_LEVELS
+    } else {
+        open.iter().any(|level| level.may_track())
+    };
+    if !is_wanted {
+        return waits.stop();
+    }
+    if !running.is_empty() {
+        waits.jobs.borrow_mut().forget_ended();
+        // A game may add its first tracker in play.
+        if !waits.is_on() && session.services.discovery.has_trackers() {
+            waits.start_level();
+        }
+    }
+    waits.end_tick(delta.unwrap_or(0.0));
+}
+
 fn on_process_frame(session: &Session) {
+    session.services.waits.begin_frame();
     for level in session.services.levels.open() {
         level.begin_frame(Frame::Process);
     }
@@ -92,6 +133,7 @@ fn after_tweens(work: fn()) {
 }
 
 fn before_draw(session: &Session) {
+    session.services.waits.catch_up();
     let mut levels = session.services.levels.open();
     levels.retain(|level| level.phase.is_running());
     for level in &levels {

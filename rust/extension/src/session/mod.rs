@@ -30,6 +30,7 @@ use crate::level::{
 use crate::player::find::Search;
 use crate::player::space;
 use crate::tracking::Discovery;
+use crate::waits::Waits;
 
 thread_local! {
     /// The extension's one global. Another thread gets one of its own, with no levels in it.
@@ -76,7 +77,9 @@ impl Session {
         let game = Game::new(Slots::new(Folder::new(folder)), Box::new(ProjectFiles));
         let levels = Rc::new(Levels::default());
         let watched = Rc::downgrade(&levels);
-        let discovery = Discovery::new(Warnings::default(), move |coin| watch_coin(&watched, coin));
+        let waits = Waits::new(watched.clone());
+        let discovery =
+            Discovery::new(Warnings::default(), waits, move |coin| watch_coin(&watched, coin));
         Rc::new_cyclic(|this: &Weak<Self>| Self {
             services: Rc::new(Services::new(game, levels, discovery, this.clone())),
             managers: Managers::default(),

@@ -103,6 +103,14 @@ fn capture_unusual(
     Some(())
 }
 
+/// One spawn or part of a spawn, as a capture would have it. A restore can make it again from now on.
+pub fn capture_spawn(registry: &mut Registry, index: usize) -> Option<NodeState> {
+    let moment = registry.nodes.get(index)?.plan.moment;
+    let mut snapshot = Snapshot::default();
+    capture_unusual(registry, index, Presence::Present, moment, &mut snapshot);
+    snapshot.nodes.pop()
+}
+
 /// Notes how a node stands as its start, if that is not known yet.
 pub fn note_start(registry: &mut Registry, index: usize) -> Option<()> {
     let tracked = registry.nodes.get(index)?;

@@ -6,6 +6,7 @@
 mod adopt;
 mod capture;
 mod coverage;
+pub mod jobs;
 mod objects;
 mod registry;
 mod restore;
@@ -19,7 +20,6 @@ pub use coverage::everything::IGNORE_GROUP;
 pub use coverage::rule::{Detail, Rule};
 pub use coverage::tracker::Tracker;
 pub use objects::Objects;
-pub use registry::dying::Suspect;
 pub use registry::paths::{LoadPhase, Paths};
 pub use restore::audit::Audit;
 pub use restore::target::SpawnRecipes;

@@ -14,7 +14,6 @@ use super::capture;
 use super::coverage::discovery::{Discovery, Owns};
 use super::coverage::rule::Detail;
 use super::objects::Objects;
-use super::registry::dying::Suspect;
 use super::registry::node;
 use super::registry::nodes::Registry;
 use super::registry::paths::{LoadPhase, Paths};
@@ -22,7 +21,7 @@ use super::registry::plan::Plans;
 use super::restore::audit::Audit;
 use super::restore::structure::Restore;
 use super::restore::target::{self, SpawnRecipes};
-use super::state::timer;
+use super::restore::tweens;
 use crate::engine::message::name_of;
 use crate::engine::tree;
 
@@ -97,28 +96,15 @@ impl World {
         }
         self.registry.paths.forget_freed();
         let mut snapshot = capture::capture(&mut self.registry, moment);
+        if self.registry.paths.is_level && matches!(moment, Moment::Checkpoint | Moment::Rest) {
+            snapshot.tweens = tweens::capture(&self.registry, moment);
+        }
         // A section keeps its state until it is loaded.
         if moment == Moment::Checkpoint {
-            let mut dying = std::mem::take(&mut self.registry.dying);
-            dying.note_suspects(&self.registry);
-            self.registry.dying = dying;
-
             snapshot.nodes.extend_from_slice(&self.pending.nodes);
             snapshot.gone.extend_from_slice(&self.pending.gone);
         }
         snapshot
-    }
-
-    /// Ends the slow motion that a tracked timer would have ended, had the level stayed.
-    pub fn end_slow_motion(&self) {
-        if !timer::is_slow_motion() {
-            return;
-        }
-        let tracked = self.registry.nodes.iter().map(|(_, tracked)| tracked);
-        let detailed = tracked.filter(|tracked| tracked.plan.detail == Detail::Everything);
-        for node in detailed.filter_map(node::TrackedNode::node) {
-            timer::end_slow_motion(&node);
-        }
     }
 
     /// Takes what a HUD shows out of `snapshot`.
@@ -161,6 +147,22 @@ impl World {
             }
         }
         keys
+    }
+
+    /// How many nodes it tracks.
+    pub fn node_count(&self) -> usize {
+        self.registry.nodes.len()
+    }
+
+    /// The id of a node, if it is tracked.
+    pub fn id_of(&self, node: InstanceId) -> Option<&NodeId> {
+        Some(&self.registry.nodes.get(self.registry.watcher.index_of(node)?)?.id)
+    }
+
+    /// Whether any of its values return to the level's start, wherever the checkpoint is.
+    pub fn has_start_values(&self) -> bool {
+        self.adopter.plans.any_returns_to(Moment::Rest)
+            || self.adopter.plans.any_returns_to(Moment::LevelStart)
     }
 
     /// Whether a capture calls save hooks.
@@ -212,6 +214,14 @@ impl World {
             history,
         );
         Restore::run(&mut self.registry, &mut self.adopter, &target, history);
+        if self.registry.paths.is_level
+            && extent != Extent::Listed
+            && tweens::restore(&self.registry, &snapshot.tweens, &target)
+        {
+            // Their callbacks may have added or freed nodes.
+            self.adopter.sync(&mut self.registry);
+            Restore::run(&mut self.registry, &mut self.adopter, &target, History::Fresh);
+        }
         target
     }
 
@@ -233,9 +243,11 @@ impl World {
             if is_needed { registry.retain(index) } else { registry.release(index) }
         }
 
-        registry.dying.forget_freed();
-        if !matches!(extent, Extent::Only(_)) {
-            self.pending = target.pending(|id| registry.index_of(id).is_some());
+        let pending = target.pending(|id| registry.index_of(id).is_some());
+        match extent {
+            Extent::Whole | Extent::WithoutPlayers => self.pending = pending,
+            Extent::Listed => self.pending.combine(&pending),
+            Extent::Only(_) => {}
         }
         self.adopter.has_new_nodes = false;
         if registry.paths.phase.get() == LoadPhase::Playing {
@@ -261,20 +273,6 @@ impl World {
                 instance.unchanged = None;
             }
         }
-    }
-
-    /// The nodes that had begun to die at the last checkpoint, and that the game has now freed.
-    pub fn take_dead(&mut self) -> Vec<Suspect> {
-        let mut dying = std::mem::take(&mut self.registry.dying);
-        let dead = dying.take_confirmed();
-        dying.clear_unharmed(&self.registry);
-        self.registry.dying = dying;
-        dead
-    }
-
-    /// Those that had begun to die at the last capture, and that the game would free if it went on.
-    pub fn about_to_be_freed(&self) -> Vec<Suspect> {
-        self.registry.dying.about_to_be_freed(&self.registry)
     }
 
     /// Changes how a tracked node stood at the level's start, and returns its id.

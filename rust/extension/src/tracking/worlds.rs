@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use checkpoints_core::jobs::{Holder, Outcome, Side};
 use checkpoints_core::world::{
     Extent, History, Layers, Moment, NodeId, ObjectTable, RestoreTarget, Snapshot, WantedObjects,
 };
@@ -23,7 +24,7 @@ pub struct TrackedWorlds {
     /// None while the level is closed, because its next instance takes it over.
     pub globals: Option<World>,
     /// The objects that the nodes started with, as they were then.
-    start_objects: ObjectTable,
+    pub(super) start_objects: ObjectTable,
 }
 
 /// What a restore returns the worlds to. What it does not list returns to the level's start.
@@ -59,6 +60,32 @@ impl TrackedWorlds {
     /// The level's world, and then that of the globals.
     pub fn both(&mut self) -> impl Iterator<Item = &mut World> {
         std::iter::once(&mut self.level).chain(&mut self.globals)
+    }
+
+    /// One of them.
+    pub fn world(&self, side: Side) -> Option<&World> {
+        match side {
+            Side::Room => Some(&self.level),
+            Side::Globals => self.globals.as_ref(),
+        }
+    }
+
+    /// The same, to change it.
+    pub fn world_mut(&mut self, side: Side) -> Option<&mut World> {
+        match side {
+            Side::Room => Some(&mut self.level),
+            Side::Globals => self.globals.as_mut(),
+        }
+    }
+
+    /// How many nodes both track.
+    pub fn node_count(&self) -> usize {
+        self.level.node_count() + self.globals.as_ref().map_or(0, World::node_count)
+    }
+
+    /// The world and the id of a node, if it is tracked.
+    pub fn locate(&self, node: InstanceId) -> Option<(Side, NodeId)> {
+        Side::BOTH.into_iter().find_map(|side| Some((side, self.world(side)?.id_of(node)?.clone())))
     }
 
     /// Takes in every tracked node, and notes how it stands as the level's start.
@@ -229,6 +256,19 @@ impl TrackedWorlds {
         self.level.finish_restore(&level_target, extent);
         self.warn_of_incomplete(&objects);
         self.note_start_objects();
+    }
+
+    /// Adds to `wanted` what jobs of the level's start have done to objects.
+    pub fn change_objects(&self, wanted: &mut WantedObjects, done: &Outcome) {
+        for slot in done.writes.keys() {
+            if let Holder::Object(key) = &slot.holder
+                && !wanted.recorded.contains(key)
+                && let Some(start) = self.start_objects.get(key)
+            {
+                wanted.recorded.insert(key.clone(), start.clone());
+            }
+        }
+        done.apply_to_objects(&mut wanted.recorded);
     }
 
     /// Gives the nodes that have come since the last restore the state that it had for them.

@@ -8,9 +8,10 @@ use crate::debug::{self, GameDebugger, PlayFrom};
 use crate::engine::{Held, same};
 use crate::level::{
     DebugStart, GameObserver, HazardEffect, LevelSettings, ManagerNode, ManagerSignal,
-    PlayerSettings,
+    PlayerSettings, SettledListener,
 };
 use crate::player::FallLimits;
+use crate::waits;
 
 impl ManagerNode for Gd<Manager> {
     fn level_settings(&self) -> LevelSettings {
@@ -107,6 +108,14 @@ impl ManagerNode for Gd<Manager> {
         self.bind().shown_kinds.replace(kinds)
     }
 
+    fn settled_listener(&self) -> SettledListener {
+        match waits::count_handlers(&self.clone().upcast(), "settled") {
+            (0, _) => SettledListener::None,
+            (_, 0) => SettledListener::Handler,
+            _ => SettledListener::Await,
+        }
+    }
+
     fn emit(&self, signal: &ManagerSignal) {
         let mut signals = self.signals();
         match signal {
@@ -123,6 +132,7 @@ impl ManagerNode for Gd<Manager> {
             ManagerSignal::WorldRestored => signals.world_restored().emit(),
             ManagerSignal::TeleportStarted => signals.teleport_started().emit(),
             ManagerSignal::TeleportFinished => signals.teleport_finished().emit(),
+            ManagerSignal::Settled => signals.settled().emit(),
             ManagerSignal::Saved => signals.saved().emit(),
             ManagerSignal::SaveFailed(message) => signals.save_failed().emit(message),
             ManagerSignal::Loaded => signals.loaded().emit(),

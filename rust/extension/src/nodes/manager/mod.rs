@@ -309,6 +309,11 @@ impl CheckpointManager {
     #[signal]
     pub fn teleport_finished();
 
+    /// Emitted when [method is_settled] turns `true`. An `await` on it never hangs: it ends on the next
+    /// tick if the level is settled already, and after 1.5 seconds at the latest.
+    #[signal]
+    pub fn settled();
+
     /// Emitted when the newest save is safely on the disk.
     #[signal]
     pub fn saved();

@@ -88,6 +88,35 @@ impl CheckpointManager {
         Self::command(&this, commit).is_some()
     }
 
+    /// Keeps checkpoints from being taken, as during a dialogue or a cutscene. One that is touched or
+    /// asked for meanwhile is taken by [method release_checkpoints]. Holds are counted. A respawn or a
+    /// new level ends them all.
+    #[func(gd_self)]
+    fn hold_checkpoints(this: Gd<Self>) {
+        Self::command(&this, |level, _| level.run.change(Run::hold_checkpoints));
+    }
+
+    /// Ends one [method hold_checkpoints]. After the last, the checkpoints that have waited are reached,
+    /// with the world as it stands at the end of this frame.
+    #[func(gd_self)]
+    fn release_checkpoints(this: Gd<Self>) {
+        Self::command(&this, |level, _| {
+            if !level.release_checkpoints() {
+                warn_once(
+                    &this,
+                    "release_checkpoints() was called with no hold. Call hold_checkpoints() first.",
+                );
+            }
+        });
+    }
+
+    /// Returns whether no await, timer or tween has just begun that a door would wait for. A game that
+    /// changes the scene itself may `await` [signal settled] first.
+    #[func(gd_self)]
+    fn is_settled(this: Gd<Self>) -> bool {
+        Self::ask(&this, |level, _| Some(level.work().is_settled())).unwrap_or(true)
+    }
+
     /// Returns to the checkpoint before the last one, with the world and the counts as they were
     /// there. It is the way out of a checkpoint that was taken in a hopeless spot. It goes back up to
     /// eight times within one sitting, and returns whether it could.

@@ -66,6 +66,7 @@ impl CheckpointManager {
         let door = Door {
             scene: path_of(&scene),
             target_door: door_id.to_string().into(),
+            wait_time: Door::DEFAULT_WAIT_TIME,
             ..Door::default()
         };
         Self::command(&this, |level, player| level.enter_door(player, door, &this));

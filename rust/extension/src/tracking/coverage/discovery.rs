@@ -19,6 +19,7 @@ use crate::tracking::state::interface::{
     icon_properties, is_camera, is_canvas_layer, is_interface,
 };
 use crate::tracking::state::placement::Unchanged;
+use crate::waits::Waits;
 
 /// Whether a node is one world's, and not that of a level nested in it.
 pub type Owns<'a> = dyn Fn(&Gd<Node>) -> bool + 'a;
@@ -88,11 +89,16 @@ pub struct Discovery {
     pub players: Rc<RefCell<Vec<InstanceId>>>,
     pub warnings: Warnings,
     pub watch_pickup: Box<WatchPickup>,
+    pub waits: Rc<Waits>,
 }
 
 impl Discovery {
     /// `watch_pickup` is called once for each of a game's own coins that becomes tracked.
-    pub fn new(warnings: Warnings, watch_pickup: impl Fn(&Gd<Node>) + 'static) -> Rc<Self> {
+    pub fn new(
+        warnings: Warnings,
+        waits: Rc<Waits>,
+        watch_pickup: impl Fn(&Gd<Node>) + 'static,
+    ) -> Rc<Self> {
         Rc::new(Self {
             state: RefCell::default(),
             rebuilding: Cell::new(false),
@@ -102,12 +108,18 @@ impl Discovery {
             players: Rc::default(),
             warnings,
             watch_pickup: Box::new(watch_pickup),
+            waits,
         })
     }
 
     /// What rebuilding has read from scene files.
     pub fn scenes(&self) -> &Rc<SceneCache> {
         &self.scenes
+    }
+
+    /// Whether any tracker is in the tree.
+    pub fn has_trackers(&self) -> bool {
+        !self.state.borrow().trackers.is_empty()
     }
 
     /// Drops what no level has taken. A level that opens later surveys all sources.

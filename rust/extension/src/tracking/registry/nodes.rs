@@ -9,10 +9,10 @@ use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
 
-use super::dying::Dying;
 use super::node::{Instance, TrackedNode};
 use super::paths::{self, Paths};
 use super::removals::{Interest, Removal, RemovalWatcher};
+use super::touches;
 use crate::engine::{Held, tree};
 use crate::tracking::coverage::discovery::Discovery;
 use crate::tracking::objects::{NodeIds, Objects, Reader};
@@ -29,7 +29,7 @@ pub struct Registry {
     pub objects: Rc<Objects>,
     /// The objects that nodes have started with, until their records are read.
     pub start_keys: Vec<Id>,
-    pub dying: Dying,
+
     by_id: FxHashMap<NodeId, usize>,
     players: FxHashMap<PlayerId, Gd<Node>>,
     /// The spawns and their parts that the checkpoint's snapshot names. Others are dropped once gone.
@@ -45,7 +45,7 @@ impl Registry {
             paths,
             objects,
             start_keys: Vec::new(),
-            dying: Dying::default(),
+
             nodes: Slab::new(),
             watcher: RemovalWatcher::default(),
             by_id: FxHashMap::default(),
@@ -155,8 +155,8 @@ impl Registry {
         if tracked.plan.pickup_kind.is_some() {
             (self.discovery.watch_pickup)(node);
         }
-        if tracked.plan.may_die {
-            self.dying.watch(node, &self.discovery.players);
+        if tracked.plan.is_scripted_area {
+            touches::watch(&self.discovery, node);
         }
         self.watch(index);
         self.note_change(index);

@@ -9,14 +9,13 @@ use godot::classes::{Area2D, PathFollow2D};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::death_signs;
 use crate::engine::direct::Direct;
 use crate::engine::message::Warnings;
-use crate::engine::script::{is_derived, script_variables};
+use crate::engine::script::{enum_variables, is_derived, script_variables};
 use crate::engine::{OwnClass, cast, field, object_id};
 use crate::tracking::coverage::rule::{Detail, Rule};
 use crate::tracking::state::property::Access;
-use crate::tracking::state::{builtin, native};
+use crate::tracking::state::{builtin, native, timer};
 
 pub const SAVE_HOOK: &str = "_checkpoint_save";
 pub const LOAD_HOOK: &str = "_checkpoint_load";
@@ -43,10 +42,10 @@ pub struct Plan {
     /// What its existence, transform, visibility, motion and hooks return to.
     pub moment: Moment,
     pub detail: Detail,
-    /// Whether it is the kind of node that dies slowly: a scripted one that no Pickup Kind counts.
-    pub may_die: bool,
-    /// The script variables whose names tell of a death.
-    pub death_variables: Vec<StringName>,
+    /// Whether a touch may begin work that frees it, and no Pickup Kind counts it.
+    pub is_scripted_area: bool,
+    /// Whether it is a `Timer` whose state is tracked.
+    pub is_timer: bool,
     pub hooks: bool,
     pub rebuild: bool,
     pub pickup_kind: Option<Id>,
@@ -66,6 +65,8 @@ pub struct Field {
     pub listed: bool,
     /// Whether it is built-in state, which a snapshot leaves out while it is as at the start.
     pub is_builtin: bool,
+    /// Whether it is a variable that is typed as an enum.
+    pub is_enum: bool,
 }
 
 impl Role {
@@ -91,8 +92,8 @@ impl Plan {
             layers: Default::default(),
             moment: Moment::Checkpoint,
             detail: Detail::Basic,
-            may_die: false,
-            death_variables: Vec::new(),
+            is_scripted_area: false,
+            is_timer: false,
             hooks: false,
             rebuild: false,
             pickup_kind: None,
@@ -130,12 +131,11 @@ impl Plan {
         let essentials = essentials(sample, role).iter().map(|&name| (name, moment));
         let built_in = built_in.into_iter().map(|name| (name, built_in_moment));
         let fields = fields(&rules, &variables, essentials.chain(built_in), sample);
-        let may_die = detail == Detail::Everything
+        let is_scripted_area = is_area
+            && detail == Detail::Everything
             && role != Role::Player
             && pickup_kind.is_none()
             && sample.get_script().is_some();
-        let death_variables =
-            variables.iter().filter(|name| death_signs::is_death_variable(name)).cloned().collect();
         let names = |moment: Moment| {
             let included = fields.iter().filter(|field| moment.includes(field.moment));
             included.map(|field| field.name.clone()).collect()
@@ -147,8 +147,8 @@ impl Plan {
             moment,
             role,
             detail,
-            may_die,
-            death_variables,
+            is_scripted_area,
+            is_timer: fields.iter().any(|field| &*field.name == timer::NAME),
             hooks: has_hooks(sample, warnings),
             warnings: warnings.clone(),
             rebuild: rules.iter().any(|rule| rule.rebuild),
@@ -205,6 +205,7 @@ fn fields(
     sample: &Gd<Node>,
 ) -> Vec<Field> {
     let mut fields: Vec<Field> = Vec::new();
+    let enums = enum_variables(sample);
     let mut add = |name: &str, access, moment, reason: Reason| {
         let listed = reason == Reason::Listed;
         if fields.iter().all(|field| &*field.name != name) {
@@ -214,6 +215,7 @@ fn fields(
                 moment,
                 listed,
                 is_builtin: !listed && !variables.iter().any(|own| *own == name),
+                is_enum: enums.iter().any(|own| *own == name),
             });
         }
     };

@@ -79,6 +79,11 @@ impl RemovalWatcher {
         self.notes.watched.borrow().get(&instance).map(|&(index, _)| index)
     }
 
+    /// Whether anything has left the tree since [`RemovalWatcher::take`].
+    pub fn has_any(&self) -> bool {
+        !self.notes.removals.borrow().is_empty()
+    }
+
     pub fn take(&self) -> Vec<Removal> {
         self.notes.removals.take()
     }

@@ -5,4 +5,5 @@ mod build;
 mod layout;
 pub mod structure;
 pub mod target;
+pub mod tweens;
 pub mod write;

@@ -116,9 +116,7 @@ impl<'a> Restore<'a> {
         let facts = |index| {
             let tracked = registry.nodes.get(index)?;
             let mut facts = tracked.facts();
-            facts.needs_rebuild |= history == History::Played
-                && tracked.plan.may_die
-                && registry.dying.has_begun_since(registry, tracked);
+
             facts.holds_player = holders.contains(&index);
             if facts.status != NodeStatus::InPlace && facts.presence == Presence::Present {
                 facts.parent = tracked.node()?.get_parent().map(|parent| registry.id_of(&parent));

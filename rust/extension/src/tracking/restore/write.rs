@@ -7,7 +7,7 @@ use checkpoints_core::world::{Moment, NodeState, Origin, Pose, RestoreTarget};
 use godot::prelude::*;
 
 use crate::engine::script::{declared_class, is_derived};
-use crate::engine::{Held, plain};
+use crate::engine::{Held, plain, tree};
 use crate::tracking::capture::{call_save_hook, is_sparse};
 use crate::tracking::coverage::rule::Detail;
 use crate::tracking::objects::{Holder, NodeIds, ObjectWriter, Variable, Written};
@@ -16,7 +16,6 @@ use crate::tracking::registry::nodes::{Registry, physics_frame};
 use crate::tracking::registry::plan::{Field, LOAD_HOOK};
 use crate::tracking::state::placement::{self, Placement};
 use crate::tracking::state::property::Access;
-use crate::tracking::state::timer;
 
 /// What to tell a developer of a value that could not be set back whole.
 pub const INCOMPLETE: &str = "holds what cannot be made again, which was left out. Save a resource as a file, and give a class a class_name and an _init() that needs no arguments";
@@ -69,7 +68,14 @@ impl NodeWriter<'_, '_> {
         if let Some(state) = whole
             && tracked.origin != Origin::Player
         {
-            write_placement(node, tracked.placement(), state, pose_in(tracked, state));
+            // A job that has counted may have said only one of these.
+            let start = tracked.start.as_ref();
+            let wanted = Placement {
+                pose: pose_in(tracked, state).or_else(|| start?.pose),
+                visible: state.visible.or_else(|| start?.visible),
+                motion: state.motion().or_else(|| start?.motion()),
+            };
+            write_placement(node, tracked.placement(), &wanted);
         }
 
         self.write_fields(tracked, node, |index, field| {
@@ -77,12 +83,7 @@ impl NodeWriter<'_, '_> {
                 return None;
             }
             match checkpoint {
-                Some(state)
-                    if speaks_for(state, tracked, field, index)
-                        && (&*field.name != timer::NAME || !timer::delays_a_reload(node)) =>
-                {
-                    Some(state)
-                }
+                Some(state) if speaks_for(state, tracked, field, index) => Some(state),
                 _ => tracked.start.as_ref(),
             }
         });
@@ -95,6 +96,20 @@ impl NodeWriter<'_, '_> {
             self.write_fields(tracked, &node, |_, _| Some(state));
             self.call_load_hook(tracked, &node, Some(state));
         }
+    }
+
+    /// The same, with whatever `state` says of the node's place and parent.
+    pub fn write_changes(&self, tracked: &TrackedNode, state: &NodeState) {
+        let Some(mut node) = tracked.node() else { return };
+        if let Some(parent) = state.parent().and_then(|parent| self.registry.find(parent))
+            && node.get_parent().is_some_and(|own| own != parent)
+            && !tree::contains(&node, &parent)
+        {
+            node.reparent_ex(&parent).keep_global_transform(false).done();
+        }
+        let wanted = Placement { pose: state.pose, visible: state.visible, motion: state.motion() };
+        write_placement(&node, tracked.placement(), &wanted);
+        self.write_values(tracked, state);
     }
 
     #[inline]
@@ -244,14 +259,14 @@ fn pose_in(tracked: &TrackedNode, state: &NodeState) -> Option<Pose> {
 }
 
 #[inline]
-fn write_placement(node: &Gd<Node>, now: Placement, state: &NodeState, pose: Option<Pose>) {
-    if let Some(pose) = change(now.pose, pose) {
+fn write_placement(node: &Gd<Node>, now: Placement, wanted: &Placement) {
+    if let Some(pose) = change(now.pose, wanted.pose) {
         placement::set_pose(node, pose);
     }
-    if let Some(motion) = change(now.motion, state.motion()) {
+    if let Some(motion) = change(now.motion, wanted.motion) {
         placement::set_motion(node, motion);
     }
-    if let Some(visible) = change(now.visible, state.visible)
+    if let Some(visible) = change(now.visible, wanted.visible)
         && let Some(mut node) = node.alive()
     {
         node.set("visible", &visible.to_variant());

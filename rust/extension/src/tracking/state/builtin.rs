@@ -40,6 +40,11 @@ const OF_PLAYER: Builtin =
 const OF_RESPAWN: [&str; 3] = ["@processing", "freeze", "sleeping"];
 
 impl Builtin {
+    /// Whether reading it may take as long as reading thousands of nodes.
+    pub fn is_large(&self) -> bool {
+        matches!(self.class, "TileMapLayer" | "TileMap" | "AnimationTree")
+    }
+
     pub fn named(name: &str, node: &Gd<Node>) -> Option<&'static Self> {
         BUILTINS
             .iter()

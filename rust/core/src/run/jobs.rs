@@ -1,0 +1,376 @@
+//! What a game's jobs mean to one run: which count at its checkpoints, and which are set back.
+
+use std::collections::VecDeque;
+
+use super::commit::Commit;
+use super::reports::PendingReports;
+use crate::jobs::{
+    Baseline, Change, Holder, JobId, Jobs, LeftOut, Need, Outcome, Part, SetBack, Side, Slot, Step,
+    StepChanges, Tally, Timeouts, ValueKind, Verdict,
+};
+use crate::progress::Flags;
+use crate::world::{Layers, Moment, NodeId};
+use crate::{Id, Progress, Value};
+
+/// What a run keeps of jobs, besides the tallies of its commits.
+#[derive(Debug, Default)]
+pub(super) struct JobState {
+    /// The first job that began after the run did.
+    first_job: Option<JobId>,
+    /// The jobs of this instance of the level's start, and what they have done.
+    start: Option<(Tally, Outcome)>,
+    set_back: SetBack,
+    timeouts: Timeouts,
+}
+
+/// The parts of a run that jobs have a say in.
+pub struct RunJobs<'a> {
+    pub(super) state: &'a mut JobState,
+    pub(super) commits: &'a mut VecDeque<Commit>,
+    pub(super) progress: &'a mut Progress,
+    pub(super) reports: &'a mut PendingReports,
+    pub(super) jobs: &'a Jobs,
+}
+
+/// How a run's own counts and flags stood before a step.
+#[derive(Debug)]
+pub struct StepMark {
+    pickups: usize,
+    loose_flags: Flags,
+}
+
+/// What has come of the jobs that have ended.
+#[derive(Debug, Default)]
+pub struct Settlement {
+    /// What the active checkpoint has gained.
+    pub at_checkpoint: Outcome,
+    /// What the level's start has gained.
+    pub at_start: Outcome,
+    /// What a respawn had taken from jobs that have now counted. The running level gets it back.
+    pub lacking: Outcome,
+    /// The jobs for debug mode to name.
+    pub left_out: Vec<LeftOut>,
+    /// The kinds of pickups whose counts have changed.
+    pub kinds: Vec<Id>,
+}
+
+impl RunJobs<'_> {
+    /// A level has opened. If `follows_start`, its start is a checkpoint for the jobs that run now.
+    pub fn note_opened(&mut self, follows_start: bool) {
+        self.state.first_job.get_or_insert(self.jobs.next_id());
+        self.state.start = None;
+        if follows_start || self.respawns_at_start() {
+            let worlds = &self.progress.worlds;
+            let baseline = Baseline {
+                scope: worlds.scope,
+                room: Layers::default(),
+                globals: Layers { checkpoint: worlds.wanted_globals(), until_rest: None },
+                flags: self.progress.flags.clone(),
+            };
+            let tally = Tally::new(baseline, self.jobs, |job| self.state.set_back.contains(job));
+            self.state.start = Some((tally, Outcome::default()));
+        }
+    }
+
+    /// The level has closed. Its next instance runs its start again.
+    pub fn note_closed(&mut self) {
+        self.state.start = None;
+    }
+
+    /// A checkpoint has just been captured.
+    pub fn note_commit(&mut self) {
+        let Some(commit) = self.commits.back_mut() else { return };
+        let worlds = &commit.progress.worlds;
+        let baseline = Baseline {
+            scope: worlds.scope,
+            room: worlds.room().map(|room| room.world.committed.clone()).unwrap_or_default(),
+            globals: worlds.globals.committed.clone(),
+            flags: commit.progress.flags.clone(),
+        };
+        commit.tally = Tally::new(baseline, self.jobs, |job| self.state.set_back.contains(job));
+        commit.first_later_job = Some(self.jobs.next_id());
+        self.state.timeouts = Timeouts::default();
+    }
+
+    /// The world has just been set back to the checkpoint.
+    pub fn note_restore(&mut self) {
+        let first =
+            self.commits.back().and_then(|commit| commit.first_later_job).or(self.state.first_job);
+        let mut tallies = Vec::from_iter(self.commits.back().map(|commit| &commit.tally));
+        tallies.extend(self.state.start.as_ref().map(|(tally, _)| tally));
+        if let Some(first) = first {
+            let may_count = |job| tallies.iter().any(|tally| tally.may_count(job));
+            self.state.set_back.add_since(first, self.jobs, may_count);
+        }
+        let is_at_start = self.respawns_at_start();
+        if let Some(commit) = self.commits.back_mut() {
+            commit.tally.note_restore();
+        }
+        if let Some((tally, _)) = self.state.start.as_mut()
+            && is_at_start
+        {
+            tally.note_restore();
+        }
+    }
+
+    /// A player has died.
+    pub fn note_death(&mut self) {
+        let jobs = self.jobs;
+        for tally in self.tallies_mut() {
+            tally.note_death(jobs);
+        }
+    }
+
+    /// `job` is the timeout of a `Timer` that ran at the checkpoint. Its state is at `timer`, and was
+    /// `start` as the level began.
+    pub fn note_timeout(&mut self, job: JobId, timer: Slot, start: Value) {
+        self.state.timeouts.add(job, timer, start);
+    }
+
+    /// What the jobs of the level's start have done, if that is where a respawn returns to.
+    pub fn done_at_start(&self) -> Option<&Outcome> {
+        let (_, done) = self.state.start.as_ref()?;
+        (self.respawns_at_start() && !done.is_empty()).then_some(done)
+    }
+
+    /// The jobs whose steps may have to be read.
+    pub fn followed(&self) -> Vec<JobId> {
+        let mut jobs: Vec<_> = self.state.set_back.jobs().collect();
+        for tally in self.tallies() {
+            jobs.extend(tally.jobs());
+        }
+        jobs
+    }
+
+    /// Those of them whose tweens are read in every frame.
+    pub fn read_in_every_frame(&self) -> Vec<JobId> {
+        let mut jobs: Vec<_> = self.state.set_back.jobs().collect();
+        for tally in self.tallies() {
+            jobs.extend(tally.jobs_read_closely());
+        }
+        jobs
+    }
+
+    /// How much it needs a job's next step to be read.
+    pub fn need(&self, job: JobId) -> Need {
+        let needs = self.tallies().map(|tally| tally.need(job));
+        needs.fold(self.state.set_back.need(job), Need::max)
+    }
+
+    /// Whether it has any job to decide about.
+    pub fn is_idle(&self) -> bool {
+        self.state.set_back.jobs().next().is_none()
+            && self.tallies().all(|tally| tally.jobs().next().is_none())
+    }
+
+    /// Whether what a job does is set back.
+    pub fn is_set_back(&self, job: JobId) -> bool {
+        self.state.set_back.contains(job)
+    }
+
+    /// Whether a job may yet count at the active checkpoint.
+    pub fn may_count(&self, job: JobId) -> bool {
+        self.commits.back().is_some_and(|commit| commit.tally.is_due(job, self.jobs))
+    }
+
+    /// Call it before a step that is read.
+    pub fn begin_step(&self) -> StepMark {
+        StepMark {
+            pickups: self.reports.pickups.len(),
+            loose_flags: self.progress.loose_flags.clone(),
+        }
+    }
+
+    /// Takes in a step that was read, and returns what undoes it if it is to be set back.
+    pub fn add_step(
+        &mut self,
+        step: &Step,
+        mark: StepMark,
+        mut changes: StepChanges,
+    ) -> Option<Outcome> {
+        if self.is_set_back(step.job) {
+            self.reports.pickups.truncate(mark.pickups);
+            self.progress.loose_flags = mark.loose_flags;
+            self.pass_on(step, Some(&changes));
+            return (!changes.is_empty()).then(|| Outcome::undoing(changes));
+        }
+        for (_, pickup) in self.reports.pickups.iter().skip(mark.pickups) {
+            changes.pickups.push((pickup.kind.clone(), pickup.amount));
+        }
+        for (name, new) in &self.progress.loose_flags {
+            let old =
+                mark.loose_flags.get(name).or(self.progress.flags.get(name)).unwrap_or(&Value::Nil);
+            if old != new {
+                changes.values.push(Change {
+                    slot: Slot {
+                        holder: Holder::Flags,
+                        part: Part::Property(name.clone()),
+                        moment: Moment::Checkpoint,
+                    },
+                    kind: ValueKind::Variable,
+                    old: old.clone(),
+                    new: new.clone(),
+                    start: Some(Value::Nil),
+                });
+            }
+        }
+        self.pass_on(step, Some(&changes));
+        None
+    }
+
+    /// Takes in a step that was not read.
+    pub fn add_unread_step(&mut self, step: &Step) {
+        self.pass_on(step, None);
+    }
+
+    /// There is no allowance left for a step that a job cannot count without.
+    pub fn miss_step(&mut self, job: JobId) {
+        for tally in self.tallies_mut() {
+            tally.miss_step(job);
+        }
+    }
+
+    /// The level ends before `job`, which would have freed `nodes`. If it was running at the checkpoint,
+    /// they are gone there. Returns what the checkpoint gains.
+    pub fn count_frees(&mut self, job: JobId, nodes: Vec<(Side, Moment, NodeId)>) -> Outcome {
+        let outcome = Outcome { gone: nodes, ..Outcome::default() };
+        if !self.may_count(job)
+            || self
+                .commits
+                .back()
+                .is_none_or(|commit| commit.room() != self.progress.worlds.current)
+        {
+            return Outcome::default();
+        }
+        if let Some(commit) = self.commits.back_mut() {
+            commit.tally.remove(job);
+        }
+        self.add_to_checkpoint(&outcome);
+        outcome
+    }
+
+    /// Decides about the jobs that have ended. `is_last_chance` says that the world is about to be
+    /// captured, set back or left.
+    pub fn settle(&mut self, is_last_chance: bool) -> Settlement {
+        let mut settlement =
+            Settlement { left_out: self.state.set_back.settle(self.jobs), ..Settlement::default() };
+        self.settle_start(is_last_chance, &mut settlement);
+
+        let last = self.commits.len().saturating_sub(1);
+        let mut of_checkpoint = Vec::new();
+        for (index, commit) in self.commits.iter_mut().enumerate() {
+            for verdict in commit.tally.settle(self.jobs, is_last_chance) {
+                if let Verdict::Counts { whole, .. } = &verdict
+                    && !whole.is_empty()
+                {
+                    commit.progress.add_to_commit(commit.room(), whole);
+                }
+                if index == last {
+                    of_checkpoint.push((commit.room(), verdict));
+                }
+            }
+        }
+        for (room, verdict) in of_checkpoint {
+            match verdict {
+                Verdict::Counts { whole, .. } if whole.is_empty() => {}
+                Verdict::Counts { whole, lacking } => {
+                    self.progress.add_to_commit(room, &whole);
+                    self.move_out_of_loose(&whole, &lacking);
+                    settlement.kinds.extend(whole.pickups.keys().cloned());
+                    settlement.at_checkpoint.append(whole);
+                    if room == self.progress.worlds.current {
+                        settlement.lacking.append(lacking);
+                    }
+                }
+                Verdict::LeftOut(job) => settlement.left_out.push(job),
+            }
+        }
+
+        let timers = self.state.timeouts.settle(self.jobs);
+        if !timers.is_empty() {
+            self.add_to_checkpoint(&timers);
+            settlement.at_checkpoint.append(timers);
+        }
+        settlement
+    }
+
+    fn settle_start(&mut self, is_last_chance: bool, settlement: &mut Settlement) {
+        let is_at_start = self.respawns_at_start();
+        let Some((tally, done)) = &mut self.state.start else { return };
+        // Pickups are banked for good, and a reload would run the start and pay them again.
+        tally.remove_collectors();
+        for verdict in tally.settle(self.jobs, is_last_chance) {
+            if let Verdict::Counts { whole, lacking } = verdict {
+                if is_at_start {
+                    self.progress.add_flags_to_commit(&whole);
+                    settlement.lacking.append(lacking);
+                }
+                done.append(whole.clone());
+                settlement.at_start.append(whole);
+            }
+        }
+    }
+
+    /// Whether a respawn returns to this room as it starts.
+    fn respawns_at_start(&self) -> bool {
+        let has_snapshot = self
+            .progress
+            .worlds
+            .room()
+            .is_some_and(|room| room.world.committed.checkpoint.is_some());
+        self.progress.respawns_here() && (self.progress.route.active().is_none() || !has_snapshot)
+    }
+
+    fn add_to_checkpoint(&mut self, outcome: &Outcome) {
+        if let Some(commit) = self.commits.back_mut() {
+            let room = commit.room();
+            commit.tally.add_outcome(outcome);
+            commit.progress.add_to_commit(room, outcome);
+            self.progress.add_to_commit(room, outcome);
+        }
+    }
+
+    /// A job's pickups have been banked. Those that no respawn has taken were loose until now.
+    fn move_out_of_loose(&mut self, whole: &Outcome, lacking: &Outcome) {
+        for (kind, amount) in &whole.pickups {
+            let mut to_remove = amount - lacking.pickups.get(kind).copied().unwrap_or(0);
+            // They may not have been counted yet.
+            for (_, pickup) in &mut self.reports.pickups {
+                if pickup.kind == *kind && pickup.token.is_none() {
+                    let part = pickup.amount.min(to_remove);
+                    pickup.amount -= part;
+                    to_remove -= part;
+                }
+            }
+            let loose = self.progress.loose(kind);
+            self.progress.add_loose(kind.clone(), -to_remove.min(loose));
+        }
+    }
+
+    fn pass_on(&mut self, step: &Step, changes: Option<&StepChanges>) {
+        let has_changed_something = changes.is_some_and(|changes| !changes.is_empty());
+        self.state.set_back.add_step(step, has_changed_something, self.jobs);
+        self.state.timeouts.add_step(step);
+        for commit in self.commits.iter_mut() {
+            let is_in_room = commit.room() == self.progress.worlds.current;
+            commit.tally.add_step(step, changes, is_in_room, self.jobs);
+        }
+        if let Some((tally, _)) = &mut self.state.start {
+            tally.add_step(step, changes, true, self.jobs);
+            // A `_ready` often awaits a frame before it begins its work.
+            if self.jobs.is_level_starting() {
+                tally.take_in(self.jobs, |job| self.state.set_back.contains(job));
+            }
+        }
+    }
+
+    fn tallies(&self) -> impl Iterator<Item = &Tally> {
+        let start = self.state.start.as_ref().map(|(tally, _)| tally);
+        self.commits.iter().map(|commit| &commit.tally).chain(start)
+    }
+
+    fn tallies_mut(&mut self) -> impl Iterator<Item = &mut Tally> {
+        let start = self.state.start.as_mut().map(|(tally, _)| tally);
+        self.commits.iter_mut().map(|commit| &mut commit.tally).chain(start)
+    }
+}
