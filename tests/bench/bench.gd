@@ -3,6 +3,7 @@ extends "res://meter.gd"
 ## The targets are meant for 10,000 nodes. A wrong result ends the run with an error.
 
 const LargeGames = preload("res://large_games.gd")
+const Work = preload("res://work.gd")
 
 var _rounds: int
 
@@ -31,6 +32,10 @@ func _measure_all() -> void:
 		await _pickups(count)
 	print()
 	await _leave()
+	var work: Work = Work.new()
+	add_child(work)
+	await work.measure()
+	await work._leave()
 	var large_games: LargeGames = LargeGames.new()
 	add_child(large_games)
 	await large_games.measure()

@@ -3,6 +3,7 @@ extends RefCounted
 
 const THING: GDScript = preload("res://thing.gd")
 const ENEMY: GDScript = preload("res://enemy.gd")
+const BULLET: GDScript = preload("res://bullet.gd")
 const TEXTURE: String = "res://addons/checkpoints/torch/torch_pixel.svg"
 
 static var _enemy: PackedScene
@@ -37,8 +38,8 @@ static func pickups(count: int) -> PackedScene:
 	return _save(root)
 
 
-## 1,000 enemies of seven nodes each under `Things`. With `settings`, everything is tracked.
-static func enemies(settings: Dictionary) -> PackedScene:
+## `count` enemies of seven nodes each under `Things`. With `settings`, everything is tracked.
+static func enemies(settings: Dictionary, count: int = 1000) -> PackedScene:
 	if _enemy == null:
 		_enemy = _make_enemy()
 	var root: Node2D = _level(2)
@@ -48,10 +49,18 @@ static func enemies(settings: Dictionary) -> PackedScene:
 		tracker.target = ^"../Things"
 		for property: String in settings:
 			tracker.set(property, settings[property])
-	for index: int in 1000:
+	for index: int in count:
 		var enemy: Node2D = _add(folder, _enemy.instantiate(), "Enemy%d" % index)
 		enemy.position = Vector2(index % 100 * 50, 500 + index / 100 * 50)
 	return _save(root)
+
+
+## One sprite that moves.
+static func bullet() -> PackedScene:
+	var sprite: Sprite2D = BULLET.new()
+	sprite.name = "Bullet"
+	sprite.texture = load(TEXTURE)
+	return _save(sprite)
 
 
 ## A tracked layer of 100,000 painted tiles, named `Tiles`.

@@ -30,7 +30,7 @@ func test_what_began_to_die_after_the_checkpoint_is_not_freed_later():
 	node("Enemy").defeat(2.7)
 	await die()
 	await seconds(3)
-	eq([node("Coin1/Look").visible, node("Enemy").dying, Score.points], [true, false, 0])
+	eq([node("Coin1/Look").visible, node("Enemy").qb, Score.points], [true, false, 0])
 
 
 func test_a_setting_that_only_mentions_death_is_no_sign_of_dying():
@@ -77,7 +77,7 @@ func test_what_is_still_dying_as_a_room_is_left_stays_gone():
 	await _take_slow_things(room())
 	await go("East")
 	await go("West")
-	eq([names("Slow"), inside("Slow/Chest").is_collected, Score.points], [["Chest"], true, 4])
+	eq([names("Slow"), inside("Slow/Chest").qa, Score.points], [["Chest"], true, 4])
 
 
 func test_a_coin_that_only_hid_its_sprite_after_the_checkpoint_is_not_freed_later():
@@ -128,7 +128,7 @@ func test_an_item_that_idles_on_an_animation_named_pickup_is_there_on_a_return()
 
 func has_only_the_chest(path):
 	await open(path)
-	eq([names("Slow"), node("Slow/Chest").is_collected, Score.points], [["Chest"], true, 4])
+	eq([names("Slow"), node("Slow/Chest").qa, Score.points], [["Chest"], true, 4])
 
 
 func _saved_slow_level():

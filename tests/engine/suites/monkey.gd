@@ -20,8 +20,6 @@ var _seed = 0
 var _active = false
 ## The moments of the actions that are under way, outermost first.
 var _moments = []
-## The gems that were taken while `level_root` left them out. Another root makes them other nodes.
-var _taken_outside = []
 
 
 func test_random_use_breaks_nothing():
@@ -52,7 +50,6 @@ func hunt(first, number):
 func _run(seed_number, trigger):
 	_seed = seed_number
 	_monkey.start(seed_number)
-	_taken_outside.clear()
 	var settings = {"respawn_delay": 0.1, "grace_time": 0.1, "save_slot": MONKEY.SLOTS[0]}
 	for option in ["respawn_method", "persistence", "progress_scope"]:
 		settings[option] = _monkey.pick([0, 1])
@@ -150,17 +147,9 @@ func _connect_handlers(added):
 			var handler = _act.bind(Moment.HANDLER, 0.15)
 			if info.name not in UNTIMELY:
 				added.connect(info.name, handler.unbind(info.args.size()) if info.args else handler)
-	if added is CheckpointPickup:
-		added.collected.connect(_note_if_outside.bind(added))
 	if added is CheckpointManager:
 		for moment in [added.ready, added.tree_exiting]:
 			moment.connect(_act.bind(Moment.SCENE_CHANGE, 0.3, [added]))
-
-
-func _note_if_outside(gem):
-	for manager in _monkey.nodes("CheckpointManager"):
-		if manager.level_root and not manager.level_root.is_ancestor_of(gem):
-			_taken_outside.append(gem.kind)
 
 
 ## A body that raises a physics callback each time that it is moved.
@@ -206,7 +195,7 @@ func _expect_no_double_count():
 		for gem in GEMS:
 			for kind in [gem + "_a", gem + "_b"]:
 				var total = manager.get_banked(kind) + manager.get_loose(kind)
-				if total > 1 + _taken_outside.count(StringName(kind)):
+				if total > 1:
 					doubled.append(kind)
 	_active = was_active
 	_require(doubled.is_empty(), "counted twice: %s" % [doubled])

@@ -117,7 +117,7 @@ func test_a_save_cannot_name_a_script_or_an_outside_scene():
 func test_an_untracked_property_is_refused():
 	var path = saved_level("s9")
 	await play_to_torch_2(path)
-	_edit('"hp":3', '"hp":3,"dying":true')
+	_edit('"hp":3', '"hp":3,"qb":true')
 	await relaunch("leaves_the_untracked_property", [path])
 
 
@@ -220,7 +220,7 @@ func plays_without_saving(path):
 
 func leaves_the_untracked_property(path):
 	await starts_at(path, "2", "Enemy:dying, which no tracker lists")
-	eq(node("Things/Enemy").dying, false)
+	eq(node("Things/Enemy").qb, false)
 
 
 ## The number in the child's next SAVED line, or 0 once it has no more to say.

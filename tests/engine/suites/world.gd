@@ -102,7 +102,7 @@ func test_a_dying_enemy_comes_back_alive_and_whole(method):
 		node("Things/Enemy").defeat(2.0)
 		await die()
 		await seconds(2)
-		eq([node("Things/Enemy").dying, node("Things/Enemy").has_node("Hitbox")], [false, true])
+		eq([node("Things/Enemy").qb, node("Things/Enemy").has_node("Hitbox")], [false, true])
 
 
 func test_earlier_spawns_return_and_later_ones_go(method):

@@ -59,6 +59,15 @@ func add_floor(parent, place, width = 400):
 	return shaped(ground, Vector2(width, 20))
 
 
+## Writes a script file and loads it. A relaunch finds it too.
+func code(text):
+	var path = "res://generated/%s.gd" % text.md5_text()
+	DirAccess.make_dir_recursive_absolute(ProjectSettings.globalize_path(path.get_base_dir()))
+	if not FileAccess.file_exists(path):
+		FileAccess.open(ProjectSettings.globalize_path(path), FileAccess.WRITE).store_string(text)
+	return load(path)
+
+
 ## Saves what was built as a scene file, as the editor would, and frees it.
 func save_scene(root, file = ""):
 	_files += 1

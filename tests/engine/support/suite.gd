@@ -28,9 +28,10 @@ func clean_up():
 	DebugManager.debug_mode = false
 	await open(TITLE)
 	for node in tree.root.get_children():
-		if node != tree.current_scene and node not in [Score, DebugManager, Runner]:
+		if node != tree.current_scene and node not in [Score, Stash, DebugManager, Runner]:
 			node.free()
 	Score.points = 0
+	Stash.clear()
 	events.clear()
 
 

@@ -8,7 +8,7 @@ use super::changes::{Holder, Side, Slot, StepChanges, ValueKind};
 use super::outcome::Outcome;
 use super::record::JobRecord;
 use super::running::{COUNTED_TIME, Ending, JobId, Jobs, Step};
-use crate::Id;
+use crate::{Id, Value};
 
 /// A job that goes from wait to wait for longer than this many game seconds, or through more
 /// waits, is taken to be endless.
@@ -320,7 +320,10 @@ fn may_kill(changes: &StepChanges) -> bool {
             Holder::Node(Side::Globals, _) | Holder::Object(_) => true,
             Holder::Flags => false,
         };
-        may_be_health && matches!(change.kind, ValueKind::Variable | ValueKind::Enum)
+        let is_gain =
+            matches!((&change.old, &change.new), (Value::Int(old), Value::Int(new)) if new > old);
+        may_be_health
+            && (change.kind == ValueKind::Enum || (change.kind == ValueKind::Variable && !is_gain))
     })
 }
 

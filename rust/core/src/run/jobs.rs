@@ -36,6 +36,7 @@ pub struct RunJobs<'a> {
 #[derive(Debug)]
 pub struct StepMark {
     pickups: usize,
+    asked_for: usize,
     loose_flags: Flags,
 }
 
@@ -127,6 +128,13 @@ impl RunJobs<'_> {
         self.state.timeouts.add(job, timer, start);
     }
 
+    /// Takes more as done by the level's start.
+    pub fn add_to_start(&mut self, outcome: Outcome) {
+        if let Some((_, done)) = &mut self.state.start {
+            done.append(outcome);
+        }
+    }
+
     /// What the jobs of the level's start have done, if that is where a respawn returns to.
     pub fn done_at_start(&self) -> Option<&Outcome> {
         let (_, done) = self.state.start.as_ref()?;
@@ -177,6 +185,7 @@ impl RunJobs<'_> {
     pub fn begin_step(&self) -> StepMark {
         StepMark {
             pickups: self.reports.pickups.len(),
+            asked_for: self.reports.asked_for.len(),
             loose_flags: self.progress.loose_flags.clone(),
         }
     }
@@ -194,9 +203,7 @@ impl RunJobs<'_> {
             self.pass_on(step, Some(&changes));
             return (!changes.is_empty()).then(|| Outcome::undoing(changes));
         }
-        for (_, pickup) in self.reports.pickups.iter().skip(mark.pickups) {
-            changes.pickups.push((pickup.kind.clone(), pickup.amount));
-        }
+        changes.pickups.extend(self.reports.asked_for.iter().skip(mark.asked_for).cloned());
         for (name, new) in &self.progress.loose_flags {
             let old =
                 mark.loose_flags.get(name).or(self.progress.flags.get(name)).unwrap_or(&Value::Nil);

@@ -52,6 +52,8 @@ pub(super) enum DeathReport {
 pub(super) struct PendingReports {
     pub deaths: Vec<(PlayerId, DeathReport)>,
     pub pickups: Vec<(PlayerId, Pickup)>,
+    /// What the game has passed to `collect()`, even for a player who is down. A job may count all the same.
+    pub asked_for: Vec<(Id, i64)>,
     pub touches: Vec<(PlayerId, Touch)>,
     /// Returns to safe ground, with their causes.
     pub recoveries: Vec<(PlayerId, Id)>,
@@ -105,6 +107,9 @@ impl Run {
 
     /// Reports a pickup.
     pub fn collect(&mut self, player: PlayerId, pickup: Pickup) {
+        if pickup.token.is_none() {
+            self.reports.asked_for.push((pickup.kind.clone(), pickup.amount));
+        }
         let known = |(_, queued): &(PlayerId, Pickup)| queued.token == pickup.token;
         let repeated = pickup.token.is_some() && self.reports.pickups.iter().any(known);
         if self.is_playing(player) && !repeated {

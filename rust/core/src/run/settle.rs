@@ -18,6 +18,7 @@ impl Run {
             return effects;
         }
         let delta = if delta.is_finite() { delta.max(0.0) } else { 0.0 };
+        self.reports.asked_for.clear();
         let was_teleporting = self.teleport.is_some();
         for life in &mut self.lives {
             life.contacts.advance();

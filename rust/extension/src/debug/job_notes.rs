@@ -52,7 +52,7 @@ impl JobNotes {
     }
 
     /// A miss for each job whose first half the checkpoint has, and whose second half it lacks.
-    pub fn misses(&self) -> Vec<VarDictionary> {
+    pub fn misses(&self, level: &Level) -> Vec<VarDictionary> {
         let mut misses = Vec::new();
         for LeftOut { label, reason } in &self.left_out {
             let fate = match reason {
@@ -68,7 +68,7 @@ impl JobNotes {
             misses.push(miss(label, &fate));
         }
         for (state, label) in &self.awaits {
-            if !state.lookup_validity() {
+            if level.run.services.waits.is_lost(*state) {
                 misses.push(miss(
                     label,
                     "nothing awaits that any more; use hold_checkpoints() around it",

@@ -48,7 +48,7 @@ impl RollbackCheck {
         jobs.leave_out(&settlement.left_out);
         if self.has_compared.get() && !settlement.left_out.is_empty() {
             let mut misses = self.misses.borrow().clone();
-            add_new(&mut misses, jobs.misses());
+            add_new(&mut misses, jobs.misses(level));
             send("misses", &varray![level.scene_file().as_str(), &misses]);
         }
     }
@@ -71,7 +71,7 @@ impl RollbackCheck {
         };
         let mut misses = Array::new();
         add_misses(&expected, &actual, &is_explained, &mut misses);
-        add_new(&mut misses, self.jobs.borrow().misses());
+        add_new(&mut misses, self.jobs.borrow().misses(level));
         self.has_compared.set(true);
         send("misses", &varray![scene.as_str(), &misses]);
         self.misses.replace(misses);

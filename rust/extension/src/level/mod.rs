@@ -355,7 +355,7 @@ impl Level {
         if let Some(observer) = self.observer() {
             observer.on_effects(self, &effects);
         }
-        if work::ends_life(&effects) {
+        if work::is_death(&effects, context) {
             self.work().note_death();
         }
         let moved = |effect: &Effect| if let Effect::Place(id) = effect { Some(*id) } else { None };

@@ -1,5 +1,6 @@
 //! A level's work in flight, at each of the moments that it matters.
 
+use crate::player::Context;
 use std::cell::Cell;
 
 use checkpoints_core::jobs::{JobId, Outcome, Pace, Step, Write};
@@ -274,12 +275,12 @@ impl Work<'_> {
     }
 }
 
-/// Whether the game orders a death, a respawn or another scene by these effects.
-pub(super) fn ends_life(effects: &[Effect]) -> bool {
-    effects.iter().any(|effect| {
-        matches!(
-            effect,
-            Effect::Died(..) | Effect::Forgiven(_) | Effect::RestoreWorld | Effect::Reload
-        )
+/// Whether these effects tell of a death. A respawn that the game has ordered is its way of dying, and
+/// one that comes by itself is the end of an earlier death.
+pub(super) fn is_death(effects: &[Effect], context: Context) -> bool {
+    effects.iter().any(|effect| match effect {
+        Effect::Died(..) | Effect::Forgiven(_) => true,
+        Effect::RestoreWorld | Effect::Reload => context == Context::Callback,
+        _ => false,
     })
 }

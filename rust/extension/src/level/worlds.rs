@@ -1,5 +1,6 @@
 //! Between a level's run and its tracked nodes: what is captured for the rules, and what they want set.
 
+use crate::tracking::jobs::first_frame_changes;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -398,7 +399,12 @@ impl Worlds {
             if phase == LoadPhase::Playing {
                 state.first_frame = None;
             }
+            let was_first_frame = state.tracked.level.phase() == LoadPhase::FirstFrame;
             state.tracked.level.set_phase(phase);
+            if was_first_frame && phase != LoadPhase::FirstFrame {
+                let changes = first_frame_changes(&state.tracked);
+                self.run.with_jobs(|jobs| jobs.add_to_start(changes));
+            }
             true
         };
         self.with(count_off) == Some(true)

@@ -76,6 +76,11 @@ impl World {
         self.adopter.sync(&mut self.registry);
     }
 
+    /// How far its level has come.
+    pub fn phase(&self) -> LoadPhase {
+        self.registry.paths.phase.get()
+    }
+
     /// Moves on to `phase`. What is still pending from the first frame when that ends is made as a
     /// spawn is.
     pub fn set_phase(&mut self, phase: LoadPhase) {

@@ -63,6 +63,8 @@ pub struct Finder {
     tries_left: u32,
     /// The awaits on signals that only play emits, by their states.
     awaiting_play: FxHashMap<InstanceId, (InstanceId, StringName)>,
+    /// Those that debug mode has asked about, until a step that is read resumes them.
+    watched: Vec<InstanceId>,
 }
 
 impl Finder {
@@ -72,6 +74,7 @@ impl Finder {
             objects: Err(if is_on { NoTimers::Unsupported } else { NoTimers::TurnedOff }),
             tries_left: if is_on { MAX_TRIES } else { 0 },
             awaiting_play: FxHashMap::default(),
+            watched: Vec::new(),
         };
         finder.try_to_start();
         finder
@@ -94,6 +97,7 @@ impl Finder {
     /// Each await on a signal of a node that only play emits: its state, that node and the signal.
     pub fn awaiting_play(&mut self) -> Vec<(InstanceId, Gd<Node>, StringName)> {
         self.forget_ended();
+        self.watched = self.awaiting_play.keys().copied().collect();
         let mut awaits = Vec::new();
         for (state, (source, signal)) in &self.awaiting_play {
             awaits.extend(
@@ -101,6 +105,21 @@ impl Finder {
             );
         }
         awaits
+    }
+
+    /// Those of the last [`Finder::awaiting_play`] that still wait.
+    pub fn still_awaiting(&self) -> Vec<InstanceId> {
+        self.watched.iter().copied().filter(|state| state.lookup_validity()).collect()
+    }
+
+    /// A step has run, before which these still waited. What it has resumed is part of its job.
+    pub fn note_resumed(&mut self, awaiting_before: &[InstanceId]) {
+        self.watched.retain(|state| state.lookup_validity() || !awaiting_before.contains(state));
+    }
+
+    /// Whether one of those awaits has ended outside any job.
+    pub fn is_lost(&self, state: InstanceId) -> bool {
+        self.watched.contains(&state) && !state.lookup_validity()
     }
 
     pub fn forget_ended(&mut self) {

@@ -54,6 +54,8 @@ struct OpenStep {
     runner: Runner,
     pace: Pace,
     is_read: bool,
+    /// The awaits on play's signals that it may resume.
+    awaiting: Vec<InstanceId>,
     /// Set to have the calls that it defers enclosed too.
     encloses_deferred: Option<Rc<Cell<bool>>>,
 }
@@ -262,6 +264,11 @@ impl Waits {
         self.with(|followed| followed.finder.awaiting_play()).unwrap_or_default()
     }
 
+    /// Whether one of those awaits has been resumed by play, or cancelled.
+    pub fn is_lost(&self, state: InstanceId) -> bool {
+        self.with(|followed| followed.finder.is_lost(state)) == Some(true)
+    }
+
     /// Why `SceneTreeTimer`s are not followed, if other waits are.
     pub fn why_no_timers(&self) -> Option<NoTimers> {
         self.with(|followed| followed.finder.why_no_timers())?
@@ -417,7 +424,18 @@ impl Waits {
             });
             begin.call_deferred(&[]);
         }
-        self.step.replace(Some(OpenStep { step, runner, pace, is_read, encloses_deferred }));
+        let mut awaiting = Vec::new();
+        if is_read {
+            awaiting = self.with(|followed| followed.finder.still_awaiting()).unwrap_or_default();
+        }
+        self.step.replace(Some(OpenStep {
+            step,
+            runner,
+            pace,
+            is_read,
+            awaiting,
+            encloses_deferred,
+        }));
     }
 
     fn begin_deferred(&self, job: JobId, is_frame: bool, is_wanted: bool) {
@@ -478,6 +496,7 @@ impl Waits {
                 }
             });
         }
+        self.with(|followed| followed.finder.note_resumed(&open.awaiting));
         open.step.ends_wait = ends_wait;
         self.announce_end(&open.step);
         // They take their first step in this very frame, unless the engine is at its tweens already.

@@ -1,0 +1,280 @@
+extends "res://support/work_suite.gd"
+## Work that must not count, must not be set back, or must not notice that it is followed.
+## A key is `Stash.k`, or the node A.
+
+const DEBUG = {"debug_mode": true, "debug_overlay": false}
+const LOOP = "\n@func other():\n\twhile true: await t(0.3)"
+
+
+func test_a_key_that_is_spent_after_the_checkpoint_returns():
+	await start("await t(0.3); Stash.k -= 1; queue_free()" + LOOP)
+	Stash.k = 1
+	node("B").other()
+	await light()
+	node("A").go()
+	await seconds(3)
+	await die()
+	eq([Stash.k, has("A")], [1, true])
+
+
+func test_old_work_that_builds_on_new_play_is_left_out_and_named():
+	var spends = "await t(0.8)\nif Stash.k > 0: Stash.k -= 1; queue_free()"
+	var reads = "await t(0.8)\nif v: queue_free()"
+	var polls = "while not v: await t(0.2)\nqueue_free()"
+	for body in [spends, reads, polls, "await t(0.8); Stash.a.append(1); queue_free()"]:
+		await start(body, "A", DEBUG)
+		node("A").go()
+		await light()
+		Stash.k += 1
+		Stash.a.append(2)
+		node("A").v = body != spends
+		await seconds(2)
+		await die()
+		eq([Stash.k, Stash.a, has("A")], [0, [], true], body)
+		check("play had changed" in "".join(named_work()), "it is not named: " + body)
+
+
+func test_a_late_reward_is_added_to_the_checkpoints_count():
+	await start("await t(0.8); Stash.n += 5; queue_free()")
+	node("A").go()
+	node("B").go()
+	await light()
+	Stash.n += 100
+	await seconds(2)
+	await die()
+	eq([Stash.n, has("A"), has("B")], [10, false, false])
+
+
+func test_a_hidden_key_that_is_revealed_and_taken_returns():
+	await start("hide(); await t(0.5); show()")
+	node("A").go()
+	await light()
+	await seconds(1)
+	node("A").queue_free()
+	await die()
+	check(node("A").visible, "it is hidden")
+
+
+func test_a_loop_is_left_out_and_runs_on():
+	var by_tween = "create_tween().set_loops().tween_callback(func(): Stash.n += 1).set_delay(0.5)"
+	for body in ["while true: await t(0.5); Stash.n += 1", by_tween]:
+		await start(body)
+		node("A").go()
+		await ticks(40)
+		await light()
+		await seconds(7)
+		await die()
+		eq(Stash.n, 1, body)
+		await seconds(2.1)
+		check(Stash.n >= 4, "it has stopped: " + body)
+
+
+func test_a_flag_that_an_old_loop_has_set_ends():
+	await start(
+		(
+			FLAG
+			+ "\n@func other():\n\twhile true:\n\t\tawait t(0.3)\n\t\tif Stash.k: Stash.k = 0; $'../A'.go()"
+		)
+	)
+	node("B").other()
+	await seconds(7)
+	Stash.k = 1
+	await ticks(25)
+	eq(node("A").v, true)
+	await light()
+	await seconds(2)
+	await die()
+	eq(node("A").v, false)
+
+
+func test_a_longer_job_only_ends_what_it_began():
+	for wait in ["t(10.0)", "create_tween().tween_interval(10.0).finished"]:
+		await start("v = true; await %s; v = false; w += 1" % wait, "Player")
+		p.go()
+		await light()
+		await seconds(11)
+		await die()
+		eq([p.v, p.w], [false, 0], wait)
+
+
+func test_the_levels_start_is_a_checkpoint(method):
+	for wait in ["t(0.8)", "get_tree().process_frame"]:
+		var body = "pass\n@func _ready(): v = true; await %s; v = false; Stash.n += 1" % wait
+		await start(body, "Player", {"respawn_method": method})
+		for _death in 2:
+			await seconds(1.5)
+			await die()
+		await seconds(1.5)
+		eq([p.v, Stash.n], [false, 1], wait)
+
+
+func test_an_effect_that_old_work_adds_and_removes_stays_away():
+	await start(
+		"await t(0.3); var x = load('res://fixtures/box.tscn').instantiate()\n$'../L'.add_child(x); await t(0.3); x.queue_free()"
+	)
+	node("A").go()
+	await light()
+	await seconds(2)
+	await die()
+	eq(node("L").get_child_count(), 0)
+
+
+func test_an_await_that_was_set_back_is_so_whenever_it_wakes():
+	await start("$P.play('x'); await $P.animation_finished; queue_free()")
+	await light()
+	node("A").go()
+	await die()
+	await seconds(8)
+	node("A/P").play(&"x")
+	await seconds(1)
+	check(has("A"), "it is gone")
+
+
+func test_five_seconds_are_game_seconds():
+	for case in [[0.25, 60], [1.0, 240], [1.0, 20]]:
+		await start(
+			"v = true; await get_tree().create_timer(4.0, false).timeout; v = false; w += 1"
+		)
+		Engine.time_scale = case[0]
+		Engine.physics_ticks_per_second = case[1]
+		node("A").go()
+		await light()
+		tree.paused = true
+		await ticks(400)
+		tree.paused = false
+		await ticks(4.5 / case[0] * case[1])
+		await die()
+		eq(node("A").w, 1, str(case))
+		Engine.time_scale = 1.0
+		Engine.physics_ticks_per_second = 60
+
+
+func test_an_old_bomb_does_not_leave_the_player_dead():
+	for ending in ["$'../Manager'.kill()", "$'../Manager'.kill.call_deferred()"]:
+		await start("await t(0.5); Stash.n = -1; " + ending)
+		node("A").go()
+		await light()
+		await seconds(2)
+		eq([Stash.n, count("player_died") > 0], [0, true], ending)
+
+
+func test_a_bomb_that_was_lit_after_the_checkpoint_does_not_kill_again():
+	await start("await t(1.0); $'../Manager'.kill()")
+	await light()
+	node("A").go()
+	await ticks(6)
+	await die()
+	await seconds(2)
+	eq(m.get_death_count(), 1)
+
+
+func test_the_games_own_death_sequence_is_not_set_back():
+	await start("await t(0.2); $'../Manager'.kill(); await t(0.6); w = 3")
+	await light()
+	node("A").go()
+	await seconds(2)
+	eq([node("A").w, m.get_death_count()], [3, 1])
+
+
+func test_what_is_cut_short_is_named():
+	var restarts = "v = true\nif x: x.kill()\nx = create_tween(); x.tween_interval(0.8); x.tween_callback(set.bind('v', false))\n@var x"
+	var cases = [
+		[restarts, func(): node("A").go(), die, "a tween of A: it was cancelled"],
+		["v = true; await Stash.s; v = false", Stash.s.emit, die, "an await on /root/Stash:s"],
+		[FLAG, func(): pass, reload, "an await on a timer: it was cancelled"],
+	]
+	for case in cases:
+		await start(case[0], "A", DEBUG)
+		node("A").go()
+		await light()
+		case[1].call()
+		await case[2].call()
+		await ticks(4)
+		check(case[3] in "".join(named_work()), "%s is not among %s" % [case[3], named_work()])
+
+
+func test_a_game_does_not_notice_being_followed():
+	await start(FLAG)
+	var calls = []
+	var handlers = [func(): calls.append(1), func(): calls.append(2), func(): calls.append(3)]
+	var timer = tree.create_timer(0.5)
+	timer.timeout.connect(handlers[0], CONNECT_REFERENCE_COUNTED)
+	timer.timeout.connect(handlers[0], CONNECT_REFERENCE_COUNTED)
+	timer.timeout.connect(handlers[1])
+	timer.timeout.connect(handlers[2], CONNECT_ONE_SHOT)
+	await light()
+	timer.timeout.disconnect(handlers[0])
+	timer.timeout.disconnect(handlers[1])
+	eq(handlers.map(timer.timeout.is_connected), [true, false, true])
+	await seconds(1)
+	eq([calls, handlers.map(timer.timeout.is_connected)], [[1, 3], [true, false, false]])
+
+
+func test_a_game_may_kill_every_tween_that_it_finds():
+	await start(
+		"v = true; var x = create_tween(); x.tween_interval(0.8); await x.finished; v = false"
+	)
+	for _time in 3:
+		for tween in tree.get_processed_tweens():
+			tween.kill()
+		await ticks()
+	node("A").go()
+	await light()
+	await seconds(2)
+	await die()
+	eq(node("A").v, false)
+
+
+func test_nothing_is_followed_in_a_level_that_tracks_nothing():
+	await play(level())
+	var timer = tree.create_timer(1.0)
+	timer.timeout.connect(p.hide)
+	await ticks(3)
+	eq([timer.timeout.get_connections().size(), tree.get_processed_tweens()], [1, []])
+
+
+func test_timers_are_found_among_many_new_and_dying_objects():
+	var random = RandomNumberGenerator.new()
+	random.seed = 5
+	await start("await t(0.2); await t(0.1); Stash.n += 1")
+	var litter = []
+	for _job in 60:
+		for _object in random.randi() % 40:
+			litter.append(RefCounted.new())
+		node("A").go()
+		await light(1 + _job % 2)
+		await ticks()
+		m.checkpoint_here()
+		litter = litter.slice(random.randi() % (litter.size() + 1))
+		await ticks(20)
+	await die()
+	eq(Stash.n, 60)
+
+
+func test_levels_may_load_on_other_threads_while_timers_are_awaited():
+	if not lacks("threads"):
+		await soak(3)
+
+
+## For longer, run the project with `-- suites/work_traps --as soak SECONDS`.
+func soak(duration):
+	await start("while true: await t(0.01); w += 1")
+	var root = Node2D.new()
+	for index in 300:
+		shaped(put(root, CheckpointPickup.new(), "Gem%d" % index))
+	var path = save_scene(root)
+	var load_level = func():
+		ResourceLoader.load(path, "", ResourceLoader.CACHE_MODE_IGNORE).instantiate().free()
+	node("A").go()
+	node("B").go()
+	var end = Time.get_ticks_msec() + int(duration) * 1000
+	var loads = 0
+	while Time.get_ticks_msec() < end:
+		var task = WorkerThreadPool.add_task(load_level)
+		while not WorkerThreadPool.is_task_completed(task):
+			m.checkpoint_here()
+			await ticks()
+		WorkerThreadPool.wait_for_task_completion(task)
+		loads += 1
+	check(loads > 1 and node("A").w > 0, "nothing was loaded, or nothing awaited")
+	print("%d loads, %d awaits" % [loads, node("A").w * 2])
