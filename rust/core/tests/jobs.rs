@@ -1,4 +1,5 @@
 //! Which jobs count at a checkpoint, and what they change there, over seeded play.
+#![cfg(test)]
 
 mod common;
 

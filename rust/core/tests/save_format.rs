@@ -164,6 +164,13 @@ fn the_version_2_fixture_opens_whole() -> Result<(), FormatError> {
 }
 
 #[test]
+fn the_version_3_fixture_is_written_as_it_was_read() -> Result<(), FormatError> {
+    let text = include_str!("../../../tests/saves/version_3.json");
+    assert_eq!(Save::decode(text.as_bytes())?.encode()?, text.trim_end());
+    Ok(())
+}
+
+#[test]
 fn nesting_is_allowed_up_to_the_limit() {
     let nested = |depth| {
         (0..depth).fold(Value::Nil, |inner, _| {

@@ -1,5 +1,6 @@
 extends "res://support/suite.gd"
-## Seeded scene files, written as the editor would. A rebuilt node must equal the engine's own instance.
+## Seeded scene files, written as the editor would. A rebuilt node must equal the engine's own
+## instance.
 
 const WITNESS = "res://fixtures/format/witness.gd"
 const HEAD = """[gd_scene format=3]
@@ -40,7 +41,9 @@ func test_a_child_under_a_part_that_was_renamed_since_is_rebuilt():
 		skip("node ids are new in Godot 4.6")
 		return
 	var head = "[gd_scene format=3]\n"
-	var inner = '[node name="E" type="Node2D" unique_id=11]\n[node name="Claw" type="Node2D" parent="." unique_id=12]\n'
+	var inner = """[node name="E" type="Node2D" unique_id=11]
+[node name="Claw" type="Node2D" parent="." unique_id=12]
+"""
 	var outer = """[ext_resource type="PackedScene" path="%s" id="1"]
 [node name="Things" type="Node2D" unique_id=1]
 [node name="E" parent="." unique_id=4 instance=ExtResource("1")]
@@ -81,7 +84,8 @@ func _describe(path):
 	return facts
 
 
-## Only the top nodes of the last scene are rebuilt, so no Local To Scene resource is shared among them.
+## Only the top nodes of the last scene are rebuilt, so no Local To Scene resource is shared
+## among them.
 func _write_scene(path, is_last):
 	var files = ""
 	for index in _scenes.size():

@@ -1,6 +1,6 @@
 extends "res://support/game_suite.gd"
-## Seeded walks in rooms that track everything. The items are Resources that an autoload, the player,
-## chests and enemies hand around, and some are files.
+## Seeded walks in rooms that track everything. The items are Resources that an autoload, the
+## player, chests and enemies hand around, and some are files.
 
 const EVERYTHING = {"scope": CheckpointTracker.SCOPE_EVERYTHING}
 const ITEM = "extends Resource\n@export var number = 0\n@export var uses = 0\n"

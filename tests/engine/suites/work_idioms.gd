@@ -19,7 +19,8 @@ const TIMERS = [
 	"v = true; await %s.finished; await t(0.4); v = false" % MOVE,
 ]
 const OTHERS = [
-	"v = true; var x = create_tween(); x.tween_property(self, 'position:y', 64.0, 0.8)\nx.tween_callback(set.bind('v', false))",
+	"""v = true; var x = create_tween(); x.tween_property(self, 'position:y', 64.0, 0.8)
+x.tween_callback(set.bind('v', false))""",
 	"v = true; create_tween().tween_callback(set.bind('v', false)).set_delay(0.8)",
 	"v = true; var x = create_tween(); x.tween_interval(0.8); await x.finished; v = false",
 	"v = true; $P.play('x'); await $P.animation_finished; Stash.n += 5; queue_free()",
@@ -29,9 +30,12 @@ const OTHERS = [
 const OF_PLAYER = [
 	FLAG,
 	"v = true\nfor i in 8: visible = not visible; await t(0.1)\nv = false",
-	"v = true; await x(); await x(); v = false\n@func x(): await t(0.2); await create_tween().tween_interval(0.2).finished; w += 1",
+	"""v = true; await x(); await x(); v = false
+@func x(): await t(0.2); await create_tween().tween_interval(0.2).finished; w += 1""",
 ]
-const FRAMES = "v = true\nfor i in 48: await Engine.get_main_loop().process_frame\nv = false; w += 1"
+const FRAMES = """v = true
+for i in 48: await Engine.get_main_loop().process_frame
+v = false; w += 1"""
 
 
 func test_work_that_runs_at_a_checkpoint_counts_and_later_work_is_set_back():

@@ -59,7 +59,8 @@ func test_settled_comes_when_the_work_ends_and_an_await_on_it_never_hangs():
 
 func test_a_checkpoint_in_a_hold_is_taken_at_the_last_release():
 	await start(
-		"$'../Manager'.hold_checkpoints(); v = true; await Stash.s\n$'../Manager'.release_checkpoints(); v = false"
+		"""$'../Manager'.hold_checkpoints(); v = true; await Stash.s
+$'../Manager'.release_checkpoints(); v = false"""
 	)
 	m.hold_checkpoints()
 	node("A").go()
@@ -134,7 +135,9 @@ func test_a_timer_whose_timeout_killed_returns_to_how_the_level_starts_it():
 
 
 func test_a_deadly_turret_fires_on_after_a_death_and_a_return():
-	var turret = "$T.one_shot = false; $T.start(0.5)\n@func _ready(): $T.timeout.connect(func(): w += 1)\n@func x(): get_tree().reload_current_scene()"
+	var turret = """$T.one_shot = false; $T.start(0.5)
+@func _ready(): $T.timeout.connect(func(): w += 1)
+@func x(): get_tree().reload_current_scene()"""
 	await start(turret)
 	node("A").go()
 	await light()

@@ -1,6 +1,6 @@
 extends "res://support/game_suite.gd"
-## For tests of work in flight. The nodes A and B, or the player, get a `go()` with the body under test.
-## No name in it means anything.
+## For tests of work in flight. The nodes A and B, or the player, get a `go()` with the body under
+## test. No name in it means anything.
 
 ## A test awaits this and no clock, so that it is not work in flight itself.
 signal ticked

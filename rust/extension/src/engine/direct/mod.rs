@@ -158,7 +158,7 @@ impl Direct<'_> {
     }
 
     /// Those of `signals` that may have a connection, which is quicker to ask than what they are.
-    pub fn connected<'a>(self, signals: &'a [StringName]) -> Vec<&'a StringName> {
+    pub fn connected(self, signals: &[StringName]) -> Vec<&StringName> {
         let Self(node) = self;
         static METHOD: Method = Method::new("Object", "has_connections", 2_619_796_661);
         if signals.is_empty() || !is_alive(node) {
