@@ -29,6 +29,26 @@ func test_timed_trap():
 	near(node("Sample/Timer").time_left, 5.0, 0.15)
 
 
+func test_flinch():
+	await _play_with("flinch", {}, func(sample): track(sample, {"all_script_variables": true}))
+	node("Sample").hurt()
+	torch(1).activate()
+	await seconds(2)
+	await die()
+	eq(node("Sample").invincible, false)
+
+
+func test_talker():
+	await _play_with("talker", {}, func(sample): track(sample, {"all_script_variables": true}))
+	node("Sample").talk()
+	await reach(1)
+	eq(m.has_checkpoint, false)
+	node("Sample").answered.emit()
+	await ticks(2)
+	await die()
+	eq([m.has_checkpoint, node("Sample").talking], [true, false])
+
+
 func test_boss_bar():
 	var add_boss = func(bar): track(thing(bar.get_parent(), "enemy", "Boss", 900))
 	await _play_with("boss_bar", {"boss_path": ^"../Boss"}, add_boss)

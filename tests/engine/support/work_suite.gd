@@ -50,7 +50,7 @@ func start(body, who = "A", settings = {}, change = func(_root): pass):
 		change.call(root)
 	var own = {"respawn_delay": 0.1, "blink_during_grace": false, "persistence": 0}
 	_files += 1
-	build_game("work_%d" % _files, settings.merged(own), set_up, 2)
+	build_game("work_%d_%d" % [OS.get_process_id(), _files], settings.merged(own), set_up, 2)
 	await enter()
 
 
