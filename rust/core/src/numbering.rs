@@ -46,3 +46,26 @@ pub fn claim_id(wanted: &str, taken: &mut BTreeSet<String>) -> String {
     }
     id
 }
+
+/// Where a new checkpoint at `place` goes in `route`: between the two neighbours that it lengthens the way
+/// least between, or at an end. `start` is where the player begins.
+pub fn index_in_route(start: Option<[f32; 2]>, route: &[[f32; 2]], place: [f32; 2]) -> usize {
+    let distance =
+        |[x, y]: [f32; 2], [other_x, other_y]: [f32; 2]| (x - other_x).hypot(y - other_y);
+    let Some(&last) = route.last() else { return 0 };
+    let (mut best, mut least) = (route.len(), distance(last, place));
+    let mut before = start;
+    for (index, &next) in route.iter().enumerate() {
+        let detour = match before {
+            Some(before) => {
+                distance(before, place) + distance(place, next) - distance(before, next)
+            }
+            None => distance(place, next),
+        };
+        if detour < least {
+            (best, least) = (index, detour);
+        }
+        before = Some(next);
+    }
+    best
+}

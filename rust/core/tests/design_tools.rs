@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use checkpoints_core::numbering::{Direction, claim_id, orders};
+use checkpoints_core::numbering::{Direction, claim_id, index_in_route, orders};
 use checkpoints_core::playtest::{GOOD_PACE, Pace, PlayClock, Playtest};
 
 #[test]
@@ -60,4 +60,14 @@ fn quick_deaths_in_a_row_are_a_loop_on_one_spot() {
     let playtest = Playtest::from_text(&playtest.to_text());
     assert_eq!(playtest.stretches().map(|row| row.pace(&GOOD_PACE)).next(), Some(Pace::DeathLoop));
     assert_eq!(playtest.spots(), [([0.0, 0.0], 3)]);
+}
+
+#[test]
+fn a_new_checkpoint_goes_where_it_lengthens_the_route_least() {
+    let route = [[100.0, 0.0], [300.0, 0.0], [300.0, -200.0]];
+    let places = [[50.0, 0.0], [200.0, 9.0], [310.0, -90.0], [300.0, -260.0]];
+    for start in [None, Some([0.0, 0.0])] {
+        assert_eq!(places.map(|place| index_in_route(start, &route, place)), [0, 1, 2, 3]);
+    }
+    assert_eq!(index_in_route(None, &[], [0.0, 0.0]), 0);
 }

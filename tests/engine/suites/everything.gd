@@ -62,6 +62,7 @@ func test_a_container_with_an_embedded_resource_or_a_callable_keeps_its_other_it
 func test_ignored_nodes_and_menus_are_left_alone():
 	var root = _full_level(0)
 	root.get_node("A").add_to_group("checkpoint_ignore", true)
+	root.get_node("Hud").process_mode = Node.PROCESS_MODE_ALWAYS
 	await play(root)
 	await reach(1)
 	node("A/Enemy").hp = 1
@@ -123,9 +124,10 @@ func test_the_check_names_what_no_tracker_covers(method):
 	eq(misses, ["A/Enemy:hp", "Player:steps", "/root/Score:points"])
 
 
-func test_the_check_names_progress_that_a_hud_keeps_and_listing_it_is_enough():
+func test_the_check_names_progress_that_an_open_menu_keeps_and_listing_it_is_enough():
 	for listed in [[], ["stats", "items"]]:
 		var root = _full_level(0, {"debug_mode": true})
+		root.get_node("Hud").process_mode = Node.PROCESS_MODE_ALWAYS
 		track(
 			put(root.get_node("Hud"), HOLDER.new(), "Bag"),
 			EVERYTHING.merged({"properties": listed})

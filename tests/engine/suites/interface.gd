@@ -32,7 +32,7 @@ func test_hearts_return_however_they_show_the_health(method):
 	eq([_shown_health(), m.get_rollback_misses()], [shown, []])
 
 
-func test_the_check_names_icons_and_bars_that_do_not_return():
+func test_icons_return_and_the_check_names_a_bar_that_does_not():
 	var root = _level(0)
 	put(put(root.get_node("Hud"), HBoxContainer.new(), "Row"), TextureRect.new(), "Heart")
 	put(root.get_node("Hud"), Sprite2D.new(), "Key")
@@ -45,7 +45,8 @@ func test_the_check_names_icons_and_bars_that_do_not_return():
 	node("Hud/Fade").hide()
 	await die()
 	var misses = m.get_rollback_misses().map(func(miss): return [str(miss.path), miss.property])
-	eq(misses, [["Hud/Bar", "size"], ["Hud/Key", "visible"], ["Hud/Row/Heart", "exists"]])
+	eq(misses, [["Hud/Bar", "size"]])
+	eq([node("Hud/Key").visible, node("Hud/Row").get_child_count()], [true, 1])
 
 
 func test_a_fade_that_the_level_animates_plays_to_its_end(method):

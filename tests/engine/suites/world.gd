@@ -1,306 +1,235 @@
-extends "res://support/suite.gd"
+extends "res://support/world_suite.gd"
+## Connections, statics, the engine's resources, cameras, sound and rays.
 
-const COINS = {"pickup_kind": &"pickup"}
-
-
-func test_banked_coins_stay_gone_and_loose_ones_return(method):
-	for own in [true, false]:
-		var root = tracked_level(method, COINS if own else {})
-		for number in 5:
-			if own:
-				thing(
-					root.get_node("Things"), "coin", "Coin%d" % number, 50 * number, {"linger": 0.1}
-				)
-			else:
-				var place = {"position": Vector2(50 * number, 100)}
-				shaped(
-					put(root.get_node("Things"), CheckpointPickup.new(), "Coin%d" % number, place)
-				)
-		thing(root.get_node("Things"), "enemy", "Enemy", 900)
-		await play(root)
-		for number in 3:
-			await visit(node("Things/Coin%d" % number))
-		node("Things/Enemy").defeat()
-		await ticks(3)
-		await reach(1)
-		for _time in 3:
-			for number in [3, 4]:
-				await visit(node("Things/Coin%d" % number))
-			eq(counts(), [3, 2])
-			await die()
-			eq([counts(), names()], [[3, 0], ["Coin3", "Coin4"]])
+const WAKER = """extends Node2D
+signal s
+var n = 0
+func a(): n += 1
+func b(amount, node): n += amount * int(node == self)
+func _ready(): s.connect(a)
+"""
 
 
-func test_a_slow_coin_banked_before_it_frees_itself_stays_gone(method):
-	for wait in [3.0, 0.0]:
-		await _play_coin(method)
-		await visit(node("Things/Coin"))
-		await reach(1)
-		await seconds(wait)
+func test_connections_return_after_deaths_rebuilds_doors_and_loads(method):
+	await _start({"One": WAKER, "Two": WAKER}, {"respawn_method": method})
+	inside("One").s.connect(inside("Two").b.bind(10, inside("Two")))
+	inside("One").s.disconnect(inside("One").a)
+	await reach(1)
+	var undo = func():
+		inside("One").s.disconnect(inside("Two").b)
+		inside("One").s.connect(inside("Two").a)
 		await die()
-		eq([names(), counts()], [[], [1, 0]])
-
-
-func test_a_slow_coin_comes_back_whole_and_stays(method):
-	await _play_coin(method)
-	await reach(1)
-	await visit(node("Things/Coin"))
-	await die()
-	await seconds(4)
-	eq([names(), counts()], [["Coin"], [0, 0]])
-	eq([node("Things/Coin/Look").visible, node("Things/Coin/Shape").disabled], [true, false])
-	await visit(node("Things/Coin"))
-	eq(counts(), [0, 1])
-
-
-func test_a_coin_under_the_dead_player_is_not_collected_from_afar(method):
-	await _play_coin(method)
-	await reach(1)
-	p.position = node("Things/Coin").position
-	await ticks(5)
-	await die()
-	await seconds(1)
-	eq([node("Things/Coin/Look").visible, counts(), Score.points], [true, [0, 0], 1])
-
-
-func test_a_coin_touched_on_the_tick_of_a_death_returns(method):
-	await _play_coin(method)
-	p.position = node("Things/Coin").position
-	await ticks(2)
-	await die()
-	await seconds(3)
-	eq([node("Things/Coin/Look").visible, counts()], [true, [0, 0]])
-
-
-func test_a_rebuilt_coin_is_as_the_level_made_it(method):
-	var root = tracked_level(method, COINS)
-	root.set_script(load("res://fixtures/level.gd"))
-	var marker = put(root, Marker2D.new(), "Marker", {"unique_name_in_owner": true})
-	var own = {"value": 25, "linger": 0.0, "partner": marker, "unique_name_in_owner": true}
-	var coin = thing(root.get_node("Things"), "coin", "Coin", 0, own)
-	coin.add_to_group("shiny", true)
-	coin.picked.connect(root.note, CONNECT_PERSIST)
-	put(coin, Label.new(), "Price", {"text": "25"})
-	thing(root.get_node("Things"), "box", "Later")
-	await play(root)
-	for _time in 2:
-		await visit(node("Things/Coin"))
-		eq(tree.current_scene.heard.pop_back(), 25)
+	var free = func():
+		inside("One").free()
+		inside("Two").free()
 		await die()
-		coin = node("%Coin")
-		eq([coin.value, coin.found_marker, coin.partner], [25, node("Marker"), node("Marker")])
-		eq([coin.owner, coin.is_in_group("shiny"), coin.get_index()], [tree.current_scene, true, 1])
-		eq([coin.get_node("Price").text, tree.current_scene.heard], ["25", []])
+	for step in [undo, free, _there_and_back, _continue, undo]:
+		await step.call()
+		inside("Two").n = 0
+		inside("One").s.emit()
+		eq([inside("One").n, inside("Two").n], [0, 10])
 
 
-func test_a_dying_enemy_comes_back_alive_and_whole(method):
-	for rebuild in [true, false]:
-		var root = tracked_level(method, {"rebuild": rebuild})
-		thing(root.get_node("Things"), "enemy", "Enemy", 300)
-		await play(root)
-		await reach(1)
-		node("Things/Enemy").defeat(2.0)
+func test_what_a_node_connects_late_by_itself_is_neither_broken_nor_doubled(method):
+	var late = WAKER.replace("s.connect(a)", "(func(): s.connect(a)).call_deferred()")
+	await _start({"One": late}, {"respawn_method": method})
+	for step in [die, reach.bind(1), die, _continue]:
+		await step.call()
+		await ticks(4)
+		eq(inside("One").s.get_connections().size(), 1)
+
+
+func test_a_one_shot_connection_is_armed_again():
+	await _start({"One": WAKER.replace("s.connect(a)", "s.connect(a, CONNECT_ONE_SHOT)")})
+	await reach(1)
+	for _life in 2:
+		inside("One").s.emit()
+		inside("One").s.emit()
+		eq(inside("One").n, 1)
 		await die()
-		await seconds(2)
-		eq([node("Things/Enemy").qb, node("Things/Enemy").has_node("Hitbox")], [false, true])
 
 
-func test_earlier_spawns_return_and_later_ones_go(method):
-	await play(tracked_level(method, {"properties": ["hp"]}))
-	for number in 2:
-		var own = {"speed": 5.0, "velocity": Vector2(7, 0)}
-		thing(node("Things"), "enemy", "Early%d" % number, 300 + 50 * number, own).hp = 9
+func test_a_save_cannot_connect_a_method_of_the_engine():
+	await _start({"One": WAKER})
+	inside("One").s.connect(inside("One").b.bind(1, null))
 	await reach(1)
-	for _time in 2:
-		node("Things/Early0").free()
-		node("Things/Early1").position = AWAY * 2
-		thing(node("Things"), "enemy", "Late", 500)
+	await open(TITLE)
+	var text = FileAccess.get_file_as_string(file())
+	check('"b"' in text, "the connection was not saved")
+	write(file(), text.replace('"b"', '"set"'))
+	await _continue()
+	eq(inside("One").s.get_connections().size(), 1)
+
+
+func test_statics_belong_to_the_game(method):
+	var text = "extends Node2D\nstatic var x = 1\n# %d %d" % [method, OS.get_process_id()]
+	await _start({"One": text}, {"respawn_method": method})
+	inside("One").x = 2
+	await die()
+	eq(inside("One").x, 1)
+	inside("One").x = 3
+	await go("East")
+	inside("One").x = 4
+	await go("West")
+	eq(inside("One").x, 4)
+	await reach(1)
+	inside("One").x = 5
+	await die()
+	eq(inside("One").x, 4)
+	await relaunch("has_static", [slot, 4])
+	await open(TITLE)
+	CheckpointManager.new_game(rooms[0], slot)
+	await ticks(6)
+	eq(inside("One").x, 1)
+
+
+func has_static(name, value):
+	CheckpointManager.continue_game(name)
+	await ticks(8)
+	eq(inside("One").x, int(value))
+
+
+func test_the_engines_resources_return(method):
+	await _start({}, {"respawn_method": method}, _add_ice)
+	for wanted in [[Vector2(32, 32), 1.0, 0.5], [Vector2(8, 9), 0.25, 0.75]]:
+		_set_ice(wanted)
+		await reach(1 if wanted[1] == 1.0 else 2)
+		_set_ice([Vector2(70, 1), 0.0, 2.0])
 		await die()
-		eq(names(), ["Early0", "Early1"])
-		for number in 2:
-			var early = node("Things/Early%d" % number)
-			eq([early.position, early.velocity], [Vector2(300 + 50 * number, 100), Vector2(7, 0)])
-			eq([early.hp, early.speed], [9, 5.0])
-
-
-func test_defaults_and_nested_values_are_copies(method):
-	var root = tracked_level(method, {"properties": ["open", "loot"]})
-	thing(root.get_node("Things"), "box", "Door")
-	thing(root.get_node("Things"), "enemy", "Chest", 300)
-	await play(root)
-	var quest = {"steps": {"done": [1]}}
-	m.set_flag("quest", quest)
-	await reach(1)
-	for _time in 2:
-		node("Things/Door").open = true
-		node("Things/Chest").loot.gems.append(2)
-		quest.steps.done.append(2)
-		m.get_flag("quest").steps.done.append(3)
-		m.set_flag("quest", quest)
-		m.set_flag("late", 1)
-		m.set_flag("best", 2, true)
-		await die()
-		eq([node("Things/Door").open, node("Things/Chest").loot], [false, {"gems": [1]}])
-		eq(m.get_flag("quest"), {"steps": {"done": [1]}})
-		eq([m.get_flag("late", "unset"), m.get_flag("best")], ["unset", 2])
-
-
-func test_score_returns_to_the_checkpoint_and_health_to_the_start(method):
-	var root = level({"respawn_method": method})
-	track(root, {"target": ^"/root/Score", "properties": ["points"]})
-	track(put(root, CanvasLayer.new(), "Hud"), {"properties": ["Label:text"]})
-	put(root.get_node("Hud"), Label.new(), "Label")
-	track(root.get_node("Player"), {"properties": ["health"], "restore_to": 1})
-	await play(root)
-	for step in [[10, 2], [25, 1]]:
-		Score.points = step[0]
-		node("Hud/Label").text = str(step[0])
-		p.health = step[1]
-		await reach(1)
+		eq(_ice(), wanted)
+	_set_ice([Vector2(70, 1), 0.0, 2.0])
 	await die()
-	eq([Score.points, node("Hud/Label").text, p.health, p.position], [10, "10", 3, Vector2(200, 0)])
+	await _continue()
+	eq(_ice(), [Vector2(8, 9), 0.25, 0.75])
 
 
-func test_exactly_the_loose_scene_tiles_return(method):
-	var root = level({"respawn_method": method})
-	var source = TileSetScenesCollectionSource.new()
-	var tile = source.create_scene_tile(load("res://fixtures/coin.tscn"))
-	var layer = put(root, TileMapLayer.new(), "Things", {"tile_set": TileSet.new()})
-	layer.tile_set.add_source(source, 0)
-	for x in [0, 4, 8, 12]:
-		layer.set_cell(Vector2i(x, 6), 0, Vector2i.ZERO, tile)
-	track(layer, COINS.merged({"scope": 1}))
-	await play(root)
-	await visit(_tiles()[0])
-	await reach(1)
-	for wait in [0.0, 3.0, 0.0]:
-		await visit(_tiles()[4])
-		await visit(_tiles()[12])
-		eq(counts(), [1, 2])
-		await seconds(wait)
-		await die()
-		eq([_tiles().size(), _tiles().has_all([4, 8, 12]), names().size()], [3, true, 3])
-	m.reset_checkpoint()
-	await die()
-	eq([_tiles().size(), names().size()], [4, 4])
-
-
-func test_the_games_own_reload_gives_the_same_world():
-	var root = tracked_level(0, {"properties": ["value"]})
-	for name in ["Gone", "Moved"]:
-		thing(root.get_node("Things"), "box", name)
-	await play(root)
-	node("Things/Gone").queue_free()
-	put(null, node("Things/Moved"), "", {"value": 4, "scale": Vector2(-1, 1), "visible": false})
-	put(node("Things"), Sprite2D.new(), "InCode", {"flip_h": true})
-	await reach(1)
-	await reload()
-	var moved = node("Things/Moved")
-	eq([names(), node("Things/InCode").flip_h], [["InCode", "Moved"], true])
-	eq([moved.value, moved.scale, moved.rotation, moved.visible], [4, Vector2(-1, 1), 0.0, false])
-
-
-func test_what_a_handler_awards_is_part_of_the_checkpoint(method):
-	var root = level({"respawn_method": method})
-	track(root, {"target": ^"/root/Score", "all_script_variables": true})
-	shaped(put(root, CheckpointPickup.new(), "Coin", {"position": Vector2(200, 0), "amount": 3}))
-	await play(root)
-	node("Coin").collected.connect(func(): Score.points += 1)
-	m.checkpoint_reached.connect(func(_place): Score.points += 100)
-	await reach(1)
-	await die()
-	eq([Score.points, counts(), node("Coin")], [101, [3, 0], null])
-
-
-func test_restore_to_level_start_resets_enemies_and_keeps_coins_banked(method):
-	var root = tracked_level(method, COINS.merged({"restore_to": 1, "properties": ["hp"]}))
-	thing(root.get_node("Things"), "enemy", "Dead", 300)
-	thing(root.get_node("Things"), "enemy", "Hurt", 400)
-	thing(root.get_node("Things"), "coin", "Coin")
-	await play(root)
-	node("Things/Dead").free()
-	node("Things/Hurt").hp = 1
-	thing(node("Things"), "enemy", "Summoned", 500)
-	await visit(node("Things/Coin"))
-	await reach(1)
-	await die()
-	eq([names(), node("Things/Hurt").hp, counts()], [["Dead", "Hurt"], 3, [1, 0]])
-
-
-func test_bodies_get_their_place_and_motion_back(method):
-	var root = tracked_level(method)
-	var drifting = {"gravity_scale": 0.0, "linear_damp_mode": 1, "angular_damp_mode": 1}
-	shaped(
+func test_a_cameras_limits_return_and_stay_in_their_room(method):
+	var limits = [1000, 2000, 3000]
+	var add_camera = func(root):
 		put(
-			root.get_node("Things"),
-			RigidBody2D.new(),
-			"Ball",
-			drifting.merged({"position": AWAY * 2})
+			root.get_node("Player"),
+			Camera2D.new(),
+			"Eye",
+			{"limit_right": limits.pop_front(), "process_callback": 0}
 		)
-	)
-	shaped(
-		put(root.get_node("Things"), AnimatableBody2D.new(), "Lift", {"position": Vector2(0, 300)})
-	)
-	await play(root)
-	put(null, node("Things/Ball"), "", {"linear_velocity": Vector2(60, 0), "angular_velocity": 1.0})
-	node("Things/Lift").position.x = 50
-	await ticks(10)
-	var place = node("Things/Ball").position
-	torch(1).activate()
-	node("Things/Ball").linear_velocity = Vector2(0, -500)
-	node("Things/Lift").position.x = 900
-	await die()
-	near(node("Things/Ball").position, place + Vector2(4, 0), 3.0)
-	eq(
-		[node("Things/Ball").linear_velocity, node("Things/Lift").position.x],
-		[Vector2(60, 0), 50.0]
-	)
-
-
-func test_a_checkpoint_on_a_tracked_platform_is_used_where_it_returns_to():
-	var root = tracked_level(0)
-	root.get_node("Torch1").reparent(thing(root.get_node("Things"), "box", "Raft"), false)
-	await play(root)
+	await _start({}, {"respawn_method": method}, add_camera)
+	p.get_node("Eye").zoom = Vector2(2, 2)
 	await reach(1)
-	node("Things/Raft").position.x = 5000
+	put(null, p.get_node("Eye"), "", {"limit_right": 5, "zoom": Vector2(3, 3)})
 	await die()
-	eq(p.position, Vector2(200, 100))
-
-
-func test_hooks_keep_what_no_property_can(method):
-	var root = tracked_level(method)
-	put(root.get_node("Things"), load("res://fixtures/hooked.gd").new(), "Safe")
-	await play(root)
-	node("Things/Safe").secret = 5
+	eq([p.get_node("Eye").limit_right, p.get_node("Eye").zoom], [1000, Vector2(2, 2)])
+	await go("East")
+	eq(p.get_node("Eye").limit_right, 2000)
+	await die()
+	eq([room_number(), p.get_node("Eye").limit_right], [0, 1000])
+	await go("East")
 	await reach(1)
-	node("Things/Safe").free()
 	await die()
-	eq(node("Things/Safe").secret, 5)
+	eq([room_number(), p.get_node("Eye").limit_right], [1, 2000])
 
 
-func test_an_unchanged_value_is_not_written():
-	var root = level()
-	track(root, {"target": ^"/root/Score", "properties": ["points"]})
-	await play(root)
+func test_a_loop_returns_and_one_that_plays_on_is_not_touched():
+	await _start({}, {}, func(root): put(root, AudioStreamPlayer.new(), "One"))
+	var player = inside("One")
+	put(null, player, "", {"stream": loop("a"), "playing": true})
+	await die()
+	eq(player.playing, false)
+	player.play()
 	await reach(1)
-	var writes = []
-	var note = func(): writes.append(Score.points)
-	Score.changed.connect(note)
+	var playback = player.get_stream_playback().get_instance_id()
+	player.volume_db = -3.0
 	await die()
-	Score.changed.disconnect(note)
-	eq(writes, [])
+	eq([player.get_stream_playback().get_instance_id(), player.volume_db], [playback, -3.0])
+	put(null, player, "", {"stream": loop("b"), "playing": true})
+	await die()
+	eq([player.stream, player.playing], [loop("a"), true])
+	put(null, player, "", {"volume_db": -80.0, "playing": false})
+	await die()
+	eq([player.playing, player.volume_db], [true, 0.0])
 
 
-func _play_coin(method):
-	var root = tracked_level(method, COINS)
-	thing(root.get_node("Things"), "coin", "Coin")
-	await play(root)
+func test_a_sound_that_is_added_in_play_plays_on():
+	await _start()
+	await reach(1)
+	put(put(room(), AudioStreamPlayer.new(), "One"), Timer.new(), "Two")
+	await die()
+	check(has("One/Two"), "it was freed")
 
 
-## The coins on the tile map, by their cell's x.
-func _tiles():
-	var found = {}
-	for coin in node("Things").get_children():
-		if coin is Area2D:
-			found[node("Things").local_to_map(coin.position).x] = coin
-	return found
+func test_a_3d_node_returns(method):
+	var add = func(root): put(put(root, Node3D.new(), "One"), code(HOLDER).new(), "Two")
+	await _start({}, {"respawn_method": method}, add)
+	inside("One").position.z = 3.0
+	await reach(1)
+	inside("One/Two").x = 1
+	inside("One").position.z = 9.0
+	await die()
+	eq([inside("One").position.z, inside("One/Two").x], [3.0, null])
+	inside("One").free()
+	await die()
+	eq(inside("One").position.z, 3.0)
+
+
+func test_a_ray_has_looked_again_when_the_player_is_back():
+	var add = func(root):
+		add_floor(root, Vector2(0, 500))
+		put(root, RayCast2D.new(), "One", {"position": Vector2(0, 490)})
+	await _start({}, {}, add)
+	await reach(1)
+	inside("One").position.x = 100
+	var hits = []
+	m.player_respawned.connect(func(_place): hits.append(inside("One").get_collision_point().x))
+	await die()
+	eq(hits, [0.0])
+
+
+func test_a_pickup_that_is_never_set_back_keeps_its_count(method):
+	var keep = func(root): track(root.get_node("Gem0"), {"restore_to": 3})
+	await _start({}, {"respawn_method": method}, keep)
+	await visit(inside("Gem0"))
+	await visit(inside("Gem1"))
+	for step in [die, _continue]:
+		await step.call()
+		eq([has("Gem0"), has("Gem1"), counts()], [false, true, [1, 0]])
+
+
+func test_a_main_scenes_tracker_leaves_the_rooms_to_themselves():
+	var main = load(under_main_scene("swapped", {}, false)).instantiate()
+	track(main, EVERYTHING)
+	CheckpointManager.new_game(save_scene(main), slot)
+	await ticks(8)
+	var parts = room().get_child_count()
+	await reach(1)
+	await go("East")
+	await go("East")
+	await die()
+	inside("East").rotation = 1.0
+	await die()
+	eq(inside("East").rotation, 0.0)
+	var scenes = tree.current_scene.get_children().filter(func(child): return child.scene_file_path)
+	eq([room_number(), scenes.size(), room().get_child_count()], [0, 1, parts])
+
+
+func _there_and_back():
+	await go("East")
+	await go("West")
+
+
+func _add_ice(root):
+	var shader = put(null, Shader.new(), "", {"code": "shader_type canvas_item; uniform float x;"})
+	var material = put(null, ShaderMaterial.new(), "", {"shader": shader})
+	material.set_shader_parameter("x", 0.5)
+	var settings = {"physics_material_override": PhysicsMaterial.new(), "material": material}
+	shaped(put(root, StaticBody2D.new(), "Ice", settings.merged({"position": Vector2(0, 900)})))
+
+
+func _ice():
+	var ice = inside("Ice")
+	var friction = ice.physics_material_override.friction
+	return [inside("Ice/Shape").shape.size, friction, ice.material.get_shader_parameter("x")]
+
+
+func _set_ice(values):
+	inside("Ice/Shape").shape.size = values[0]
+	inside("Ice").physics_material_override.friction = values[1]
+	inside("Ice").material.set_shader_parameter("x", values[2])

@@ -146,13 +146,17 @@ impl Progress {
         *count = count.saturating_add(amount);
     }
 
+    pub(crate) fn add_banked(&mut self, kind: Id, amount: i64) {
+        let count = self.banked.entry(kind).or_default();
+        *count = count.saturating_add(amount);
+    }
+
     /// Adds a job that counts to the last commit, which was made in the room with the index `room`.
     pub(crate) fn add_to_commit(&mut self, room: usize, outcome: &Outcome) {
         self.worlds.add_to_commit(room, outcome);
         self.add_flags_to_commit(outcome);
         for (kind, amount) in &outcome.pickups {
-            let banked = self.banked.entry(kind.clone()).or_default();
-            *banked = banked.saturating_add(*amount);
+            self.add_banked(kind.clone(), *amount);
         }
     }
 

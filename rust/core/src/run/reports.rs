@@ -33,6 +33,8 @@ pub struct Pickup {
     pub amount: i64,
     /// The thing in the world, if any. Two reports of it on one tick count once.
     pub token: Option<u64>,
+    /// Whether the thing stays gone after a death. Then its count does too, so it is banked at once.
+    pub is_kept: bool,
 }
 
 impl Pickup {

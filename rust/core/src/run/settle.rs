@@ -113,9 +113,13 @@ impl Run {
     /// Counts the queued pickups of players who are not about to die, and returns their kinds.
     pub(super) fn settle_pickups(&mut self, effects: &mut Vec<Effect>) -> BTreeSet<Id> {
         let mut kinds = BTreeSet::new();
-        for (player, Pickup { kind, amount, token }) in take(&mut self.reports.pickups) {
+        for (player, Pickup { kind, amount, token, is_kept }) in take(&mut self.reports.pickups) {
             if self.reports.death(player).is_none() {
-                self.progress.add_loose(kind.clone(), amount);
+                if is_kept {
+                    self.progress.add_banked(kind.clone(), amount);
+                } else {
+                    self.progress.add_loose(kind.clone(), amount);
+                }
                 self.debug_touched |= self.rules.debug;
                 kinds.insert(kind);
                 effects.extend(token.map(Effect::Collected));

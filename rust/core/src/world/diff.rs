@@ -1,6 +1,6 @@
 //! From the tracked nodes and a snapshot, to what must be freed, rebuilt or moved.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Moment, NodeFacts, NodeId, NodeState, NodeStatus, Origin, Presence, Snapshot};
 
@@ -57,6 +57,7 @@ pub struct RestoreTarget<'a> {
     /// What is not tracked yet: a node of a late section, or a part of a spawn that is to be made.
     unmatched: HashMap<&'a NodeId, Wanted<'a>>,
     extent: Extent,
+    left_out: HashSet<usize>,
 }
 
 /// The operations that give `nodes` the structure of `target`, parents first.
@@ -131,7 +132,12 @@ impl<'a> RestoreTarget<'a> {
         extent: Extent,
         mut locate: impl FnMut(&NodeId, Wanted) -> Option<usize>,
     ) -> Self {
-        let mut target = Self { by_index: Vec::new(), unmatched: HashMap::new(), extent };
+        let mut target = Self {
+            by_index: Vec::new(),
+            unmatched: HashMap::new(),
+            extent,
+            left_out: HashSet::new(),
+        };
         let states = snapshot.nodes.iter().map(|state| (&state.id, Wanted::As(state)));
         for (id, wanted) in states.chain(snapshot.gone.iter().map(|id| (id, Wanted::Gone))) {
             match locate(id, wanted) {
@@ -150,10 +156,17 @@ impl<'a> RestoreTarget<'a> {
         }
     }
 
+    /// Has the node at `index` left as it is.
+    pub fn leave_out(&mut self, index: usize) {
+        self.left_out.insert(index);
+    }
+
     /// What is wanted of a node, or none if it is to be left as it is.
     #[inline]
     pub fn of(&self, index: usize, id: &NodeId) -> Option<Wanted<'a>> {
-        if self.extent == Extent::WithoutPlayers && id.is_in_player() {
+        if (self.extent == Extent::WithoutPlayers && id.is_in_player())
+            || self.left_out.contains(&index)
+        {
             return None;
         }
         let wanted = match self.by_index.get(index) {

@@ -1,6 +1,7 @@
 //! The tracked world: how its nodes are named, what a snapshot holds, and what a rollback does.
 
 mod cells;
+mod connections;
 mod diff;
 
 mod layers;
@@ -11,6 +12,7 @@ mod sections;
 mod snapshot;
 
 pub use cells::{CellChange, PaintedTile, changed_cells};
+pub use connections::{Connection, ConnectionChanges, Connections, KnownConnections};
 pub use diff::{Extent, History, Operation, RestoreTarget, Wanted, diff};
 pub use layers::{Layers, WorldState};
 pub use node::{Moment, NodeFacts, NodeStatus, Origin, Presence, Recorded};

@@ -32,7 +32,7 @@ pub fn torch(order: i64) -> Touch {
 }
 
 pub fn coins(amount: i64) -> Pickup {
-    Pickup { kind: Pickup::DEFAULT_KIND.into(), amount, token: None }
+    Pickup { kind: Pickup::DEFAULT_KIND.into(), amount, token: None, is_kept: false }
 }
 
 pub fn reach(run: &mut Run, order: i64) -> Vec<Effect> {

@@ -1,5 +1,8 @@
 //! Telling a physics callback from the rest of a physics frame.
 
+use super::cast;
+use godot::classes::{RayCast2D, ShapeCast2D};
+use godot::prelude::*;
 use std::cell::Cell;
 
 use godot::classes::Engine;
@@ -27,4 +30,18 @@ impl PhysicsFrames {
 
 fn difference() -> Option<i64> {
     Some(Engine::singleton().get_physics_frames().cast_signed() - tree::get()?.get_frame())
+}
+
+/// Makes a `RayCast2D` or a `ShapeCast2D` that is at work look again now.
+pub fn refresh_cast(node: &Gd<Node>) {
+    if !node.is_inside_tree() || !node.get("enabled").booleanize() {
+        return;
+    }
+    if let Some(mut ray) = cast::<RayCast2D>(node) {
+        ray.force_raycast_update();
+    } else if let Some(mut shape_cast) = cast::<ShapeCast2D>(node)
+        && shape_cast.get_shape().is_some()
+    {
+        shape_cast.force_shapecast_update();
+    }
 }

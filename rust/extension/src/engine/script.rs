@@ -16,7 +16,19 @@ pub fn script_variables(node: &Object) -> Vec<StringName> {
     named_with(&declared.unwrap_or_default(), PropertyUsageFlags::SCRIPT_VARIABLE)
 }
 
-/// Those of them that are typed as an enum.
+/// The static variables that `script` itself declares, and that hold values of their own.
+pub fn static_variables(script: &Gd<Script>) -> Vec<StringName> {
+    // A script lists them as its own properties, with those of its base scripts.
+    let listed = |script: &Gd<Script>| {
+        named_with(&script.get_property_list(), PropertyUsageFlags::SCRIPT_VARIABLE)
+    };
+    let inherited = script.get_base_script().as_ref().map(listed).unwrap_or_default();
+    let mut variables = listed(script);
+    variables.retain(|name| !inherited.contains(name) && !is_derived(script, name));
+    variables
+}
+
+/// The node's variables that are typed as an enum.
 pub fn enum_variables(node: &Object) -> Vec<StringName> {
     let declared = script_of(node).map(|script| script.get_script_property_list());
     named_with(&declared.unwrap_or_default(), PropertyUsageFlags::CLASS_IS_ENUM)

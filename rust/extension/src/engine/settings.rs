@@ -1,10 +1,24 @@
 //! This extension's project settings.
 
+use godot::builtin::AnyArray;
 use godot::classes::ProjectSettings;
 use godot::prelude::*;
+use godot::register::info::PropertyHint;
 
 /// Whether `SceneTreeTimer`s are looked for.
 pub const FIND_TIMERS: Switch = Switch { name: "checkpoints/rollback/find_timers", default: true };
+/// For each manager that is left at its default.
+pub const PROGRESS_SCOPE: Choice =
+    Choice { name: "checkpoints/game/progress_scope", options: "Level,Game" };
+/// The same.
+pub const PERSISTENCE: Choice =
+    Choice { name: "checkpoints/game/persistence", options: "Memory Only,Persisted" };
+/// The autoloads that are tracked as by Everything.
+pub const TRACKED_AUTOLOADS: List = List { name: "checkpoints/autoloads/tracked" };
+/// Each is `Name` or `Name:variable`, and is never set back.
+pub const KEPT_AUTOLOADS: List = List { name: "checkpoints/autoloads/kept_on_death" };
+/// Only Set Up reads this, so as not to suggest them again.
+pub const UNTRACKED_AUTOLOADS: List = List { name: "checkpoints/autoloads/not_tracked" };
 
 /// A setting that is on or off.
 pub struct Switch {
@@ -12,28 +26,95 @@ pub struct Switch {
     default: bool,
 }
 
+/// A setting that is one of a few numbers, and 0 by default.
+pub struct Choice {
+    pub name: &'static str,
+    options: &'static str,
+}
+
+/// A setting that is a list of names.
+pub struct List {
+    pub name: &'static str,
+}
+
 impl Switch {
-    /// Its value, with any override for this platform.
     pub fn get(&self) -> bool {
-        let settings = ProjectSettings::singleton();
-        if settings.has_setting(self.name) {
-            settings.get_setting_with_override(self.name).booleanize()
-        } else {
-            self.default
-        }
+        value_of(self.name).map_or(self.default, |value| value.booleanize())
+    }
+}
+
+impl Choice {
+    pub fn get(&self) -> i64 {
+        value_of(self.name).and_then(|value| value.try_to_relaxed().ok()).unwrap_or(0)
+    }
+
+    /// What holds for a manager whose own property is `own`.
+    pub fn unless_set(&self, own: i64) -> i64 {
+        if own == 0 { self.get() } else { own }
     }
 
     fn register(&self) {
-        let mut settings = ProjectSettings::singleton();
-        if !settings.has_setting(self.name) {
-            settings.set_setting(self.name, &self.default.to_variant());
+        register_default(self.name, &0.to_variant());
+        let info = vdict! {
+        "name" => self.name,
+        "type" => VariantType::INT.ord(),
+        "hint" => PropertyHint::ENUM.ord(),
+        "hint_string" => self.options,
+        };
+        ProjectSettings::singleton().add_property_info(&info);
+    }
+}
+
+impl List {
+    /// Its entries, without blanks. One who edits `project.godot` may have typed an array or one string.
+    pub fn get(&self) -> Vec<String> {
+        let Some(value) = value_of(self.name) else { return Vec::new() };
+        let entries: Vec<String> = match value.get_type() {
+            VariantType::PACKED_STRING_ARRAY => {
+                value.to::<PackedStringArray>().as_slice().iter().map(GString::to_string).collect()
+            }
+            VariantType::ARRAY => {
+                value.to::<AnyArray>().iter_shared().map(|item| item.to_string()).collect()
+            }
+            _ => value.stringify().to_string().split(',').map(String::from).collect(),
+        };
+        let mut names = Vec::new();
+        for entry in &entries {
+            let name = entry.trim().to_owned();
+            if !name.is_empty() && !names.contains(&name) {
+                names.push(name);
+            }
         }
-        settings.set_initial_value(self.name, &self.default.to_variant());
-        settings.set_as_basic(self.name, true);
+        names
+    }
+
+    /// `entries` as the setting holds them.
+    pub fn value_of(entries: &[String]) -> Variant {
+        entries.iter().map(GString::from).collect::<PackedStringArray>().to_variant()
     }
 }
 
 /// Has the editor list them. One that is left at its default is not written to `project.godot`.
 pub fn register() {
-    FIND_TIMERS.register();
+    register_default(FIND_TIMERS.name, &FIND_TIMERS.default.to_variant());
+    PROGRESS_SCOPE.register();
+    PERSISTENCE.register();
+    for list in [TRACKED_AUTOLOADS, KEPT_AUTOLOADS, UNTRACKED_AUTOLOADS] {
+        register_default(list.name, &List::value_of(&[]));
+    }
+}
+
+/// A setting's value, with any override for this platform.
+fn value_of(name: &str) -> Option<Variant> {
+    let settings = ProjectSettings::singleton();
+    settings.has_setting(name).then(|| settings.get_setting_with_override(name))
+}
+
+fn register_default(name: &str, default: &Variant) {
+    let mut settings = ProjectSettings::singleton();
+    if !settings.has_setting(name) {
+        settings.set_setting(name, default);
+    }
+    settings.set_initial_value(name, default);
+    settings.set_as_basic(name, true);
 }

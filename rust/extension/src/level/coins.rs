@@ -28,10 +28,11 @@ impl Coins<'_> {
             pickup
         } else if let Some(kind) = self.worlds.coin_kind(area) {
             self.worlds.change_each(move |world| world.mark(area, NodeStatus::Touched));
-            Pickup { kind, amount: 1, token: Some(token(area)) }
+            Pickup { kind, amount: 1, token: Some(token(area)), is_kept: false }
         } else {
             return;
         };
+        let pickup = Pickup { is_kept: self.worlds.is_kept(area), ..pickup };
         self.players.report(player, |run| run.collect(player, pickup));
     }
 

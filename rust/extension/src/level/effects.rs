@@ -93,6 +93,7 @@ fn apply(level: &Level, effect: Effect) {
             level.worlds.remember();
         }
         Effect::Respawned(player) => {
+            level.worlds.refresh_casts();
             let position = level.players.spawn_position(player);
             level.players.emit(player, &ManagerSignal::PlayerRespawned(position));
         }
@@ -145,6 +146,9 @@ fn restore_part(level: &Level, extent: Extent) {
     }
     level.run.services.catch_up();
     level.add_checkpoints();
+    if extent != Extent::Whole {
+        level.worlds.refresh_casts();
+    }
 }
 
 fn match_level(level: &Level) {

@@ -43,6 +43,15 @@ impl Levels {
         tree::lineage(node).find_map(|step| self.with_root(&step).filter(is_open))
     }
 
+    /// Whether `node` is in a level, open or not. A room that was left may stay in the tree for a while.
+    pub fn is_in_any(&self, node: &Gd<Node>) -> bool {
+        tree::lineage(node).any(|step| {
+            self.with_root(&step).is_some_and(|level| {
+                !level.phase.is_closed() || !level.identity.main_scene.borrow().is_empty()
+            })
+        })
+    }
+
     pub fn retain(&self, keep: impl Fn(&Rc<Level>) -> bool) {
         // Dropping a level resumes its players, which can run the game's code.
         let dropped: Vec<_> = self.0.borrow_mut().extract_if(.., |level| !keep(level)).collect();

@@ -200,7 +200,7 @@ impl Worlds {
     fn new_globals(&self) -> Option<World> {
         let services = self.run.services.clone();
         let (discovery, objects) = (services.discovery.clone(), services.objects.clone());
-        let owns = move |node: &Gd<Node>| services.levels.containing(node).is_none();
+        let owns = move |node: &Gd<Node>| !services.levels.is_in_any(node);
         Some(World::new(discovery, objects, Paths::plain(tree::root()?), owns))
     }
 
@@ -247,7 +247,7 @@ impl Worlds {
     /// A resource file has the values of the save, even if it is only loaded later.
     fn load_files(&self, saved: &Snapshot) {
         for key in saved.objects.files() {
-            self.run.services.objects.keys.load_file(key);
+            self.run.services.objects.load_file(key);
         }
     }
 
@@ -265,6 +265,7 @@ impl Worlds {
                     world.set_player(*id, node);
                 }
             }
+            tracked.release_level_from_globals();
             tracked.open();
         });
     }
@@ -413,6 +414,20 @@ impl Worlds {
     /// The kind that a touch of this tracked coin collects.
     pub(super) fn coin_kind(&self, coin: InstanceId) -> Option<Id> {
         self.with(|state| state.tracked.both().find_map(|world| world.pickup_kind(coin)))?
+    }
+
+    /// Whether this tracked node is never set back.
+    pub(super) fn is_kept(&self, node: InstanceId) -> bool {
+        self.with(|state| state.tracked.both().any(|world| world.is_kept(node))) == Some(true)
+    }
+
+    /// Makes the tracked rays and shape casts look again. They would keep their last hit for a tick.
+    pub(super) fn refresh_casts(&self) {
+        self.with(|state| {
+            for world in state.tracked.both() {
+                world.refresh_casts();
+            }
+        });
     }
 
     fn capture(&self, state: &mut State) -> Capture {

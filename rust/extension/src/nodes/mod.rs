@@ -13,6 +13,7 @@ mod inspector;
 mod manager;
 mod nullable;
 mod pickup;
+mod property_choices;
 mod tracker;
 mod validator;
 pub mod warnings;

@@ -67,7 +67,7 @@ impl CheckpointPickup {
 impl TriggerArea for CheckpointPickup {
     fn trigger(&self) -> Option<Trigger> {
         let (kind, token) = (self.kind.to_string().into(), Some(token(self.base().instance_id())));
-        let pickup = Pickup { kind, amount: self.amount, token };
+        let pickup = Pickup { kind, amount: self.amount, token, is_kept: false };
         (!self.collected).then_some(Trigger::Pickup(pickup, Self::vanish))
     }
 }

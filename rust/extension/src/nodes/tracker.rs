@@ -7,7 +7,10 @@ use godot::classes::notify::NodeNotification;
 use godot::classes::{Area2D, INode};
 use godot::prelude::*;
 
+use godot::register::info::{PropertyHint, PropertyInfo};
+
 use super::validator::Validator;
+use super::{inspector, property_choices};
 use crate::engine::{Held, Subscription, cast, defer, in_editor, tree};
 use crate::session;
 use crate::tracking::{self, Access, Detail, Rule, Source};
@@ -81,16 +84,16 @@ pub struct CheckpointTracker {
 impl CheckpointTracker {
     /// Track the target itself.
     #[constant]
-    const SCOPE_TARGET: i64 = 0;
+    pub const SCOPE_TARGET: i64 = 0;
 
     /// Track each child of the target, scene tiles and later spawns too.
     #[constant]
     pub const SCOPE_CHILDREN: i64 = 1;
 
     /// Track the target and all under it, at any depth, with no list to keep: script variables,
-    /// collision, looks, timers, animations, text, tiles and groups. It leaves alone the group
-    /// `checkpoint_ignore`, nodes under a tracker of their own, cameras and sound. Under a
-    /// [CanvasLayer] it sets back only what shows a value.
+    /// collision, looks, timers, animations, text, tiles, groups, signal connections, camera limits and
+    /// looping sound. It leaves alone the group `checkpoint_ignore`, nodes under a tracker of their
+    /// own, and menus that run while the game is paused.
     #[constant]
     pub const SCOPE_EVERYTHING: i64 = 2;
 
@@ -109,7 +112,7 @@ impl CheckpointTracker {
 
     /// Be remembered and saved, on a death too, and never set back: lives, upgrades.
     #[constant]
-    const RESTORE_NEVER: i64 = 3;
+    pub const RESTORE_NEVER: i64 = 3;
 
     #[func]
     fn set_target(&mut self, target: NodePath) {
@@ -180,6 +183,19 @@ impl INode for CheckpointTracker {
                 session::get().services.discovery.unregister(self.base().instance_id());
             }
             _ => {}
+        }
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        inspector::fit(property, &["target", "scope"], &[]);
+        if property.property_name == "properties" && in_editor() {
+            // The hint of each item: a text, with a list to pick from.
+            let (kind, hint) = (VariantType::STRING.ord(), PropertyHint::ENUM_SUGGESTION.ord());
+            let choices =
+                property_choices::for_target(&self.base(), &self.target, self.covers_children());
+            property.hint_info.hint = PropertyHint::TYPE_STRING;
+            property.hint_info.hint_string =
+                (&format!("{kind}/{hint}:{}", choices.join(","))).into();
         }
     }
 
@@ -276,7 +292,9 @@ impl CheckpointTracker {
         let advice =
             |path| format!("\"{path}\" does not exist on {whom}. Correct it in Properties.");
         let mut problems: Vec<_> = rule.properties.iter().filter(missing).map(advice).collect();
-        if let Some(node) = nodes.iter().find(|node| node.is_class("Node3D")) {
+        if rule.detail == Detail::Basic
+            && let Some(node) = nodes.iter().find(|node| node.is_class("Node3D"))
+        {
             problems.push(format!(
                 "\"{}\" is a 3D node, and Checkpoints is 2D only. Its place is not tracked.",
                 node.get_name()
@@ -341,8 +359,9 @@ impl CheckpointTracker {
     fn watch_descendants(this: &Gd<Self>) {
         let (Some(target), Some(tree)) = (Self::find_target(this), tree::get()) else { return };
         let tracker = Rc::new(this.clone());
+        let ignore_group = StringName::from(tracking::IGNORE_GROUP);
         let on_node = move |node: Gd<Node>| {
-            if tree::lineage(&node).nth(1).is_some_and(|parent| tree::contains(&target, &parent)) {
+            if tracking::is_watched(&target, &node, &ignore_group) {
                 session::get().services.discovery.child_entered(tracker.clone(), node);
             }
         };
@@ -380,6 +399,7 @@ impl CheckpointTracker {
             self.properties.as_slice().iter().map(|path| path.to_string().trim().to_owned());
         Rule {
             of_children: self.scope != Self::SCOPE_TARGET,
+            of_project: false,
             detail: if everything { Detail::Everything } else { Detail::Basic },
             properties: paths.filter(|path| !path.is_empty()).collect(),
             all_script_variables: self.all_script_variables || everything,

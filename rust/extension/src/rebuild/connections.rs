@@ -182,16 +182,20 @@ impl Connection {
 }
 
 fn bindings(callable: &Callable, root: &Gd<Node>) -> (Vec<StoredValue>, usize) {
+    let (arguments, unbinds) = bound_arguments(callable);
+    (arguments.iter().map(|argument| StoredValue::of(argument, root)).collect(), unbinds)
+}
+
+/// The arguments that `callable` adds to a call, and how many of the call's own it drops.
+pub fn bound_arguments(callable: &Callable) -> (Vec<Variant>, usize) {
     let ask = |question: &str| callable.to_variant().call(question, &[]);
-    let binds = ask("get_bound_arguments").to::<AnyArray>();
-    let unbinds = match godot::init::GdextBuild::since_api("4.4") {
-        true => ask("get_unbound_arguments_count").to::<i64>(),
-        false => -ask("get_bound_arguments_count").to::<i64>(),
+    let arguments = ask("get_bound_arguments").to::<AnyArray>();
+    let unbinds = if godot::init::GdextBuild::since_api("4.4") {
+        ask("get_unbound_arguments_count").to::<i64>()
+    } else {
+        -ask("get_bound_arguments_count").to::<i64>()
     };
-    (
-        binds.iter_shared().map(|bind| StoredValue::of(&bind, root)).collect(),
-        unbinds.max(0) as usize,
-    )
+    (arguments.iter_shared().collect(), unbinds.max(0) as usize)
 }
 
 /// A lambda belongs to the node that made it, or to that node's script if it does not use `self`.

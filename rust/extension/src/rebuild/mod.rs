@@ -30,6 +30,7 @@ pub use cache::SceneCache;
 use checkpoints_core::save::is_project_scene;
 use checkpoints_core::world::{NodeId, Pose, Spawn};
 use connections::Connection;
+pub use connections::bound_arguments;
 use godot::prelude::*;
 pub use home::Home;
 pub use insertion::{Made, add_all};

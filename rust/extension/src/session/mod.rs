@@ -29,7 +29,7 @@ use crate::level::{
 };
 use crate::player::find::Search;
 use crate::player::space;
-use crate::tracking::Discovery;
+use crate::tracking::{Discovery, ProjectAutoloads};
 use crate::waits::Waits;
 
 thread_local! {
@@ -41,6 +41,7 @@ pub struct Session {
     pub services: Rc<Services>,
     pub managers: Managers,
     clock: Clock,
+    autoloads: ProjectAutoloads,
     unmanaged: UnmanagedPlayers,
     /// Ids rise with creation, so this is the order in which a scene lists them.
     checkpoints: RefCell<BTreeMap<InstanceId, CheckpointRef>>,
@@ -84,6 +85,7 @@ impl Session {
             services: Rc::new(Services::new(game, levels, discovery, this.clone())),
             managers: Managers::default(),
             clock: Clock::default(),
+            autoloads: ProjectAutoloads::default(),
             unmanaged: UnmanagedPlayers::default(),
             checkpoints: RefCell::default(),
             new_checkpoints: RefCell::default(),
@@ -95,6 +97,7 @@ impl Session {
     pub fn manager_entered(&self, manager: ManagerRef) {
         self.clock.start();
         self.services.discovery.scenes().entering_roots.note(&manager.node);
+        self.autoloads.update(&self.services.discovery);
         self.set_up_when_entered(&manager.node);
         self.managers.add(manager);
         // A player who joins in a physics frame may move in that frame too.
@@ -160,6 +163,11 @@ impl Session {
         self.catch_up();
         for level in self.services.levels.open() {
             level.lifecycle.begin(&level);
+            if level.phase.has_begun() {
+                for problem in self.autoloads.take_problems() {
+                    level.players.warn_once(problem);
+                }
+            }
         }
     }
 

@@ -3,20 +3,20 @@
 
 use std::rc::Rc;
 
-use checkpoints_core::world::{NodeId, NodeStatus, Origin, Step};
+use checkpoints_core::world::{Moment, NodeId, NodeStatus, Origin, Step};
 use godot::classes::TileMapLayer;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::capture;
-use super::coverage::discovery::{Owns, Sighting};
-use super::coverage::rule::Detail;
+use super::coverage::discovery::{Owns, Share, Sighting};
+use super::coverage::rule::{Detail, Partial};
 use super::coverage::tile::Tile;
 use super::registry::node::TrackedNode;
 use super::registry::nodes::{Registry, physics_frame};
 use super::registry::paths;
 use super::registry::paths::LoadPhase;
 use super::registry::plan::{Plans, Role};
+use super::{capture, connections};
 use crate::engine::direct::{Class, Direct};
 use crate::engine::{cast, same, tree};
 use crate::rebuild::{Home, Recipe};
@@ -52,12 +52,14 @@ impl Adopter {
     pub fn sync(&mut self, registry: &mut Registry) {
         registry.apply_removals();
         registry.objects.files.forget();
-        let mut sightings = registry.discovery.take(&self.owns);
+        let mut sightings =
+            registry.discovery.take(Share { owns: &self.owns, level: registry.paths.level_root() });
         self.has_new_nodes |= sightings.iter().any(|sighting| !sighting.alone)
             || (!sightings.is_empty() && registry.paths.phase.get() != LoadPhase::Playing);
         // A node's id is made from its parent's, which must be known first.
         sightings.sort_by_cached_key(|sighting| tree::lineage(&sighting.node).count());
         self.adopt_all(registry, sightings);
+        connections::note_settled(registry);
     }
 
     pub fn adopt_all(&mut self, registry: &mut Registry, sightings: Vec<Sighting>) {
@@ -119,13 +121,29 @@ impl Adopter {
             }
             origin = if origin == Origin::Placed { Origin::Spawned } else { origin };
         }
-        if sighting.rule.detail == Detail::ShownValues {
-            // A menu that was opened in play is not tracked.
+        let is_hud = sighting.rule.detail == Detail::Partial(Partial::Hud);
+        let tracked_parent = registry.with_id(parent);
+        // Everything covers a node's parent too, unless that was left alone with all under it.
+        if sighting.rule.of_children
+            && sighting.rule.detail != Detail::Basic
+            && tracked_parent.is_none()
+            && registry.is_left_alone(node)
+        {
+            return None;
+        }
+        if sighting.rule.detail.is_partial() && !is_hud {
+            // A menu, a fade or a sound that comes in play is the game's to end.
             if origin == Origin::Spawned || id.is_in_spawn() {
+                if origin == Origin::Spawned {
+                    registry.leave_alone(node);
+                }
                 return None;
             }
             origin = Origin::Fixed;
         }
+        let is_hud_item = is_hud
+            && origin.is_replaceable()
+            && (siblings.unowned || tracked_parent.is_some_and(|parent| parent.is_hud_item));
         if origin == Origin::Spawned {
             id = self.next_spawn_id(registry);
         }
@@ -134,6 +152,7 @@ impl Adopter {
             && phase == LoadPhase::Opening
             && siblings.unowned
             && tile.is_none()
+            && !is_hud
             && registry.paths.is_level
             && !id.is_in_player()
             && !Direct(node).scene_file().is_empty()
@@ -149,9 +168,19 @@ impl Adopter {
             self.plans.get(std::slice::from_ref(&sighting.rule), node, Role::of(&id, origin));
         if Rc::strong_count(&plan) == FIRST_USE {
             registry.objects.classes.note_script_of(node);
+            if plan.detail != Detail::Basic
+                && plan.moment == Moment::Checkpoint
+                && plan.detail != Detail::Partial(Partial::Menu)
+            {
+                let keys = registry.objects.track_statics_of(node);
+                registry.start_keys.extend(keys);
+            }
         }
-        let index =
-            registry.insert(TrackedNode { tile, ..TrackedNode::new(id, plan, recipe, origin) });
+        let index = registry.insert(TrackedNode {
+            tile,
+            is_hud_item,
+            ..TrackedNode::new(id, plan, recipe, origin)
+        });
         registry.bind(index, node, frame);
         Some(index)
     }

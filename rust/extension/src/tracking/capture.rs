@@ -8,12 +8,15 @@ use checkpoints_core::world::{
 };
 use godot::prelude::*;
 
-use super::coverage::rule::Detail;
+use super::connections;
+use super::coverage::rule::{Detail, Partial};
 use super::objects::Reader;
 use super::registry::node::TrackedNode;
 use super::registry::nodes::Registry;
 use super::registry::plan::{Field, SAVE_HOOK};
+use super::state::interface;
 use super::state::placement::{Placement, Unchanged};
+use super::state::property::Access;
 use crate::engine::message::Warnings;
 use crate::engine::{Held, plain, tree};
 
@@ -209,13 +212,17 @@ fn read_with(
     if !is_covered && names.is_empty() {
         return None;
     }
-    let is_placed =
-        is_covered && tracked.origin != Origin::Player && plan.detail != Detail::ShownValues;
+    let is_placed = is_covered && tracked.origin != Origin::Player && !plan.detail.is_partial();
     let Placement { pose, visible, motion } =
         if is_placed { tracked.placement() } else { Placement::default() };
     let fields = plan.fields.iter().filter(|field| moment.includes(field.moment));
     let mut values = Values::with_capacity(names.len());
-    values.extend(fields.map(|field| read_field(registry, field, node, reader)));
+    if plan.detail == Detail::Partial(Partial::Menu) && !interface::is_on_screen(node) {
+        // It is closed, as a menu is in play. One that is open then is part of the HUD.
+        values.extend(fields.map(|_| None));
+    } else {
+        values.extend(fields.map(|field| read_field(registry, tracked, field, reader)));
+    }
     let custom = if is_covered && plan.hooks { call_save_hook(node, &plan.warnings) } else { None };
     let extra = (motion.is_some() || custom.is_some())
         .then(|| Box::new(Extra { motion, custom, ..Extra::default() }));
@@ -227,18 +234,33 @@ fn read_with(
 #[inline]
 fn read_field(
     registry: &Registry,
+    tracked: &TrackedNode,
     field: &Field,
-    node: &Gd<Node>,
     reader: Reader,
 ) -> Option<Value> {
+    let node = &tracked.instance.as_ref()?.node;
     let warnings = &registry.discovery.warnings;
-    match field.access.read(node, reader)? {
+    match read_value(registry, tracked, field, reader)? {
         Ok(value) => Some(value),
         Err(plain::NotPlain::Object) if !field.listed => None,
         Err(error) => {
             warnings.once(node, format_args!("The tracked property \"{}\" {error}.", field.name));
             None
         }
+    }
+}
+
+/// One field of a tracked node. None if the node is gone or the field's path leads nowhere.
+#[inline]
+pub fn read_value(
+    registry: &Registry,
+    tracked: &TrackedNode,
+    field: &Field,
+    reader: Reader,
+) -> Option<Result<Value, plain::NotPlain>> {
+    match &field.access {
+        Access::Connections => Some(Ok(connections::read(registry, tracked))),
+        access => access.read(&tracked.instance.as_ref()?.node, reader),
     }
 }
 

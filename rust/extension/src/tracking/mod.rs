@@ -5,6 +5,7 @@
 
 mod adopt;
 mod capture;
+mod connections;
 mod coverage;
 pub mod jobs;
 mod objects;
@@ -15,8 +16,9 @@ mod unsaved;
 mod world;
 mod worlds;
 
+pub use coverage::autoloads::ProjectAutoloads;
 pub use coverage::discovery::{Discovery, Source, is_trackable};
-pub use coverage::everything::IGNORE_GROUP;
+pub use coverage::everything::{IGNORE_GROUP, is_watched};
 pub use coverage::rule::{Detail, Rule};
 pub use coverage::tracker::Tracker;
 pub use objects::Objects;
@@ -24,8 +26,8 @@ pub use registry::paths::{LoadPhase, Paths};
 pub use restore::audit::Audit;
 pub use restore::target::SpawnRecipes;
 pub use restore::write::Pass;
-pub use state::interface;
 pub use state::placement::Unchanged;
 pub use state::property::Access;
+pub use state::{interface, sound};
 pub use world::World;
 pub use worlds::{Goal, TrackedWorlds, read_closed_globals, write_closed_globals};

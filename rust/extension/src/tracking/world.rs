@@ -11,8 +11,8 @@ use godot::prelude::*;
 
 use super::adopt::Adopter;
 use super::capture;
-use super::coverage::discovery::{Discovery, Owns};
-use super::coverage::rule::Detail;
+use super::coverage::discovery::{Discovery, Owns, Share};
+use super::coverage::rule::{Detail, Partial};
 use super::objects::Objects;
 use super::registry::node;
 use super::registry::nodes::Registry;
@@ -21,9 +21,9 @@ use super::registry::plan::Plans;
 use super::restore::audit::Audit;
 use super::restore::structure::Restore;
 use super::restore::target::{self, SpawnRecipes};
-use super::restore::tweens;
+use super::restore::{embedded, hud, tweens};
 use crate::engine::message::name_of;
-use crate::engine::tree;
+use crate::engine::{physics, tree};
 
 /// The tracked nodes under one root.
 pub struct World {
@@ -36,6 +36,8 @@ pub struct World {
 
     /// The spawns of the level's previous instance, until a restore has used them.
     inherited: SpawnRecipes,
+    /// Whether the checkpoint was captured in another instance of the level.
+    has_foreign_checkpoint: bool,
 }
 
 impl World {
@@ -52,6 +54,7 @@ impl World {
             listening: None,
             pending: Snapshot::default(),
             inherited: SpawnRecipes::default(),
+            has_foreign_checkpoint: false,
         }
     }
 
@@ -61,13 +64,17 @@ impl World {
         self.listening = Some(discovery.open_worlds.clone());
         self.registry.remove_unloaded();
         self.registry.watcher.start(discovery.scenes().clone());
-        let sightings = discovery.survey(&|node| (self.adopter.owns)(node) && is_wanted(node));
+        let owns = |node: &Gd<Node>| (self.adopter.owns)(node) && is_wanted(node);
+        let sightings =
+            discovery.survey(Share { owns: &owns, level: self.registry.paths.level_root() });
         self.adopter.adopt_all(&mut self.registry, sightings);
     }
 
     /// Stops watching, because the level is leaving the tree with all its nodes.
     pub fn close(&mut self) {
-        self.listening = None;
+        if self.listening.take().is_some() && self.registry.paths.is_level {
+            embedded::reset(&self.registry);
+        }
         self.registry.watcher.stop();
     }
 
@@ -106,26 +113,26 @@ impl World {
         }
         // A section keeps its state until it is loaded.
         if moment == Moment::Checkpoint {
+            self.has_foreign_checkpoint = false;
             snapshot.nodes.extend_from_slice(&self.pending.nodes);
             snapshot.gone.extend_from_slice(&self.pending.gone);
         }
         snapshot
     }
 
-    /// Takes what a HUD shows out of `snapshot`.
+    /// Takes HUDs, cameras and sound out of `snapshot`.
     pub fn remove_shown_values(&self, snapshot: &mut Snapshot) {
-        let is_shown = |state: &NodeState| {
-            self.registry
-                .with_id(&state.id)
-                .is_some_and(|tracked| tracked.plan.detail == Detail::ShownValues)
+        let is_partial = |id: &NodeId| {
+            self.registry.with_id(id).is_some_and(|tracked| tracked.plan.detail.is_partial())
         };
-        snapshot.nodes.retain(|state| !is_shown(state));
+        snapshot.nodes.retain(|state| !is_partial(&state.id));
+        snapshot.gone.retain(|id| !is_partial(id));
     }
 
     /// What a HUD showed as the level opened.
     pub fn shown_values(&self) -> Snapshot {
         let shown = self.registry.nodes.iter().filter(|(_, tracked)| {
-            tracked.plan.detail == Detail::ShownValues && !tracked.plan.names.is_empty()
+            tracked.plan.detail.is_interface() && !tracked.plan.names.is_empty()
         });
         Snapshot::of_nodes(shown.filter_map(|(_, tracked)| tracked.start.clone()).collect())
     }
@@ -178,7 +185,10 @@ impl World {
     /// All that is tracked of the players.
     pub fn capture_players(&mut self) -> Snapshot {
         self.sync();
-        let players = self.registry.nodes.iter().filter(|(_, tracked)| tracked.id.is_in_player());
+        // A camera's limits belong to the room that it is in.
+        let players = self.registry.nodes.iter().filter(|(_, tracked)| {
+            tracked.id.is_in_player() && tracked.plan.detail != Detail::Partial(Partial::Camera)
+        });
         let nodes = players
             .filter_map(|(_, tracked)| capture::read(&self.registry, tracked, Moment::LevelStart))
             .collect();
@@ -211,13 +221,20 @@ impl World {
         extent: Extent,
         history: History,
     ) -> RestoreTarget<'a> {
-        let target = target::match_snapshot(
+        let mut target = target::match_snapshot(
             &mut self.registry,
             &mut self.inherited,
             snapshot,
             extent,
             history,
         );
+        if extent != Extent::Listed {
+            self.has_foreign_checkpoint |=
+                history == History::Fresh && self.registry.paths.is_level;
+            if self.has_foreign_checkpoint {
+                hud::leave_to_game(&self.registry, &mut target);
+            }
+        }
         Restore::run(&mut self.registry, &mut self.adopter, &target, history);
         if self.registry.paths.is_level
             && extent != Extent::Listed
@@ -303,8 +320,23 @@ impl World {
             self.registry.remove(index);
         }
         self.registry.paths.renew(section);
-        let sightings = self.registry.discovery.survey(&|node| tree::contains(section, node));
+        let sightings = self
+            .registry
+            .discovery
+            .survey(Share { owns: &|node| tree::contains(section, node), level: None });
         self.adopter.adopt_all(&mut self.registry, sightings);
+    }
+
+    /// Stops tracking `root` and all under it.
+    pub(super) fn remove_nodes_under(&mut self, root: &Gd<Node>) {
+        if self.registry.watcher.index_of(root.instance_id_unchecked()).is_none() {
+            return;
+        }
+        for node in tree::family(root) {
+            if let Some(index) = self.registry.watcher.index_of(node.instance_id_unchecked()) {
+                self.registry.remove(index);
+            }
+        }
     }
 
     /// Says which node is a player.
@@ -316,6 +348,24 @@ impl World {
     pub fn pickup_kind(&mut self, node: InstanceId) -> Option<Id> {
         let tracked = self.registry.with_instance(node)?;
         tracked.plan.pickup_kind.clone().filter(|_| tracked.status != NodeStatus::Collected)
+    }
+
+    /// Whether this tracked node is never set back.
+    pub fn is_kept(&mut self, node: InstanceId) -> bool {
+        self.registry
+            .with_instance(node)
+            .is_some_and(|tracked| tracked.plan.moment == Moment::Never)
+    }
+
+    /// Makes its rays and shape casts look again.
+    pub fn refresh_casts(&self) {
+        for (_, tracked) in &self.registry.nodes {
+            if tracked.plan.is_cast
+                && let Some(node) = tracked.node()
+            {
+                physics::refresh_cast(&node);
+            }
+        }
     }
 
     /// Notes that a coin was touched or collected.
@@ -330,6 +380,7 @@ impl World {
         let is_unsavable = |state: &&NodeState| {
             state.spawn().is_some_and(|spawn| !is_project_scene(&spawn.scene))
                 && state.id.is_in_spawn()
+                && !self.registry.with_id(&state.id).is_some_and(|tracked| tracked.is_hud_item)
         };
         let mut spawns = snapshot.nodes.iter().rev().filter(is_unsavable);
         spawns.find_map(|state| self.registry.find(&state.id)).map(|node| name_of(&node))

@@ -96,6 +96,13 @@ impl TrackedWorlds {
         self.note_start_objects();
     }
 
+    /// A main scene's tracker may have taken in a room before that was known to be one.
+    pub fn release_level_from_globals(&mut self) {
+        if let Some(globals) = &mut self.globals {
+            globals.remove_nodes_under(&self.level.registry.paths.root);
+        }
+    }
+
     /// Takes in the globals that are ready, before the level's own nodes are.
     pub fn open_ready_globals(&mut self) {
         if let Some(globals) = &mut self.globals {

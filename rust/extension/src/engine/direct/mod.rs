@@ -150,6 +150,15 @@ impl Direct<'_> {
         unsafe { METHOD.call(node, &[], || node.is_queued_for_deletion()) == Some(false) }
     }
 
+    /// Whether it is a `CanvasItem` with a material of its own.
+    #[inline]
+    pub fn has_material(self) -> bool {
+        thread_local! {
+            static MATERIAL: std::mem::ManuallyDrop<StringName> = std::mem::ManuallyDrop::new("material".into());
+        }
+        MATERIAL.with(|name| self.get(name)).is_some_and(|material| material.booleanize())
+    }
+
     #[inline]
     pub fn is_inside_tree(self) -> bool {
         let Self(node) = self;

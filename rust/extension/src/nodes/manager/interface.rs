@@ -1,5 +1,6 @@
 //! A `CheckpointManager` as its level sees it.
 
+use crate::engine::settings::PROGRESS_SCOPE;
 use checkpoints_core::{Id, LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Scope};
 use godot::prelude::*;
 
@@ -39,7 +40,7 @@ impl ManagerNode for Gd<Manager> {
                 _ => RespawnMethod::InPlace,
             },
             own_reload: if this.keep_on_reload { OwnReload::Respawns } else { OwnReload::Restarts },
-            persisted: this.persistence == Manager::PERSISTENCE_PERSISTED,
+            persisted: this.is_persisted(),
             save_slot: this.save_slot.clone(),
             debug,
             debug_overlay: this.debug_overlay,
@@ -47,7 +48,7 @@ impl ManagerNode for Gd<Manager> {
     }
 
     fn scope(&self) -> Scope {
-        if self.bind().progress_scope == Manager::PROGRESS_GAME {
+        if PROGRESS_SCOPE.unless_set(self.bind().progress_scope) == Manager::PROGRESS_GAME {
             Scope::Game
         } else {
             Scope::Level

@@ -7,6 +7,7 @@ mod play;
 mod rooms;
 mod saves;
 
+use crate::engine::settings::PERSISTENCE;
 use std::cell::Cell;
 
 use checkpoints_core::{Id, LifeRules};
@@ -65,7 +66,8 @@ pub struct CheckpointManager {
     lit_mode: i64,
 
     /// Whether each level has its own progress, or the levels are rooms of one game: with one active
-    /// checkpoint, and each room found as it was left. Give every room's manager the same.
+    /// checkpoint, and each room found as it was left. Left at Level, it follows the project setting
+    /// `checkpoints/game/progress_scope`.
     #[export_group(name = "Game")]
     #[var(set, hint = ENUM, hint_string = "Level,Game", usage_flags = [DEFAULT])]
     progress_scope: i64,
@@ -151,7 +153,8 @@ pub struct CheckpointManager {
     #[var(set, hint = ENUM, hint_string = "Kill,Safe Ground", usage_flags = [DEFAULT])]
     fall_effect: i64,
 
-    /// Whether progress lives in memory only, or is saved to `user://checkpoints/`.
+    /// Whether progress lives in memory only, or is saved to `user://checkpoints/`. Left at Memory Only,
+    /// it follows the project setting `checkpoints/game/persistence`.
     #[export_group(name = "Saving")]
     #[var(set, hint = ENUM, hint_string = "Memory Only,Persisted", usage_flags = [DEFAULT])]
     persistence: i64,
@@ -453,6 +456,11 @@ impl CheckpointManager {
         self.debug_start_at.alive()
     }
 
+    /// Whether it saves, by its own property or by the project's setting.
+    pub fn is_persisted(&self) -> bool {
+        PERSISTENCE.unless_set(self.persistence) == Self::PERSISTENCE_PERSISTED
+    }
+
     fn node(&self) -> Gd<Node> {
         self.to_gd().upcast()
     }
@@ -484,9 +492,9 @@ impl INode for CheckpointManager {
             ("respawn_delay", self.auto_respawn),
             ("blink_during_grace", self.grace_time > 0.0),
             ("fall_limit_y", self.fall_limit_enabled),
-            ("auto_continue", self.persistence == Self::PERSISTENCE_PERSISTED),
+            ("auto_continue", self.is_persisted()),
             ("own_spawn_point", self.detect_deaths),
-            ("save_slot", self.persistence == Self::PERSISTENCE_PERSISTED),
+            ("save_slot", self.is_persisted()),
         ];
         let switches =
             ["detect_deaths", "auto_respawn", "grace_time", "fall_limit_enabled", "persistence"];

@@ -136,7 +136,7 @@ impl CheckpointManager {
         if amount < 0 {
             return warn_once(&this, format_args!("collect() was given {amount}. Pass 0 or more."));
         }
-        let pickup = Pickup { kind: kind.to_string().into(), amount, token: None };
+        let pickup = Pickup { kind: kind.to_string().into(), amount, token: None, is_kept: false };
         Self::command(&this, |level, player| {
             level.players.report(player, |run| run.collect(player, pickup))
         });

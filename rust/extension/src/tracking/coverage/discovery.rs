@@ -8,21 +8,37 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::everything::Coverage;
-use super::rule::{Detail, Rule};
+use super::partial;
+use super::rule::Rule;
 use super::tile::Tile;
 use super::tracker::Tracker;
 use crate::engine::direct::Direct;
 use crate::engine::message::Warnings;
 use crate::engine::{Held, OwnClass, same, tree};
 use crate::rebuild::{Blueprint, SceneCache, is_authored};
-use crate::tracking::state::interface::{
-    icon_properties, is_camera, is_canvas_layer, is_interface,
-};
+use crate::tracking::state::interface::{is_canvas_layer, is_interface};
 use crate::tracking::state::placement::Unchanged;
 use crate::waits::Waits;
 
 /// Whether a node is one world's, and not that of a level nested in it.
 pub type Owns<'a> = dyn Fn(&Gd<Node>) -> bool + 'a;
+
+/// The part of the tree that one world tracks.
+#[derive(Clone, Copy)]
+pub struct Share<'a> {
+    pub owns: &'a Owns<'a>,
+    /// The root of its level. None for the globals.
+    pub level: Option<&'a Gd<Node>>,
+}
+
+/// How many of the nodes that a source covers are in one world.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    None,
+    /// A main scene's tracker covers the rooms under it too, and each of those is a world of its own.
+    Some,
+    All,
+}
 
 /// A node that a rule covers.
 pub struct Sighting {
@@ -203,29 +219,43 @@ impl Discovery {
         }
     }
 
-    /// Every covered node for which `owns` holds.
-    pub fn survey(&self, owns: &Owns) -> Vec<Sighting> {
-        self.claim(owns);
+    /// Every covered node of the world with this `share`.
+    pub fn survey(&self, share: Share) -> Vec<Sighting> {
+        self.claim(share);
         let sources: Vec<_> = self.state.borrow().sources.values().cloned().collect();
         let mut sightings = Vec::new();
-        for source in sources.into_iter().filter(|source| source.is_in(owns)) {
-            let announcement = Announcement::Whole(source, Entered::Earlier);
-            sightings.extend(announcement.sight(self, &mut Coverages::default()));
+        for source in sources {
+            let reach = source.reach(share);
+            if reach == Reach::None {
+                continue;
+            }
+            let mut seen = Announcement::Whole(source, Entered::Earlier)
+                .sight(self, &mut Coverages::default());
+            if reach == Reach::Some {
+                seen.retain(|sighting| (share.owns)(&sighting.node));
+            }
+            sightings.append(&mut seen);
         }
         sightings
     }
 
     /// Those that have arrived since the last call.
-    pub fn take(&self, owns: &Owns) -> Vec<Sighting> {
-        let (mut claimed, mut coverages) = (self.claim(owns), Coverages::default());
+    pub fn take(&self, share: Share) -> Vec<Sighting> {
+        let (mut claimed, mut coverages) = (self.claim(share), Coverages::default());
         // A node's first sighting decides whether it is a spawn, so those that saw it come go first.
         claimed.sort_by_key(|announcement| {
             matches!(announcement, Announcement::Whole(_, Entered::Earlier))
         });
-        claimed
-            .into_iter()
-            .flat_map(|announcement| announcement.sight(self, &mut coverages))
-            .collect()
+        let mut sightings = Vec::new();
+        for announcement in claimed {
+            let reach = announcement.source().reach(share);
+            let mut seen = announcement.sight(self, &mut coverages);
+            if reach == Reach::Some {
+                seen.retain(|sighting| (share.owns)(&sighting.node));
+            }
+            sightings.append(&mut seen);
+        }
+        sightings
     }
 
     /// Points each tracker whose target was rebuilt without it at the new node.
@@ -236,10 +266,23 @@ impl Discovery {
         }
     }
 
-    fn claim(&self, owns: &Owns) -> Vec<Announcement> {
+    fn claim(&self, share: Share) -> Vec<Announcement> {
         let waiting = std::mem::take(&mut self.state.borrow_mut().waiting);
-        let (mine, others): (_, Vec<_>) =
-            waiting.into_iter().partition(|announced| announced.source().is_in(owns));
+        let (mut mine, mut others) = (Vec::new(), Vec::new());
+        for announcement in waiting {
+            match (announcement.source().reach(share), announcement) {
+                (Reach::Some, Announcement::Children(tracker, children)) => {
+                    let (own, rest) =
+                        children.into_iter().partition(|(child, _)| (share.owns)(child));
+                    mine.push(Announcement::Children(tracker.clone(), own));
+                    others.push(Announcement::Children(tracker, rest));
+                }
+                (Reach::Some, whole) if share.level.is_some() => others.push(whole),
+                (Reach::None, announcement) => others.push(announcement),
+                (_, announcement) => mine.push(announcement),
+            }
+        }
+        others.retain(|announcement| !matches!(announcement, Announcement::Children(_, rest) if rest.is_empty()));
         self.state.borrow_mut().waiting.extend(others);
         mine
     }
@@ -302,8 +345,18 @@ impl Source {
         }
     }
 
-    fn is_in(&self, owns: &Owns) -> bool {
-        self.anchor().is_some_and(|anchor| owns(&anchor))
+    fn reach(&self, share: Share) -> Reach {
+        let Some(anchor) = self.anchor() else { return Reach::None };
+        let covers_everything =
+            || matches!(self, Self::Tracker(tracker) if tracker.covers_everything());
+        match ((share.owns)(&anchor), share.level) {
+            (true, None) if covers_everything() => Reach::Some,
+            (true, _) => Reach::All,
+            (false, Some(root)) if covers_everything() && tree::contains(&anchor, root) => {
+                Reach::Some
+            }
+            (false, _) => Reach::None,
+        }
     }
 }
 
@@ -341,11 +394,12 @@ impl Announcement {
             && (!is_whole || is_interface(&target) || nodes.iter().any(is_canvas_layer));
         let sight = |(node, entered): (Gd<Node>, Entered)| {
             let (mut rule, mut replaces) = rules.clone();
-            if (has_interface && is_interface(&node))
-                || (coverage.is_some() && is_camera(&node) && !same(&node, &target))
+            let is_interface = has_interface && is_interface(&node);
+            if coverage.is_some()
+                && let Some(kind) = partial::kind_of(&node, is_interface, same(&node, &target))
             {
-                rule = for_shown_values(&rule, &node);
-                replaces = replaces.map(|old| for_shown_values(&old, &node));
+                rule = partial::rule_for(&rule, kind, &node);
+                replaces = replaces.map(|old| partial::rule_for(&old, kind, &node));
             }
             Sighting { alone: entered.is_alone(&node), node, rule, replaces }
         };
@@ -380,13 +434,6 @@ impl Announcement {
             }
         }
     }
-}
-
-fn for_shown_values(rule: &Rule, node: &Gd<Node>) -> Rc<Rule> {
-    let mut rule = Rule { detail: Detail::ShownValues, ..rule.clone() };
-    rule.properties.extend(icon_properties(node).into_iter().map(String::from));
-    rule.all_script_variables &= !is_camera(node);
-    Rc::new(rule)
 }
 
 /// Whether a target's child is the game's own, and not a tracker, a manager or an internal node.

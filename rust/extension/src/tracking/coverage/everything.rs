@@ -6,14 +6,11 @@ use godot::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::tracker::Tracker;
-use crate::engine::direct::{Class, Direct};
+use crate::engine::direct::Direct;
 use crate::engine::{OwnClass, same, tree};
 
 /// Nodes in this group are left alone, with all under them.
 pub const IGNORE_GROUP: &str = "checkpoint_ignore";
-
-static LEFT_ALONE: [Class; 2] =
-    [Class::new("AudioStreamPlayer"), Class::new("AudioStreamPlayer2D")];
 
 /// What one such tracker covers.
 pub struct Coverage {
@@ -24,7 +21,7 @@ pub struct Coverage {
     taken_parents: FxHashSet<InstanceId>,
     ignore_group: StringName,
     /// The classes that are left alone, though not those that extend them.
-    exact_classes: [GString; 4],
+    exact_classes: [GString; 3],
     /// A checkpoint's children are left alone, since its look follows its progress.
     checkpoint_class: GString,
 }
@@ -49,7 +46,6 @@ impl Coverage {
             taken_parents,
             ignore_group: IGNORE_GROUP.into(),
             exact_classes: [
-                "Node3D".into(),
                 OwnClass::Manager.name(),
                 OwnClass::Tracker.name(),
                 OwnClass::Indicator.name(),
@@ -78,9 +74,21 @@ impl Coverage {
         };
         !self.taken.contains(&node.instance_id_unchecked())
             && !Direct(node).is_in_group(&self.ignore_group)
-            && !LEFT_ALONE.iter().any(|class| Direct(node).is(class))
             && Direct(node).class().is_some_and(|class| !self.exact_classes.contains(&class))
             && Direct(node).parent().is_some_and(is_free)
             && !tree::is_internal(node)
     }
+}
+
+/// Whether a node that has entered the tree is under `target`, and outside the group that is left alone.
+pub fn is_watched(target: &Gd<Node>, node: &Gd<Node>, ignore_group: &StringName) -> bool {
+    for step in tree::lineage(node) {
+        if same(&step, target) {
+            return !same(node, target);
+        }
+        if Direct(&step).is_in_group(ignore_group) {
+            return false;
+        }
+    }
+    false
 }

@@ -11,8 +11,35 @@ pub enum Detail {
     Basic,
     /// Those, its script variables and its built-in state.
     Everything,
-    /// Only what shows a value, because it is part of a HUD or a menu.
-    ShownValues,
+    /// Only some of it, and not its transform.
+    Partial(Partial),
+}
+
+/// The nodes of which Everything sets back only a part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Partial {
+    /// Under a `CanvasLayer`: its existence, its variables, and what it shows.
+    Hud,
+    /// There too, but it runs while the game is paused: the values that it has on the screen.
+    Menu,
+    /// There too, and it covers the screen: whether it is shown.
+    Fade,
+    /// Its limits, its zoom and its variables.
+    Camera,
+    /// The loop that it plays, and its variables.
+    Sound,
+}
+
+impl Detail {
+    /// Whether only some of the node is tracked.
+    pub fn is_partial(self) -> bool {
+        matches!(self, Self::Partial(_))
+    }
+
+    /// Whether the node is under a `CanvasLayer`.
+    pub fn is_interface(self) -> bool {
+        matches!(self, Self::Partial(Partial::Hud | Partial::Menu | Partial::Fade))
+    }
 }
 
 /// A tracker's settings. Equal rules share a plan, so ten thousand trackers need only one.
@@ -20,6 +47,8 @@ pub enum Detail {
 pub struct Rule {
     /// Whether it covers nodes under its target. A tracker of the node itself wins over such a one.
     pub of_children: bool,
+    /// Whether it comes from the project's settings. A tracker of the level wins over such a one.
+    pub of_project: bool,
     /// How much of a node it asks for beyond its list.
     pub detail: Detail,
     /// Property paths.

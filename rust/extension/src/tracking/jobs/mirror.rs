@@ -11,8 +11,8 @@ use godot::prelude::*;
 
 use crate::engine::direct::Direct;
 use crate::engine::tree;
-use crate::tracking::capture::call_save_hook;
-use crate::tracking::coverage::rule::Detail;
+use crate::tracking::capture::{call_save_hook, read_value};
+
 use crate::tracking::registry::node::TrackedNode;
 use crate::tracking::registry::nodes::Registry;
 use crate::tracking::registry::plan::{Field, Plan};
@@ -184,7 +184,7 @@ impl Seen {
             if depth < depth_of(field) || field.moment == Moment::Never {
                 continue;
             }
-            let now = field.access.read(&self.node, registry.reader()).and_then(Result::ok);
+            let now = read_value(registry, tracked, field, registry.reader()).and_then(Result::ok);
             if now != *known {
                 let old = std::mem::replace(known, now.clone());
                 differences.add(
@@ -201,7 +201,7 @@ impl Seen {
         }
 
         let mut now = NodeState::default();
-        if tracked.origin != Origin::Player && self.plan.detail != Detail::ShownValues {
+        if tracked.origin != Origin::Player && !self.plan.detail.is_partial() {
             let placement = tracked.placement();
             (now.pose, now.visible) = (placement.pose, placement.visible);
             if placement.motion.is_some() {
@@ -295,13 +295,14 @@ fn parent_if_moved(registry: &Registry, tracked: &TrackedNode) -> Option<NodeId>
 fn depth_of(field: &Field) -> Depth {
     match &field.access {
         Access::Builtin(builtin) if builtin.is_large() => Depth::Everything,
+        Access::Connections => Depth::Everything,
         _ if field.is_builtin => Depth::Nodes,
         _ => Depth::Variables,
     }
 }
 
 fn kind_of(plan: &Plan, field: &Field) -> ValueKind {
-    if plan.detail == Detail::ShownValues {
+    if plan.detail.is_partial() {
         ValueKind::Shown
     } else if field.is_builtin {
         ValueKind::BuiltIn

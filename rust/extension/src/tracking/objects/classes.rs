@@ -12,7 +12,7 @@ use godot::classes::{ClassDb, ProjectSettings, ResourceLoader, Script};
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::engine::script::{is_derived, script_of, script_variables};
+use crate::engine::script::{is_derived, script_of, script_variables, static_variables};
 use crate::engine::{field, tree};
 
 /// One class, as its objects are read.
@@ -32,6 +32,8 @@ pub struct ClassVariable {
 #[derive(Default)]
 pub struct Classes {
     classes: RefCell<FxHashMap<InstanceId, Rc<Class>>>,
+    /// The static variables of each script that has any.
+    statics: RefCell<FxHashMap<InstanceId, Rc<Class>>>,
     names: RefCell<FxHashMap<InstanceId, Id>>,
     by_name: RefCell<FxHashMap<Id, Gd<Script>>>,
     /// The scripts whose constants have been searched for inner classes.
@@ -39,9 +41,11 @@ pub struct Classes {
 }
 
 impl Classes {
-    /// The class of `object`, unless it has no script.
+    /// The class of `object`, unless it has no script. A script whose static variables are tracked has one.
     pub(super) fn of(&self, object: &Gd<RefCounted>) -> Option<Rc<Class>> {
-        let script = script_of(object)?;
+        let Some(script) = script_of(object) else {
+            return self.statics.borrow().get(&object.instance_id()).cloned();
+        };
         if let Some(class) = self.classes.borrow().get(&script.instance_id()) {
             return Some(class.clone());
         }
@@ -56,6 +60,20 @@ impl Classes {
         let class = Rc::new(Class { name, variables, can_make: can_make(&script) });
         self.classes.borrow_mut().insert(script.instance_id(), class.clone());
         Some(class)
+    }
+
+    /// Makes the static variables of `script` those of an object. Tells whether it has any.
+    pub(super) fn note_statics(&self, script: &Gd<Script>) -> bool {
+        let mut variables = Vec::new();
+        for property in static_variables(script) {
+            variables.push(ClassVariable { name: property.to_string().into(), property });
+        }
+        if variables.is_empty() {
+            return false;
+        }
+        let class = Class { name: self.name_of(script), variables, can_make: false };
+        self.statics.borrow_mut().insert(script.instance_id(), Rc::new(class));
+        true
     }
 
     /// Whether another object like this one can be made.

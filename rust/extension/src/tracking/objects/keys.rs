@@ -104,7 +104,7 @@ impl Keys {
     }
 
     /// Loads the resource file with this key, so that it can be given the values of a save.
-    pub fn load_file(&self, key: &str) {
+    pub(super) fn load_file(&self, key: &str) {
         if !self.by_key.borrow().contains_key(key)
             && let Some(resource) = load_resource(key)
             && resource.get("script").booleanize()

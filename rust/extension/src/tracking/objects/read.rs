@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
                 return Described::Node(self.nodes.id_of(&node));
             }
         } else if let Ok(object) = variant.try_to::<Gd<RefCounted>>() {
-            if self.objects.classes.of(&object).is_some() {
+            if self.objects.classes.of(&object).is_some() && !object.is_class("Script") {
                 return Described::Instance(self.objects.keys.key_of(&object));
             }
             if !object.is_class("Script")

@@ -1,12 +1,18 @@
 //! All that is known of a game's objects. It is shared by every level, as the objects are.
 
+use checkpoints_core::Id;
+use checkpoints_core::save::is_project_scene;
 use checkpoints_core::world::NodeId;
+use godot::classes::{ResourceLoader, Script};
 use godot::prelude::*;
 
 use super::classes::Classes;
 use super::in_memory::InMemory;
 use super::keys::Keys;
 use super::resources::FilePaths;
+
+/// What follows a script's path in the key of its static variables.
+const STATICS: &str = "#static";
 
 /// Between nodes and the ids by which values refer to them.
 pub trait NodeIds {
@@ -30,6 +36,38 @@ pub struct Objects {
 }
 
 impl Objects {
+    /// Tracks the static variables of a node's scripts as those of a resource file are, since they too belong
+    /// to the game. Returns their keys.
+    pub fn track_statics_of(&self, node: &Gd<Node>) -> Vec<Id> {
+        let scripts = std::iter::successors(node.get_script(), |script| script.get_base_script());
+        scripts.filter_map(|script| self.track_statics(&script)).collect()
+    }
+
+    /// Loads the file with this key, so that it can be given the values of a save.
+    pub fn load_file(&self, key: &str) {
+        let Some(path) = key.strip_suffix(STATICS) else { return self.keys.load_file(key) };
+        let mut loader = ResourceLoader::singleton();
+        if self.keys.get(key).is_none()
+            && is_project_scene(key)
+            && loader.exists(path)
+            && let Some(Ok(script)) = loader.load(path).map(Gd::try_cast::<Script>)
+        {
+            self.track_statics(&script);
+        }
+    }
+
+    fn track_statics(&self, script: &Gd<Script>) -> Option<Id> {
+        let key = Id::from(format!("{}{STATICS}", script.get_path()));
+        if self.keys.get(&key).is_none() {
+            // A script that is built into a scene has no file of its own.
+            if !is_project_scene(&key) || !self.classes.note_statics(script) {
+                return None;
+            }
+            self.keys.bind(&key, &script.clone().upcast());
+        }
+        Some(key)
+    }
+
     /// Lets go of what only this holds, as far as no restore can miss it.
     pub fn drop_unused(&self) {
         self.in_memory.drop_unused();

@@ -1,5 +1,7 @@
 //! One tracked node, which is remembered when the node itself is gone.
 
+use checkpoints_core::world::KnownConnections;
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -27,6 +29,9 @@ pub struct TrackedNode {
     /// How it stood at the level's start. A spawn has one only if part of it returns there.
     pub start: Option<NodeState>,
     pub removals: Option<Box<RemovalHistory>>,
+    /// Whether code has added it to a HUD, by itself or as a part of a scene.
+    pub is_hud_item: bool,
+    pub connections: RefCell<Option<Box<KnownConnections>>>,
 }
 
 /// The node that stands for a [`TrackedNode`] at present.
@@ -62,6 +67,8 @@ impl TrackedNode {
             tile,
             start,
             removals,
+            is_hud_item: false,
+            connections: RefCell::default(),
         }
     }
 
@@ -145,6 +152,11 @@ impl TrackedNode {
     /// A copy for the level's next instance.
     pub fn without_node(&self) -> Self {
         let copy = Self::new(self.id.clone(), self.plan.clone(), self.recipe.clone(), self.origin);
-        Self { start: self.start.clone(), tile: self.tile.clone(), ..copy }
+        Self {
+            start: self.start.clone(),
+            tile: self.tile.clone(),
+            is_hud_item: self.is_hud_item,
+            ..copy
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The tracked nodes of one world: by index, by id and by instance.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use checkpoints_core::world::{NodeId, NodeStatus, Origin, Step};
@@ -34,6 +35,10 @@ pub struct Registry {
     players: FxHashMap<PlayerId, Gd<Node>>,
     /// The spawns and their parts that the checkpoint's snapshot names. Others are dropped once gone.
     needed: FxHashSet<usize>,
+    /// The nodes whose first connections are still to be noted, each with the frames on which it came.
+    pub settling: VecDeque<(usize, Frames)>,
+    /// The spawns that are not tracked, and nothing under them either.
+    left_alone: FxHashSet<InstanceId>,
     /// During a restore, the nodes that have come, gone or moved since it last looked.
     pub changed: Option<FxHashSet<usize>>,
 }
@@ -51,6 +56,8 @@ impl Registry {
             by_id: FxHashMap::default(),
             players: FxHashMap::default(),
             needed: FxHashSet::default(),
+            settling: VecDeque::new(),
+            left_alone: FxHashSet::default(),
             changed: None,
         }
     }
@@ -58,6 +65,18 @@ impl Registry {
     /// Reads the values of these nodes.
     pub fn reader(&self) -> Reader<'_> {
         Reader::new(&self.objects, self)
+    }
+
+    /// Has a spawn left as it is, with all under it.
+    pub fn leave_alone(&mut self, spawn: &Gd<Node>) {
+        self.left_alone.retain(|other| other.lookup_validity());
+        self.left_alone.insert(spawn.instance_id());
+    }
+
+    pub fn is_left_alone(&self, node: &Gd<Node>) -> bool {
+        !self.left_alone.is_empty()
+            && tree::lineage(node)
+                .any(|step| self.left_alone.contains(&step.instance_id_unchecked()))
     }
 
     pub fn is_restoring(&self) -> bool {
@@ -157,6 +176,10 @@ impl Registry {
         }
         if tracked.plan.is_scripted_area {
             touches::watch(&self.discovery, node);
+        }
+        if tracked.plan.has_connections {
+            tracked.connections.get_mut().get_or_insert_default().note_new_instance();
+            self.settling.push_back((index, Frames::now()));
         }
         self.watch(index);
         self.note_change(index);
@@ -305,4 +328,23 @@ impl NodeIds for Registry {
 
 pub fn physics_frame() -> u64 {
     Engine::singleton().get_physics_frames()
+}
+
+/// The engine's counts of its two kinds of frame.
+#[derive(Clone, Copy)]
+pub struct Frames {
+    physics: u64,
+    process: u64,
+}
+
+impl Frames {
+    pub fn now() -> Self {
+        let engine = Engine::singleton();
+        Self { physics: engine.get_physics_frames(), process: engine.get_process_frames() }
+    }
+
+    /// Whether a whole frame of each kind has passed since `earlier`.
+    pub fn is_well_after(self, earlier: Self) -> bool {
+        self.physics > earlier.physics + 1 && self.process > earlier.process + 1
+    }
 }

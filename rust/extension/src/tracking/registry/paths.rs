@@ -61,6 +61,11 @@ impl Paths {
         Self::new(root, |section| section.step.clone())
     }
 
+    /// Its root, unless these are the ids of the globals.
+    pub fn level_root(&self) -> Option<&Gd<Node>> {
+        self.is_level.then_some(&self.root)
+    }
+
     /// Whether the level has finished setting itself up.
     pub fn is_in_play(&self) -> bool {
         self.phase.get() != LoadPhase::Opening

@@ -13,12 +13,14 @@ use crate::engine::direct::Direct;
 use crate::engine::message::Warnings;
 use crate::engine::script::{enum_variables, is_derived, script_variables};
 use crate::engine::{OwnClass, cast, field, object_id};
-use crate::tracking::coverage::rule::{Detail, Rule};
+use crate::tracking::coverage::rule::{Detail, Partial, Rule};
 use crate::tracking::state::property::Access;
-use crate::tracking::state::{builtin, native, timer};
+use crate::tracking::state::{builtin, interface, native, timer, view};
 
 pub const SAVE_HOOK: &str = "_checkpoint_save";
 pub const LOAD_HOOK: &str = "_checkpoint_load";
+/// What a snapshot calls the connections that play has made or broken.
+const CONNECTIONS: &str = "@connections";
 
 /// What a node is to its level, as far as that changes what is tracked of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,6 +48,9 @@ pub struct Plan {
     pub is_scripted_area: bool,
     /// Whether it is a `Timer` whose state is tracked.
     pub is_timer: bool,
+    /// Whether it is a ray or a shape cast, which keeps its last hit.
+    pub is_cast: bool,
+    pub has_connections: bool,
     pub hooks: bool,
     pub rebuild: bool,
     pub pickup_kind: Option<Id>,
@@ -94,6 +99,8 @@ impl Plan {
             detail: Detail::Basic,
             is_scripted_area: false,
             is_timer: false,
+            is_cast: false,
+            has_connections: false,
             hooks: false,
             rebuild: false,
             pickup_kind: None,
@@ -110,27 +117,47 @@ impl Plan {
         let counts_itself = OwnClass::Pickup.has(sample);
         let pickup_kind = rules.iter().find_map(|rule| rule.pickup_kind.clone());
         let pickup_kind = pickup_kind.filter(|_| is_area && !counts_itself);
-        let strongest = rules.iter().min_by_key(|rule| (rule.of_children, rule.moment));
-        // A banked coin that came back with the level's start would be counted twice.
-        let strongest = strongest.filter(|_| pickup_kind.is_none());
-        let moment = strongest.map_or(Moment::Checkpoint, |rule| rule.moment);
+        let moment = moment_of(&rules, pickup_kind.is_some(), counts_itself);
         let detailed = rules.iter().find(|rule| rule.detail != Detail::Basic);
         let detail = detailed.map_or(Detail::Basic, |rule| rule.detail);
         let built_in = match (detail, role) {
             (Detail::Basic, _) => Vec::new(),
             (Detail::Everything, Role::Player) => builtin::names_for_player(sample),
             (Detail::Everything, _) => builtin::names(sample),
-            (Detail::ShownValues, _) => {
+            (Detail::Partial(Partial::Hud), _) => builtin::names_for_hud(sample),
+            (Detail::Partial(Partial::Menu), _) => {
+                // A menu keeps its own state in switches, timings and texts.
                 variables.retain(|name| sample.get(name).get_type() == VariantType::INT);
-                native::shown_values(sample).collect()
+                let mut names: Vec<_> = native::shown_values(sample).collect();
+                names.extend((!interface::icon_properties(sample).is_empty()).then_some("@shown"));
+                names
             }
+            (Detail::Partial(Partial::Fade), _) => {
+                variables.clear();
+                vec!["@fade"]
+            }
+            (Detail::Partial(Partial::Camera), _) => view::names(sample),
+            (Detail::Partial(Partial::Sound), _) => builtin::names_for_sound(),
         };
         // A player's own tracker decides only about what it lists.
         let built_in_moment =
             detailed.filter(|_| role == Role::Player).map_or(moment, |rule| rule.moment);
         let essentials = essentials(sample, role).iter().map(|&name| (name, moment));
         let built_in = built_in.into_iter().map(|name| (name, built_in_moment));
-        let fields = fields(&rules, &variables, essentials.chain(built_in), sample);
+        let mut fields = fields(&rules, &variables, essentials.chain(built_in), sample);
+        if matches!(detail, Detail::Everything | Detail::Partial(Partial::Hud))
+            && sample.get_script().is_some()
+        {
+            fields.push(Field {
+                name: CONNECTIONS.into(),
+                access: Access::Connections,
+                moment: built_in_moment,
+                listed: false,
+                is_builtin: true,
+                is_enum: false,
+            });
+        }
+        fields.sort_by_key(|field| field.moment);
         let is_scripted_area = is_area
             && detail == Detail::Everything
             && role != Role::Player
@@ -149,6 +176,8 @@ impl Plan {
             detail,
             is_scripted_area,
             is_timer: fields.iter().any(|field| &*field.name == timer::NAME),
+            is_cast: sample.is_class("RayCast2D") || sample.is_class("ShapeCast2D"),
+            has_connections: fields.iter().any(|field| &*field.name == CONNECTIONS),
             hooks: has_hooks(sample, warnings),
             warnings: warnings.clone(),
             rebuild: rules.iter().any(|rule| rule.rebuild),
@@ -173,6 +202,21 @@ impl Plan {
             Moment::Never => &self.layers[2],
             Moment::LevelStart => &self.names,
         }
+    }
+}
+
+/// What a node's existence and place return to.
+fn moment_of(rules: &[Rc<Rule>], is_coin: bool, is_pickup: bool) -> Moment {
+    if is_coin || is_pickup {
+        // One that came back with the level's start would be counted twice, so only Never is followed.
+        let is_kept = |rule: &Rc<Rule>| {
+            rule.moment == Moment::Never && (!rule.of_children || rule.detail == Detail::Basic)
+        };
+        return if rules.iter().any(is_kept) { Moment::Never } else { Moment::Checkpoint };
+    }
+    match rules.iter().min_by_key(|rule| (rule.of_children, rule.of_project, rule.moment)) {
+        Some(strongest) => strongest.moment,
+        None => Moment::Checkpoint,
     }
 }
 
@@ -220,7 +264,7 @@ fn fields(
         }
     };
     let mut rules: Vec<_> = rules.iter().collect();
-    rules.sort_by_key(|rule| rule.of_children);
+    rules.sort_by_key(|rule| (rule.of_children, rule.of_project));
     for rule in &rules {
         for path in &rule.properties {
             match Access::parse(path, sample) {
@@ -238,7 +282,6 @@ fn fields(
     for (name, moment) in essentials {
         add(name, Access::unlisted(name, sample), moment, Reason::Implied);
     }
-    fields.sort_by_key(|field| field.moment);
     fields
 }
 

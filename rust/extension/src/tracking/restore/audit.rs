@@ -40,6 +40,10 @@ impl Audit {
             let fields =
                 tracked.plan.fields.iter().filter(|field| field.moment != Moment::LevelStart);
             for (index, field) in fields.enumerate() {
+                // These have no declared type, and a text's depends on whether the game has translations.
+                if matches!(field.access, Access::Builtin(_)) {
+                    continue;
+                }
                 let saved = state.value(&field.name, index).map(plain::to_variant);
                 if saved
                     .zip(field.access.get(&node))

@@ -2,6 +2,8 @@
 
 pub mod audit;
 mod build;
+pub mod embedded;
+pub mod hud;
 mod layout;
 pub mod structure;
 pub mod target;

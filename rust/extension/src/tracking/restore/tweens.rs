@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::engine::{cast, plain, tree};
 use crate::player::body;
-use crate::tracking::coverage::rule::Detail;
+
 use crate::tracking::registry::node::TrackedNode;
 use crate::tracking::registry::nodes::Registry;
 use crate::tracking::registry::plan::Field;
@@ -104,7 +104,7 @@ fn find(registry: &Registry) -> Vec<Bound<'_>> {
 
 fn is_moved_by_restore(tracked: &TrackedNode) -> bool {
     tracked.origin != Origin::Player
-        && tracked.plan.detail != Detail::ShownValues
+        && !tracked.plan.detail.is_partial()
         && tracked.plan.moment != Moment::Never
 }
 

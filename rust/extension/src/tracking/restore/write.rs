@@ -8,7 +8,8 @@ use godot::prelude::*;
 
 use crate::engine::script::{declared_class, is_derived};
 use crate::engine::{Held, plain, tree};
-use crate::tracking::capture::{call_save_hook, is_sparse};
+use crate::tracking::capture::{call_save_hook, is_sparse, read_value};
+use crate::tracking::connections;
 use crate::tracking::coverage::rule::Detail;
 use crate::tracking::objects::{Holder, NodeIds, ObjectWriter, Variable, Written};
 use crate::tracking::registry::node::TrackedNode;
@@ -145,7 +146,7 @@ impl NodeWriter<'_, '_> {
         node: &Gd<Node>,
         value: &Value,
     ) -> bool {
-        match field.access.read(node, self.registry.reader()) {
+        match read_value(self.registry, tracked, field, self.registry.reader()) {
             None => false,
             // The same objects may have other values.
             Some(Ok(current)) if current == *value && !value.holds_instances() => false,
@@ -160,6 +161,10 @@ impl NodeWriter<'_, '_> {
         node: &Gd<Node>,
         value: &Value,
     ) -> bool {
+        if let Access::Connections = field.access {
+            connections::write(self.registry, tracked, value);
+            return false;
+        }
         if let Access::Builtin(_) = field.access {
             field.access.set(node, &plain::to_variant(value));
             return false;
@@ -237,7 +242,7 @@ fn speaks_for(state: &NodeState, tracked: &TrackedNode, field: &Field, index: us
     if field.moment == Moment::LevelStart || !is_listed {
         return false;
     }
-    if plan.detail == Detail::Basic || state.value(&field.name, index).is_some() {
+    if plan.detail != Detail::Everything || state.value(&field.name, index).is_some() {
         return true;
     }
     let first = tracked.start.as_ref().and_then(|start| start.value(&field.name, index));

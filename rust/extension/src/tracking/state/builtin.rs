@@ -4,7 +4,7 @@ use checkpoints_core::Value;
 use godot::prelude::*;
 
 use super::animation::{animation, frames, set_animation, set_frames};
-use super::{animation_tree, cells, native, timer};
+use super::{animation_tree, cells, interface, native, resources, sound, timer, view};
 use crate::engine::Held;
 use crate::engine::direct::Direct;
 
@@ -32,6 +32,54 @@ const BUILTINS: &[Builtin] = &[
     Builtin { name: "@layers", class: "TileMap", get: cells::get_layers, set: cells::set_layers },
 ];
 
+/// These are set after the node's properties, one of which may hand it another resource.
+const OF_RESOURCES: &[Builtin] = &[
+    Builtin {
+        name: resources::SHAPE,
+        class: "CollisionShape2D",
+        get: resources::shape,
+        set: resources::set_shape,
+    },
+    Builtin {
+        name: resources::SHADER,
+        class: "CanvasItem",
+        get: resources::shader,
+        set: resources::set_shader,
+    },
+    Builtin {
+        name: resources::PHYSICS,
+        class: "StaticBody2D",
+        get: resources::physics_material,
+        set: resources::set_physics_material,
+    },
+    Builtin {
+        name: resources::PHYSICS,
+        class: "RigidBody2D",
+        get: resources::physics_material,
+        set: resources::set_physics_material,
+    },
+];
+
+/// These are tracked only where they are asked for by name.
+const BY_NAME: &[Builtin] = &[
+    Builtin { name: "text", class: "Label", get: interface::text, set: interface::set_text },
+    Builtin {
+        name: "text",
+        class: "RichTextLabel",
+        get: interface::text,
+        set: interface::set_text,
+    },
+    Builtin { name: "@shown", class: "Node", get: interface::shown, set: interface::set_shown },
+    Builtin { name: "@fade", class: "Node", get: interface::fade, set: interface::set_fade },
+    Builtin { name: sound::VOLUME, class: "Node", get: sound::volume, set: sound::set_volume },
+    Builtin {
+        name: view::CURRENT,
+        class: "Camera2D",
+        get: view::is_current,
+        set: view::set_current,
+    },
+];
+
 /// A player's `@processing`.
 const OF_PLAYER: Builtin =
     Builtin { name: "@running", class: "Node", get: processing, set: resume };
@@ -48,6 +96,8 @@ impl Builtin {
     pub fn named(name: &str, node: &Gd<Node>) -> Option<&'static Self> {
         BUILTINS
             .iter()
+            .chain(OF_RESOURCES)
+            .chain(BY_NAME)
             .chain([&OF_PLAYER])
             .find(|builtin| builtin.name == name && node.is_class(builtin.class))
     }
@@ -55,9 +105,38 @@ impl Builtin {
 
 /// All that is tracked of a node of this class.
 pub fn names(node: &Gd<Node>) -> Vec<&'static str> {
-    let builtins = BUILTINS.iter().filter(|builtin| node.is_class(builtin.class));
     // An animation sets properties as it is moved, so it comes first.
-    builtins.map(|builtin| builtin.name).chain(native::names(node)).collect()
+    let mut names = names_among(BUILTINS, node);
+    names.extend(native::names(node));
+    names.extend(names_among(OF_RESOURCES, node));
+    if sound::is_sound_player(node) {
+        names.extend(names_for_sound());
+    } else if interface::is_camera(node) {
+        names.extend(view::names(node));
+    }
+    names
+}
+
+/// The same for a part of a HUD. Its timers may be what hides it again.
+pub fn names_for_hud(node: &Gd<Node>) -> Vec<&'static str> {
+    let mut names = vec!["@processing"];
+    if node.is_class("Timer") {
+        names.push(timer::NAME);
+    } else if node.is_class("CanvasItem") || node.is_class("CanvasLayer") {
+        names.push("@shown");
+    }
+    names.extend(native::shown_values(node));
+    names
+}
+
+/// The same for a sound player. The volume is set only while it is silent, so it comes first.
+pub fn names_for_sound() -> Vec<&'static str> {
+    vec![sound::VOLUME, sound::LOOP]
+}
+
+fn names_among(builtins: &[Builtin], node: &Gd<Node>) -> Vec<&'static str> {
+    let own = builtins.iter().filter(|builtin| node.is_class(builtin.class));
+    own.map(|builtin| builtin.name).collect()
 }
 
 /// The same for a player, whose place belongs to the respawn and whose looks do not.

@@ -9,4 +9,7 @@ pub mod native;
 mod parts;
 pub mod placement;
 pub mod property;
+pub mod resources;
+pub mod sound;
 pub mod timer;
+pub mod view;

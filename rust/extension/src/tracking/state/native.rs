@@ -69,7 +69,10 @@ const STATE: Table = &[
     ),
     ("CharacterBody2D", &[("up_direction", Read::Vector2("get_up_direction"))]),
     ("CollisionShape2D", OF_SHAPE),
+    ("CollisionShape2D", &[("shape", Read::ByName)]),
     ("CollisionPolygon2D", OF_SHAPE),
+    ("CollisionPolygon2D", &[("polygon", Read::ByName)]),
+    ("Node3D", &[("transform", Read::ByName), ("visible", Read::ByName)]),
     ("RayCast2D", OF_CAST),
     ("ShapeCast2D", OF_CAST),
     (
@@ -94,7 +97,7 @@ const STATE: Table = &[
     ("AnimationMixer", &[("active", Read::Bool("is_active"))]),
 ];
 
-/// Under a `CanvasLayer` nothing but these is set back.
+/// Those by which a HUD shows a value.
 const SHOWN_VALUES: Table = &[
     ("Label", &[("text", Read::ByName)]),
     ("RichTextLabel", &[("text", Read::ByName)]),

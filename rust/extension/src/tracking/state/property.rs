@@ -5,6 +5,7 @@ use godot::prelude::*;
 
 use super::builtin::Builtin;
 use super::native::NativeGetter;
+use super::sound;
 use crate::engine::direct::Direct;
 use crate::engine::plain::NotPlain;
 use crate::engine::script::script_variables;
@@ -19,6 +20,10 @@ pub enum Access {
     Native(StringName, NativeGetter),
     /// State that no property holds as it should be set back.
     Builtin(&'static Builtin),
+    /// The stream that a sound player loops.
+    Loop,
+    /// The signals that are connected to the node's methods. Only the registry can read and set these.
+    Connections,
     /// A part of a property, or a property of another node.
     Far {
         /// From the tracked node.
@@ -34,6 +39,9 @@ impl Access {
     pub fn parse(path: &str, sample: &Gd<Node>) -> Self {
         if let Some(builtin) = Builtin::named(path, sample) {
             return Self::Builtin(builtin);
+        }
+        if path == sound::LOOP && sound::is_sound_player(sample) {
+            return Self::Loop;
         }
         let far = |node: &str, property: &str| Self::Far {
             node: if node.is_empty() { "." } else { node }.into(),
@@ -61,6 +69,8 @@ impl Access {
     pub fn get(&self, tracked: &Gd<Node>) -> Option<Variant> {
         match self {
             Self::Own(name) | Self::Native(name, _) => Direct(tracked).get(name),
+            Self::Loop => Some(sound::playing_loop(tracked).to_variant()),
+            Self::Connections => None,
             Self::Builtin(builtin) => (builtin.get)(tracked).as_ref().map(plain::to_variant),
             Self::Far { node, property } => {
                 let holder = tracked.alive()?.get_node_or_null(node)?;
@@ -78,7 +88,7 @@ impl Access {
         match self {
             Self::Native(_, getter) => getter.read(tracked).map(Ok),
             Self::Builtin(builtin) => (builtin.get)(tracked).map(Ok),
-            Self::Own(_) | Self::Far { .. } => Some(reader.read(&self.get(tracked)?)),
+            _ => Some(reader.read(&self.get(tracked)?)),
         }
     }
 
@@ -87,6 +97,8 @@ impl Access {
         let Some(mut tracked) = tracked.alive() else { return };
         match self {
             Self::Own(name) | Self::Native(name, _) => tracked.set(name, value),
+            Self::Loop => _ = sound::set_loop(&tracked, value),
+            Self::Connections => {}
             Self::Builtin(builtin) => _ = (builtin.set)(&tracked, value),
             Self::Far { node, property } => {
                 if let Some(mut holder) = tracked.get_node_or_null(node) {
@@ -100,7 +112,7 @@ impl Access {
     pub fn exists_on(&self, tracked: &Gd<Node>) -> bool {
         match self {
             Self::Own(name) | Self::Native(name, _) => has_property(tracked, name),
-            Self::Builtin(_) | Self::Far { .. } => self.get(tracked).is_some(),
+            _ => self.get(tracked).is_some(),
         }
     }
 }

@@ -1,0 +1,114 @@
+//! The values of the engine's own resources that a node holds: its shape, its shader's parameters and its
+//! physics material. Each is `null` if the node holds no such resource.
+
+use checkpoints_core::Value;
+use godot::classes::{
+    CanvasItem, CapsuleShape2D, CircleShape2D, CollisionShape2D, RectangleShape2D, ShaderMaterial,
+};
+use godot::prelude::*;
+
+use super::parts::{float, item, list};
+use crate::engine::direct::Direct;
+use crate::engine::{Held, cast, field, plain};
+
+/// What a snapshot calls these.
+pub const NAMES: [&str; 3] = [SHAPE, SHADER, PHYSICS];
+pub const SHAPE: &str = "@shape";
+pub const SHADER: &str = "@shader";
+pub const PHYSICS: &str = "@physics_material";
+
+const OF_PHYSICS_MATERIAL: [&str; 4] = ["friction", "rough", "bounce", "absorbent"];
+
+/// The size of a rectangle, a circle or a capsule.
+pub fn shape(node: &Gd<Node>) -> Option<Value> {
+    let Some(shape) = cast::<CollisionShape2D>(node)?.get_shape() else { return Some(Value::Nil) };
+    let Vector2 { x, y } = shape.get_rect().size;
+    Some(list([float(x), float(y)]))
+}
+
+pub fn set_shape(node: &Gd<Node>, state: &Variant) -> Option<()> {
+    let shape = cast::<CollisionShape2D>(node)?.get_shape()?;
+    let size = Vector2::new(item(state, 0)?, item(state, 1)?);
+    if size.x < 0.0 || size.y < 0.0 {
+        return None;
+    }
+    if let Ok(mut rectangle) = shape.clone().try_cast::<RectangleShape2D>() {
+        rectangle.set_size(size);
+    } else if let Ok(mut circle) = shape.clone().try_cast::<CircleShape2D>() {
+        circle.set_radius(size.x / 2.0);
+    } else if let Ok(mut capsule) = shape.try_cast::<CapsuleShape2D>() {
+        // Each of these pushes the other aside if it must, so the second leaves the first as it is.
+        capsule.set_radius(size.x / 2.0);
+        capsule.set_height(size.y);
+    }
+    Some(())
+}
+
+/// The shader's parameters that are plain data.
+pub fn shader(node: &Gd<Node>) -> Option<Value> {
+    if !Direct(node).has_material() {
+        return Some(Value::Nil);
+    }
+    let Some(material) = shader_material(node) else { return Some(Value::Nil) };
+    let mut parameters = VarDictionary::new();
+    for name in parameter_names(&material) {
+        let value = material.get_shader_parameter(&name);
+        if value.get_type() != VariantType::OBJECT {
+            parameters.set(&*name, &value);
+        }
+    }
+    plain::to_value(&parameters.to_variant()).ok()
+}
+
+pub fn set_shader(node: &Gd<Node>, state: &Variant) -> Option<()> {
+    let (mut material, wanted) = (shader_material(node)?, state.try_to::<VarDictionary>().ok()?);
+    for name in parameter_names(&material) {
+        if let Some(value) = wanted.get(&*name) {
+            material.set_shader_parameter(&name, &value);
+        }
+    }
+    Some(())
+}
+
+fn shader_material(node: &Gd<Node>) -> Option<Gd<ShaderMaterial>> {
+    cast::<CanvasItem>(node)?.get_material()?.try_cast().ok()
+}
+
+fn parameter_names(material: &Gd<ShaderMaterial>) -> Vec<String> {
+    let Some(shader) = material.get_shader() else { return Vec::new() };
+    let mut names = Vec::new();
+    for uniform in shader.get_shader_uniform_list().iter_shared() {
+        names.extend(uniform.try_to().ok().and_then(|info| field::<String>(&info, "name")));
+    }
+    names
+}
+
+pub fn physics_material(node: &Gd<Node>) -> Option<Value> {
+    let Some(material) = physics_material_of(node) else { return Some(Value::Nil) };
+    let values: VarArray = OF_PHYSICS_MATERIAL.iter().map(|name| material.get(*name)).collect();
+    plain::to_value(&values.to_variant()).ok()
+}
+
+pub fn set_physics_material(node: &Gd<Node>, state: &Variant) -> Option<()> {
+    let (mut material, values) = (physics_material_of(node)?, state.try_to::<VarArray>().ok()?);
+    for (name, value) in OF_PHYSICS_MATERIAL.into_iter().zip(values.iter_shared()) {
+        material.set(name, &value);
+    }
+    Some(())
+}
+
+fn physics_material_of(node: &Gd<Node>) -> Option<Gd<Resource>> {
+    node.alive()?.get("physics_material_override").try_to().ok()
+}
+
+/// Whether the state called `name` is that of a resource which is part of a scene file.
+pub fn is_embedded(name: &str, node: &Gd<Node>) -> bool {
+    let property = match name {
+        SHAPE => "shape",
+        SHADER => "material",
+        PHYSICS => "physics_material_override",
+        _ => return false,
+    };
+    let resource = node.get(property).try_to::<Gd<Resource>>();
+    resource.is_ok_and(|resource| resource.get_path().contains("::"))
+}
