@@ -17,7 +17,9 @@ const LAYERS: [&[&str]; 8] = [
 ];
 
 /// The code that runs for each tracked node, in a load, a capture or a restore.
-const DIRECT_CALLERS: [&str; 9] = [
+const DIRECT_CALLERS: [&str; 11] = [
+    "debug/compared.rs",
+    "debug/record.rs",
     "engine",
     "rebuild/authored.rs",
     "rebuild/connections.rs",

@@ -37,10 +37,12 @@ fn apply(edit: &VarArray) -> Option<()> {
     for level in
         session::get().services.levels.open().iter().filter(|level| level.scene_file() == scene)
     {
+        let node = level.root.get_node_or_null(&path)?;
+        if let Some(observer) = level.observer() {
+            observer.on_edited(level, &node, &property);
+        }
         let (property, value) = (property.clone(), value.clone());
-        level.edit_node(&level.root.get_node_or_null(&path)?, move |state| {
-            set(state, &property, &value)
-        });
+        level.edit_node(&node, move |state| set(state, &property, &value));
     }
     Some(())
 }

@@ -1,9 +1,12 @@
 //! Debug mode in the running game. It is never on in a release export.
 
 pub mod commands;
+mod compared;
+mod describe;
 mod job_notes;
 mod keys;
 mod live_edit;
+mod lives;
 mod observer;
 mod overlap_counts;
 mod overlay;
@@ -11,14 +14,18 @@ mod play_from;
 mod record;
 mod report;
 mod rollback_check;
+mod stuck;
 
 use godot::classes::resource_loader::CacheMode;
 use godot::classes::{Os, ResourceLoader};
 use godot::prelude::*;
 pub use job_notes::WORK;
+pub use lives::SET_BACK;
 pub use observer::GameDebugger;
 pub use play_from::PlayFrom;
+pub use record::{CONNECTIONS, STATIC};
 pub use report::CHANNEL;
+pub use stuck::STUCK;
 
 use crate::engine::tree;
 

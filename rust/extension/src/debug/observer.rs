@@ -44,6 +44,11 @@ struct DebugObserver {
 
 impl Observer for DebugObserver {
     fn on_effects(&self, level: &Level, effects: &[Effect]) {
+        if effects.iter().any(|effect| matches!(effect, Effect::RestoreWorld | Effect::Reload))
+            && level.settings().debug
+        {
+            self.check.look_for_lives(level);
+        }
         let mut stopwatch = self.stopwatch.borrow_mut();
         for effect in effects {
             match effect {
@@ -72,6 +77,7 @@ impl Observer for DebugObserver {
         }
         match effect {
             Effect::Capture => self.check.record(level),
+            Effect::Died(..) => self.check.look_for_lives(level),
             Effect::RestoreRoom => self.was_walked_into.set(true),
             Effect::WorldRestored => self.was_restored.set(true),
             Effect::Respawned(_) if self.was_restored.take() => {
@@ -94,6 +100,16 @@ impl Observer for DebugObserver {
             self.check.record(level);
         }
         self.was_restored.set(false);
+    }
+
+    fn on_closing(&self, level: &Level) {
+        if level.settings().debug {
+            self.check.look_for_lives(level);
+        }
+    }
+
+    fn on_edited(&self, level: &Level, node: &Gd<Node>, property: &str) {
+        self.check.note_edit(&level.root.get_path_to(node).to_string(), property);
     }
 
     fn on_jobs_settled(&self, level: &Level, settlement: &Settlement) {
@@ -121,6 +137,12 @@ impl Observer for DebugObserver {
             level.players.warn_once(format_args!("Timers from create_timer() are not followed, because {cause}. A checkpoint may catch their work half done. Await a Timer node or a tween instead."));
         }
         let is_playing = !level.players.is_down(0) && !level.run.read(|run| run.is_teleporting());
+        if level.settings().debug
+            && is_playing
+            && let Some(delta) = delta
+        {
+            self.check.follow_player(level, delta);
+        }
         let played = delta.filter(|_| is_playing).unwrap_or(0.0);
         if EngineDebugger::singleton().is_active() {
             let active = level

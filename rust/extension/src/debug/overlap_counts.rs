@@ -38,6 +38,9 @@ impl OverlapCounts {
         for area in tree::find_all::<Area2D>(root) {
             for [entered, exited] in SIGNALS {
                 let leavers = listeners(&area, exited);
+                if leavers.is_empty() {
+                    continue;
+                }
                 for holder in listeners(&area, entered).iter().filter(|node| leavers.contains(node))
                 {
                     for variable in script_variables(holder) {

@@ -3,78 +3,102 @@
 //! It reads whatever a scene file would store, and every script variable. It knows nothing of what the
 //! trackers read, or it would miss whatever they miss.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use checkpoints_core::jobs::Side;
 use checkpoints_core::world::NodeId;
-use godot::builtin::{AnyArray, AnyDictionary};
-use godot::classes::TileMapLayer;
 use godot::prelude::*;
-use godot::register::info::PropertyUsageFlags;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::engine::script::{is_derived, named_with, script_of, script_variables};
-use crate::engine::{Held, OwnClass, cast, plain, same, tree};
+use super::compared::{Property, PropertyLists, Role};
+use super::describe::{self, Describer};
+use crate::engine::direct::Direct;
+use crate::engine::script::static_variables;
+use crate::engine::settings::KEPT_AUTOLOADS;
+use crate::engine::{Held, OwnClass, object_id, same, tree};
 use crate::level::Level;
-use crate::tracking::IGNORE_GROUP;
-use crate::tracking::interface::{is_camera, is_interface, is_playing_on_interface};
+use crate::tracking::{IGNORE_GROUP, interface, sound};
 
-/// These change by themselves, or are not meant to return.
-const SKIPPED_CLASSES: [&str; 4] =
-    ["AudioStreamPlayer", "AudioStreamPlayer2D", "GPUParticles2D", "CPUParticles2D"];
+/// What a miss calls the signal connections to a node.
+pub const CONNECTIONS: &str = "connections";
+/// What it puts before the name of a static variable.
+pub const STATIC: &str = "static ";
+/// These change by themselves.
+const SKIPPED_CLASSES: [&str; 2] = ["GPUParticles2D", "CPUParticles2D"];
 const SKIPPED_OWN: [OwnClass; 3] = [OwnClass::Manager, OwnClass::Tracker, OwnClass::Indicator];
-/// What the respawn itself sets on a player, and what only the engine changes.
-const OF_PLAYER: [&str; 8] = [
-    "position",
-    "velocity",
-    "linear_velocity",
-    "angular_velocity",
-    "freeze",
-    "sleeping",
-    "modulate",
-    "processing",
-];
-const OF_ENGINE: [&str; 9] = [
-    "script",
-    "activated",
-    "process_mode",
-    "tile_set",
-    "libraries",
-    "offset_left",
-    "offset_top",
-    "offset_right",
-    "offset_bottom",
-];
-/// State that no scene file stores.
-const UNSTORED: [&str; 4] = ["velocity", "time_left", "current_animation", "text"];
 
 /// How one node stood, with all under it.
-#[derive(Clone)]
 pub struct Record {
     pub instance: InstanceId,
     /// Its world and its id there, if it is tracked.
-    id: Option<(Side, NodeId)>,
+    pub id: Option<(Side, NodeId)>,
     /// Its name. A node that code has made has another name each time, so it goes by its kind.
     pub name: String,
+    /// From the level's root, or from the tree's.
     pub path: String,
-    pub properties: BTreeMap<String, Variant>,
-    /// In the order of their positions.
+    pub role: Role,
+    pub properties: Rc<[Property]>,
+    /// One for each of those. None if it is not compared.
+    pub values: Vec<Option<Variant>>,
+    /// What no such property holds, by what a miss calls it.
+    pub more: Vec<(String, Variant)>,
+    /// Those that share a name are in the order of their positions.
     pub children: Vec<Record>,
 }
 
 /// The level's root, and every autoload.
-pub fn read(level: &Level) -> Vec<Record> {
+pub fn read(level: &Level, lists: &mut PropertyLists) -> Vec<Record> {
     let (Some(root), Some(top)) = (level.root.in_tree(), tree::root()) else {
         return Vec::new();
     };
-    let players =
-        level.players.slots().iter().filter_map(|slot| Some(slot.node()?.upcast())).collect();
-    let reader = Reader { level, root: root.clone(), players, exempt: exempt(&top) };
-    let autoloads = tree::children(&top)
-        .into_iter()
-        .filter(|node| tree::in_autoload(node) && node.get_name() != "DebugManager")
-        .map(|node| (format!("/{}", node.get_name()), node));
-    let tops: Vec<_> = std::iter::once((".".into(), root)).chain(autoloads).collect();
-    tops.into_iter().filter_map(|(name, node)| reader.read(&node.alive()?, name)).collect()
+    let mut reader = Reader {
+        level,
+        lists,
+        describer: Describer::default(),
+        players: level
+            .players
+            .slots()
+            .iter()
+            .filter_map(|slot| Some(slot.node()?.instance_id()))
+            .collect(),
+        exempt: exempt(&top),
+        classes: FxHashMap::default(),
+        seen_scripts: FxHashSet::default(),
+        ignore_group: IGNORE_GROUP.into(),
+    };
+    let mut records =
+        Vec::from_iter(reader.read(&root, ".".into(), ".".into(), interface::is_interface(&root)));
+    for node in tree::children(&top) {
+        if node.is_instance_valid() && tree::in_autoload(&node) && node.get_name() != "DebugManager"
+        {
+            records.extend(reader.read(
+                &node,
+                format!("/{}", node.get_name()),
+                node.get_path().to_string(),
+                false,
+            ));
+        }
+    }
+    records
+}
+
+impl Record {
+    /// The value of a property, or of something in `more`.
+    pub fn value(&self, name: &str) -> Option<&Variant> {
+        match self.properties.iter().position(|property| property.text == name) {
+            Some(index) => self.values.get(index)?.as_ref(),
+            None => self.more.iter().find(|(own, _)| own == name).map(|(_, value)| value),
+        }
+    }
+
+    /// Calls `visit` with this record and with each under it.
+    pub fn visit(&self, visit: &mut dyn FnMut(&Self)) {
+        visit(self);
+        for child in &self.children {
+            child.visit(visit);
+        }
+    }
 }
 
 /// Removes the tracked `nodes` from `records`, at any depth.
@@ -85,205 +109,231 @@ pub fn remove(records: &mut Vec<Record>, nodes: &BTreeSet<(Side, NodeId)>) {
     }
 }
 
-/// The nodes that a tracker returns to another moment than the checkpoint, each with the properties
-/// that it lists. With none, the whole node is exempt.
-fn exempt(top: &Gd<Node>) -> Vec<(Gd<Node>, Vec<String>)> {
-    let trackers = top.find_children_ex("*").type_(&OwnClass::Tracker.name()).owned(false).done();
-    let exempt = |tracker: Gd<Node>| {
-        let path = tracker.get("target").try_to::<NodePath>().ok()?;
-        let target = tracker.get_node_or_null(&path).or_else(|| top.get_node_or_null(&path))?;
-        let listed = tracker.get("properties").try_to::<PackedStringArray>().ok()?.to_vec();
-        let is_partial =
-            !tracker.get("scope").booleanize() && !tracker.get("all_script_variables").booleanize();
-        Some((target, listed.iter().filter(|_| is_partial).map(GString::to_string).collect()))
-    };
-    trackers
-        .iter_shared()
-        .filter(|tracker| tracker.get("restore_to").booleanize())
-        .filter_map(exempt)
-        .collect()
+/// The nodes that return to another moment than the checkpoint, each with the properties that do. With
+/// none, the whole node is exempt.
+fn exempt(top: &Gd<Node>) -> FxHashMap<InstanceId, Vec<String>> {
+    let mut targets = Vec::new();
+    for tracker in
+        top.find_children_ex("*").type_(&OwnClass::Tracker.name()).owned(false).done().iter_shared()
+    {
+        if tracker.get("restore_to").booleanize()
+            && let Ok(path) = tracker.get("target").try_to::<NodePath>()
+            && let Ok(listed) = tracker.get("properties").try_to::<PackedStringArray>()
+            && let Some(target) =
+                tracker.get_node_or_null(&path).or_else(|| top.get_node_or_null(&path))
+        {
+            let is_whole = tracker.get("scope").booleanize()
+                || tracker.get("all_script_variables").booleanize();
+            let listed = listed.as_slice().iter().map(GString::to_string).collect();
+            targets.push((target, if is_whole { Vec::new() } else { listed }));
+        }
+    }
+    for entry in KEPT_AUTOLOADS.get() {
+        let mut parts = entry.splitn(2, ':').map(|part| part.trim().to_owned());
+        if let Some(target) = parts.next().and_then(|name| top.get_node_or_null(&name)) {
+            targets.push((target, parts.collect()));
+        }
+    }
+    let mut exempt: FxHashMap<InstanceId, Vec<String>> = FxHashMap::default();
+    // Those that are whole come last, and replace the others.
+    targets.sort_by_key(|(_, listed)| listed.is_empty());
+    for (target, mut listed) in targets {
+        let known = exempt.entry(target.instance_id()).or_default();
+        if listed.is_empty() { known.clear() } else { known.append(&mut listed) }
+    }
+    exempt
 }
 
 struct Reader<'a> {
     level: &'a Level,
-    root: Gd<Node>,
-    players: Vec<Gd<Node>>,
-    exempt: Vec<(Gd<Node>, Vec<String>)>,
+    lists: &'a mut PropertyLists,
+    describer: Describer,
+    players: Vec<InstanceId>,
+    exempt: FxHashMap<InstanceId, Vec<String>>,
+    classes: FxHashMap<GString, Class>,
+    /// A script's static variables are read with its first node.
+    seen_scripts: FxHashSet<InstanceId>,
+    ignore_group: StringName,
+}
+
+/// What sets a class apart for the check.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Ordinary,
+    Skipped,
+    Checkpoint,
+    CanvasLayer,
+    Camera,
+    Sound,
+    Tiles,
+    AnimationPlayer,
+}
+
+impl Class {
+    fn of(node: &Gd<Node>) -> Self {
+        if SKIPPED_CLASSES.iter().any(|class| node.is_class(*class))
+            || SKIPPED_OWN.iter().any(|class| class.has(node))
+        {
+            Self::Skipped
+        } else if OwnClass::Checkpoint.has(node) {
+            Self::Checkpoint
+        } else if interface::is_canvas_layer(node) {
+            Self::CanvasLayer
+        } else if interface::is_camera(node) {
+            Self::Camera
+        } else if sound::is_sound_player(node) {
+            Self::Sound
+        } else if node.is_class("TileMap") || node.is_class("TileMapLayer") {
+            Self::Tiles
+        } else if node.is_class("AnimationPlayer") {
+            Self::AnimationPlayer
+        } else {
+            Self::Ordinary
+        }
+    }
 }
 
 impl Reader<'_> {
-    fn read(&self, node: &Gd<Node>, name: String) -> Option<Record> {
-        let is_exempt =
-            |(other, listed): &(Gd<Node>, Vec<String>)| same(other, node) && listed.is_empty();
-        if tree::is_doomed(node)
-            || node.is_in_group(IGNORE_GROUP)
-            || SKIPPED_CLASSES.iter().any(|class| node.is_class(*class))
-            || SKIPPED_OWN.iter().any(|class| class.has(node))
-            || self.exempt.iter().any(is_exempt)
+    fn read(
+        &mut self,
+        node: &Gd<Node>,
+        name: String,
+        path: String,
+        is_in_interface: bool,
+    ) -> Option<Record> {
+        let (instance, class_name) = (node.instance_id_unchecked(), Direct(node).class()?);
+        let class = *self.classes.entry(class_name.clone()).or_insert_with(|| Class::of(node));
+        let exempt = self.exempt.get(&instance).cloned();
+        if class == Class::Skipped
+            || exempt.as_ref().is_some_and(Vec::is_empty)
+            || Direct(node).is_in_group(&self.ignore_group)
+            || (!Direct(node).is_staying() && !same(node, &self.level.root))
         {
             return None;
         }
-        let path = if tree::contains(&self.root, node) {
-            self.root.get_path_to(node)
+        let is_interface = is_in_interface || class == Class::CanvasLayer;
+        let role = self.role_of(node, class, is_interface);
+        let properties = self.lists.of(node, &class_name, role);
+        let mut skipped = exempt.unwrap_or_default();
+        if class == Class::AnimationPlayer && interface::is_playing_on_interface(node) {
+            skipped.push("current_animation".into());
+        }
+        let mut values = Vec::with_capacity(properties.len());
+        for property in properties.iter() {
+            values.push(match skipped.contains(&property.text) {
+                true => None,
+                false => Direct(node)
+                    .get(&property.name)
+                    .and_then(|value| self.describer.describe(value)),
+            });
+        }
+        // A getter may have freed it.
+        let more = self.read_more(&node.alive()?, class, role);
+        // A checkpoint's look follows its progress.
+        let children = if class == Class::Checkpoint {
+            Vec::new()
         } else {
-            node.get_path()
+            self.read_children(node, &path, is_interface)
         };
-        let (instance, properties) = (node.instance_id(), self.properties(node));
-        let parent = node.alive().filter(|node| !OwnClass::Checkpoint.has(node));
-        let mut children: Vec<_> = parent.iter().flat_map(tree::children).collect();
-        children.sort_by_cached_key(|child| child.alive().as_ref().map(place));
-        let children = children
-            .iter()
-            .filter_map(Held::alive)
-            .filter_map(|child| self.read(&child, lasting_name(&child)))
-            .collect();
         Some(Record {
             instance,
             id: self.level.locate(instance),
             name,
-            path: path.to_string(),
+            path,
+            role,
             properties,
+            values,
+            more,
             children,
         })
     }
 
-    fn properties(&self, node: &Gd<Node>) -> BTreeMap<String, Variant> {
-        if is_camera(node) {
-            return BTreeMap::new();
+    fn role_of(&self, node: &Gd<Node>, class: Class, is_interface: bool) -> Role {
+        match class {
+            Class::Camera => Role::Camera,
+            Class::Sound => Role::Passing,
+            _ if self.players.contains(&node.instance_id_unchecked()) => Role::Player,
+            _ if !is_interface => Role::World,
+            _ if interface::is_fade(node) => Role::Passing,
+            _ if !interface::is_menu(node) => Role::Hud,
+            _ if interface::is_on_screen(node) => Role::OpenMenu,
+            _ => Role::Passing,
         }
-        let mut variables = script_variables(node);
-        variables.retain(|name| !is_derived(node, name));
-        let mut names = named_with(&node.get_property_list(), PropertyUsageFlags::STORAGE);
-        names.extend(variables.iter().cloned().chain(UNSTORED.map(StringName::from)));
-        if is_interface(node) {
-            names = shown_values(node).into_iter().map(StringName::from).collect();
-            let holds_data =
-                |name: &StringName| node.alive().is_some_and(|node| is_data(&node.get(name)));
-            names.extend(variables.into_iter().filter(holds_data));
-        }
-        let is_player = self.players.iter().any(|player| same(player, node));
-        let listed = self
-            .exempt
-            .iter()
-            .filter(|(other, _)| same(other, node))
-            .flat_map(|(_, listed)| listed);
-        let is_compared = |name: &String| {
-            let is_skipped = OF_ENGINE.contains(&&**name)
-                || name.starts_with("metadata/_")
-                || (name == "current_animation" && is_playing_on_interface(node))
-                || name.starts_with("parameters/")
-                || name.ends_with("/tile_data")
-                || (is_player && OF_PLAYER.contains(&&**name));
-            !is_skipped && !listed.clone().any(|listed| listed == name)
-        };
-        let read = |name: String| Some((name.clone(), describe(&node.alive()?.get(&name), 0)?));
-        let compared = names.iter().map(StringName::to_string).filter(is_compared);
-        let mut properties: BTreeMap<_, _> = compared.filter_map(read).collect();
-        properties.extend(node.alive().as_ref().and_then(painted_cells));
-        properties
     }
-}
 
-/// The properties by which a part of a HUD may show progress. A fade covers the screen, and has none.
-fn shown_values(node: &Gd<Node>) -> Vec<&'static str> {
-    let is_any = |classes: &[&str]| classes.iter().any(|class| node.is_class(*class));
-    let is_anchored = node.get("anchor_left") != node.get("anchor_right");
-    let is_laid_out = node.get_parent().is_some_and(|parent| parent.is_class("Container"));
-    let is_icon = is_any(&["TextureRect", "Sprite2D", "AnimatedSprite2D"]) && !is_anchored;
-    let is_bar =
-        is_any(&["TextureRect", "ColorRect", "NinePatchRect"]) && !is_anchored && !is_laid_out;
-    let shown = [
-        ("text", is_any(&["Label"])),
-        ("value", is_any(&["ProgressBar", "TextureProgressBar"])),
-        ("visible", is_icon),
-        ("size", is_bar),
-    ];
-    shown.into_iter().filter_map(|(name, applies)| applies.then_some(name)).collect()
-}
+    fn read_more(&mut self, node: &Gd<Node>, class: Class, role: Role) -> Vec<(String, Variant)> {
+        let mut more = Vec::new();
+        if class == Class::Sound {
+            let stream = sound::playing_loop(node).map(|stream| {
+                format!("{} {}{}", stream.get_class(), stream.get_path(), stream.get_name())
+            });
+            more.push(("stream".into(), stream.unwrap_or_default().to_variant()));
+        } else if class == Class::Tiles {
+            more.extend(describe::painted_cells(node));
+        }
+        if role == Role::Passing || role == Role::OpenMenu {
+            return more;
+        }
+        // Those that begin so are the engine's.
+        for name in node.get_meta_list().iter_shared().filter(|name| !name.begins_with("_")) {
+            more.extend(
+                self.describer
+                    .describe(node.get_meta(&name))
+                    .map(|value| (format!("metadata/{name}"), value)),
+            );
+        }
+        let Some(script) = Direct(node).script().as_ref().and_then(object_id) else { return more };
+        more.push((CONNECTIONS.into(), describe::connections(node)));
+        if self.seen_scripts.insert(script) {
+            for script in
+                std::iter::successors(node.get_script(), |script| script.get_base_script())
+            {
+                for name in static_variables(&script) {
+                    more.extend(
+                        self.describer
+                            .describe(script.get(&name))
+                            .map(|value| (format!("{STATIC}{name}"), value)),
+                    );
+                }
+            }
+        }
+        more
+    }
 
-/// Whether a HUD's variable may hold progress: a count, a collection, or an object of the game's own.
-/// A menu keeps its own state in switches, timings and texts.
-fn is_data(value: &Variant) -> bool {
-    let has_script = |object: Gd<RefCounted>| script_of(&object).is_some();
-    matches!(value.get_type(), VariantType::INT | VariantType::ARRAY | VariantType::DICTIONARY)
-        || value.try_to().is_ok_and(has_script)
-}
-
-/// A tile map's cells, sorted, since painting one again changes their order. Those that hold a scene
-/// are left out, because its node is compared, and so are erased ones, which stay listed for a frame.
-fn painted_cells(node: &Gd<Node>) -> Option<(String, Variant)> {
-    let (name, layers) = if node.is_class("TileMap") {
-        ("@layers", node.get_children_ex().include_internal(true).done().iter_shared().collect())
-    } else {
-        ("tile_map_data", Vec::from_iter(node.is_class("TileMapLayer").then(|| node.clone())))
-    };
-    let cells_of = |layer: Gd<TileMapLayer>| {
-        let tiles = layer.get_tile_set();
-        let is_scene = |cell: &[u8; 12]| {
-            let source = i32::from(u16::from_le_bytes([cell[4], cell[5]]));
-            let tiles = tiles.as_ref().filter(|tiles| tiles.has_source(source));
-            let source = tiles.and_then(|tiles| tiles.get_source(source));
-            source.is_some_and(|source| source.is_class("TileSetScenesCollectionSource"))
-        };
-        let data = layer.get_tile_map_data_as_array();
-        let mut cells = data.as_slice().as_rchunks().1.to_vec();
-        cells.retain(|cell| !is_scene(cell) && cell[4..6] != [0xff; 2]);
-        cells.sort_unstable();
-        cells.concat()
-    };
-    let data: Vec<u8> = layers.iter().filter_map(cast).flat_map(cells_of).collect();
-    (!layers.is_empty()).then(|| (name.into(), PackedByteArray::from(data).to_variant()))
+    fn read_children(
+        &mut self,
+        parent: &Gd<Node>,
+        parent_path: &str,
+        is_interface: bool,
+    ) -> Vec<Record> {
+        let (mut authored, mut made) = (Vec::new(), Vec::new());
+        for child in tree::children(parent) {
+            let name = String::from_iter(
+                GString::from(&Direct(&child).name().unwrap_or_default()).chars(),
+            );
+            let path =
+                if parent_path == "." { name.clone() } else { format!("{parent_path}/{name}") };
+            match kind_of_made_node(&child, &name) {
+                Some(kind) => made.push((child, kind, path)),
+                None => authored.push((child, name, path)),
+            }
+        }
+        made.sort_by_cached_key(|(child, ..)| place(child));
+        let all = authored.into_iter().chain(made);
+        all.filter_map(|(child, name, path)| self.read(&child, name, path, is_interface)).collect()
+    }
 }
 
 fn place(node: &Gd<Node>) -> [i32; 2] {
     node.get("position").try_to::<Vector2>().unwrap_or_default().round().to_vector2i().to_array()
 }
 
-/// A copy of a value, with each object as what it holds. None for what cannot be compared.
-fn describe(value: &Variant, depth: usize) -> Option<Variant> {
-    if let Ok(plain) = plain::to_value(value) {
-        return Some(plain::to_variant(&plain));
+/// What a node goes by whose `name` does not last. One that changes its parent loses its owner, and so
+/// do its parts, which keep their names.
+fn kind_of_made_node(node: &Gd<Node>, name: &str) -> Option<String> {
+    if Direct(node).owner().is_some() {
+        return None;
     }
-    let inner = |item: Variant| describe(&item, depth + 1).unwrap_or_default();
-    if depth > 4 {
-        None
-    } else if let Ok(array) = value.try_to::<AnyArray>() {
-        Some(array.iter_shared().map(inner).collect::<VarArray>().to_variant())
-    } else if let Ok(entries) = value.try_to::<AnyDictionary>() {
-        Some(
-            varray![
-                &inner(entries.keys_array().to_variant()),
-                &inner(entries.values_array().to_variant())
-            ]
-            .to_variant(),
-        )
-    } else if let Ok(callable) = value.try_to::<Callable>() {
-        Some(callable.method_name()?.to_variant())
-    } else if let Ok(node) = value.try_to::<Gd<Node>>() {
-        Some(node.get_class().to_variant())
-    } else {
-        let object = value.try_to::<Gd<RefCounted>>().ok()?;
-        if script_of(&object).is_none() {
-            return Some(object.get("resource_path"))
-                .filter(|path| path.booleanize() && !path.to_string().contains("::"));
-        }
-        let variables =
-            script_variables(&object).into_iter().filter(|name| !is_derived(&object, name));
-        Some(
-            variables
-                .map(|name| (name.to_variant(), inner(object.get(&name))))
-                .collect::<VarDictionary>()
-                .to_variant(),
-        )
-    }
-}
-
-/// A node that changes its parent loses its owner, and so do its parts, which keep their names.
-fn lasting_name(node: &Gd<Node>) -> String {
-    let (name, file) = (node.get_name().to_string(), node.get_scene_file_path());
-    if node.get_owner().is_some() || (file.is_empty() && !tree::is_unnamed(&name)) {
-        name
-    } else {
-        format!("{}:{file}", node.get_class())
-    }
+    let file = Direct(node).scene_file();
+    (!file.is_empty() || tree::is_unnamed(name)).then(|| format!("{}:{file}", node.get_class()))
 }

@@ -2,15 +2,20 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use checkpoints_core::{Settlement, Value};
+use godot::classes::TranslationServer;
 use godot::prelude::*;
 
+use super::compared::{PropertyLists, Role};
 use super::job_notes::JobNotes;
+use super::lives::Lives;
 use super::overlap_counts::{Drift, OverlapCounts};
 use super::record::{self, Record};
 use super::report::send;
-use crate::engine::plain;
+use super::stuck::{STUCK, StuckPlayer, Verdict};
+use crate::engine::{Held, plain};
 use crate::level::Level;
 
 /// It lasts through a reload.
@@ -21,6 +26,14 @@ pub struct RollbackCheck {
     overlap_counts: RefCell<OverlapCounts>,
     misses: RefCell<Array<VarDictionary>>,
     jobs: RefCell<JobNotes>,
+    lists: RefCell<PropertyLists>,
+    lives: RefCell<Lives>,
+    /// The player, from a respawn until it has moved.
+    stuck: RefCell<Option<StuckPlayer>>,
+    /// The language at the last commit.
+    language: RefCell<GString>,
+    /// The nodes and properties that the editor has changed since.
+    edits: RefCell<Vec<(String, String)>>,
     /// Whether there has been a respawn since the record was made.
     has_compared: Cell<bool>,
     pub has_warned_of_timers: Cell<bool>,
@@ -32,7 +45,11 @@ impl RollbackCheck {
     }
 
     pub fn record(&self, level: &Level) {
-        self.expected.replace(Some((level.scene_file(), record::read(level))));
+        let records = self.read(level);
+        self.lives.borrow_mut().note_checkpoint(&records);
+        self.expected.replace(Some((level.scene_file(), records)));
+        self.language.replace(TranslationServer::singleton().get_locale());
+        self.edits.take();
         self.overlap_counts.replace(OverlapCounts::read(&level.root));
         self.jobs.replace(JobNotes::at_checkpoint(level));
         self.has_compared.set(false);
@@ -55,26 +72,97 @@ impl RollbackCheck {
 
     /// Compares the level with the record, and tells the editor what differs.
     pub fn compare(&self, level: &Level) {
-        let expected =
-            self.expected.borrow().clone().filter(|(scene, _)| *scene == level.scene_file());
-        let Some((scene, mut expected)) = expected else { return };
-        let mut actual = record::read(level);
+        self.stuck.replace(Some(StuckPlayer::default()));
+        let scene = level.scene_file();
+        let Some((_, mut expected)) = self.expected.borrow_mut().take_if(|(own, _)| *own == scene)
+        else {
+            return;
+        };
+        let mut actual = self.read(level);
         let changed_by_jobs = self.jobs.borrow().changed_nodes();
         record::remove(&mut expected, &changed_by_jobs);
         record::remove(&mut actual, &changed_by_jobs);
 
         let counted = self.jobs.borrow().counted.clone();
         let is_explained = |record: &Record, property: &str| {
-            !counted.is_empty()
-                && Gd::try_from_instance_id(record.instance)
-                    .is_ok_and(|node| level.explains(&counted, &node, property))
+            let Ok(node) = Gd::<Node>::try_from_instance_id(record.instance) else { return false };
+            let is_edited = self
+                .edits
+                .borrow()
+                .iter()
+                .any(|(path, edited)| *path == record.path && edited == property);
+            let is_translated = property == "text"
+                && *self.language.borrow() != TranslationServer::singleton().get_locale();
+            // Such a body shows a new place only after the next physics step.
+            let is_on_its_way = record.id.is_some()
+                && ["position", "rotation"].contains(&property)
+                && node.get("sync_to_physics").booleanize();
+            is_edited
+                || is_translated
+                || is_on_its_way
+                || (!counted.is_empty() && level.explains(&counted, &node, property))
         };
         let mut misses = Array::new();
         add_misses(&expected, &actual, &is_explained, &mut misses);
+        self.expected.borrow_mut().get_or_insert((scene.clone(), expected));
         add_new(&mut misses, self.jobs.borrow().misses(level));
+        add_new(&mut misses, self.lives.borrow_mut().respawned());
         self.has_compared.set(true);
         send("misses", &varray![scene.as_str(), &misses]);
         self.misses.replace(misses);
+    }
+
+    /// A player is dying, or the level is ending. The game may have taken a life.
+    pub fn look_for_lives(&self, level: &Level) {
+        // Reading a variable may run the game's code.
+        let mut lives = self.lives.take();
+        lives.look(&level.root);
+        self.lives.replace(lives);
+    }
+
+    /// The editor has changed a property of the node at `path`, which then stays so.
+    pub fn note_edit(&self, path: &str, property: &str) {
+        self.edits.borrow_mut().push((path.into(), property.into()));
+    }
+
+    /// A tick of play. It names a player who does not move, for as long as that lasts.
+    pub fn follow_player(&self, level: &Level, delta: f64) {
+        let mut lives = self.lives.take();
+        lives.tick(&level.root, delta);
+        self.lives.replace(lives);
+        let Some(player) = level.players.slot(0).and_then(|slot| slot.node()).in_tree() else {
+            return;
+        };
+        let Some(verdict) =
+            self.stuck.borrow_mut().as_mut().map(|stuck| stuck.tick(&player, delta))
+        else {
+            return;
+        };
+        let miss = vdict! {
+        "path" => &level.root.get_path_to(&player),
+        "property" => STUCK,
+        "expected" => "it moves",
+        "actual" => "it is given input and stays where it is",
+        };
+        let mut misses = self.misses.borrow().clone();
+        if verdict == Verdict::Moves {
+            self.stuck.take();
+        }
+        match (&verdict, misses.contains(&miss)) {
+            (Verdict::Stuck, false) => misses.push(&miss),
+            (Verdict::Moves, true) => misses.erase(&miss),
+
+            _ => return,
+        }
+        send("misses", &varray![level.scene_file().as_str(), &misses]);
+    }
+
+    fn read(&self, level: &Level) -> Vec<Record> {
+        // Reading a variable may run the game's code.
+        let mut lists = self.lists.take();
+        let records = record::read(level, &mut lists);
+        self.lists.replace(lists);
+        records
     }
 
     /// Adds what shows only once the physics engine has signalled the restore's moves.
@@ -112,8 +200,9 @@ fn add_misses(
     let (expected, actual) = (by_key(expected), by_key(actual));
     for (one, other, was_there) in [(&expected, &actual, true), (&actual, &expected, false)] {
         for (key, node) in one {
-            // A menu or a fade has nothing that is compared, and may come and go.
-            if !other.contains_key(key) && !node.properties.is_empty() {
+            // A closed menu, a fade or a sound has nothing that is compared, and may come and go.
+            if !other.contains_key(key) && !node.properties.is_empty() && node.role != Role::Camera
+            {
                 misses.push(&miss(
                     node,
                     "exists",
@@ -125,13 +214,27 @@ fn add_misses(
     }
     for (key, before) in &expected {
         let Some(now) = actual.get(key) else { continue };
-        for (property, value) in &before.properties {
-            if let Some(found) = now.properties.get(property)
+        let mut compare = |property: &str, value: &Variant, found: Option<&Variant>| {
+            if let Some(found) = found
                 && !are_alike(value, found)
                 && !is_explained(now, property)
             {
                 misses.push(&miss(now, property, value, found));
             }
+        };
+        let has_same_list = Rc::ptr_eq(&before.properties, &now.properties);
+        for (index, (property, value)) in before.properties.iter().zip(&before.values).enumerate() {
+            let found = if has_same_list {
+                now.values.get(index).and_then(Option::as_ref)
+            } else {
+                now.value(&property.text)
+            };
+            if let Some(value) = value {
+                compare(&property.text, value, found);
+            }
+        }
+        for (name, value) in &before.more {
+            compare(name, value, now.value(name));
         }
         add_misses(&before.children, &now.children, is_explained, misses);
     }
@@ -155,6 +258,9 @@ fn miss(node: &Record, property: &str, expected: &Variant, actual: &Variant) -> 
 
 /// Equal but for rounding.
 fn are_alike(before: &Variant, now: &Variant) -> bool {
+    if before == now {
+        return true;
+    }
     let near = |a: f64, b: f64| (a - b).abs() < 0.01;
     match (plain::to_value(before), plain::to_value(now)) {
         (Ok(a), Ok(b)) if a == b => true,

@@ -192,6 +192,11 @@ pub trait Observer {
     fn on_carried_out(&self, level: &Level, effect: &Effect);
     /// The level has begun, and stands as its progress has it.
     fn on_opened(&self, level: &Level);
+    /// The level is about to end, and its nodes are still as play has left them.
+    fn on_closing(&self, level: &Level);
+    /// The editor has changed a property of a node in the running game.
+    fn on_edited(&self, level: &Level, node: &Gd<Node>, property: &str);
+
     /// Jobs have counted at the checkpoint, or were left out of it.
     fn on_jobs_settled(&self, level: &Level, settlement: &Settlement);
     /// `delta` is none while the tree is paused.

@@ -282,6 +282,9 @@ impl Lifecycle {
             return;
         }
         if level.phase.is_running() {
+            if let Some(observer) = level.observer() {
+                observer.on_closing(level);
+            }
             level.saver().capture_before_closing();
             let (settlement, unfinished) = level.work().close();
             level.announce(settlement);

@@ -462,7 +462,7 @@ impl Level {
         Work { state: &self.work, run: &self.run, worlds: &self.worlds }
     }
 
-    fn observer(&self) -> Option<&dyn Observer> {
+    pub fn observer(&self) -> Option<&dyn Observer> {
         if self.observer.get().is_none() {
             let manager = self.players.primary_manager()?;
             let manager = manager.alive()?;
