@@ -8,6 +8,8 @@ use godot::global::{Key, MouseButton};
 use godot::prelude::*;
 
 use super::scan::{SceneScan, property};
+use super::solids::Walls;
+use super::torch::Site;
 use super::undo::Action;
 use super::{drawing, play, torch};
 use crate::engine::{Held, cast, defer};
@@ -28,6 +30,10 @@ pub struct CanvasTools {
     pub canvas: Option<Gd<Control>>,
     /// The manager whose fall line is being dragged, and where that was.
     dragged: Option<(Gd<Node>, f32)>,
+    /// While torches are added: where the next click would put one.
+    pub preview: Option<Site>,
+    /// What they may stand on. It is found again after each edit.
+    pub ground: Option<Walls>,
 }
 
 impl CanvasTools {
@@ -81,16 +87,22 @@ impl CanvasTools {
             .filter(|key| key.is_pressed())
             .map(|key| key.get_keycode());
         if key == Some(Key::ESCAPE) && *tool != Tool::None {
-            *tool = Tool::None;
+            (*tool, self.preview) = (Tool::None, None);
             return Some(());
         }
         let is_hovered = canvas
             .get_viewport()?
             .gui_get_hovered_control()
             .is_some_and(|hovered| hovered == canvas);
+        self.preview = None;
+        if *tool == Tool::AddTorch && is_hovered {
+            let ground =
+                self.ground.get_or_insert_with(|| Walls::with_moving_bodies(&root, scan.player()));
+            self.preview = Some(Site::near(scan, ground, point));
+        }
         click.filter(|click| click.is_pressed() && is_hovered)?;
         match *tool {
-            Tool::AddTorch => torch::add(scan, point, history)?,
+            Tool::AddTorch => torch::add(scan, &self.preview.take()?, history)?,
             Tool::PlayFromClick => {
                 *tool = Tool::None;
                 let place = cast::<Node2D>(&root).map_or(point, |root| root.to_local(point));

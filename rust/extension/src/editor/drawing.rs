@@ -5,10 +5,15 @@ use godot::classes::{Control, EditorInterface, Font};
 use godot::prelude::*;
 
 use super::scan::{CheckpointInfo, SceneScan, property};
+use super::torch::Site;
+use crate::engine::Held;
+use crate::level::Trigger;
+use crate::nodes::CheckpointDoor;
 
 const ROUTE: Color = Color::from_rgb(1.0, 0.71, 0.33);
 const SPAWN: Color = Color::from_rgb(0.45, 0.92, 0.6);
 const TELEPORT: Color = Color::from_rgb(0.78, 0.6, 1.0);
+const DOOR: Color = Color::from_rgb(0.5, 0.8, 1.0);
 const DANGER: Color = Color::from_rgb(1.0, 0.36, 0.36);
 const IDLE: Color = Color::from_rgb(0.7, 0.72, 0.78);
 const INK: Color = Color::from_rgb(0.1, 0.08, 0.12);
@@ -31,8 +36,13 @@ struct Pen {
     font: Gd<Font>,
 }
 
-/// Draws the scene's route, its fall line and the deaths of its playtests.
-pub fn draw(canvas: Gd<Control>, scan: &SceneScan, playtest: &Playtest) -> Option<()> {
+/// Draws the scene's route, doors and fall line, the deaths of its playtests, and a torch that is being placed.
+pub fn draw(
+    canvas: Gd<Control>,
+    scan: &SceneScan,
+    playtest: &Playtest,
+    new_torch: Option<&Site>,
+) -> Option<()> {
     let (editor, font) = (EditorInterface::singleton(), canvas.get_theme_default_font()?);
     let view = editor.get_editor_viewport_2d()?.get_global_canvas_transform();
     let mut pen = Pen { canvas, view, unit: editor.get_editor_scale(), font };
@@ -46,6 +56,12 @@ pub fn draw(canvas: Gd<Control>, scan: &SceneScan, playtest: &Playtest) -> Optio
     }
     for checkpoint in &scan.checkpoints {
         pen.checkpoint(checkpoint);
+    }
+    for door in &scan.doors {
+        pen.door(door);
+    }
+    if let Some(site) = new_torch {
+        pen.new_torch(site);
     }
     let level: Transform2D = property(scan.root.as_ref()?, "global_transform").unwrap_or_default();
     for path in
@@ -100,6 +116,33 @@ impl Pen {
         self.canvas.draw_circle_ex(badge, radius + 1.5 * self.unit, INK).antialiased(true).done();
         self.canvas.draw_circle_ex(badge, radius, color).antialiased(true).done();
         self.text(badge, &text, INK);
+    }
+
+    /// Says where a door leads.
+    fn door(&mut self, node: &Gd<CheckpointDoor>) {
+        let (Some(node), Some(Trigger::Door(info))) = (node.in_tree(), Trigger::of(node)) else {
+            return;
+        };
+        let scene = GString::from(&*info.door.scene).get_file().get_basename();
+        let text = match &*info.door.target_door {
+            _ if scene.is_empty() => "exit".into(),
+            "" => format!("→ {scene}"),
+            door => format!("→ {scene}: {door}"),
+        };
+        self.ring(self.view * info.spawn, DOOR, "");
+        self.text(
+            self.view * node.get_global_position() + Vector2::UP * 20.0 * self.unit,
+            &text,
+            DOOR,
+        );
+    }
+
+    fn new_torch(&mut self, site: &Site) {
+        let bounds = self.view * site.bounds();
+        self.canvas.draw_rect(bounds, ROUTE.with_alpha(0.35));
+        self.canvas.draw_rect_ex(bounds, ROUTE).filled(false).width(1.5 * self.unit).done();
+        let above = Vector2::new(bounds.center().x, bounds.position.y - 12.0 * self.unit);
+        self.text(above, &site.order.to_string(), ROUTE);
     }
 
     fn ring(&mut self, place: Vector2, color: Color, label: &str) {

@@ -11,6 +11,7 @@ mod numbering;
 mod play;
 mod playtest;
 mod plugin;
+mod remedies;
 mod saves;
 mod scan;
 mod set_up;

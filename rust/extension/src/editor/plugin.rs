@@ -98,6 +98,7 @@ impl IEditorPlugin for Plugin {
         if edited {
             let scan = || edited_scene().map(|root| SceneScan::of(&root)).unwrap_or_default();
             self.scan = scan();
+            self.canvas_tools.ground = None;
             if self.duplicates.renumber(&self.scan) {
                 self.scan = scan();
             }
@@ -128,10 +129,13 @@ impl IEditorPlugin for Plugin {
             return;
         };
         let (mut tool, history) = (toolbar.bind().tool, toolbar.bind().history.clone());
+        let had_preview = self.canvas_tools.preview.is_some();
         let is_used = self.canvas_tools.input(event, &mut tool, &self.scan, &history).is_some();
         toolbar.bind_mut().tool = tool;
         if let Some(mut viewport) = self.base().get_viewport().filter(|_| is_used) {
             viewport.set_input_as_handled();
+        }
+        if is_used || had_preview || self.canvas_tools.preview.is_some() {
             self.base().update_overlays();
         }
     }
@@ -139,7 +143,7 @@ impl IEditorPlugin for Plugin {
     fn forward_canvas_force_draw_over_viewport(&mut self, canvas: Option<Gd<Control>>) {
         if let Some(canvas) = canvas {
             self.canvas_tools.canvas = Some(canvas.clone());
-            drawing::draw(canvas, &self.scan, &self.playtest);
+            drawing::draw(canvas, &self.scan, &self.playtest, self.canvas_tools.preview.as_ref());
         }
     }
 }

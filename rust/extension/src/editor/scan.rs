@@ -4,7 +4,7 @@ use godot::classes::EditorInterface;
 use godot::prelude::*;
 
 use crate::engine::{Held, tree};
-use crate::nodes::{Checkpoint, CheckpointManager};
+use crate::nodes::{Checkpoint, CheckpointDoor, CheckpointManager};
 use crate::player::find;
 use crate::tracking::Paths;
 
@@ -15,6 +15,7 @@ pub struct SceneScan {
     /// By order, and in tree order where that is equal.
     pub checkpoints: Vec<CheckpointInfo>,
     pub managers: Vec<Gd<CheckpointManager>>,
+    pub doors: Vec<Gd<CheckpointDoor>>,
 }
 
 /// One checkpoint. Its positions are read when asked for, so that they follow a drag.
@@ -42,7 +43,12 @@ impl SceneScan {
         };
         let mut checkpoints: Vec<_> = tree::find_all(root).into_iter().map(describe).collect();
         checkpoints.sort_by_key(|checkpoint| checkpoint.order);
-        Self { root: Some(root.clone()), checkpoints, managers: tree::find_all(root) }
+        Self {
+            root: Some(root.clone()),
+            checkpoints,
+            managers: tree::find_all(root),
+            doors: tree::find_all(root),
+        }
     }
 
     pub fn last_order(&self) -> i64 {

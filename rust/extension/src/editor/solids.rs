@@ -1,7 +1,8 @@
 //! What lies at a point of the edited scene. The editor runs no physics, so shapes are asked.
 
 use godot::classes::{
-    CircleShape2D, CollisionObject2D, Geometry2D, Shape2D, StaticBody2D, TileMapLayer,
+    CircleShape2D, CollisionObject2D, Geometry2D, PhysicsBody2D, Shape2D, StaticBody2D,
+    TileMapLayer,
 };
 use godot::prelude::*;
 
@@ -50,6 +51,13 @@ impl Walls {
     pub fn under(root: &Gd<Node>) -> Self {
         let bodies = tree::find_all(root);
         Self { shapes: Shapes::of(bodies.clone()), bodies, layers: tree::find_all(root) }
+    }
+
+    /// All that a torch may stand on: also rigid bodies, and characters other than the `player`.
+    pub fn with_moving_bodies(root: &Gd<Node>, player: Option<Gd<Node2D>>) -> Self {
+        let mut bodies = tree::find_all::<PhysicsBody2D>(root);
+        bodies.retain(|body| player.as_ref().is_none_or(|player| !tree::contains(player, body)));
+        Self { shapes: Shapes::of(bodies), bodies: Vec::new(), layers: tree::find_all(root) }
     }
 
     /// The y of the lowest ground.

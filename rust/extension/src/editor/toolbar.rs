@@ -64,11 +64,13 @@ impl Toolbar {
         menu.set_flat(false);
         menu.set_theme_type_variation("FlatMenuButton");
         if let Some(mut popup) = menu.get_popup() {
+            popup.add_item(SET_UP);
+            popup.add_separator();
             for (label, _) in DIRECTIONS {
                 popup.add_item(label);
             }
             popup.add_separator();
-            for label in [SET_UP, PLAY_FROM_CLICK, SAVES] {
+            for label in [PLAY_FROM_CLICK, SAVES] {
                 popup.add_item(label);
             }
             popup.connect("index_pressed", &this.callable("on_menu"));

@@ -1,6 +1,6 @@
 //! Changing the edited scene as one step to undo.
 
-use godot::classes::EditorUndoRedoManager;
+use godot::classes::{EditorUndoRedoManager, ProjectSettings};
 use godot::prelude::*;
 
 /// One step. It is committed when dropped.
@@ -13,6 +13,8 @@ impl Action {
     pub fn new(history: &Gd<EditorUndoRedoManager>, root: &Gd<Node>, name: &str) -> Self {
         let mut history = history.clone();
         history.create_action_ex(name).custom_context(root).done();
+        // The project's settings have a history of their own, and one undo must take those back too.
+        history.force_fixed_history();
         Self { history, root: root.clone() }
     }
 
@@ -20,6 +22,31 @@ impl Action {
         self.history.add_do_property(node, property, &value.to_variant());
         self.history.add_undo_property(node, property, &node.get(property));
         self.make_editable(node);
+    }
+
+    /// Changes a project setting, and writes `project.godot`.
+    pub fn set_setting(&mut self, name: &str, value: &Variant) {
+        let settings = ProjectSettings::singleton();
+        let old = settings.get_setting(name);
+        if old == *value {
+            return;
+        }
+        self.history.add_do_method(&settings, "set_setting", vslice![name, *value]);
+        self.history.add_do_method(&settings, "save", &[]);
+        self.history.add_undo_method(&settings, "set_setting", vslice![name, old]);
+        self.history.add_undo_method(&settings, "save", &[]);
+    }
+
+    /// Calls a method of `object`, with other arguments to undo it.
+    pub fn call(
+        &mut self,
+        object: &Gd<Object>,
+        method: &str,
+        to_do: &[Variant],
+        to_undo: &[Variant],
+    ) {
+        self.history.add_do_method(object, method, to_do);
+        self.history.add_undo_method(object, method, to_undo);
     }
 
     pub fn add_to_group(&mut self, node: &Gd<Node>, group: &str) {

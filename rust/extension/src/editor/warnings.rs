@@ -2,11 +2,12 @@
 
 use checkpoints_core::Door;
 use checkpoints_core::save::Slot;
-use godot::classes::{CanvasLayer, CollisionObject2D, ProjectSettings};
+use godot::classes::{CanvasLayer, CollisionObject2D, ProjectSettings, SceneState};
 use godot::prelude::*;
 
 use super::scan::{CheckpointInfo, SceneScan, property};
 use super::solids::{Shapes, Walls};
+use crate::engine::files::load_scene;
 use crate::engine::{Held, cast, same, tree};
 use crate::level::{DoorInfo, Trigger, doors, missing_action};
 use crate::nodes::{
@@ -116,6 +117,14 @@ impl<'a> SceneCheck<'a> {
             }
             _ => {}
         }
+        // Rooms under a main scene have no manager, and the last door of a game may lead to its credits.
+        if !self.scan.managers.is_empty()
+            && let Some(state) = load_scene(scene).and_then(|scene| scene.get_state())
+            && has_node_of(&state, &["Checkpoint", "CheckpointDoor", "CharacterBody2D"])
+            && !has_node_of(&state, &["CheckpointManager"])
+        {
+            found.push(format!("{scene} has no CheckpointManager. Open it, and choose Checkpoints > Set Up This Level."));
+        }
         found
     }
 
@@ -165,6 +174,19 @@ fn of_action(node: &Gd<Node>) -> Option<String> {
     (!exists).then(|| missing_action(&action))
 }
 
+/// Whether a scene file, or one that it instances, has a node of one of these classes.
+fn has_node_of(scene: &SceneState, classes: &[&str]) -> bool {
+    for row in 0..scene.get_node_count() {
+        let inner = scene.get_node_instance(row).and_then(|inner| inner.get_state());
+        if classes.iter().any(|class| scene.get_node_type(row) == *class)
+            || inner.is_some_and(|inner| has_node_of(&inner, classes))
+        {
+            return true;
+        }
+    }
+    false
+}
+
 fn has_shape(object: &Gd<CollisionObject2D>) -> bool {
     let has_any = |owner: &i32| object.shape_owner_get_shape_count(owner.cast_unsigned()) > 0;
     object.get_shape_owners().as_slice().iter().any(has_any)
@@ -183,5 +205,5 @@ fn of_animations(checkpoint: &CheckpointInfo) -> Option<String> {
 
 fn of_save_slot(manager: &Gd<CheckpointManager>) -> Option<String> {
     let error = Slot::new(&property::<String>(manager, "save_slot")?).err()?;
-    manager.get("persistence").booleanize().then(|| format!("Save Slot: {error}."))
+    manager.bind().is_persisted().then(|| format!("Save Slot: {error}."))
 }

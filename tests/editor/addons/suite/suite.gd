@@ -1,24 +1,6 @@
 @tool
-extends "res://checks.gd"
-## Runs in the real editor, and reads what its docks and panels show.
-
-const LEVEL = "res://level.tscn"
-const PLAIN = "res://plain.tscn"
-const CLASSES = ["", "Manager", "Tracker", "Hazard", "Pickup", "Indicator", "Door"]
-
-var plugin
-
-
-func _init():
-	# A headless window is too small to click in.
-	tree.root.size = Vector2i(1600, 1000)
-	tree.root.notify_mouse_entered()
-
-
-func pause(time):
-	var until_ms = Time.get_ticks_msec() + time * 1000
-	while Time.get_ticks_msec() < until_ms:
-		await tree.process_frame
+extends "res://addons/suite/editor_suite.gd"
+## The inspector, the warnings, the panels and the dialogs.
 
 
 func test_opening_and_saving_changes_nothing_and_runs_no_game_logic():
@@ -90,8 +72,8 @@ func test_numbering_in_each_direction_and_its_undo():
 	var history = manager.get_history_undo_redo(manager.get_object_history_id(_node(".")))
 	var expected = [[1, 2, 3], [3, 2, 1], [2, 3, 1], [2, 1, 3], [2, 1, 3]]
 	for index in expected.size():
-		menu.index_pressed.emit(index)
-		eq(_of_torches("order"), expected[index], menu.get_item_text(index))
+		menu.index_pressed.emit(index + 2)
+		eq(_of_torches("order"), expected[index], menu.get_item_text(index + 2))
 		eq(_of_torches("checkpoint_id"), [&"first", &"B", &"C"])
 		history.undo()
 		eq([_of_torches("order"), _of_torches("checkpoint_id")], [[1, 2, 3], [&"first", &"", &""]])
@@ -176,6 +158,7 @@ func test_a_doors_target_is_a_list_and_its_mistakes_are_warned_of():
 		["target_scene", "res://nowhere.tscn", "does not exist"],
 		["activation_action", &"sit", "not in the Input Map"],
 		["target_scene", "res://other.tscn", "no shape"],
+		["door_id", &"way", "has no CheckpointManager"],
 		["target_door", &"East", 'has no door "East"'],
 	]:
 		door.set(row[0], row[1])
@@ -192,54 +175,6 @@ func test_a_duplicated_torch_gets_the_next_order_and_its_own_id():
 	copy.free()
 
 
-func test_set_up_adds_what_it_found_and_is_undone_at_once():
-	await _open(PLAIN)
-	await _set_up()
-	var manager = _node("CheckpointManager")
-	eq([manager.player, manager.own_spawn_point], [_node("Player"), _node("SpawnPoint")])
-	eq([manager.detect_deaths, manager.fall_limit_y], [true, 441.0])
-	eq([_node("LevelTracker").scope, _node("PilotTracker").target], [2, ^"/root/Pilot"])
-	_history().undo()
-	eq(_node(".").get_child_count(), 3)
-	await _open(LEVEL)
-
-
-func test_set_up_takes_the_body_that_reads_input_for_a_player_of_another_name():
-	await _open(PLAIN)
-	var hero = _node("Player")
-	var script = GDScript.new()
-	script.source_code = "extends CharacterBody2D\nvar steer = Input.get_axis"
-	hero.name = "Knight"
-	hero.set_script(script)
-	await _set_up()
-	eq(_node("CheckpointManager").player, hero)
-	_history().undo()
-	hero.name = "Player"
-	hero.set_script(null)
-	await _open(LEVEL)
-
-
-func test_add_torch_stands_one_on_the_ground_and_the_fall_line_is_dragged():
-	await _open(PLAIN)
-	await _set_up()
-	_find("CheckpointsToolbar").get_child(2).button_pressed = true
-	for x in [100, 200]:
-		await _click(_on_screen(Vector2(x, 100)))
-	_find("CheckpointsToolbar").get_child(2).button_pressed = false
-	near(_node("Torch2").position, Vector2(200, 184), 1.5)
-	eq([_node("Torch2").order, _node("Torch2").scale], [2, Vector2(0.5, 0.5)])
-	check(_node("Torch2").get_index() < _node("Player").get_index(), "it hides the player")
-	eq(_node("Torch2/Light").visible, false)
-	_node("CheckpointManager").fall_limit_y = 150
-	await pause(0.5)
-	var handle = Vector2(_canvas().global_position.x + 60, _on_screen(Vector2(0, 150)).y)
-	await _click(handle, _on_screen(Vector2(0, 120)))
-	near(_node("CheckpointManager").fall_limit_y, 120.0, 2.0)
-	while _history().undo():
-		pass
-	await _open(LEVEL)
-
-
 func test_misses_are_listed_and_can_be_tracked_or_ignored():
 	await _open(PLAIN)
 	_add(_node("."), CheckpointManager.new(), "Manager")
@@ -252,7 +187,7 @@ func test_misses_are_listed_and_can_be_tracked_or_ignored():
 		table.get_root().get_first_child().select(0)
 		button.pressed.emit()
 	eq(_node("Ground").is_in_group("checkpoint_ignore"), true)
-	eq(_node("PilotTracker").target, ^"/root/Pilot")
+	eq(Array(ProjectSettings.get_setting("checkpoints/autoloads/tracked")), ["Pilot"])
 	await _soon(func(): return not EditorInterface.is_playing_scene(), "the run ends", 30)
 	while _history().undo():
 		pass
@@ -300,121 +235,3 @@ func test_the_saves_dialog_lists_and_deletes_a_slot():
 		await _soon(func(): return not question.visible, "the question closes")
 	await _soon(func(): return not FileAccess.file_exists("user://checkpoints/one.json"), "it goes")
 	_find("CheckpointsSaves").hide()
-
-
-func _add(parent, node, name):
-	node.name = name
-	parent.add_child(node)
-	node.owner = parent
-	return node
-
-
-func _open(path):
-	EditorInterface.open_scene_from_path(path)
-	EditorInterface.set_main_screen_editor("2D")
-	EditorInterface.get_selection().clear()
-	await pause(1.0)
-
-
-func _menu(label):
-	var menu = _find("CheckpointsToolbar").get_child(0).get_popup()
-	menu.index_pressed.emit(range(menu.item_count).map(menu.get_item_text).find(label))
-
-
-func _set_up():
-	_menu("Set Up This Level...")
-	_find("CheckpointsSetUp").get_ok_button().pressed.emit()
-	await pause(0.5)
-
-
-func _play_from(place):
-	EditorInterface.save_scene_as(PLAIN, false)
-	await pause(0.5)
-	_menu("Play From the Next Click")
-	await _click(_on_screen(place))
-
-
-func _reported(name):
-	return FileAccess.open("user://" + name, FileAccess.READ).get_var()
-
-
-func _history():
-	var manager = plugin.get_undo_redo()
-	return manager.get_history_undo_redo(manager.get_object_history_id(_node(".")))
-
-
-func _canvas():
-	return tree.root.find_children("*", "CanvasItemEditorViewport", true, false)[0]
-
-
-func _on_screen(place):
-	var view = EditorInterface.get_editor_viewport_2d().global_canvas_transform
-	return _canvas().global_position + view * place
-
-
-## Presses the mouse at one place on the screen, and lets go at the same or another.
-func _click(from, to = from):
-	for step in [[from, null], [from, true], [to, null], [to, false]]:
-		var event = InputEventMouseMotion.new() if step[1] == null else InputEventMouseButton.new()
-		event.position = step[0]
-		if step[1] != null:
-			event.button_index = MOUSE_BUTTON_LEFT
-			event.pressed = step[1]
-		tree.root.push_input(event)
-		await pause(0.1)
-
-
-func _table(name):
-	return _find(name).find_children("*", "Tree", true, false)[0]
-
-
-func _node(path):
-	return EditorInterface.get_edited_scene_root().get_node(path)
-
-
-func _find(name):
-	return tree.root.find_child(name, true, false)
-
-
-func _of_torches(property):
-	return ["A", "B", "C"].map(func(name): return _node(name).get(property))
-
-
-func _is_shown(node, property):
-	var info = node.get_property_list().filter(func(entry): return entry.name == property)[0]
-	return info.usage & PROPERTY_USAGE_EDITOR != 0
-
-
-func _saved_text():
-	EditorInterface.save_scene_as(LEVEL, false)
-	await pause(0.3)
-	return FileAccess.get_file_as_string(LEVEL)
-
-
-func _soon(condition, what, limit = 5):
-	var until_ms = Time.get_ticks_msec() + limit * 1000
-	while not condition.call() and Time.get_ticks_msec() < until_ms:
-		await tree.process_frame
-	check(condition.call(), "it never happened that " + what)
-
-
-## The tooltip of the warning sign beside a node in the Scene dock.
-func _warning(name):
-	var dock = tree.root.find_children("*", "SceneTreeDock", true, false)[0]
-	var trees = dock.find_children("*", "Tree", true, false)
-	var item = trees.filter(func(control): return control.is_visible_in_tree())[0].get_root()
-	while item and item.get_text(0) != name:
-		item = item.get_next_in_tree()
-	if item == null:
-		return "it is not in the dock"
-	for index in item.get_button_count(0):
-		if "configuration warning" in item.get_button_tooltip_text(0, index):
-			return " ".join(
-				item.get_button_tooltip_text(0, index).replace("\n", " ").split(" ", false)
-			)
-	return ""
-
-
-func _rows():
-	var table = _table("CheckpointsPlaytest")
-	return table.get_root().get_children().map(func(row): return range(5).map(row.get_text))

@@ -1,0 +1,108 @@
+//! Setting up the other levels of a folder, in their files.
+//!
+//! The new nodes are added to a file's text. To save an instance again would keep whatever its tool
+//! scripts had done to it.
+
+use godot::classes::packed_scene::GenEditState;
+use godot::classes::{DirAccess, EditorInterface, FileAccess, SubViewport};
+use godot::prelude::*;
+
+use super::found::Found;
+use crate::engine::files::load_scene;
+use crate::engine::same;
+
+/// A level's file, with its text before and after.
+pub struct Edit {
+    pub file: GString,
+    pub before: GString,
+    pub after: GString,
+}
+
+/// The text scenes beside `file`. Those that are open may have unsaved changes, and are left out.
+pub fn scenes_beside(file: &GString) -> Vec<GString> {
+    if file.is_empty() {
+        return Vec::new();
+    }
+    let (folder, open) = (file.get_base_dir(), EditorInterface::singleton().get_open_scenes());
+    let mut scenes = Vec::new();
+    for name in DirAccess::get_files_at(&folder).as_slice() {
+        let scene = folder.path_join(name);
+        if name.get_extension() == "tscn" && !open.contains(&scene) {
+            scenes.push(scene);
+        }
+    }
+    scenes
+}
+
+/// What sets up `file`, if it is a level with a player and no manager. It is looked at under `host`.
+pub fn edit_of(file: &GString, host: &mut Gd<Node>) -> Option<Edit> {
+    let root = load_scene(&file.to_string())?
+        .instantiate_ex()
+        .edit_state(GenEditState::INSTANCE)
+        .done()?;
+    let mut viewport = SubViewport::new_alloc();
+    viewport.add_child(&root);
+    host.add_child(&viewport);
+    let nodes = new_nodes(&root, &Found::in_scene(&root));
+    viewport.free();
+
+    let before = FileAccess::get_file_as_string(file);
+    Some(Edit {
+        file: file.clone(),
+        after: (&with_nodes(&before.to_string(), &nodes?)).into(),
+        before,
+    })
+}
+
+fn new_nodes(root: &Gd<Node>, found: &Found) -> Option<String> {
+    let player = found.player.as_ref().filter(|player| !same(player, root))?;
+    // With no ground it is the player's own scene, or a menu.
+    let fall_line = found.fall_line?;
+    if found.manager.is_some() || root.has_node("CheckpointManager") {
+        return None;
+    }
+    let path_to = |node: &Gd<Node2D>| {
+        let path = NodePath::from(&format!("../{}", root.get_path_to(node)));
+        godot::global::var_to_str(&path.to_variant())
+    };
+    let (mut links, mut spawn) = (String::from("\"player\""), String::new());
+    if let Some(point) = &found.spawn_point {
+        links += ", \"own_spawn_point\"";
+        spawn = format!("own_spawn_point = {}\n", path_to(point));
+    }
+    let mut text = format!(
+        "[node name=\"CheckpointManager\" type=\"CheckpointManager\" parent=\".\" node_paths=PackedStringArray({links})]\n\
+         player = {}\ndetect_deaths = true\n{spawn}fall_limit_enabled = true\nfall_limit_y = {fall_line:.1}\n\n",
+        path_to(player)
+    );
+    if !found.tracks_root {
+        text +=
+            "[node name=\"LevelTracker\" type=\"CheckpointTracker\" parent=\".\"]\nscope = 2\n\n";
+    }
+    Some(text)
+}
+
+/// A scene file lists its nodes first, and then its connections and its editable instances.
+fn with_nodes(scene: &str, nodes: &str) -> String {
+    let mut lines: Vec<&str> = scene.lines().collect();
+    let is_after_nodes = |line: &&&str| {
+        line.is_empty() || line.starts_with("[connection ") || line.starts_with("[editable ")
+    };
+    let tail = lines.split_off(lines.len() - lines.iter().rev().take_while(is_after_nodes).count());
+    let text = format!("{}\n\n{nodes}{}", lines.join("\n"), tail.join("\n").trim());
+    format!("{}\n", text.trim_end())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::with_nodes;
+
+    #[test]
+    fn nodes_go_before_the_connections_whatever_the_line_ends() {
+        let scene = "[node a]\ntext = \"\n[connection x]\n\"\n\n[connection b]\n\n[editable c]\n";
+        let expected = scene.replace("[connection b]", "[node new]\n\n[connection b]");
+        assert_eq!(with_nodes(scene, "[node new]\n\n"), expected);
+        assert_eq!(with_nodes(&scene.replace('\n', "\r\n"), "[node new]\n\n"), expected);
+        assert_eq!(with_nodes("[node a]", "[node new]\n\n"), "[node a]\n\n[node new]\n");
+    }
+}
