@@ -3,15 +3,18 @@ extends "res://meter.gd"
 ## The targets are meant for 10,000 nodes. A wrong result ends the run with an error.
 
 const LargeGames = preload("res://large_games.gd")
+const Objects = preload("res://objects.gd")
 const Work = preload("res://work.gd")
 
 var _rounds: int
 
 
 func _ready() -> void:
-	await get_tree().process_frame
+	await drawn
 	if OS.get_cmdline_user_args()[0].is_valid_int():
 		_measure_all()
+	elif OS.get_cmdline_user_args()[0] == "--debug-mode":
+		_debug_mode()
 	else:
 		_print_heap_with(load(OS.get_cmdline_user_args()[0]))
 
@@ -32,13 +35,31 @@ func _measure_all() -> void:
 		await _pickups(count)
 	print()
 	await _leave()
-	var work: Work = Work.new()
-	add_child(work)
-	await work.measure()
-	await work._leave()
-	var large_games: LargeGames = LargeGames.new()
-	add_child(large_games)
-	await large_games.measure()
+	for script: GDScript in [Objects, Work, LargeGames]:
+		var part: Node = script.new()
+		add_child(part)
+		await part.call(&"measure")
+		await part.call(&"_leave")
+	get_tree().quit(0 if is_correct else 1)
+
+
+## A release template has no debug mode, so the editor's binary runs this.
+func _debug_mode() -> void:
+	var scene: PackedScene = Levels.enemies({"scope": 2}, 150)
+	var captures: Array = [[], []]
+	var respawns: Array = [[], []]
+	for _round: int in 9:
+		for side: int in 2:
+			await _open(scene)
+			_manager.debug_mode = side == 0
+			await _ticks(3)
+			captures[side].append(await _time(_activate))
+			_things()[0].set(&"hp", 1)
+			respawns[side].append(await _time(_manager.respawn_player))
+			_check(_things()[0].get(&"hp") == 3, "the respawn")
+	report("a checkpoint, in debug mode / not", captures, "at most 8", false)
+	report("a respawn, in debug mode / not", respawns, "at most 8", false)
+	await _leave()
 	get_tree().quit(0 if is_correct else 1)
 
 

@@ -57,11 +57,11 @@ func _enemies() -> void:
 
 ## Milliseconds until the frame after `nodes` were queued.
 func _free(nodes: Array[Node]) -> float:
-	await get_tree().process_frame
+	await drawn
 	var start: int = Time.get_ticks_usec()
 	for node: Node in nodes:
 		node.queue_free()
-	await get_tree().process_frame
+	await drawn
 	var span: int = Time.get_ticks_usec() - start
 	await _ticks(2)
 	return span / 1000.0
@@ -149,7 +149,7 @@ func _idling() -> void:
 			await _open(scenes[side])
 			_activate()
 			for _tick: int in 300:
-				times[side].append(await _time(func() -> void: pass, get_tree().physics_frame))
+				times[side].append(await _time(func() -> void: pass, ticked))
 	report("idle tick, 1,000 and 10,000 / 10 and 10", times, "at most 1.5", false)
 
 

@@ -4,6 +4,7 @@ extends RefCounted
 const THING: GDScript = preload("res://thing.gd")
 const ENEMY: GDScript = preload("res://enemy.gd")
 const BULLET: GDScript = preload("res://bullet.gd")
+const HOLDER: GDScript = preload("res://holder.gd")
 const TEXTURE: String = "res://addons/checkpoints/torch/torch_pixel.svg"
 
 static var _enemy: PackedScene
@@ -52,6 +53,16 @@ static func enemies(settings: Dictionary, count: int = 1000) -> PackedScene:
 	for index: int in count:
 		var enemy: Node2D = _add(folder, _enemy.instantiate(), "Enemy%d" % index)
 		enemy.position = Vector2(index % 100 * 50, 500 + index / 100 * 50)
+	return _save(root)
+
+
+## `count` nodes with a variable `item`, under `Things`.
+static func holders(count: int) -> PackedScene:
+	var root: Node2D = _level(2)
+	var folder: Node = _add(root, Node2D.new(), "Things")
+	_add(folder, CheckpointTracker.new(), "Tracker").scope = CheckpointTracker.SCOPE_EVERYTHING
+	for index: int in count:
+		_add(folder, HOLDER.new(), "Holder%d" % index)
 	return _save(root)
 
 

@@ -1,6 +1,10 @@
 extends Node
 ## Opens levels, times work, and prints the rows of the benchmark's table.
 
+## A measurement awaits these and no clock, so that it is not work in flight itself.
+signal drawn
+signal ticked
+
 const Levels = preload("res://levels.gd")
 const ByHand = preload("res://by_hand.gd")
 
@@ -14,14 +18,24 @@ var _torch: int = 0
 var _earlier: Dictionary = {}
 
 
+func _init() -> void:
+	var tree: SceneTree = Engine.get_main_loop()
+	tree.process_frame.connect(_relay.bind(drawn))
+	tree.physics_frame.connect(_relay.bind(ticked))
+
+
+func _relay(own: Signal) -> void:
+	own.emit()
+
+
 ## Milliseconds for `work` and for all that it defers.
-func _time(work: Callable, start_on: Signal = get_tree().process_frame) -> float:
+func _time(work: Callable, start_on: Signal = drawn) -> float:
 	await start_on
 	var span: Array[int] = [Time.get_ticks_usec(), 0]
 	work.call()
 	var stop: Callable = func() -> void: span[1] = Time.get_ticks_usec()
 	(func() -> void: stop.call_deferred()).call_deferred()
-	await get_tree().create_timer(0.0, true, start_on == get_tree().physics_frame).timeout
+	await start_on
 	return (span[1] - span[0]) / 1000.0
 
 
@@ -51,7 +65,7 @@ func _open(scene: PackedScene) -> void:
 
 func _ticks(count: int) -> void:
 	for _tick: int in count:
-		await get_tree().physics_frame
+		await ticked
 
 
 func _things() -> Array[Node]:

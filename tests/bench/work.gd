@@ -1,20 +1,16 @@
 extends "res://meter.gd"
 ## What it costs to follow a game's awaits, timers and tweens. Each figure is for one whole frame.
 
-## A measurement awaits this and no clock, so that it is not work in flight itself.
-signal drawn
-
 const FRAMES: int = 120
 ## 2,000 nodes a second.
 const NODES_A_FRAME: int = 33
 
 
 func measure() -> void:
-	get_tree().process_frame.connect(drawn.emit)
 	for count: int in [1000, 7000]:
 		await _following(count)
 	await _spawning()
-	get_tree().process_frame.disconnect(drawn.emit)
+	await _ignoring()
 
 
 func _following(count: int) -> void:
@@ -55,6 +51,31 @@ func _spawning() -> void:
 			report("  each with a timer of its own", times, "", false)
 		else:
 			report("2,000 nodes a second, followed / not", times, "at most 1.1", false)
+
+
+func _ignoring() -> void:
+	var times: Array = [[], []]
+	var bullet: PackedScene = Levels.bullet()
+	var scene: PackedScene = Levels.enemies({"scope": 2}, 10)
+	for _round: int in 9:
+		for side: int in 2:
+			await _leave()
+			var folder: Node2D = Node2D.new()
+			folder.add_to_group(&"checkpoint_ignore")
+			if side == 0:
+				await _open(scene)
+			(_level.get_node("Things") if side == 0 else self).add_child(folder)
+			await _ticks(3)
+			times[side].append(await _time(_come_and_go.bind(bullet, folder)))
+			folder.free()
+	report("ignored spawns, in a level / outside any", times, "at most 1.1", false)
+
+
+func _come_and_go(scene: PackedScene, folder: Node) -> void:
+	for _index: int in 2000:
+		var bullet: Node = scene.instantiate()
+		folder.add_child(bullet)
+		bullet.free()
 
 
 ## Each bullet lives for a second.

@@ -21,5 +21,6 @@ pub fn run(sizes: &[u32], zip: Option<&Path>) -> Result<()> {
     project.import()?;
     let mut game = project.exported(&crate::export::for_this_machine(&project)?);
     process::run(game.arg("--").args(sizes.iter().map(u32::to_string)))?;
+    process::run(project.game().args(["--no-header", "--", "--debug-mode"]))?;
     process::run(project.editor().args(["--editor", "--no-header", "--", "--idle"]))
 }

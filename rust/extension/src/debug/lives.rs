@@ -21,8 +21,8 @@ const INTERVAL: f64 = 1.5;
 pub struct Lives {
     /// Each node's path, its variable, and the value at the checkpoint.
     counts: Vec<(String, StringName, i64)>,
-    /// The HUD's labels, with their texts at the checkpoint.
-    labels: Vec<(String, String)>,
+    /// What the HUD showed at the checkpoint: each node's path, its property, and the value.
+    shown: Vec<(String, StringName, Variant)>,
     /// The counts that have fallen in this life, each with the labels that show it.
     fallen: BTreeMap<(String, String), Vec<String>>,
     /// The indices of the counts that differed at each of the last two looks during play.
@@ -35,7 +35,7 @@ pub struct Lives {
 impl Lives {
     pub fn note_checkpoint(&mut self, records: &[Record]) {
         self.counts.clear();
-        self.labels.clear();
+        self.shown.clear();
         self.fallen.clear();
         self.differing = Default::default();
         for top in records {
@@ -62,11 +62,11 @@ impl Lives {
                         self.counts.push((record.path.clone(), property.name.clone(), count));
                     }
                 }
-                Some(text)
-                    if property.text == "text"
+                Some(value)
+                    if ["text", "value", "size"].contains(&&*property.text)
                         && matches!(record.role, Role::Hud | Role::OpenMenu) =>
                 {
-                    self.labels.push((record.path.clone(), text.to_string()));
+                    self.shown.push((record.path.clone(), property.name.clone(), value.clone()));
                 }
                 _ => {}
             }
@@ -98,16 +98,15 @@ impl Lives {
             if now != Some((count - 1).to_variant()) || self.differing[0].contains(&index) {
                 continue;
             }
-            let shows_it = |(label, text): &&(String, String)| {
-                let now = root
+            let mut labels = Vec::new();
+            for (label, property, before) in &self.shown {
+                if root
                     .get_node_or_null(label)
-                    .map(|label| label.get("text").to_string())
-                    .unwrap_or_default();
-                now != *text
-                    && now == text.replacen(&count.to_string(), &(count - 1).to_string(), 1)
-            };
-            let labels =
-                self.labels.iter().filter(shows_it).map(|(label, _)| label.clone()).collect();
+                    .is_some_and(|label| shows_one_less(before, &label.get(property), *count))
+                {
+                    labels.push(label.clone());
+                }
+            }
             self.fallen.insert((path.clone(), variable.to_string()), labels);
         }
     }
@@ -131,5 +130,23 @@ impl Lives {
             self.deaths.insert(key, deaths);
         }
         misses
+    }
+}
+
+/// Whether a text, a bar or a strip of icons has gone from `count` to one less.
+fn shows_one_less(before: &Variant, now: &Variant, count: i64) -> bool {
+    let length = |value: &Variant| match value.try_to::<Vector2>() {
+        Ok(size) => Some(f64::from(size.x)),
+        Err(_) => value.try_to::<f64>().ok(),
+    };
+    match (length(before), length(now)) {
+        _ if before == now => false,
+        (Some(before), Some(now)) => {
+            (now - before * (count - 1) as f64 / count as f64).abs() < 0.01
+        }
+        _ => {
+            now.to_string()
+                == before.to_string().replacen(&count.to_string(), &(count - 1).to_string(), 1)
+        }
     }
 }

@@ -18,6 +18,7 @@ use super::scan::{SceneScan, edited_scene};
 use super::toolbar::Toolbar;
 use super::warnings::SceneCheck;
 use crate::debug::PlayFrom;
+use crate::engine::settings::PROGRESS_SCOPE;
 use crate::engine::{Held, tree};
 use crate::nodes::warnings::{GROUP, WarningTable};
 
@@ -105,10 +106,11 @@ impl IEditorPlugin for Plugin {
             let watched = show_warnings(&self.scan, &mut controls.warnings);
             self.changes.bind_mut().watch(&watched);
         }
-        controls
-            .toolbar
-            .bind_mut()
-            .update(!self.scan.managers.is_empty() || !self.scan.checkpoints.is_empty());
+        // A room under a main scene has no manager.
+        let is_level = !self.scan.managers.is_empty()
+            || !self.scan.checkpoints.is_empty()
+            || PROGRESS_SCOPE.get() != 0;
+        controls.toolbar.bind_mut().update(is_level);
         let has_news = std::mem::take(&mut self.debugger.bind_mut().changed);
         let is_another_scene =
             edited && controls.shown_scene != self.scan.root.as_ref().map(Gd::instance_id);

@@ -9,8 +9,8 @@ const CLASSES = ["", "Manager", "Tracker", "Hazard", "Pickup", "Indicator", "Doo
 var plugin
 
 
-func _init():
-	# A headless window is too small to click in.
+## A headless window is too small to click in.
+func open_window():
 	tree.root.size = Vector2i(1600, 1000)
 	tree.root.notify_mouse_entered()
 

@@ -10,6 +10,7 @@ func _ready():
 		func(name): return load("res://addons/suite/%s.gd" % name).new()
 	)
 	var suite = suites[0]
+	suite.open_window()
 	await suite.pause(1.0)
 	while EditorInterface.get_resource_filesystem().is_scanning():
 		await suite.pause(0.2)

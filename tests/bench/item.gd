@@ -1,0 +1,4 @@
+extends Resource
+
+var gold: int = 0
+var links: Array = []
