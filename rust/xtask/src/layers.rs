@@ -17,7 +17,7 @@ const LAYERS: [&[&str]; 8] = [
 ];
 
 /// The code that runs for each tracked node, in a load, a capture or a restore.
-const DIRECT_CALLERS: [&str; 11] = [
+const DIRECT_CALLERS: [&str; 12] = [
     "debug/compared.rs",
     "debug/record.rs",
     "engine",
@@ -25,6 +25,7 @@ const DIRECT_CALLERS: [&str; 11] = [
     "rebuild/connections.rs",
     "rebuild/setup.rs",
     "tracking/adopt.rs",
+    "tracking/connections.rs",
     "tracking/coverage",
     "tracking/jobs/mirror.rs",
     "tracking/registry",

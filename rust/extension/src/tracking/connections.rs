@@ -10,6 +10,7 @@ use godot::prelude::*;
 use super::objects::NodeIds;
 use super::registry::node::TrackedNode;
 use super::registry::nodes::{Frames, Registry};
+use crate::engine::direct::Direct;
 use crate::engine::{field, plain, tree};
 use crate::rebuild::bound_arguments;
 
@@ -68,9 +69,10 @@ pub fn write(registry: &Registry, tracked: &TrackedNode, value: &Value) {
 
 fn current(registry: &Registry, tracked: &TrackedNode) -> Connections {
     let mut connections = Connections::new();
-    if let Some(node) = tracked.node() {
-        for info in node.get_incoming_connections().iter_shared() {
-            connections.extend(describe(registry, tracked, &node, &info));
+    let Some(instance) = &tracked.instance else { return connections };
+    for info in Direct(&instance.node).incoming_connections().iter_shared() {
+        if let Ok(info) = info.try_to() {
+            connections.extend(describe(registry, tracked, &instance.node, &info));
         }
     }
     connections

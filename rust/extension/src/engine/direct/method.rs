@@ -54,17 +54,31 @@ impl Method {
         arguments: &[sys::GDExtensionConstTypePtr],
         ordinary_call: impl FnOnce() -> R,
     ) -> R {
+        // SAFETY: the caller's promise.
+        unsafe { self.call_on(node.obj_sys(), arguments) }.unwrap_or_else(ordinary_call)
+    }
+
+    /// None in an engine that lacks the method.
+    ///
+    /// # Safety
+    /// `object` must be alive and of the method's class. `arguments` and `R` must be as the method declares them.
+    #[inline]
+    pub unsafe fn call_on<R: GodotFfi + Default>(
+        &self,
+        object: sys::GDExtensionObjectPtr,
+        arguments: &[sys::GDExtensionConstTypePtr],
+    ) -> Option<R> {
         let bind = match self.bind.get_or_init(|| self.find()) {
-            0 => return ordinary_call(),
+            0 => return None,
             &address => std::ptr::with_exposed_provenance(address),
         };
         let mut result = R::default();
         // SAFETY: the caller's promise. The engine assigns to `result`, which is initialised.
         unsafe {
             let call = sys::get_interface().object_method_bind_ptrcall;
-            call(bind, node.obj_sys(), arguments.as_ptr(), result.sys_mut());
+            call(bind, object, arguments.as_ptr(), result.sys_mut());
         }
-        result
+        Some(result)
     }
 
     fn find(&self) -> usize {

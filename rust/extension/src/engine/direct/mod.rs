@@ -150,13 +150,39 @@ impl Direct<'_> {
         unsafe { METHOD.call(node, &[], || node.is_queued_for_deletion()) == Some(false) }
     }
 
-    /// Whether it is a `CanvasItem` with a material of its own.
+    /// The id and the size of a `CollisionShape2D`'s shape.
     #[inline]
-    pub fn has_material(self) -> bool {
-        thread_local! {
-            static MATERIAL: std::mem::ManuallyDrop<StringName> = std::mem::ManuallyDrop::new("material".into());
+    pub fn shape(self) -> Option<(InstanceId, Vector2)> {
+        static CLASS: Class = Class::new("CollisionShape2D");
+        static SHAPE: Method = Method::new("CollisionShape2D", "get_shape", 522_005_891);
+        static RECT: Method = Method::new("Shape2D", "get_rect", 1_639_390_495);
+        static RELEASE: Method = Method::new("RefCounted", "unreference", 2_240_911_060);
+        if !self.is(&CLASS) {
+            return None;
         }
-        MATERIAL.with(|name| self.get(name)).is_some_and(|material| material.booleanize())
+        // SAFETY: the node is alive and of the class. A reference is a pointer, which fits the `i64` and starts as
+        // null. The engine counts that reference, so it is released here. The node's own keeps the shape alive.
+        unsafe {
+            let address =
+                SHAPE.call_on::<i64>(self.0.obj_sys(), &[]).filter(|&address| address != 0)?;
+            let shape = std::ptr::with_exposed_provenance_mut(address as usize);
+            let id = (sys::get_interface().object_get_instance_id)(shape);
+            let rect = RECT.call_on::<Rect2>(shape, &[]);
+            RELEASE.call_on::<bool>(shape, &[]);
+            Some((InstanceId::try_from_i64(id.cast_signed())?, rect?.size))
+        }
+    }
+
+    /// What `get_incoming_connections()` gives.
+    #[inline]
+    pub fn incoming_connections(self) -> VarArray {
+        let Self(node) = self;
+        static METHOD: Method = Method::new("Object", "get_incoming_connections", 3_995_934_104);
+        let ordinary = || {
+            node.get_incoming_connections().iter_shared().map(|info| info.to_variant()).collect()
+        };
+        // SAFETY: the method takes nothing and returns an array, which is only read.
+        unsafe { METHOD.call(node, &[], ordinary).unwrap_or_default() }
     }
 
     #[inline]

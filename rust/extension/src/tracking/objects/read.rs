@@ -81,9 +81,14 @@ impl<'a> Reader<'a> {
         table
     }
 
+    /// What a variable that holds this resource is read as, if that is a file which was met before.
+    pub fn known_file(&self, resource: InstanceId) -> Option<Value> {
+        Some(Described::File(self.objects.files.get(resource)?).into())
+    }
+
     fn read_objects(&self, variant: &Variant) -> Result<Value, NotPlain> {
-        if let Some(path) = object_id(variant).and_then(|id| self.objects.files.get(id)) {
-            return Ok(Described::File(path).into());
+        if let Some(file) = object_id(variant).and_then(|id| self.known_file(id)) {
+            return Ok(file);
         }
         if is_running_work(variant) {
             return Err(NotPlain::Object);

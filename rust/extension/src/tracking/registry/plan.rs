@@ -15,7 +15,7 @@ use crate::engine::script::{enum_variables, is_derived, script_variables};
 use crate::engine::{OwnClass, cast, field, object_id};
 use crate::tracking::coverage::rule::{Detail, Partial, Rule};
 use crate::tracking::state::property::Access;
-use crate::tracking::state::{builtin, interface, native, timer, view};
+use crate::tracking::state::{builtin, interface, native, resources, timer, view};
 
 pub const SAVE_HOOK: &str = "_checkpoint_save";
 pub const LOAD_HOOK: &str = "_checkpoint_load";
@@ -309,8 +309,8 @@ fn own_signals(sample: &Gd<Node>, is_area: bool, is_pickup: bool) -> Vec<StringN
 #[derive(Default)]
 pub struct Plans {
     warnings: Warnings,
-    /// By class and script.
-    known: FxHashMap<(GString, Option<InstanceId>), Vec<Rc<Plan>>>,
+    /// By class and script, and by whether the node has a shader.
+    known: FxHashMap<(GString, Option<InstanceId>, bool), Vec<Rc<Plan>>>,
     /// Keeps the scripts loaded, so that their ids go on meaning them.
     scripts: Vec<Variant>,
 }
@@ -334,7 +334,9 @@ impl Plans {
     pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, role: Role) -> Rc<Plan> {
         let script = Direct(node).script().unwrap_or_default();
         let class = Direct(node).class().unwrap_or_default();
-        let plans = self.known.entry((class, object_id(&script))).or_default();
+        let has_shader = rules.iter().any(|rule| rule.detail == Detail::Everything)
+            && resources::has_shader(node);
+        let plans = self.known.entry((class, object_id(&script), has_shader)).or_default();
         if let Some(plan) = plans.iter().find(|plan| plan.is_for(rules, role)) {
             return plan.clone();
         }

@@ -109,6 +109,7 @@ pub fn names(node: &Gd<Node>) -> Vec<&'static str> {
     let mut names = names_among(BUILTINS, node);
     names.extend(native::names(node));
     names.extend(names_among(OF_RESOURCES, node));
+    names.retain(|name| *name != resources::SHADER || resources::has_shader(node));
     if sound::is_sound_player(node) {
         names.extend(names_for_sound());
     } else if interface::is_camera(node) {

@@ -20,6 +20,8 @@ pub enum Access {
     Native(StringName, NativeGetter),
     /// State that no property holds as it should be set back.
     Builtin(&'static Builtin),
+    /// A `CollisionShape2D`'s `shape`, which has a quicker way too.
+    Shape(StringName),
     /// The stream that a sound player loops.
     Loop,
     /// The signals that are connected to the node's methods. Only the registry can read and set these.
@@ -60,6 +62,9 @@ impl Access {
 
     /// The way to what is tracked of `sample` without being listed.
     pub fn unlisted(name: &str, sample: &Gd<Node>) -> Self {
+        if name == "shape" && sample.is_class("CollisionShape2D") {
+            return Self::Shape(name.into());
+        }
         let native = |getter| Self::Native(name.into(), getter);
         NativeGetter::of(name, sample).map_or_else(|| Self::parse(name, sample), native)
     }
@@ -68,7 +73,9 @@ impl Access {
     #[inline]
     pub fn get(&self, tracked: &Gd<Node>) -> Option<Variant> {
         match self {
-            Self::Own(name) | Self::Native(name, _) => Direct(tracked).get(name),
+            Self::Own(name) | Self::Native(name, _) | Self::Shape(name) => {
+                Direct(tracked).get(name)
+            }
             Self::Loop => Some(sound::playing_loop(tracked).to_variant()),
             Self::Connections => None,
             Self::Builtin(builtin) => (builtin.get)(tracked).as_ref().map(plain::to_variant),
@@ -88,6 +95,12 @@ impl Access {
         match self {
             Self::Native(_, getter) => getter.read(tracked).map(Ok),
             Self::Builtin(builtin) => (builtin.get)(tracked).map(Ok),
+            Self::Shape(_) => {
+                match Direct(tracked).shape().and_then(|(shape, _)| reader.known_file(shape)) {
+                    Some(file) => Some(Ok(file)),
+                    None => Some(reader.read(&self.get(tracked)?)),
+                }
+            }
             _ => Some(reader.read(&self.get(tracked)?)),
         }
     }
@@ -96,7 +109,7 @@ impl Access {
     pub fn set(&self, tracked: &Gd<Node>, value: &Variant) {
         let Some(mut tracked) = tracked.alive() else { return };
         match self {
-            Self::Own(name) | Self::Native(name, _) => tracked.set(name, value),
+            Self::Own(name) | Self::Native(name, _) | Self::Shape(name) => tracked.set(name, value),
             Self::Loop => _ = sound::set_loop(&tracked, value),
             Self::Connections => {}
             Self::Builtin(builtin) => _ = (builtin.set)(&tracked, value),
@@ -111,7 +124,9 @@ impl Access {
     /// Whether the path leads to a value on `tracked`.
     pub fn exists_on(&self, tracked: &Gd<Node>) -> bool {
         match self {
-            Self::Own(name) | Self::Native(name, _) => has_property(tracked, name),
+            Self::Own(name) | Self::Native(name, _) | Self::Shape(name) => {
+                has_property(tracked, name)
+            }
             _ => self.get(tracked).is_some(),
         }
     }

@@ -1,14 +1,14 @@
 //! The values of the engine's own resources that a node holds: its shape, its shader's parameters and its
-//! physics material. Each is `null` if the node holds no such resource.
+//! physics material.
 
 use checkpoints_core::Value;
+use checkpoints_core::value::{Exact, Type};
 use godot::classes::{
     CanvasItem, CapsuleShape2D, CircleShape2D, CollisionShape2D, RectangleShape2D, ShaderMaterial,
 };
 use godot::prelude::*;
 
-use super::parts::{float, item, list};
-use crate::engine::direct::Direct;
+use crate::engine::direct::{Class, Direct};
 use crate::engine::{Held, cast, field, plain};
 
 /// What a snapshot calls these.
@@ -21,14 +21,19 @@ const OF_PHYSICS_MATERIAL: [&str; 4] = ["friction", "rough", "bounce", "absorben
 
 /// The size of a rectangle, a circle or a capsule.
 pub fn shape(node: &Gd<Node>) -> Option<Value> {
-    let Some(shape) = cast::<CollisionShape2D>(node)?.get_shape() else { return Some(Value::Nil) };
-    let Vector2 { x, y } = shape.get_rect().size;
-    Some(list([float(x), float(y)]))
+    let (_, size) = Direct(node).shape()?;
+    Some(Value::Reals(Type::Vector2, size.to_array().map(Exact).into()))
+}
+
+/// Whether `node` has a shader. Few have, so only those that come with one are asked for its parameters.
+pub fn has_shader(node: &Gd<Node>) -> bool {
+    static ITEM: Class = Class::new("CanvasItem");
+    Direct(node).is(&ITEM) && shader_material(node).is_some()
 }
 
 pub fn set_shape(node: &Gd<Node>, state: &Variant) -> Option<()> {
     let shape = cast::<CollisionShape2D>(node)?.get_shape()?;
-    let size = Vector2::new(item(state, 0)?, item(state, 1)?);
+    let size = state.try_to::<Vector2>().ok()?;
     if size.x < 0.0 || size.y < 0.0 {
         return None;
     }
@@ -46,10 +51,7 @@ pub fn set_shape(node: &Gd<Node>, state: &Variant) -> Option<()> {
 
 /// The shader's parameters that are plain data.
 pub fn shader(node: &Gd<Node>) -> Option<Value> {
-    if !Direct(node).has_material() {
-        return Some(Value::Nil);
-    }
-    let Some(material) = shader_material(node) else { return Some(Value::Nil) };
+    let material = shader_material(node)?;
     let mut parameters = VarDictionary::new();
     for name in parameter_names(&material) {
         let value = material.get_shader_parameter(&name);
