@@ -89,7 +89,8 @@ func _many_levels() -> void:
 				await _ticks(2)
 			_check(_things().size() == 250, "the saved level")
 			var torch: Checkpoint = _level.get_node("Torch0")
-			torch.reset()
+			if torch.position == CheckpointManager.of(torch).current_checkpoint_position:
+				torch = _level.get_node("Torch1")
 			saving[side].append(await _time(func() -> void: _check(torch.activate(), "the torch")))
 	await _leave()
 	slots.map(func(slot: String) -> void: CheckpointManager.delete_save(slot))

@@ -7,9 +7,7 @@ use super::remedies::Miss;
 use super::scan::edited_scene;
 use super::table;
 use super::undo::Action;
-
 use crate::engine::message::warn_about;
-
 use crate::tracking::IGNORE_GROUP;
 
 #[derive(GodotClass)]
@@ -25,6 +23,7 @@ impl RollbackPanel {
     pub fn new(history: Gd<EditorUndoRedoManager>) -> Gd<Self> {
         let columns = ["Node", "Property", "At the checkpoint", "After the respawn", "What to do"];
         let (summary, table) = (Label::new_alloc(), table::new(&columns, &columns));
+        table.clone().set_column_expand_ratio(4, 4);
         let mut this =
             Gd::from_object(Self { history, summary: summary.clone(), table: table.clone() });
         let buttons = [

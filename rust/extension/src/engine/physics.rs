@@ -1,14 +1,12 @@
 //! Telling a physics callback from the rest of a physics frame.
 
-use super::cast;
-use godot::classes::{RayCast2D, ShapeCast2D};
-use godot::prelude::*;
 use std::cell::Cell;
 
-use godot::classes::Engine;
+use godot::classes::{Engine, RayCast2D, ShapeCast2D};
 use godot::obj::Singleton;
+use godot::prelude::*;
 
-use super::tree;
+use super::{cast, tree};
 
 /// The server delivers its signals, such as `body_entered`, after the engine has counted the new
 /// frame and before the tree has. This holds the usual difference between the two counts.

@@ -1,6 +1,5 @@
 //! A level's work in flight, at each of the moments that it matters.
 
-use crate::player::Context;
 use std::cell::Cell;
 
 use checkpoints_core::jobs::{JobId, Outcome, Pace, Step, Write};
@@ -11,6 +10,7 @@ use super::steps::Steps;
 use super::timers::CheckpointTimers;
 use super::worlds::Worlds;
 use crate::engine::script_text;
+use crate::player::Context;
 use crate::tracking::jobs;
 use crate::waits::{self, Waits};
 

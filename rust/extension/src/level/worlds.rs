@@ -1,6 +1,5 @@
 //! Between a level's run and its tracked nodes: what is captured for the rules, and what they want set.
 
-use crate::tracking::jobs::first_frame_changes;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -15,6 +14,7 @@ use super::retained::RetainedWorlds;
 use super::{RunHandle, token};
 use crate::engine::{Held, same, tree};
 use crate::player::body;
+use crate::tracking::jobs::first_frame_changes;
 use crate::tracking::{Audit, Goal, LoadPhase, Pass, Paths, TrackedWorlds, World};
 
 /// The start of one of the engine's two kinds of frame.

@@ -6,7 +6,6 @@ use checkpoints_core::world::Moment;
 use godot::classes::notify::NodeNotification;
 use godot::classes::{Area2D, INode};
 use godot::prelude::*;
-
 use godot::register::info::{PropertyHint, PropertyInfo};
 
 use super::validator::Validator;

@@ -1,8 +1,10 @@
 //! Set Up's table of autoloads: each with its variables, and what a death does to it.
 
+use checkpoints_core::script_tokens::ScriptTokens;
 use godot::classes::tree_item::TreeCellMode;
 use godot::classes::{ProjectSettings, ResourceLoader, Script, Tree, TreeItem};
 use godot::prelude::*;
+use godot::register::info::PropertyUsageFlags;
 
 use crate::editor::table;
 use crate::editor::undo::Action;
@@ -10,8 +12,6 @@ use crate::engine::field;
 use crate::engine::files::{load_scene, path_of};
 use crate::engine::script::named_with;
 use crate::engine::settings::{KEPT_AUTOLOADS, List, TRACKED_AUTOLOADS, UNTRACKED_AUTOLOADS};
-use checkpoints_core::script_tokens::ScriptTokens;
-use godot::register::info::PropertyUsageFlags;
 
 /// What only the player's options and the music use.
 const CLASSES_OF_OPTIONS: [&str; 5] =

@@ -1,11 +1,11 @@
 //! A `CheckpointManager` as its level sees it.
 
-use crate::engine::settings::PROGRESS_SCOPE;
 use checkpoints_core::{Id, LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Scope};
 use godot::prelude::*;
 
 use super::CheckpointManager as Manager;
 use crate::debug::{self, GameDebugger, PlayFrom};
+use crate::engine::settings::PROGRESS_SCOPE;
 use crate::engine::{Held, same};
 use crate::level::{
     DebugStart, GameObserver, HazardEffect, LevelSettings, ManagerNode, ManagerSignal,

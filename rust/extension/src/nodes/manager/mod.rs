@@ -7,7 +7,6 @@ mod play;
 mod rooms;
 mod saves;
 
-use crate::engine::settings::PERSISTENCE;
 use std::cell::Cell;
 
 use checkpoints_core::{Id, LifeRules};
@@ -19,6 +18,7 @@ use godot::register::info::PropertyInfo;
 
 use super::validator::Validator;
 use super::{Checkpoint, inspector};
+use crate::engine::settings::PERSISTENCE;
 use crate::engine::{Held, in_editor, tree};
 use crate::level::NodeRef;
 use crate::session;

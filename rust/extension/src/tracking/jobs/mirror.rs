@@ -12,7 +12,6 @@ use godot::prelude::*;
 use crate::engine::direct::Direct;
 use crate::engine::tree;
 use crate::tracking::capture::{call_save_hook, read_value};
-
 use crate::tracking::registry::node::TrackedNode;
 use crate::tracking::registry::nodes::Registry;
 use crate::tracking::registry::plan::{Field, Plan};

@@ -81,14 +81,14 @@ impl<'a> Reader<'a> {
         table
     }
 
-    /// What a variable that holds this resource is read as, if that is a file which was met before.
-    pub fn known_file(&self, resource: InstanceId) -> Option<Value> {
-        Some(Described::File(self.objects.files.get(resource)?).into())
+    /// What a variable that holds this resource is read as, if it was met before.
+    pub fn known_resource(&self, resource: InstanceId) -> Option<Value> {
+        self.objects.files.get(resource).map(Value::from)
     }
 
     fn read_objects(&self, variant: &Variant) -> Result<Value, NotPlain> {
-        if let Some(file) = object_id(variant).and_then(|id| self.known_file(id)) {
-            return Ok(file);
+        if let Some(known) = object_id(variant).and_then(|id| self.known_resource(id)) {
+            return Ok(known);
         }
         if is_running_work(variant) {
             return Err(NotPlain::Object);
@@ -162,13 +162,20 @@ impl<'a> Reader<'a> {
             if self.objects.classes.of(&object).is_some() && !object.is_class("Script") {
                 return Described::Instance(self.objects.keys.key_of(&object));
             }
-            if !object.is_class("Script")
-                && let Some(path) = resources::path_of(&object)
-            {
-                self.objects.files.insert(object.instance_id(), path.clone());
-                return Described::File(path);
+            if object.is_class("Resource") {
+                let described =
+                    match resources::path_of(&object).filter(|_| !object.is_class("Script")) {
+                        Some(path) => Described::File(path),
+                        None => self.in_memory(variant),
+                    };
+                self.objects.files.insert(object.instance_id(), described.clone());
+                return described;
             }
         }
+        self.in_memory(variant)
+    }
+
+    fn in_memory(&self, variant: &Variant) -> Described {
         Described::InMemory(self.objects.in_memory.handle_of(variant, || self.keep(variant)))
     }
 

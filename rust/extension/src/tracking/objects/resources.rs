@@ -4,22 +4,23 @@ use std::cell::RefCell;
 
 use checkpoints_core::Id;
 use checkpoints_core::save::is_project_scene;
+use checkpoints_core::value::Object;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::engine::files::holding_file;
 
-/// The paths of the resources that were met. Most sprites share theirs with many others.
+/// What each of the engine's resources that was met is read as. Most sprites share theirs with many others.
 #[derive(Default)]
-pub struct FilePaths(RefCell<FxHashMap<InstanceId, Id>>);
+pub struct KnownResources(RefCell<FxHashMap<InstanceId, Object>>);
 
-impl FilePaths {
-    pub(super) fn get(&self, resource: InstanceId) -> Option<Id> {
+impl KnownResources {
+    pub(super) fn get(&self, resource: InstanceId) -> Option<Object> {
         self.0.borrow().get(&resource).cloned()
     }
 
-    pub(super) fn insert(&self, resource: InstanceId, path: Id) {
-        self.0.borrow_mut().insert(resource, path);
+    pub(super) fn insert(&self, resource: InstanceId, described: Object) {
+        self.0.borrow_mut().insert(resource, described);
     }
 
     /// Call it before nodes are read, since a resource may have been given another path.

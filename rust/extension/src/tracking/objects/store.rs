@@ -9,7 +9,7 @@ use godot::prelude::*;
 use super::classes::Classes;
 use super::in_memory::InMemory;
 use super::keys::Keys;
-use super::resources::FilePaths;
+use super::resources::KnownResources;
 
 /// What follows a script's path in the key of its static variables.
 const STATICS: &str = "#static";
@@ -32,7 +32,7 @@ pub struct Objects {
     /// The values that only memory can hold.
     pub in_memory: InMemory,
     /// The resources that are only referred to.
-    pub files: FilePaths,
+    pub files: KnownResources,
 }
 
 impl Objects {
@@ -70,12 +70,14 @@ impl Objects {
 
     /// Lets go of what only this holds, as far as no restore can miss it.
     pub fn drop_unused(&self) {
+        self.files.forget();
         self.in_memory.drop_unused();
         self.keys.drop_unused(&self.classes);
     }
 
     /// A level has closed. The objects that nothing outside it holds went with it.
     pub fn level_closed(&self) {
+        self.files.forget();
         self.in_memory.drop_unused();
         self.keys.leave_behind(&self.classes);
     }

@@ -1,11 +1,12 @@
 //! One tracked node, which is remembered when the node itself is gone.
 
-use checkpoints_core::world::KnownConnections;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use checkpoints_core::world::{NodeFacts, NodeId, NodeState, NodeStatus, Origin, Presence};
+use checkpoints_core::world::{
+    KnownConnections, NodeFacts, NodeId, NodeState, NodeStatus, Origin, Presence,
+};
 use godot::prelude::*;
 
 use super::plan::{Plan, Role};

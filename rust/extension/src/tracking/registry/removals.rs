@@ -1,6 +1,6 @@
 //! Tracked nodes as they leave the tree. One connection serves a whole level.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use godot::classes::Engine;
@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::engine::direct::{Children, Direct};
 use crate::engine::{Held, Subscription, tree};
 use crate::rebuild::{Blueprint, Remains, SceneCache, part_path};
+use crate::tracking::coverage::everything::IGNORE_GROUP;
 
 /// Among more siblings than this a rebuilt node is not moved back to its index: the engine
 /// renumbers them all for each such move.
@@ -50,6 +51,7 @@ pub struct RemovalWatcher {
 
 #[derive(Default)]
 struct Notes {
+    ignore_group: OnceCell<StringName>,
     watched: RefCell<FxHashMap<InstanceId, (usize, Interest)>>,
     removals: RefCell<Vec<Removal>>,
     serial: Cell<u64>,
@@ -138,7 +140,11 @@ impl Notes {
     }
 
     fn part_removal(&self, node: &Gd<Node>) -> Option<Removal> {
-        let whole = tree::lineage(node).find(|step| self.interest(step).is_some())?;
+        let ignore_group = self.ignore_group.get_or_init(|| IGNORE_GROUP.into());
+        let mut above = tree::lineage(node).take_while(|step| {
+            !Direct(step).is_in_group(ignore_group) || self.interest(step).is_some()
+        });
+        let whole = above.find(|step| self.interest(step).is_some())?;
         // The parts of a node that is about to be freed do not matter.
         (self.interest(&whole) != Some(Interest::None) && Direct(&whole).is_staying()).then(|| {
             Removal::Part {

@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 
 use crate::engine::{cast, plain, tree};
 use crate::player::body;
-
 use crate::tracking::registry::node::TrackedNode;
 use crate::tracking::registry::nodes::Registry;
 use crate::tracking::registry::plan::Field;

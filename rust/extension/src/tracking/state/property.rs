@@ -96,8 +96,8 @@ impl Access {
             Self::Native(_, getter) => getter.read(tracked).map(Ok),
             Self::Builtin(builtin) => (builtin.get)(tracked).map(Ok),
             Self::Shape(_) => {
-                match Direct(tracked).shape().and_then(|(shape, _)| reader.known_file(shape)) {
-                    Some(file) => Some(Ok(file)),
+                match Direct(tracked).shape().and_then(|(shape, _)| reader.known_resource(shape)) {
+                    Some(known) => Some(Ok(known)),
                     None => Some(reader.read(&self.get(tracked)?)),
                 }
             }
