@@ -6,7 +6,7 @@ use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 use rustc_hash::FxHashMap;
 
-use crate::engine::direct::Direct;
+use crate::engine::direct::{Class, Direct};
 use crate::engine::object_id;
 use crate::engine::script::{is_derived, named_with, script_of, script_variables};
 
@@ -71,7 +71,8 @@ pub struct PropertyLists(FxHashMap<(GString, Option<InstanceId>, Role), Rc<[Prop
 impl PropertyLists {
     pub fn of(&mut self, node: &Gd<Node>, class: &GString, role: Role) -> Rc<[Property]> {
         // What a control shows, and its theme overrides, differ from one to the next.
-        if matches!(role, Role::Hud | Role::OpenMenu) || node.is_class("Control") {
+        static CONTROL: Class = Class::new("Control");
+        if matches!(role, Role::Hud | Role::OpenMenu) || Direct(node).is(&CONTROL) {
             return list(node, role);
         }
         let script = Direct(node).script().as_ref().and_then(object_id);
@@ -108,6 +109,7 @@ fn list(node: &Gd<Node>, role: Role) -> Rc<[Property]> {
             || ["metadata/", "parameters/"].iter().any(|prefix| text.starts_with(prefix))
             || text.ends_with("/tile_data")
             || text == "tile_map_data"
+            || text == "editor_description"
             || (role == Role::Player && OF_PLAYER.contains(&&*text));
         if !is_skipped && properties.iter().all(|known| known.text != text) {
             properties.push(Property { text, is_variable: variables.contains(&name), name });

@@ -197,6 +197,9 @@ fn add_misses(
     is_explained: &dyn Fn(&Record, &str) -> bool,
     misses: &mut Array<VarDictionary>,
 ) {
+    if expected.is_empty() && actual.is_empty() {
+        return;
+    }
     let (expected, actual) = (by_key(expected), by_key(actual));
     for (one, other, was_there) in [(&expected, &actual, true), (&actual, &expected, false)] {
         for (key, node) in one {

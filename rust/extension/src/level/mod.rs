@@ -28,6 +28,7 @@ mod sentinel;
 mod services;
 mod settings;
 mod shown_counts;
+mod speed;
 mod steps;
 mod timers;
 mod work;

@@ -9,7 +9,7 @@ use checkpoints_core::{Game, Run, RunId, RunJobs};
 use godot::prelude::*;
 
 use super::retained::Retained;
-use super::timers::NormalSpeed;
+use super::speed::NormalSpeed;
 use super::{Arrivals, GameObserver, Levels};
 use crate::engine::browser::BrowserStorage;
 use crate::engine::message::Warnings;
