@@ -85,7 +85,7 @@ func test_a_damaged_file_is_set_aside_and_the_backup_is_used():
 
 func test_a_newer_version_is_refused_and_left_untouched():
 	var path = saved_level("s7")
-	var newer = '{"version": 3, "worlds": []}'
+	var newer = '{"version": 4, "worlds": []}'
 	write(file(), newer)
 	await relaunch("plays_without_saving", [path])
 	eq([read(file()).get_string_from_utf8(), DirAccess.get_files_at(FOLDER).size()], [newer, 1])
@@ -209,7 +209,7 @@ func fails_to_write_a_huge_flag(path):
 
 
 func plays_without_saving(path):
-	await starts_at(path, "0", "format version 3")
+	await starts_at(path, "0", "format version 4")
 	expect("Could not save")
 	await reach(1)
 	eq(
@@ -219,7 +219,7 @@ func plays_without_saving(path):
 
 
 func leaves_the_untracked_property(path):
-	await starts_at(path, "2", "Enemy:dying, which no tracker lists")
+	await starts_at(path, "2", "Enemy:qb, which no tracker lists")
 	eq(node("Things/Enemy").qb, false)
 
 
