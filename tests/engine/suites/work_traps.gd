@@ -120,6 +120,22 @@ $'../L'.add_child(x); await t(0.3); x.queue_free()"""
 	eq(node("L").get_child_count(), 0)
 
 
+func test_an_effect_that_is_set_back_lives_as_long_as_its_job():
+	await start(
+		"""await t(0.8); var x = load('res://fixtures/box.tscn').instantiate()
+$'../L'.add_child(x); Engine.set_meta('x', x.get_instance_id()); await t(0.8)
+Engine.set_meta('was_alive', is_instance_valid(x))"""
+	)
+	await light()
+	node("A").go()
+	await die()
+	await until(func(): return Engine.has_meta("x"))
+	await ticks(3)
+	eq(node("L").get_child_count(), 0)
+	await seconds(1)
+	eq([Engine.get_meta("was_alive"), is_instance_id_valid(Engine.get_meta("x"))], [true, false])
+
+
 func test_an_await_that_was_set_back_is_so_whenever_it_wakes():
 	await start("$P.play('x'); await $P.animation_finished; queue_free()")
 	await light()

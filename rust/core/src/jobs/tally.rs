@@ -68,8 +68,8 @@ struct Entry {
     /// How the last member ended, unless an earlier one was cancelled.
     ending: Option<Ending>,
     has_unread_step: bool,
-/// It has waited for a frame, as a game does that polls for play.
-has_polled: bool,
+    /// It has waited for a frame, as a game does that polls for play.
+    has_polled: bool,
     /// The last tick on which it changed a variable of a player or a global.
     may_have_killed_on: Option<u64>,
 }
@@ -166,7 +166,7 @@ impl Tally {
         };
         *entry.members.entry(step.job).or_default() += 1;
         entry.waits_ended += u32::from(step.ends_wait);
-entry.has_polled |= step.is_frame;
+        entry.has_polled |= step.is_frame;
         if let Some(changes) = changes {
             entry.was_read = true;
             if is_in_room || !touches_room(changes) {
@@ -294,16 +294,15 @@ impl Entry {
     fn into_verdict(self, baseline: &Baseline) -> Option<Verdict> {
         let is_cancelled = self.ending == Some(Ending::Cancelled) && !self.record.has_freed();
         // One that frees a node may only be waiting for that to leave the tree.
-let goes_on_with_play = self.ending == Some(Ending::AwaitsPlay) && (self.has_polled || !self.record.has_freed());
-let reason = if is_cancelled {
+        let goes_on_with_play = self.ending == Some(Ending::AwaitsPlay)
+            && (self.has_polled || !self.record.has_freed());
+        let reason = if is_cancelled {
             // A loop that ends with its node had nothing to finish.
             if self.is_loop || (self.is_long && self.waits_ended > 0) {
                 return None;
             }
             Reason::Cancelled
-        } else if self.is_long
-            || goes_on_with_play
-        {
+        } else if self.is_long || goes_on_with_play {
             let whole = self.record.into_returns();
             return Some(Verdict::Counts { whole, lacking: Outcome::default() });
         } else if let Some(slot) = self.record.conflict.clone() {

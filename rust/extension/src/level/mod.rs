@@ -28,6 +28,7 @@ mod sentinel;
 mod services;
 mod settings;
 mod shown_counts;
+mod spared;
 mod speed;
 mod steps;
 mod timers;
@@ -426,10 +427,11 @@ impl Level {
     /// A step of a job has run.
     fn end_step(&self, step: &Step) {
         let Some(undo) = self.work().end_step(step) else { return };
+        let job = step.job;
         // The node whose code has just run may be one of them.
         defer(self.callback(move |level| {
             if level.phase.is_running() {
-                level.work().restore_nodes(&undo);
+                level.work().set_nodes_back(job, &undo);
             }
         }));
     }

@@ -6,6 +6,7 @@ use checkpoints_core::jobs::{JobId, Outcome, Pace, Step, Write};
 use checkpoints_core::{Door, Effect, Settlement};
 
 use super::RunHandle;
+use super::spared::SparedNodes;
 use super::steps::Steps;
 use super::timers::CheckpointTimers;
 use super::worlds::Worlds;
@@ -19,6 +20,7 @@ use crate::waits::{self, Waits};
 pub struct WorkState {
     steps: Steps,
     timers: CheckpointTimers,
+    spared: SparedNodes,
     /// Game seconds for which some job has been worth waiting for.
     unsettled_for: Cell<Option<f64>>,
 }
@@ -111,8 +113,17 @@ impl Work<'_> {
         self.state.steps.end(self.run, self.worlds, step)
     }
 
+    /// Undoes what a step of `job` has freed and added.
+    pub(super) fn set_nodes_back(&self, job: JobId, undo: &Outcome) {
+        self.waits().for_manager(|| {
+            self.worlds.set_tracked(|tracked| {
+                self.state.spared.add(job, jobs::restore_nodes_and_spare(tracked, undo))
+            })
+        });
+    }
+
     /// Frees and makes the nodes of `outcome`.
-    pub(super) fn restore_nodes(&self, outcome: &Outcome) {
+    fn restore_nodes(&self, outcome: &Outcome) {
         if !outcome.gone.is_empty() || !outcome.spawned.is_empty() {
             self.waits().for_manager(|| {
                 self.worlds.set_tracked(|tracked| jobs::restore_nodes(tracked, outcome))
@@ -124,6 +135,7 @@ impl Work<'_> {
     pub(super) fn tick(&self, delta: Option<f64>) -> Settlement {
         self.run.services.normal_speed.tick();
         self.state.steps.tick(self.worlds);
+        self.state.spared.free_unless(|job| self.waits().jobs.borrow().is_running(job));
         self.state.timers.tick(self.run, delta.unwrap_or(0.0));
         let settlement = self.settle(false);
         if !settlement.lacking.is_empty() {
@@ -207,6 +219,7 @@ impl Work<'_> {
         unfinished.append(self.leave_timers());
 
         self.state.steps.clear();
+        self.state.spared.free_unless(|_| false);
         self.run.with_jobs(|jobs| jobs.note_closed());
         (settlement, unfinished)
     }

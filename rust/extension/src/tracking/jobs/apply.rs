@@ -97,6 +97,15 @@ pub fn restore_nodes(worlds: &mut TrackedWorlds, outcome: &Outcome) {
     });
 }
 
+/// The same, but the spawns that it would free are only taken out of the tree, and are returned.
+pub fn restore_nodes_and_spare(worlds: &mut TrackedWorlds, outcome: &Outcome) -> Vec<Gd<Node>> {
+    for world in worlds.both() {
+        world.registry.spared = Some(Vec::new());
+    }
+    restore_nodes(worlds, outcome);
+    worlds.both().flat_map(|world| world.registry.spared.take().unwrap_or_default()).collect()
+}
+
 /// Adds what jobs of the level's start have done to the values that always return there.
 pub fn change_start(worlds: &mut TrackedWorlds, outcome: &Outcome) {
     for (slot, write) in &outcome.writes {

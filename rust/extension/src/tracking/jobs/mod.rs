@@ -6,7 +6,7 @@ mod mirror;
 mod reader;
 mod unfinished;
 
-pub use apply::{change_start, explains, restore_nodes, write_values};
+pub use apply::{change_start, explains, restore_nodes, restore_nodes_and_spare, write_values};
 pub use first_frame::first_frame_changes;
 pub use reader::{Purpose, StepReader};
 pub use unfinished::{RunningTimer, gone_with, reloading_timers, running_timers};

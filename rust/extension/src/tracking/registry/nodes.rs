@@ -39,6 +39,8 @@ pub struct Registry {
     pub settling: VecDeque<(usize, Frames)>,
     /// The spawns that are not tracked, and nothing under them either.
     left_alone: FxHashSet<InstanceId>,
+    /// While this is set, a restore takes the nodes that it would free out of the tree, and lists them here.
+    pub spared: Option<Vec<Gd<Node>>>,
     /// During a restore, the nodes that have come, gone or moved since it last looked.
     pub changed: Option<FxHashSet<usize>>,
 }
@@ -57,6 +59,7 @@ impl Registry {
             players: FxHashMap::default(),
             needed: FxHashSet::default(),
             settling: VecDeque::new(),
+            spared: None,
             left_alone: FxHashSet::default(),
             changed: None,
         }

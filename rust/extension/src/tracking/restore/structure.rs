@@ -135,10 +135,17 @@ impl<'a> Restore<'a> {
             tree::detach(&node);
         }
         let freed = || with(operations, &[Operation::Free, Operation::Replace]);
+        let mut spared = registry.spared.take();
         for tracked in freed().filter_map(|index| registry.nodes.get(index)) {
             let Some(node) = tracked.node() else { continue };
             if is_in_pool(registry, &node) {
                 take_out_of_tree(registry, &node);
+            } else if let Some(spared) = spared.as_mut().filter(|_| tracked.id.is_in_spawn()) {
+                // Its parts leave with it, and stay under it.
+                if node.is_inside_tree() {
+                    tree::detach(&node);
+                    spared.push(node);
+                }
             } else {
                 tree::discard(&node);
             }
@@ -148,6 +155,7 @@ impl<'a> Restore<'a> {
                 tile.erase(&layer);
             }
         }
+        registry.spared = spared;
         registry.apply_removals();
         for index in freed() {
             registry.unbind(index);
