@@ -210,6 +210,19 @@ func test_a_main_scenes_tracker_leaves_the_rooms_to_themselves():
 	eq([room_number(), scenes.size(), room().get_child_count()], [0, 1, parts])
 
 
+func test_a_room_that_an_old_save_has_among_its_globals_is_named():
+	CheckpointManager.new_game(under_main_scene("misplaced", {}, false), slot)
+	await ticks(8)
+	await reach(1)
+	await open(TITLE)
+	var text = FileAccess.get_file_as_string(file())
+	var gone = RegEx.create_from_string('("(globals|autoloads)": \\{\\s*"gone": \\[)')
+	write(file(), gone.sub(text, '$1"Main/Room/Gem0"', true))
+	expect("Main/Room/Gem0 as a part of the main scene")
+	await _continue()
+	eq([m.has_checkpoint, has("Gem0")], [true, true])
+
+
 func _there_and_back():
 	await go("East")
 	await go("West")

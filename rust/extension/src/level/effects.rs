@@ -163,6 +163,9 @@ fn match_level(level: &Level) {
 }
 
 fn audit(level: &Level) {
+    if let Some(example) = level.worlds.misplaced_node() {
+        level.players.warn_once(format_args!("The save holds {example} as a part of the main scene, as older saves did. That room starts afresh, and the rest was loaded."));
+    }
     let audit = level.worlds.audit();
     if let Some(example) = audit.unknown.first() {
         level.players.warn_once(format_args!(

@@ -533,6 +533,12 @@ impl Worlds {
         });
     }
 
+    /// A node of this room that the save has among its globals, and that is therefore not set.
+    pub(super) fn misplaced_node(&self) -> Option<NodeId> {
+        let globals = self.run.read(|run| run.progress().worlds().wanted_globals())?;
+        self.with(|state| state.tracked.level_node_among(&globals))?
+    }
+
     /// What the run's snapshots hold and the level could not be given.
     pub(super) fn audit(&self) -> Audit {
         let level = self.run.read(|run| run.progress().worlds().wanted());

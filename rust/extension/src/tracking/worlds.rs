@@ -16,6 +16,7 @@ use super::registry::paths;
 use super::restore::write::{INCOMPLETE, NodeWriter, Pass};
 use super::unsaved;
 use super::world::World;
+use crate::engine::Held;
 
 /// Both worlds of one instance of a level.
 pub struct TrackedWorlds {
@@ -101,6 +102,15 @@ impl TrackedWorlds {
         if let Some(globals) = &mut self.globals {
             globals.remove_nodes_under(&self.level.registry.paths.root);
         }
+    }
+
+    /// A node of the level that `globals` lists. Saves of formats 1 and 2 have a room there, if only its main
+    /// scene's tracker covered it.
+    pub fn level_node_among(&self, globals: &Snapshot) -> Option<NodeId> {
+        let root =
+            self.globals.as_ref()?.registry.id_of(&self.level.registry.paths.root.in_tree()?);
+        let mut ids = globals.gone.iter().chain(globals.nodes.iter().map(|state| &state.id));
+        ids.find(|id| id.lineage().skip(1).any(|above| *above == root)).cloned()
     }
 
     /// Takes in the globals that are ready, before the level's own nodes are.
