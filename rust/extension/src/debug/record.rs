@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::compared::{Property, PropertyLists, Role};
 use super::describe::{self, Describer};
 use crate::engine::direct::Direct;
-use crate::engine::script::static_variables;
+use crate::engine::script::{static_variables, with_bases};
 use crate::engine::settings::KEPT_AUTOLOADS;
 use crate::engine::{Held, OwnClass, object_id, same, tree};
 use crate::level::Level;
@@ -285,9 +285,7 @@ impl Reader<'_> {
         let Some(script) = Direct(node).script().as_ref().and_then(object_id) else { return more };
         more.push((CONNECTIONS.into(), describe::connections(node)));
         if self.seen_scripts.insert(script) {
-            for script in
-                std::iter::successors(node.get_script(), |script| script.get_base_script())
-            {
+            for script in with_bases(node.get_script()) {
                 for name in static_variables(&script) {
                     more.extend(
                         self.describer

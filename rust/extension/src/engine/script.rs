@@ -10,6 +10,11 @@ pub fn script_of(object: &Object) -> Option<Gd<Script>> {
     object.get("script").try_to().ok()
 }
 
+/// The script, the one that it extends, and so on.
+pub fn with_bases(script: Option<Gd<Script>>) -> impl Iterator<Item = Gd<Script>> {
+    std::iter::successors(script, |script| script.get_base_script())
+}
+
 /// The variables that the node's script and its base scripts declare.
 pub fn script_variables(node: &Object) -> Vec<StringName> {
     let declared = script_of(node).map(|script| script.get_script_property_list());

@@ -5,10 +5,12 @@ use godot::classes::file_access::CompressionMode;
 use godot::classes::{FileAccess, Script};
 use godot::prelude::*;
 
+use super::script::with_bases;
+
 /// The node's script, and those that it extends.
 pub fn tokens_of(node: &Gd<Node>) -> Vec<ScriptTokens> {
     let mut all = Vec::new();
-    for script in std::iter::successors(node.get_script(), |script| script.get_base_script()) {
+    for script in with_bases(node.get_script()) {
         all.push(match exported_tokens(&script) {
             Some(tokens) => tokens,
             None => ScriptTokens::from_source(&script.get_source_code().to_string()),

@@ -12,7 +12,9 @@ use godot::classes::{ClassDb, ProjectSettings, ResourceLoader, Script};
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::engine::script::{is_derived, script_of, script_variables, static_variables};
+use crate::engine::script::{
+    is_derived, script_of, script_variables, static_variables, with_bases,
+};
 use crate::engine::{field, tree};
 
 /// One class, as its objects are read.
@@ -139,8 +141,7 @@ impl Classes {
     }
 
     fn extends(&self, script: &Gd<Script>, base: &str) -> bool {
-        let mut lineage = std::iter::successors(Some(script.clone()), |own| own.get_base_script());
-        lineage.any(|own| *self.name_of(&own) == *base)
+        with_bases(Some(script.clone())).any(|own| *self.name_of(&own) == *base)
     }
 
     fn known_name(&self, script: &Gd<Script>) -> Option<Id> {

@@ -10,6 +10,7 @@ use super::classes::Classes;
 use super::in_memory::InMemory;
 use super::keys::Keys;
 use super::resources::KnownResources;
+use crate::engine::script::with_bases;
 
 /// What follows a script's path in the key of its static variables.
 const STATICS: &str = "#static";
@@ -39,7 +40,7 @@ impl Objects {
     /// Tracks the static variables of a node's scripts as those of a resource file are, since they too belong
     /// to the game. Returns their keys.
     pub fn track_statics_of(&self, node: &Gd<Node>) -> Vec<Id> {
-        let scripts = std::iter::successors(node.get_script(), |script| script.get_base_script());
+        let scripts = with_bases(node.get_script());
         scripts.filter_map(|script| self.track_statics(&script)).collect()
     }
 
