@@ -172,9 +172,7 @@ impl RollbackCheck {
         for Drift { holder, variable, expected, actual } in &drifts {
             let property = variable.to_string();
             let miss = vdict! { "path" => holder, "property" => property.as_str(), "expected" => *expected, "actual" => *actual };
-            if !misses.contains(&miss) {
-                misses.push(&miss);
-            }
+            add_new(&mut misses, vec![miss]);
         }
         if !drifts.is_empty() {
             send("misses", &varray![level.scene_file().as_str(), &misses]);
