@@ -229,12 +229,8 @@ impl Discovery {
             if reach == Reach::None {
                 continue;
             }
-            let mut seen = Announcement::Whole(source, Entered::Earlier)
-                .sight(self, &mut Coverages::default());
-            if reach == Reach::Some {
-                seen.retain(|sighting| (share.owns)(&sighting.node));
-            }
-            sightings.append(&mut seen);
+            let whole = Announcement::Whole(source, Entered::Earlier);
+            sightings.extend(self.sight_within(whole, reach, share, &mut Coverages::default()));
         }
         sightings
     }
@@ -249,11 +245,7 @@ impl Discovery {
         let mut sightings = Vec::new();
         for announcement in claimed {
             let reach = announcement.source().reach(share);
-            let mut seen = announcement.sight(self, &mut coverages);
-            if reach == Reach::Some {
-                seen.retain(|sighting| (share.owns)(&sighting.node));
-            }
-            sightings.append(&mut seen);
+            sightings.extend(self.sight_within(announcement, reach, share, &mut coverages));
         }
         sightings
     }
@@ -264,6 +256,21 @@ impl Discovery {
         for tracker in &trackers {
             tracker.follow_target();
         }
+    }
+
+    /// The nodes of an announcement that are in the world with this `share`.
+    fn sight_within(
+        &self,
+        announcement: Announcement,
+        reach: Reach,
+        share: Share,
+        coverages: &mut Coverages,
+    ) -> Vec<Sighting> {
+        let mut seen = announcement.sight(self, coverages);
+        if reach == Reach::Some {
+            seen.retain(|sighting| (share.owns)(&sighting.node));
+        }
+        seen
     }
 
     fn claim(&self, share: Share) -> Vec<Announcement> {
