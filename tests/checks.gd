@@ -6,6 +6,7 @@ extends RefCounted
 const NEEDS = {
 	"threads": [["Web"], "a web export has no threads"],
 	"processes": [["Web"], "a web game cannot watch or kill another process"],
+	"project": [["Web", "Windows"], "it edits the game's files, which an export has in its pack"],
 	"shell": [["Web", "Windows"], "it sets a limit with a Unix shell"],
 }
 

@@ -103,7 +103,24 @@ if (location.search) {
       });
     },
 
-    screenshot(name) {
+            playBeside(args) {
+            holdFramesDuring(async () => {
+                await copyFiles("to the browser");
+                driver.exitCode = await playInNewTab(args);
+            });
+        },
+
+        // The page is hidden as by a change of tab, gets no further frame, and is closed a second later.
+        async hideAndClose() {
+            holds += 1;
+            await hidePage();
+            if (!document.hidden) {
+                console.log("ERROR: the page was not hidden");
+            }
+            setTimeout(() => endGame(0), 1000);
+        },
+
+        screenshot(name) {
       holdFramesDuring(() => saveScreenshot(name));
     },
 

@@ -32,6 +32,8 @@ pub enum Effect {
     MatchLevel,
     /// Report what the loaded snapshot holds and the level could not be given.
     Audit,
+    /// Report the saved variables that a room which was walked into no longer has.
+    AuditRoom,
     /// Show this checkpoint being reached just now.
     Ignite(Id),
     /// Bring every checkpoint's look in line with the route, with no animation or sound.

@@ -44,7 +44,7 @@ pub mod world;
 
 pub use contacts::Contacts;
 pub use effect::Effect;
-pub use game::{Game, GlobalChanges, LevelStart, NotSaved, RunId};
+pub use game::{Extras, Game, GlobalChanges, LevelStart, NotSaved, RunId};
 pub use level_key::LevelKey;
 pub use life::{Destination, PlayerId, State};
 pub use opening::{Entrance, Opening};

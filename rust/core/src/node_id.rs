@@ -59,6 +59,28 @@ impl NodeId {
         self.lineage().filter_map(|id| Some(id.split()?.1))
     }
 
+    /// Its steps, from the root on.
+    pub fn to_steps(&self) -> Vec<Step> {
+        let mut steps: Vec<_> = self.steps().cloned().collect();
+        steps.reverse();
+        steps
+    }
+
+    /// The id of the node that `steps` lead to from this one.
+    #[must_use]
+    pub fn join_all(&self, steps: &[Step]) -> Self {
+        let mut id = self.clone();
+        for step in steps {
+            id = id.join(step.clone());
+        }
+        id
+    }
+
+    /// Its id if the node `from`, which it is or lies under, were called `to`.
+    pub fn moved(&self, from: &Self, to: &Self) -> Option<Self> {
+        Some(to.join_all(self.to_steps().strip_prefix(from.to_steps().as_slice())?))
+    }
+
     /// Whether it is of a spawn or of a part of one.
     pub fn is_in_spawn(&self) -> bool {
         matches!(self.steps().last(), Some(Step::Spawn(_)))

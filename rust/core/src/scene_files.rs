@@ -1,13 +1,18 @@
-//! The project's scene files, as the core sees them.
+//! The project's files, as the core sees them.
 
 use crate::Id;
 
-/// What the core needs to know of a project's scene files.
+/// What the core needs to know of a project's files.
 pub trait SceneFiles {
     /// Whether `path` is a scene.
     fn exists(&self, path: &str) -> bool;
-    /// A scene's UID, if it has one.
+    /// A file's UID, if it has one.
     fn uid_of(&self, path: &str) -> Option<Id>;
-    /// Where the scene with this UID is now.
+    /// Where the file with this UID is now.
     fn path_of(&self, uid: &str) -> Option<Id>;
+
+    /// The same, if that is no longer `path`.
+    fn moved_to(&self, path: &str, uid: &str) -> Option<Id> {
+        self.path_of(uid).filter(|now| **now != *path)
+    }
 }

@@ -1,8 +1,9 @@
 //! A tracked value: plain data, or a description of one of the game's objects.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use strum::{EnumIter, EnumString, IntoStaticStr};
 
 use crate::Id;
@@ -176,6 +177,42 @@ pub enum Object {
     InMemory(Handle),
     /// What a save has in place of that.
     Unkept,
+    /// A value that was saved before the game's files were updated.
+    Outdated(Outdated),
+}
+
+/// A saved value that follows the game's files, as far as play had not changed it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Outdated {
+    /// The value as it was saved. It is used whole if the new files give none.
+    pub saved: Value,
+    /// What play had changed of it, if anything.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed: Option<Changed>,
+}
+
+/// What play has changed of a value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Changed {
+    /// All of it.
+    Whole,
+    /// These entries of a dictionary, or these layers of a `TileMap`. One that the value lacks was erased.
+    Keys(Vec<(Value, Changed)>),
+    /// These cells of a tile map layer.
+    Cells(#[serde(deserialize_with = "cells")] Vec<[i32; 2]>),
+}
+
+/// Many JSON tools write 3 as 3.0 when they save a file again.
+fn cells<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<[i32; 2]>, D::Error> {
+    let cells = Vec::<[f64; 2]>::deserialize(from)?;
+    Ok(cells.into_iter().map(|[x, y]| [x as i32, y as i32]).collect())
+}
+
+/// The same for a count.
+pub(crate) fn count<'de, D: Deserializer<'de>>(from: D) -> Result<usize, D::Error> {
+    Ok(f64::deserialize(from)? as usize)
 }
 
 /// Names a value that the engine's side keeps for as long as a clone of this exists.
@@ -195,6 +232,31 @@ pub struct TypedContainer {
     pub contents: Value,
 }
 
+impl Eq for Value {}
+
+impl Hash for Value {
+    /// Only the kinds that are common as keys of a dictionary are told apart.
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        match self {
+            Self::Int(number) => number.hash(hasher),
+            Self::Text(_, text) => text.hash(hasher),
+            Self::Ints(_, numbers) => numbers.hash(hasher),
+            Self::Float(number) if !number.0.is_nan() => number.0.to_bits().hash(hasher),
+            Self::Reals(_, numbers) => {
+                for number in numbers.iter().filter(|number| !number.0.is_nan()) {
+                    number.0.to_bits().hash(hasher);
+                }
+            }
+            Self::Object(object) => match &**object {
+                Object::File(name) | Object::Instance(name) => name.hash(hasher),
+                Object::Node(id) => id.hash(hasher),
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+}
+
 impl From<Object> for Value {
     fn from(object: Object) -> Self {
         Self::Object(Box::new(object))
@@ -207,8 +269,10 @@ impl Value {
         match self {
             Self::Object(object) => {
                 visit(object);
-                if let Object::Typed(container) = &**object {
-                    container.contents.for_each_object(visit);
+                match &**object {
+                    Object::Typed(container) => container.contents.for_each_object(visit),
+                    Object::Outdated(outdated) => outdated.saved.for_each_object(visit),
+                    _ => {}
                 }
             }
             // A container that is typed for plain data has none.
@@ -224,6 +288,63 @@ impl Value {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// The same, to change them.
+    pub fn for_each_object_mut(&mut self, visit: &mut dyn FnMut(&mut Object)) {
+        match self {
+            Self::Object(object) => {
+                visit(object);
+                match &mut **object {
+                    Object::Typed(container) => container.contents.for_each_object_mut(visit),
+                    Object::Outdated(outdated) => outdated.saved.for_each_object_mut(visit),
+                    _ => {}
+                }
+            }
+            Self::Array(None, items) => {
+                for item in items {
+                    item.for_each_object_mut(visit);
+                }
+            }
+            Self::Dictionary(_, _, pairs) => {
+                for (key, item) in pairs {
+                    key.for_each_object_mut(visit);
+                    item.for_each_object_mut(visit);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// What it holds, if it was saved before the game's files were updated.
+    #[inline]
+    pub fn outdated(&self) -> Option<&Outdated> {
+        if let Self::Object(object) = self
+            && let Object::Outdated(outdated) = &**object
+        {
+            return Some(outdated);
+        }
+        None
+    }
+
+    /// The value as it was saved, whether or not it is outdated.
+    pub fn as_saved(&self) -> &Self {
+        match self.outdated() {
+            Some(outdated) => &outdated.saved,
+            None => self,
+        }
+    }
+
+    /// Its keys and values, if it is a dictionary of any type.
+    pub fn entries(&self) -> Option<&[(Self, Self)]> {
+        match self {
+            Self::Dictionary(_, _, pairs) => Some(pairs),
+            Self::Object(object) => match &**object {
+                Object::Typed(container) => container.contents.entries(),
+                _ => None,
+            },
+            _ => None,
         }
     }
 

@@ -30,7 +30,7 @@ fn table(links: &[Vec<usize>]) -> ObjectTable {
         let variables = vec![("held".into(), list(held))];
         table.insert(
             key(number),
-            ObjectState { class: "Item".into(), variables, may_be_copy: false },
+            ObjectState { class: "Item".into(), variables, ..ObjectState::default() },
         );
     }
     table

@@ -2,15 +2,16 @@
 
 mod common;
 
-use checkpoints_core::save::{FormatError, MAX_BYTES, Save};
-use checkpoints_core::value::{Count, Exact, MAX_NESTING, Type};
-use checkpoints_core::world::{Extra, NodeState, Snapshot, Spawn};
+use checkpoints_core::save::{FormatError, MAX_BYTES, Pixels, Save, Thumbnail};
+use checkpoints_core::value::{Changed, Count, Exact, MAX_NESTING, Type};
+use checkpoints_core::world::{Extra, Marks, NodeState, Snapshot, Spawn};
 use checkpoints_core::{FlagKind, Value};
 use common::*;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::Union;
+use std::collections::BTreeSet;
 use strum::IntoEnumIterator;
 
 const VERSION_1: &str = include_str!("../../../tests/saves/version_1.json");
@@ -37,6 +38,10 @@ fn save_with(value: &Value) -> Save {
         visible: Some(false),
         names: ["Label:text".into()].into(),
         values: vec![Some(value.clone())].into(),
+        marks: Marks::only(vec![(
+            "Label:text".into(),
+            Changed::Keys(vec![(value.clone(), Changed::Whole)]),
+        )]),
         extra: extra.boxed(),
     };
     save_of(run, Snapshot { nodes: vec![node], gone: vec![id("Coin")], ..Snapshot::default() })
@@ -139,9 +144,7 @@ fn the_version_1_fixture_opens_whole() -> Result<(), FormatError> {
     assert_eq!(progress.route().active().map(|id| &**id), Some("Torch2"));
     assert_eq!((progress.banked("pickup"), save.deaths()), (1, 1));
     assert_eq!(progress.flag("lever"), Some(&Value::Ints(Type::Vector2i, [1, 2].into())));
-    let levels =
-        |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap()["levels"].clone();
-    assert_eq!(levels(&save.encode()?), levels(VERSION_1));
+    assert_nothing_is_lost(VERSION_1)?;
     Ok(())
 }
 
@@ -155,18 +158,63 @@ fn version_1_takes_its_globals_from_the_last_level() -> Result<(), FormatError> 
 }
 
 #[test]
-fn the_version_2_fixture_opens_whole() -> Result<(), FormatError> {
-    let text = include_str!("../../../tests/saves/version_2.json");
-    // It holds no object, so nothing but its version is written otherwise.
-    let expected = text.trim_end().replacen(r#""version": 2"#, r#""version": 3"#, 1);
-    assert_eq!(Save::decode(text.as_bytes())?.encode()?, expected);
+fn the_later_fixtures_open_whole() -> Result<(), FormatError> {
+    assert_nothing_is_lost(include_str!("../../../tests/saves/version_2.json"))?;
+    assert_nothing_is_lost(include_str!("../../../tests/saves/version_3.json"))
+}
+
+/// Every field of the file's levels is written again as it was, but for what is left to `globals`. That
+/// is read back as it was.
+fn assert_nothing_is_lost(text: &str) -> Result<(), FormatError> {
+    let save = Save::decode(text.as_bytes())?;
+    let written = save.encode()?;
+    let [before, after] = [text, &written].map(|text| {
+        let mut levels = serde_json::from_str::<serde_json::Value>(text).ok()?["levels"].take();
+        for level in levels.as_object_mut()?.values_mut() {
+            let fields = level.as_object_mut()?;
+            fields.retain(|name, _| !name.starts_with("autoloads") && name != "in_globals");
+        }
+        Some(levels)
+    });
+    assert!(before.is_some());
+    assert_eq!(after, before);
+    assert_eq!(global_values(&Save::decode(written.as_bytes())?), global_values(&save));
+    assert!(!global_values(&save).is_empty());
     Ok(())
+}
+
+fn global_values(save: &Save) -> BTreeSet<String> {
+    let mut values = BTreeSet::new();
+    for level in save.levels.values() {
+        let worlds = level.progress.worlds();
+        let snapshots = [worlds.wanted_globals(), worlds.globals_on_entry().cloned()];
+        for (index, snapshot) in snapshots.iter().flatten().enumerate() {
+            values.insert(format!("{index} {:?}", snapshot.objects));
+            for state in &snapshot.nodes {
+                values.extend(
+                    state.contents().map(|value| format!("{index} {} {value:?}", state.id)),
+                );
+            }
+        }
+    }
+    values
 }
 
 #[test]
 fn the_version_3_fixture_is_written_as_it_was_read() -> Result<(), FormatError> {
-    let text = include_str!("../../../tests/saves/version_3.json");
+    let text = include_str!("../../../tests/saves/version_3_marks.json");
     assert_eq!(Save::decode(text.as_bytes())?.encode()?, text.trim_end());
+    Ok(())
+}
+
+#[test]
+fn a_thumbnail_returns_and_anything_else_in_its_place_costs_nothing() -> Result<(), FormatError> {
+    let pixels = Pixels { width: 2, height: 1, rgb: vec![1, 2, 3, 4, 5, 6] };
+    let thumbnail = Some(Thumbnail::new(pixels.clone()).into());
+    let text = Save { thumbnail, ..Save::default() }.encode()?;
+    assert_eq!(Save::decode(text.as_bytes())?.thumbnail.unwrap().pixels(), Some(pixels));
+    let edited = text.replace("iVBOR", "AAAAA");
+    assert_eq!(Save::decode(edited.as_bytes())?.thumbnail.unwrap().pixels(), None);
     Ok(())
 }
 

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use checkpoints_core::save::{Backup, Fingerprint, Folder, Lock, Save, Slot, Slots, Storage};
+use checkpoints_core::save::{
+    Backup, Fingerprint, Folder, Lock, Save, SaveError, Slot, Slots, Storage,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Fault {
@@ -146,10 +148,19 @@ enum Work {
     Write(Backup),
     Recover,
     Delete,
+    /// A manual save over the slot's.
+    Copy,
+    /// The save is replaced by one that was migrated.
+    Migrate,
 }
 
 fn at(saved_at: i64) -> Save {
     Save { saved_at, ..Save::default() }
+}
+
+fn migrate(folder: &Folder, slot: &Slot, time: i64) -> std::result::Result<(), SaveError> {
+    folder.keep_before_update(slot)?;
+    folder.write(slot, &at(time), Backup::Keep)
 }
 
 /// Starts with save 2 and backup 1, does `work` twice under `faults`, and loads. Returns the number of
@@ -178,6 +189,8 @@ fn simulate(
             Work::Write(backup) => (folder.write(&slot, &at(time), backup), Some(time)),
             Work::Recover => (folder.load(&slot).map(drop), Some(1)),
             Work::Delete => (folder.delete(&slot), None),
+            Work::Copy => (Slots::new(folder.clone()).write_copy(&slot, &at(time)), Some(time)),
+            Work::Migrate => (migrate(&folder, &slot, time), Some(time)),
         };
         allowed.retain(|_| result.is_err());
         allowed.push(outcome);
@@ -187,7 +200,15 @@ fn simulate(
     disk.state().faults.clear();
     disk.state().stopped = Some(Fault::PowerCut);
     disk.restart();
-    match folder.load(&slot).map(|loaded| loaded.save.map(|save| save.saved_at)) {
+    let found = folder.load(&slot).map(|loaded| loaded.save.map(|save| save.saved_at));
+    if matches!(work, Work::Migrate) && found.as_ref().is_ok_and(|found| *found != Some(2)) {
+        let kept =
+            disk.read("a.before-update-1", 0).ok().and_then(|bytes| Save::decode(&bytes).ok());
+        if kept != Some(at(2)) {
+            return Err(format!("a migration under {faults:?} keeps {kept:?} beside the save"));
+        }
+    }
+    match found {
         Ok(found) if allowed.contains(&found) => Ok(steps),
         found => Err(format!("{work:?} under {faults:?} leaves {found:?}, not one of {allowed:?}")),
     }
@@ -197,7 +218,7 @@ fn simulate_all(defect: Option<Defect>) -> std::result::Result<usize, String> {
     let kinds = [Fault::Fails, Fault::Killed, Fault::PowerCut, Fault::PowerCutAfterNames];
     let writes = [Backup::Keep, Backup::Discard, Backup::Unchanged].map(Work::Write);
     let mut runs = 0;
-    for work in writes.into_iter().chain([Work::Recover, Work::Delete]) {
+    for work in writes.into_iter().chain([Work::Recover, Work::Delete, Work::Copy, Work::Migrate]) {
         // A run that is stopped begins again, and so takes more steps than one that is not.
         let steps = 2 * simulate(work, &[], defect)?;
         let faults: Vec<_> = (1..=steps).flat_map(|step| kinds.map(|kind| (step, kind))).collect();
@@ -240,4 +261,25 @@ fn a_failed_write_is_told_once_and_stays_due_until_it_lands() {
         std::thread::yield_now();
     }
     assert_eq!(Folder::in_storage(disk).peek(&slot), Some(at(1)));
+}
+
+#[test]
+fn a_migrated_save_is_never_written_unless_the_old_file_is_kept() {
+    let slot = Slot::new("a").unwrap();
+    for step in 1..40 {
+        let disk = Arc::new(Simulated::default());
+        let folder = Folder::in_storage(disk.clone());
+        folder.write(&slot, &at(1), Backup::Keep).unwrap();
+        let mut slots = Slots::new(folder.clone());
+        slots.open(&slot);
+        let now = disk.state().steps;
+        disk.state().faults = vec![(now + step, Fault::Fails)];
+
+        slots.replace_migrated(&slot, at(2), true);
+        disk.state().faults.clear();
+        slots.update(&slot, Backup::Keep, |save| save.saved_at += 1).unwrap();
+        slots.flush();
+        let kept = Save::decode(&disk.read("a.before-update-1", 0).unwrap()).unwrap();
+        assert_eq!((kept, folder.peek(&slot)), (at(1), Some(at(3))), "step {step}");
+    }
 }

@@ -13,6 +13,7 @@ mod level;
 mod nodes;
 mod player;
 mod rebuild;
+mod saves;
 mod session;
 mod tracking;
 mod visuals;
@@ -28,6 +29,7 @@ unsafe impl ExtensionLibrary for Checkpoints {
         if stage == InitStage::Scene {
             nodes::register_classes();
             engine::settings::register();
+            session::start_after_launch();
         }
     }
 

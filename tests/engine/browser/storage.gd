@@ -37,6 +37,44 @@ func test_a_full_storage_fails_the_save_and_the_next_one_succeeds():
 	await saved_after(torch(2).activate)
 
 
+func test_two_tabs_keep_each_others_slots():
+	var theirs = saved_level("theirs")
+	var ours = saved_level("ours")
+	await _in_a_second_tab("saves_in_its_own_slot", [theirs])
+	check(not CheckpointManager.has_save("theirs"), "this tab has read the storage again")
+	# The game's own files make the engine store the folder too.
+	write("user://volume.cfg", "1")
+	await ticks(5)
+	await saves_in_its_own_slot(ours)
+	await _in_a_second_tab("starts_at", [theirs, 2])
+	await _in_a_second_tab("starts_at", [ours, 2])
+
+
+func test_the_tab_that_saves_second_to_one_slot_is_told():
+	var path = saved_level("both")
+	await _in_a_second_tab("saves_in_its_own_slot", [path])
+	expect("another tab of the game has saved to this slot")
+	await open(path)
+	torch(1).activate()
+	await written(func(): return count("save_failed") > 0)
+	eq(count("saved"), 0)
+	await _in_a_second_tab("starts_at", [path, 2])
+
+
+func test_a_page_that_is_hidden_saves_what_is_never_set_back():
+	var path = saved_level("away", func(root): root.get_node("Tracker").restore_to = 3)
+	await relaunch("scores_and_is_hidden", [path])
+	eq(CheckpointManager.open_save(slot).get_value("Score", "points"), 41)
+
+
+func scores_and_is_hidden(path):
+	await open(path)
+	await saved_after(torch(1).activate)
+	Score.points = 41
+	JavaScriptBridge.eval("driver.hideAndClose()")
+	await ticks(10)
+
+
 func saves_and_is_hidden(path):
 	await open(path)
 	torch(2).activate()
@@ -68,3 +106,16 @@ func is_told(_browser):
 	torch(1).activate()
 	await written(func(): return count("save_failed") > 0)
 	eq(count("saved"), 0)
+
+
+func saves_in_its_own_slot(path):
+	await open(path)
+	await saved_after(torch(2).activate)
+
+
+## Unlike after a relaunch, this tab does not see what the other has stored.
+func _in_a_second_tab(method, arguments):
+	var line = launch_line(method, arguments)
+	JavaScriptBridge.eval("driver.playBeside(%s)" % JSON.stringify(line.slice(line.find("--"))))
+	await ticks()
+	eq(int(JavaScriptBridge.eval("driver.exitCode")), 0, "the exit code of %s:" % method)

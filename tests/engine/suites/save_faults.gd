@@ -121,6 +121,33 @@ func test_an_untracked_property_is_refused():
 	await relaunch("leaves_the_untracked_property", [path])
 
 
+func test_a_save_cannot_run_a_script_or_put_an_object_into_an_int():
+	var script = code("static func _static_init():\n\tEngine.set_meta('ran', true)\n").resource_path
+	var typed = code("extends Node2D\nvar hp := 3\n")
+	var path = saved_level("reach", func(root): root.get_node("Things/Enemy").set_script(typed))
+	var made = '"objects": {"#1": {"class": "Stats", "variables": {}}}, "nodes": ['
+	for value in ['{"file":"%s/"}' % script, '{"file":"%s/."}' % script, '{"object":"#1"}']:
+		await play_to_torch_2(path)
+		_edit('"hp":3', '"hp":{"Reference":%s}' % value)
+		_edit('"nodes": [', made)
+		await relaunch("keeps_the_int", [path])
+		CheckpointManager.delete_save(slot)
+
+
+func test_the_lock_holds_through_a_slow_frame_and_is_taken_again_after_a_long_one():
+	if lacks("shell"):
+		return
+	await open(saved_level("lock"))
+	await saved_after(torch(1).activate)
+	var lock = ProjectSettings.globalize_path(FOLDER + ".locks/lock")
+	OS.delay_msec(400)
+	eq(OS.execute("flock", ["-n", lock, "true"]), 1, "during a slow frame:")
+	OS.delay_msec(2500)
+	eq(OS.execute("flock", ["-n", lock, "true"]), 0, "while it stands still:")
+	await ticks(3)
+	eq(OS.execute("flock", ["-n", lock, "true"]), 1, "once it goes on:")
+
+
 func test_a_slot_is_never_a_path():
 	var path = saved_level("path", func(root): root.get_node("Manager").save_slot = "../x")
 	expect('Could not load: the slot name "../x" is not a plain file name')
@@ -216,6 +243,12 @@ func plays_without_saving(path):
 		[count("save_failed") > 1, count("saved"), CheckpointManager.has_save("s7")],
 		[true, 0, false]
 	)
+
+
+func keeps_the_int(path):
+	expect('"hp" could not be set back')
+	await open(path)
+	eq([node("Things/Enemy").hp, Engine.has_meta("ran")], [3, false])
 
 
 func leaves_the_untracked_property(path):

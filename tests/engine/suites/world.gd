@@ -210,17 +210,20 @@ func test_a_main_scenes_tracker_leaves_the_rooms_to_themselves():
 	eq([room_number(), scenes.size(), room().get_child_count()], [0, 1, parts])
 
 
-func test_a_room_that_an_old_save_has_among_its_globals_is_named():
-	CheckpointManager.new_game(under_main_scene("misplaced", {}, false), slot)
-	await ticks(8)
-	await reach(1)
-	await open(TITLE)
-	var text = FileAccess.get_file_as_string(file())
-	var gone = RegEx.create_from_string('("(globals|autoloads)": \\{\\s*"gone": \\[)')
-	write(file(), gone.sub(text, '$1"Main/Room/Gem0"', true))
-	expect("Main/Room/Gem0 as a part of the main scene")
-	await _continue()
-	eq([m.has_checkpoint, has("Gem0")], [true, true])
+## The fixture was written by the release of format 2, which had this room among its globals.
+func test_a_room_that_an_old_save_has_among_its_globals_opens_whole():
+	var scene = load(under_main_scene("misplaced", {}, false)).instantiate()
+	put(scene, CheckpointTracker.new(), "All", EVERYTHING)
+	save_scene(scene, "misplaced_whole")
+	write(file(), read("res://saves/version_2_main_scene.json"))
+	for _launch in 2:
+		eq(CheckpointManager.continue_game(slot), OK)
+		await ticks(8)
+		await die()
+		eq([inside("Enemies").rotation, has("Things"), inside("Summoned").hp], [1.0, false, 8])
+		eq(room().get_children().filter(func(child): return "hp" in child).size(), 1)
+		await reach(2)
+		await open(TITLE)
 
 
 func _there_and_back():

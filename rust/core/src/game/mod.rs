@@ -1,5 +1,6 @@
 //! The owner of all progress: each [`Run`], when it ends, the globals, and the saves.
 
+mod extras;
 mod globals;
 mod level_start;
 mod runs;
@@ -8,6 +9,7 @@ mod saves;
 use std::mem::take;
 use std::sync::Arc;
 
+pub use extras::Extras;
 pub use globals::GlobalChanges;
 use globals::{Globals, Timing};
 pub use level_start::LevelStart;
@@ -16,10 +18,12 @@ use runs::{Presence, Runs};
 pub use saves::NotSaved;
 use saves::Saves;
 
+use crate::save::update::follow_moved_files;
 use crate::save::{Backup, Save, SaveError, Slot, Slots};
+use crate::world::old_rooms::take_room;
 use crate::world::{Extent, NodeId, ObjectTable, Snapshot, WantedObjects};
 use crate::{
-    Capture, Door, Effect, Id, LevelKey, OwnReload, PermanentCapture, Place, Point, Run,
+    Capture, Door, Effect, Id, LevelKey, OwnReload, PermanentCapture, Place, Point, Progress, Run,
     SceneFiles, Scope, Value,
 };
 
@@ -76,9 +80,25 @@ impl Game {
         &mut self.saves.slots
     }
 
-    /// A save as it is on the disk, with each scene where it is now.
-    pub fn peek(&mut self, slot: &Slot) -> Option<Save> {
-        self.saves.peek(slot)
+    /// A save as it is on the disk, with each file where it is now.
+    ///
+    /// # Errors
+    /// Why there is none.
+    pub fn peek(&mut self, slot: &Slot) -> Result<Save, SaveError> {
+        let mut save = self.saves.slots.on_disk(slot)?;
+        follow_moved_files(&mut save, &*self.saves.files);
+        Ok(save)
+    }
+
+    /// What goes into each save besides a level's progress.
+    pub fn extras(&mut self) -> &mut Extras {
+        &mut self.saves.extras
+    }
+
+    /// Whether the slot of `key` or [`Game::extras`] has the nodes of a scene file.
+    pub fn knows_scene(&self, key: &LevelKey, file: &str) -> bool {
+        self.saves.extras.scenes.contains_key(file)
+            || self.saves.get(key).is_some_and(|save| save.scenes.contains_key(file))
     }
 
     /// The slot that a manager's `save_slot` stands for.
@@ -88,18 +108,18 @@ impl Game {
 
     /// Game seconds that the game in play has been played, over all launches.
     pub fn play_time(&self) -> f64 {
-        self.saves.play_time
+        self.saves.extras.play_time
     }
 
     /// Counts time as played.
     pub fn add_play_time(&mut self, seconds: f64) {
-        self.saves.play_time += if seconds.is_finite() { seconds.max(0.0) } else { 0.0 };
+        self.saves.extras.play_time += if seconds.is_finite() { seconds.max(0.0) } else { 0.0 };
     }
 
     /// Sets what a slot menu shows. It is written with the next save.
     pub fn set_info(&mut self, id: RunId, info: Value) {
-        self.runs.get_mut(id).has_unsaved_changes |= self.saves.info.as_ref() != Some(&info);
-        self.saves.info = Some(info);
+        self.runs.get_mut(id).has_unsaved_changes |= self.saves.extras.info.as_ref() != Some(&info);
+        self.saves.extras.info = Some(info);
     }
 
     /// A run for a level that is entering the tree, and whose key is not known yet.
@@ -167,7 +187,8 @@ impl Game {
     /// key there, so no progress is changed by this.
     pub fn preview(&mut self, key: &LevelKey, own_reload: OwnReload) -> LevelStart {
         let door = self.door.clone().filter(|door| door.scene == key.place.scene);
-        if self.may_set_its_slot_later(key) || self.imported.is_some() {
+        let imported = self.imported.as_ref();
+        if self.may_set_its_slot_later(key) || imported.is_some_and(|save| !save.has_level(key)) {
             return LevelStart { door, ..LevelStart::default() };
         }
         let is_other_game = self.saves.is_other_game(key);
@@ -176,9 +197,10 @@ impl Game {
             self.globals.change_game();
         }
         let start = match self.runs.waiting_for(key) {
+            _ if self.imported.is_some() => LevelStart::from_save(self.imported.as_ref(), key),
             Some(id) => LevelStart::after_wait(self.runs.get(id), key, own_reload),
             None if is_other_game => {
-                let save = key.valid_slot().and_then(|slot| self.saves.peek(&slot));
+                let save = key.valid_slot().and_then(|slot| self.saves.newest(&slot).ok());
                 LevelStart::from_save(save.as_ref(), key)
             }
             None => {
@@ -273,7 +295,8 @@ impl Game {
     pub fn load(&mut self, id: RunId, key: &LevelKey) -> Vec<Effect> {
         let mut effects = self.saves.open(key);
         let save = self.saves.get(key);
-        let saved_place = save.and_then(Save::last).map(|level| &level.place);
+        let saved_place =
+            self.imported.as_ref().or(save).and_then(Save::last).map(|level| &level.place);
         if let Some(place) = saved_place.filter(|place| {
             self.launch == Launch::Continuing
                 && place.id != key.place.id
@@ -284,7 +307,10 @@ impl Game {
                 self.run_mut(id).discard();
                 return vec![change];
             }
-            effects.push(Effect::LoadFailed(missing_scene(&place.scene)));
+            let path = key.valid_slot().map(|slot| self.saves.slots.path(&slot));
+            let error =
+                SaveError::NoScene { path: path.unwrap_or_default(), scene: place.scene.clone() };
+            effects.push(Effect::LoadFailed(error.to_string()));
         }
         let progress = save.and_then(|save| save.progress_for(&key.progress_id()));
         let resumed = self.take_import(id, key);
@@ -410,6 +436,25 @@ impl Game {
     /// Takes a level's set-up as done, with its globals as they stand and where its players start.
     pub fn opened(&mut self, id: RunId, globals: Snapshot, starts: Vec<Point>) {
         self.run_mut(id).opened(globals, starts);
+    }
+
+    /// Saves of formats 1 and 2 have a room among the globals if only its main scene's tracker covered it.
+    /// This gives the current room all that they have under `root`, which is its id among the globals.
+    pub fn take_room_from_globals(&mut self, id: RunId, root: &NodeId) {
+        let mut globals = self.saved_globals(id);
+        if let Some(own) = self.run(id).progress().worlds().wanted_globals() {
+            Arc::make_mut(&mut globals).update(&own);
+        }
+        let room = take_room(Arc::make_mut(&mut globals), root);
+        if room.nodes.is_empty() && room.gone.is_empty() {
+            return;
+        }
+        self.run_mut(id).adopt_room(room, root);
+        if let Some(slot) = self.runs.get(id).key.as_ref().and_then(LevelKey::valid_slot) {
+            self.saves
+                .slots
+                .edit(&slot, |save| _ = take_room(Arc::make_mut(&mut save.globals), root));
+        }
     }
 
     /// Notes the tracked values that are never set back, inside and outside a run's level.
@@ -540,18 +585,73 @@ impl Game {
 
     /// A run's progress as a save, with the slot's other levels if it is persisted.
     pub fn export(&mut self, id: RunId, key: &LevelKey, now: i64) -> Save {
-        let mut save = key.valid_slot().and_then(|slot| self.saves.peek(&slot)).unwrap_or_default();
-        self.saves.fill(&mut save, key, self.run(id).progress(), now);
+        let progress = self.run(id).progress().clone();
+        self.save_with(key, &progress, now)
+    }
+
+    fn save_with(&mut self, key: &LevelKey, progress: &Progress, now: i64) -> Save {
+        let in_slot = key.valid_slot().and_then(|slot| self.saves.newest(&slot).ok());
+        let mut save = in_slot.unwrap_or_default();
+        self.saves.fill(&mut save, key, progress, now);
         save
+    }
+
+    /// Writes `progress`, which a level with `key` has had, to another slot than that level's.
+    ///
+    /// # Errors
+    /// If that slot is in play, or cannot be written.
+    pub fn save_copy(
+        &mut self,
+        key: &LevelKey,
+        progress: &Progress,
+        slot: &Slot,
+        now: i64,
+    ) -> Result<(), SaveError> {
+        let save = self.save_with(key, progress, now);
+        self.write_copy(slot, &save)
+    }
+
+    /// Puts `save` in the place of whatever `slot` holds.
+    ///
+    /// # Errors
+    /// If a level of that slot is running, or it cannot be written.
+    pub fn write_copy(&mut self, slot: &Slot, save: &Save) -> Result<(), SaveError> {
+        for (_, played) in self.runs.iter() {
+            let is_of_slot =
+                played.key.as_ref().and_then(LevelKey::valid_slot).as_ref() == Some(slot);
+            if is_of_slot && played.presence == Presence::InTree && !played.run.is_discarded() {
+                return Err(SaveError::InPlay(self.saves.slots.path(slot)));
+            }
+        }
+        self.saves.slots.write_copy(slot, save)?;
+        self.end_runs(|key| key.slot.as_deref() == Some(slot.as_str()));
+        if self.saves.is_playing(slot) {
+            self.saves.end_game();
+        }
+        Ok(())
+    }
+
+    /// Says which slot a run's level has as it is left. A script may have changed that since the last save.
+    pub fn note_slot(&mut self, id: RunId, slot: Option<String>) {
+        let played = self.runs.get_mut(id);
+        if let Some(key) = &mut played.key
+            && key.slot.is_some()
+            && slot.is_some()
+            && !played.run.is_discarded()
+        {
+            key.slot = slot;
+        }
     }
 
     /// Continues a run from `save`, which the slot then holds. None if it lacks the level.
     pub fn import(&mut self, id: RunId, key: &LevelKey, mut save: Save) -> Option<Vec<Effect>> {
-        save.follow_moved_scenes(&*self.saves.files);
+        follow_moved_files(&mut save, &*self.saves.files);
         let mut progress = save.progress_for(&key.progress_id())?;
         progress.worlds.globals_on_entry.get_or_insert_with(|| save.globals.clone());
         self.saves.make_current(key);
         self.saves.set_play_time(save.play_time);
+        self.saves.extras.info = save.info.clone();
+        self.saves.extras.thumbnail = None;
         self.last_left = None;
         if let Some(slot) = key.valid_slot() {
             self.saves.slots.edit(&slot, |old| *old = save);
@@ -573,19 +673,24 @@ impl Game {
     /// If the name is no slot's, or the system refuses.
     pub fn delete_save(&mut self, slot: &str) -> Result<(), SaveError> {
         self.saves.slots.delete(&Slot::new(slot)?)?;
-        let ends = |key: &LevelKey| {
-            key.slot.as_deref().map_or(key.scope == Scope::Game, |own| own == slot)
-        };
-        self.last_left.take_if(|id| self.runs.get(*id).key.as_ref().is_some_and(ends));
-        for played in self.runs.iter_mut().filter(|played| played.is_waiting()) {
-            if played.key.as_ref().is_some_and(ends) {
-                played.presence = Presence::Over;
-            }
-        }
+        self.end_runs(|key| match key.slot.as_deref() {
+            Some(own) => own == slot,
+            None => key.scope == Scope::Game,
+        });
         if self.saves.is_current(slot) {
             self.saves.end_game();
         }
         Ok(())
+    }
+
+    /// Ends the progress that waits under any key that `ends`.
+    fn end_runs(&mut self, ends: impl Fn(&LevelKey) -> bool) {
+        self.last_left.take_if(|id| self.runs.get(*id).key.as_ref().is_some_and(&ends));
+        for played in self.runs.iter_mut() {
+            if played.is_waiting() && played.key.as_ref().is_some_and(&ends) {
+                played.presence = Presence::Over;
+            }
+        }
     }
 
     /// Forgets all that a run has, because its save was deleted.
@@ -608,18 +713,38 @@ impl Game {
     /// Goes on with the save in `slot`. Returns the scene file to open.
     ///
     /// # Errors
-    /// What to tell the developer, if there is a save whose scene is missing.
-    pub fn continue_game(&mut self, slot: &Slot) -> Result<Id, Option<String>> {
-        let save = self.saves.peek(slot).ok_or(None)?;
-        let level = save.last().ok_or(None)?;
-        let rooms = level.progress.worlds.rooms.iter().map(|room| &room.place);
-        let exists = |place: &&Place| self.saves.files.exists(&place.scene);
-        let place = std::iter::once(&level.place).chain(rooms).find(exists);
-        let Place { scene, main_scene, .. } =
-            place.ok_or_else(|| missing_scene(&level.place.scene))?;
-        let scene = if self.saves.files.exists(main_scene) { main_scene } else { scene };
+    /// Why it cannot be. Nothing has changed then.
+    pub fn continue_game(&mut self, slot: &Slot) -> Result<Id, SaveError> {
+        let save = self.saves.newest(slot)?;
+        let scene = self.scene_to_open(&save, slot)?;
         self.end_play(slot.as_str(), Launch::Continuing);
-        Ok(scene.clone())
+        Ok(scene)
+    }
+
+    /// Goes on with `save`, which was read from `slot`, and saves to the slot in play from then on. Returns
+    /// the scene file to open.
+    ///
+    /// # Errors
+    /// If its scene is missing. Nothing has changed then.
+    pub fn load_copy(&mut self, save: Save, slot: &Slot) -> Result<Id, SaveError> {
+        let scene = self.scene_to_open(&save, slot)?;
+        self.end_play(&self.default_slot.clone(), Launch::Continuing);
+        self.imported = Some(save);
+        Ok(scene)
+    }
+
+    fn scene_to_open(&self, save: &Save, slot: &Slot) -> Result<Id, SaveError> {
+        let path = self.saves.slots.path(slot);
+        let Some(level) = save.last() else { return Err(SaveError::Missing(path)) };
+        let rooms = level.progress.worlds.rooms.iter().map(|room| &room.place);
+        for Place { scene, main_scene, .. } in std::iter::once(&level.place).chain(rooms) {
+            if self.saves.files.exists(scene) {
+                let outermost =
+                    if self.saves.files.exists(main_scene) { main_scene } else { scene };
+                return Ok(outermost.clone());
+            }
+        }
+        Err(SaveError::NoScene { path, scene: level.place.scene.clone() })
     }
 
     fn end_play(&mut self, slot: &str, launch: Launch) {
@@ -633,10 +758,4 @@ impl Game {
         (self.launch, self.default_slot) = (launch, slot.into());
         self.saves.end_game();
     }
-}
-
-fn missing_scene(scene: &str) -> String {
-    format!(
-        "the save's scene \"{scene}\" does not exist; put it back, or give its UID to the scene that replaces it"
-    )
 }

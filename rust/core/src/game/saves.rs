@@ -1,7 +1,9 @@
 //! Reading and writing a run's progress in its slot, and the slot's play time and info.
 
+use super::extras::Extras;
+use crate::save::update::follow_moved_files;
 use crate::save::{Backup, Save, SaveError, Slot, Slots, Update};
-use crate::{Effect, LevelKey, Progress, SceneFiles, Value};
+use crate::{Effect, LevelKey, Progress, SceneFiles};
 
 /// Seconds of play that are worth a write of their own when a level is left.
 const NOTABLE_PLAY_TIME: f64 = 5.0;
@@ -22,15 +24,13 @@ pub(super) struct Saves {
     pub files: Box<dyn SceneFiles>,
     /// The slot of the game in play, once a level has begun. Memory-only play has none.
     current: Option<Option<String>>,
-    pub play_time: f64,
     saved_play_time: f64,
-    /// What `set_save_info` was last given.
-    pub info: Option<Value>,
+    pub extras: Extras,
 }
 
 impl Saves {
     pub fn new(slots: Slots, files: Box<dyn SceneFiles>) -> Self {
-        Self { slots, files, current: None, play_time: 0.0, saved_play_time: 0.0, info: None }
+        Self { slots, files, current: None, saved_play_time: 0.0, extras: Extras::default() }
     }
 
     /// Reads a level's slot, and returns what went wrong.
@@ -41,7 +41,7 @@ impl Saves {
         let failures = match Slot::new(slot) {
             Ok(slot) => {
                 let failures = self.slots.open(&slot);
-                self.slots.edit(&slot, |save| save.follow_moved_scenes(&*self.files));
+                self.slots.edit(&slot, |save| follow_moved_files(save, &*self.files));
                 if self.slots.get(&slot).is_some_and(|save| save.last_level == key.progress_id()) {
                     self.slots.resume(&slot);
                 }
@@ -56,11 +56,11 @@ impl Saves {
         self.slots.get(&key.valid_slot()?)
     }
 
-    /// A save as it is on the disk, with each scene where it is now.
-    pub fn peek(&mut self, slot: &Slot) -> Option<Save> {
-        let mut save = self.slots.peek(slot)?;
-        save.follow_moved_scenes(&*self.files);
-        Some(save)
+    /// The save that a level of `slot` would start from, with each file where it is now.
+    pub fn newest(&mut self, slot: &Slot) -> Result<Save, SaveError> {
+        let mut save = self.slots.newest(slot)?;
+        follow_moved_files(&mut save, &*self.files);
+        Ok(save)
     }
 
     /// Whether a level belongs to another game than the one in play, or none is.
@@ -82,7 +82,8 @@ impl Saves {
             return false;
         }
         if self.is_in_a_game() {
-            self.info = None;
+            self.extras.info = None;
+            self.extras.thumbnail = None;
         }
         self.current = Some(key.slot.clone());
         self.set_play_time(self.get(key).map_or(0.0, |save| save.play_time));
@@ -90,7 +91,7 @@ impl Saves {
     }
 
     pub fn set_play_time(&mut self, seconds: f64) {
-        (self.play_time, self.saved_play_time) = (seconds, seconds);
+        (self.extras.play_time, self.saved_play_time) = (seconds, seconds);
     }
 
     /// Whether the game in play is memory-only or is in `slot`.
@@ -100,18 +101,25 @@ impl Saves {
             .is_some_and(|current| current.as_deref().is_none_or(|own| own == slot))
     }
 
+    /// Whether the game in play is in `slot`.
+    pub fn is_playing(&self, slot: &Slot) -> bool {
+        self.current.as_ref().and_then(Option::as_deref) == Some(slot.as_str())
+    }
+
     pub fn end_game(&mut self) {
-        (self.current, self.info) = (None, None);
+        self.current = None;
+        self.extras.info = None;
+        self.extras.thumbnail = None;
         self.set_play_time(0.0);
     }
 
     pub fn has_unsaved_play_time(&self) -> bool {
-        self.play_time - self.saved_play_time >= NOTABLE_PLAY_TIME
+        self.extras.play_time - self.saved_play_time >= NOTABLE_PLAY_TIME
     }
 
     /// Adds a level's progress, the play time and the info to `save`.
     pub fn fill(&self, save: &mut Save, key: &LevelKey, progress: &Progress, now: i64) {
-        fill(save, (key, progress), (self.play_time, &self.info), &*self.files, now);
+        self.extras.add_to(save, key, progress, &*self.files, now);
     }
 
     /// Queues a write with a level's progress in it.
@@ -128,26 +136,12 @@ impl Saves {
             let advice = "the level has no scene file; set Level Id on its CheckpointManager";
             return Err(NotSaved::Failed(advice.into()));
         }
-        let put = |save: &mut Save| {
-            fill(save, (key, progress), (self.play_time, &self.info), &*self.files, now)
-        };
-        match self.slots.update(&Slot::new(slot).map_err(failed)?, backup, put).map_err(failed)? {
+        let slot = Slot::new(slot).map_err(failed)?;
+        let add = |save: &mut Save| self.extras.add_to(save, key, progress, &*self.files, now);
+        match self.slots.update(&slot, backup, add).map_err(failed)? {
             Update::Skipped => return Err(NotSaved::DebugPlay),
-            Update::Queued => self.saved_play_time = self.play_time,
+            Update::Queued => self.saved_play_time = self.extras.play_time,
         }
         Ok(())
     }
-}
-
-fn fill(
-    save: &mut Save,
-    (key, progress): (&LevelKey, &Progress),
-    (play_time, info): (f64, &Option<Value>),
-    files: &dyn SceneFiles,
-    now: i64,
-) {
-    save.put(key, progress.clone(), files);
-    save.last_level = key.progress_id();
-    (save.saved_at, save.play_time) = (now, play_time);
-    save.info = info.clone().or(save.info.take());
 }

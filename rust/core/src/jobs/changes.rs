@@ -155,7 +155,7 @@ impl Part {
                 state.pose = to_array(&numbers);
                 state.unmoved = false;
             }
-            (Self::Visible, Value::Bool(is_visible)) => state.visible = Some(is_visible),
+            (Self::Visible, Value::Bool(is_visible)) => state.set_visible(is_visible),
             (Self::Motion, Value::Reals(_, numbers)) => {
                 state.extra.get_or_insert_default().motion = to_array(&numbers);
             }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use crate::jobs::Outcome;
 use crate::world::ownership::{self, Surroundings};
-use crate::world::{Extent, Layers, ObjectTable, Sections, Snapshot, WantedObjects, WorldState};
+use crate::world::{
+    Extent, Layers, NodeId, ObjectTable, Sections, Snapshot, WantedObjects, WorldState,
+};
 use crate::{Id, Point, Scope};
 
 /// A scene in which the game is played.
@@ -27,6 +29,8 @@ pub struct Room {
     /// Its tracked nodes.
     pub world: WorldState,
     pub(crate) sections: Sections,
+    /// Each player's path from the root, by which a menu or a migration may ask for it.
+    pub(crate) players: Vec<NodeId>,
 }
 
 /// The tracked nodes inside the current room and outside it, at one moment.
@@ -69,6 +73,8 @@ pub struct Worlds {
     pub(crate) starts: Vec<Point>,
     /// The scene files of the spawns that were captured, whose UIDs a save needs.
     pub(crate) spawn_scenes: BTreeSet<Id>,
+    /// The same of the other files that were captured in rooms.
+    pub(crate) named_files: BTreeSet<Id>,
 }
 
 impl Worlds {
@@ -80,6 +86,16 @@ impl Worlds {
     /// The room that the players are in, if anything is known of it.
     pub fn room(&self) -> Option<&Room> {
         self.rooms.get(self.current).map(Arc::as_ref)
+    }
+
+    /// The room with this scene file or level id, and its index.
+    pub fn find_room(&self, scene: &str) -> Option<(usize, &Room)> {
+        for (index, room) in self.rooms.iter().enumerate() {
+            if !scene.is_empty() && (*room.place.scene == *scene || *room.place.id == *scene) {
+                return Some((index, room));
+            }
+        }
+        None
     }
 
     pub(crate) fn room_mut(&mut self) -> Option<&mut Room> {
@@ -181,6 +197,16 @@ impl Worlds {
         Some(all)
     }
 
+    /// The scene files of the spawns that were captured.
+    pub fn spawn_scenes(&self) -> Vec<Id> {
+        self.spawn_scenes.iter().cloned().collect()
+    }
+
+    /// Every snapshot of the globals.
+    pub(crate) fn global_snapshots_mut(&mut self) -> impl Iterator<Item = &mut Arc<Snapshot>> {
+        self.globals.snapshots_mut().chain(&mut self.globals_on_entry)
+    }
+
     /// The globals when play began.
     pub fn globals_on_entry(&self) -> Option<&Arc<Snapshot>> {
         self.globals_on_entry.as_ref()
@@ -231,6 +257,9 @@ impl Worlds {
             &mut all,
             &self.surroundings_of(self.current),
         );
+        for layer in [&room.checkpoint, &room.until_rest].into_iter().flatten() {
+            layer.collect_files(&mut self.named_files);
+        }
         self.globals.left = Some(all);
         if let Some(current) = self.room_mut() {
             current.world.left = Some(room);
@@ -258,6 +287,9 @@ impl Worlds {
 
         let has_room_changed = of_room != before.permanent;
         let has_game_changed = of_game != self.globals.permanent;
+        if let Some(layer) = &of_room {
+            layer.collect_files(&mut self.named_files);
+        }
         if has_room_changed && let Some(own) = self.room_mut() {
             own.world.permanent = of_room;
         }

@@ -2,7 +2,9 @@
 
 use super::{Door, ReloadReason, Run, Travel, pickups_changed};
 use crate::life::{Life, LifeState};
-use crate::{Destination, Effect, Id, PlayerId, Point, RespawnMethod, Scope, Touch};
+use crate::{
+    Capture, Destination, Effect, Id, PlayerId, Point, Progress, RespawnMethod, Scope, Touch,
+};
 
 /// The name of the checkpoint that [`Run::checkpoint_at`] makes.
 const HERE: &str = "<here>";
@@ -29,6 +31,24 @@ impl Run {
         let mut effects = self.may_act(player).then(Vec::new)?;
         self.settle_gains(vec![touch], &mut effects);
         Some(effects)
+    }
+
+    /// Whether a manual save can be made of this moment.
+    pub fn may_copy(&self, player: PlayerId) -> bool {
+        self.may_act(player) && !self.holds.is_holding() && !self.is_finished()
+    }
+
+    /// The progress as it would be after [`Run::checkpoint_at`] and this `capture`. The run stays as it is.
+    pub fn progress_with_checkpoint_at(&self, spawn: Point, capture: Capture) -> Progress {
+        let mut progress = self.progress.clone();
+        progress.bank();
+        progress.completed = false;
+        let id = progress.checkpoint_id(HERE);
+        let touch = Touch { id, spawn: Some(spawn), ..Touch::default() };
+        progress.route.reach(touch.reached(progress.worlds.current));
+        progress.worlds.record(capture);
+        progress.worlds.commit();
+        progress
     }
 
     /// Keeps checkpoints from being taken until [`Run::release_checkpoints`] is called as often.
@@ -233,7 +253,8 @@ impl Run {
         (self.reloading, self.travel) = (Some(ReloadReason::Replaced), None);
     }
 
-    pub(crate) fn is_discarded(&self) -> bool {
+    /// Whether another run has taken over, as after a new game or a load.
+    pub fn is_discarded(&self) -> bool {
         self.reloading == Some(ReloadReason::Replaced)
     }
 

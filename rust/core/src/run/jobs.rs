@@ -1,6 +1,6 @@
 //! What a game's jobs mean to one run: which count at its checkpoints, and which are set back.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::commit::Commit;
 use super::reports::PendingReports;
@@ -10,7 +10,7 @@ use crate::jobs::{
 };
 use crate::progress::Flags;
 use crate::world::{Layers, Moment, NodeId};
-use crate::{Id, Progress, Value};
+use crate::{Id, Progress, Value, save};
 
 /// What a run keeps of jobs, besides the tallies of its commits.
 #[derive(Debug, Default)]
@@ -21,6 +21,8 @@ pub(super) struct JobState {
     start: Option<(Tally, Outcome)>,
     set_back: SetBack,
     timeouts: Timeouts,
+    /// The manual saves whose jobs may yet count, by their slots.
+    copies: BTreeMap<save::Slot, Commit>,
 }
 
 /// The parts of a run that jobs have a say in.
@@ -53,6 +55,8 @@ pub struct Settlement {
     pub left_out: Vec<LeftOut>,
     /// The kinds of pickups whose counts have changed.
     pub kinds: Vec<Id>,
+    /// The manual saves that have gained something, and are to be written again.
+    pub copies: Vec<(save::Slot, Progress)>,
 }
 
 impl RunJobs<'_> {
@@ -81,16 +85,23 @@ impl RunJobs<'_> {
     /// A checkpoint has just been captured.
     pub fn note_commit(&mut self) {
         let Some(commit) = self.commits.back_mut() else { return };
-        let worlds = &commit.progress.worlds;
-        let baseline = Baseline {
-            scope: worlds.scope,
-            room: worlds.room().map(|room| room.world.committed.clone()).unwrap_or_default(),
-            globals: worlds.globals.committed.clone(),
-            flags: commit.progress.flags.clone(),
-        };
-        commit.tally = Tally::new(baseline, self.jobs, |job| self.state.set_back.contains(job));
+        commit.tally =
+            Tally::new(commit.baseline(), self.jobs, |job| self.state.set_back.contains(job));
         commit.first_later_job = Some(self.jobs.next_id());
         self.state.timeouts = Timeouts::default();
+    }
+
+    /// `progress` has just been captured, and written to `slot` as a manual save.
+    pub fn note_copy(&mut self, slot: save::Slot, progress: Progress) {
+        let mut copy = Commit::new(progress);
+        copy.tally =
+            Tally::new(copy.baseline(), self.jobs, |job| self.state.set_back.contains(job));
+        self.state.copies.insert(slot, copy);
+    }
+
+    /// The manual save in `slot` was deleted or replaced, and must not be written again.
+    pub fn forget_copy(&mut self, slot: &save::Slot) {
+        self.state.copies.remove(slot);
     }
 
     /// The world has just been set back to the checkpoint.
@@ -262,6 +273,7 @@ impl RunJobs<'_> {
         let mut settlement =
             Settlement { left_out: self.state.set_back.settle(self.jobs), ..Settlement::default() };
         self.settle_start(is_last_chance, &mut settlement);
+        self.settle_copies(is_last_chance, &mut settlement);
 
         let last = self.commits.len().saturating_sub(1);
         let mut of_checkpoint = Vec::new();
@@ -299,6 +311,24 @@ impl RunJobs<'_> {
             settlement.at_checkpoint.append(timers);
         }
         settlement
+    }
+
+    fn settle_copies(&mut self, is_last_chance: bool, settlement: &mut Settlement) {
+        for (slot, copy) in &mut self.state.copies {
+            let mut has_gained = false;
+            for verdict in copy.tally.settle(self.jobs, is_last_chance) {
+                if let Verdict::Counts { whole, .. } = verdict
+                    && !whole.is_empty()
+                {
+                    copy.progress.add_to_commit(copy.room(), &whole);
+                    has_gained = true;
+                }
+            }
+            if has_gained {
+                settlement.copies.push((slot.clone(), copy.progress.clone()));
+            }
+        }
+        self.state.copies.retain(|_, copy| copy.tally.jobs().next().is_some());
     }
 
     fn settle_start(&mut self, is_last_chance: bool, settlement: &mut Settlement) {
@@ -358,7 +388,7 @@ impl RunJobs<'_> {
         let has_changed_something = changes.is_some_and(|changes| !changes.is_empty());
         self.state.set_back.add_step(step, has_changed_something, self.jobs);
         self.state.timeouts.add_step(step);
-        for commit in self.commits.iter_mut() {
+        for commit in self.commits.iter_mut().chain(self.state.copies.values_mut()) {
             let is_in_room = commit.room() == self.progress.worlds.current;
             commit.tally.add_step(step, changes, is_in_room, self.jobs);
         }
@@ -373,11 +403,13 @@ impl RunJobs<'_> {
 
     fn tallies(&self) -> impl Iterator<Item = &Tally> {
         let start = self.state.start.as_ref().map(|(tally, _)| tally);
-        self.commits.iter().map(|commit| &commit.tally).chain(start)
+        let commits = self.commits.iter().chain(self.state.copies.values());
+        commits.map(|commit| &commit.tally).chain(start)
     }
 
     fn tallies_mut(&mut self) -> impl Iterator<Item = &mut Tally> {
         let start = self.state.start.as_mut().map(|(tally, _)| tally);
-        self.commits.iter_mut().map(|commit| &mut commit.tally).chain(start)
+        let commits = self.commits.iter_mut().chain(self.state.copies.values_mut());
+        commits.map(|commit| &mut commit.tally).chain(start)
     }
 }

@@ -243,6 +243,13 @@ impl Run {
         self.progress.completed && self.progress.worlds.scope == Scope::Level
     }
 
+    /// Counts the pickups of this tick now, ahead of a capture that must agree with the counts.
+    pub fn count_pickups(&mut self) -> Vec<Effect> {
+        let mut effects = Vec::new();
+        self.settle_gains(Vec::new(), &mut effects);
+        effects
+    }
+
     /// Counts the pickups of the last tick in a level that is being left.
     pub fn settle_before_leaving(&mut self) -> Vec<Effect> {
         let mut effects = Vec::new();

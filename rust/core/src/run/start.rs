@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::commit::Commit;
 use super::{ReloadReason, Run, pickups_changed};
 use crate::life::Life;
-use crate::world::Snapshot;
+use crate::world::old_rooms::take_room;
+use crate::world::{NodeId, Snapshot};
 use crate::{Contacts, Destination, Effect, Id, OwnReload, Place, Point, Progress, Scope, Touch};
 
 impl Run {
@@ -37,7 +38,7 @@ impl Run {
     }
 
     /// Goes to the room of the respawn, if loaded progress has the players in another.
-    pub(crate) fn go_to_respawn_room(&mut self) -> Option<Effect> {
+    pub fn go_to_respawn_room(&mut self) -> Option<Effect> {
         let change = self.way_to_respawn_room()?;
         self.reloading = Some(ReloadReason::Restart);
         Some(change)
@@ -47,7 +48,10 @@ impl Run {
     pub(crate) fn enter_room(&mut self, place: Place) -> Vec<Effect> {
         self.progress.worlds.enter(place);
         if self.reloading.is_some() {
-            return [Effect::MatchLevel].into_iter().chain(self.return_here()).collect();
+            let mut effects = vec![Effect::MatchLevel];
+            effects.extend(self.return_here());
+            effects.push(Effect::AuditRoom);
+            return effects;
         }
         let down: Vec<_> = self.present().filter(|&player| self.is_down(player)).collect();
         for &player in &down {
@@ -58,6 +62,7 @@ impl Run {
         effects.extend(pickups_changed(self.progress.kinds()));
         effects.extend(self.cancel_teleport());
         effects.extend(down.into_iter().map(Effect::Respawned));
+        effects.push(Effect::AuditRoom);
         effects
     }
 
@@ -209,6 +214,29 @@ impl Run {
         }
         if self.commits.is_empty() {
             self.commits.push_back(Commit::new(progress.clone()));
+        }
+    }
+
+    /// Says where each player stands in the current room's scene.
+    pub fn note_player_paths(&mut self, paths: Vec<NodeId>) {
+        if self.progress.worlds.room().is_some_and(|room| room.players != paths)
+            && let Some(room) = self.progress.worlds.room_mut()
+        {
+            room.players = paths;
+        }
+    }
+
+    /// Adds `nodes` to the current room, and takes them out of the globals, where the room is `root`.
+    pub(crate) fn adopt_room(&mut self, nodes: Snapshot, root: &NodeId) {
+        let commits = self.commits.iter_mut().map(|commit| &mut commit.progress);
+        for progress in commits.chain([&mut self.progress]) {
+            for globals in progress.worlds.global_snapshots_mut() {
+                take_room(Arc::make_mut(globals), root);
+            }
+            if let Some(room) = progress.worlds.room_mut() {
+                let own = room.world.committed.checkpoint.get_or_insert_default();
+                Arc::make_mut(own).combine(&nodes);
+            }
         }
     }
 

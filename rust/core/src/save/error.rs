@@ -45,6 +45,34 @@ pub enum SaveError {
     /// Another process has the slot's lock.
     #[error("{}: another copy of the game is using this slot; close it, or use another slot", .0.display())]
     InUse(PathBuf),
+    /// A second tab of a browser has written the slot since this one read it.
+    #[error("{}: another tab of the game has saved to this slot; reload the page to go on from there, or use another slot", .0.display())]
+    OtherTab(PathBuf),
+    /// A copy was to be written over the save that is being played.
+    #[error("{}: this slot is being played; copy to another slot", .0.display())]
+    InPlay(PathBuf),
+    /// There is nothing to copy or to load.
+    #[error("{}: there is no such save", .0.display())]
+    Missing(PathBuf),
+    /// The scene that it is continued in is not in the project.
+    #[error(
+        "{}: the save's scene \"{scene}\" does not exist; put it back, or give its UID to the scene that replaces it",
+        path.display()
+    )]
+    NoScene {
+        /// The save.
+        path: PathBuf,
+        /// The scene file.
+        scene: crate::Id,
+    },
+    /// The game's migration has failed.
+    #[error("{}: {cause}; the save was left as it is", path.display())]
+    Migration {
+        /// The save.
+        path: PathBuf,
+        /// What went wrong, and how to mend it.
+        cause: String,
+    },
     /// The name differs from another slot's only in case, which many disks ignore.
     #[error("the slot name {0:?} differs from the slot {1:?} only in case; use one spelling")]
     OtherCase(String, String),
@@ -82,4 +110,14 @@ pub enum SaveError {
         /// What is wrong with it.
         source: FormatError,
     },
+}
+
+impl SaveError {
+    /// The error itself, or the one that it stands for.
+    pub fn cause(&self) -> &Self {
+        match self {
+            Self::NotLoaded(cause) => cause,
+            own => own,
+        }
+    }
 }

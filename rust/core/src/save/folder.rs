@@ -3,9 +3,11 @@
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::FormatError::{Newer, TooLarge};
 use super::storage::{Disk, Fingerprint, Lock, Storage};
+use super::summary::{CachedSummary, Summary};
 use super::{MAX_BYTES, Save, SaveError, Slot};
 
 /// The folder that holds a game's saves.
@@ -31,6 +33,24 @@ pub struct Loaded {
     /// Each file that was damaged and set aside.
     pub damaged: Vec<SaveError>,
 }
+
+/// What a slot holds.
+#[derive(Debug)]
+pub enum Status {
+    /// No save.
+    Empty,
+    /// A save that can be loaded, if only from its backup.
+    Usable(Summary),
+    /// A save that a later release wrote.
+    Newer,
+    /// A file that cannot be loaded.
+    Damaged,
+}
+
+/// A copy of the game that draws no frame for this long stands still.
+pub(super) const STALL: Duration = Duration::from_millis(150);
+/// After this long it lets another have its slot, as one must that is suspended or stopped in a debugger.
+pub(super) const LONGEST_STALL: Duration = Duration::from_secs(2);
 
 const SAVE: &str = "json";
 const BACKUP: &str = "json.bak";
@@ -71,15 +91,63 @@ impl Folder {
     /// # Errors
     /// If another has done so, or the system refuses.
     pub fn lock(&self, slot: &Slot) -> Result<Lock, SaveError> {
-        let lock = self.0.lock(&slot.as_str().to_lowercase()).map_err(self.io_error(slot))?;
-        lock.ok_or_else(|| SaveError::InUse(self.path(slot)))
+        let name = slot.as_str().to_lowercase();
+        let deadline = Instant::now() + LONGEST_STALL + 4 * STALL;
+        loop {
+            if let Some(lock) = self.0.lock(&name).map_err(self.io_error(slot))? {
+                return Ok(lock);
+            }
+            // A copy that stands still either goes on or lets go, so that is waited for.
+            if self.lock_running(slot).is_none() || Instant::now() > deadline {
+                return Err(SaveError::InUse(self.path(slot)));
+            }
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+
+    /// The lock by which the copy of the game that has a slot shows that it is running.
+    pub(super) fn lock_running(&self, slot: &Slot) -> Option<Lock> {
+        self.0.lock(&format!("{}.running", slot.as_str().to_lowercase())).ok()?
     }
 
     /// The save that [`Folder::load`] would find, without changing any file.
     pub fn peek(&self, slot: &Slot) -> Option<Save> {
+        self.inspect(slot).ok()?
+    }
+
+    /// The same.
+    ///
+    /// # Errors
+    /// What is wrong with the file, if neither it nor its backup can be used.
+    pub fn inspect(&self, slot: &Slot) -> Result<Option<Save>, SaveError> {
         match self.read(slot, SAVE) {
-            Err(error) if is_damage(&error) => self.read(slot, BACKUP).ok()?,
-            found => found.ok()?,
+            Err(error) if is_damage(&error) => match self.read(slot, BACKUP) {
+                Ok(Some(backup)) => Ok(Some(backup)),
+                _ => Err(error),
+            },
+            found => found,
+        }
+    }
+
+    /// What a slot holds. This reads the whole file only if that has changed since it was last asked.
+    pub fn status(&self, slot: &Slot) -> Status {
+        if let Some(summary) = self.cached(slot) {
+            return Status::Usable(summary);
+        }
+        let stamp = self.stamp(slot);
+        match self.read(slot, SAVE) {
+            Ok(None) => Status::Empty,
+            Ok(Some(save)) => {
+                if let Some(file) = stamp {
+                    self.cache(slot, file, Summary::of(&save));
+                }
+                Status::Usable(Summary::of(&save))
+            }
+            Err(SaveError::Refused { source: Newer(_), .. }) => Status::Newer,
+            Err(error) => match self.read(slot, BACKUP) {
+                Ok(Some(backup)) if is_damage(&error) => Status::Usable(Summary::of(&backup)),
+                _ => Status::Damaged,
+            },
         }
     }
 
@@ -133,7 +201,34 @@ impl Folder {
             }
             self.replace(slot, SAVE, text.as_bytes())
         };
-        write().map_err(self.io_error(slot))
+        write().map_err(self.io_error(slot))?;
+        if let Some(file) = self.stamp(slot) {
+            self.cache(slot, file, Summary::of(save));
+        }
+        Ok(())
+    }
+
+    /// Copies a slot's file to `<slot>.before-update-<n>`, before a save that was updated replaces it.
+    ///
+    /// # Errors
+    /// If the system refuses.
+    pub fn keep_before_update(&self, slot: &Slot) -> Result<(), SaveError> {
+        self.copy_to_free_name(slot, SAVE, "before-update").map(drop).map_err(self.io_error(slot))
+    }
+
+    /// Copies aside a file that cannot be loaded, before it is deleted or replaced on purpose. Returns what
+    /// was wrong with it.
+    ///
+    /// # Errors
+    /// If the system refuses, to read it or to copy it.
+    pub fn keep_if_unreadable(&self, slot: &Slot) -> Result<Option<SaveError>, SaveError> {
+        if self.cached(slot).is_some() {
+            return Ok(None);
+        }
+        match self.read(slot, SAVE) {
+            Ok(_) => Ok(None),
+            Err(error) => self.copy_aside(slot, SAVE, error).map(Some),
+        }
     }
 
     /// Deletes a slot's save and its backup. Files that were set aside stay.
@@ -141,6 +236,7 @@ impl Folder {
     /// # Errors
     /// If the system refuses.
     pub fn delete(&self, slot: &Slot) -> Result<(), SaveError> {
+        self.0.write_cache(slot.as_str(), None);
         self.remove_all(slot).map_err(self.io_error(slot))
     }
 
@@ -170,13 +266,37 @@ impl Folder {
         damage: SaveError,
     ) -> Result<SaveError, SaveError> {
         let SaveError::Refused { path, source } = damage else { return Err(damage) };
-        let (taken, mut endings) =
-            (self.0.names(), (1..).map(|number| format!("damaged-{number}")));
-        let aside = endings.find(|aside| !taken.contains(&file(slot, aside))).unwrap_or_default();
-        let copy =
-            || self.replace(slot, &aside, &self.0.read(&file(slot, ending), 2 * MAX_BYTES as u64)?);
-        copy().map_err(self.io_error(slot))?;
+        let name = if matches!(source, Newer(_)) { "newer" } else { "damaged" };
+        let aside = self.copy_to_free_name(slot, ending, name).map_err(self.io_error(slot))?;
         Ok(SaveError::SetAside { path, aside: self.0.path(&file(slot, &aside)), source })
+    }
+
+    /// Copies one of a slot's files to the first free `<slot>.<name>-<n>`, and returns that ending.
+    fn copy_to_free_name(&self, slot: &Slot, ending: &str, name: &str) -> io::Result<String> {
+        let taken = self.0.names();
+        let mut number = 1;
+        while taken.contains(&file(slot, &format!("{name}-{number}"))) {
+            number += 1;
+        }
+        let free = format!("{name}-{number}");
+        self.replace(slot, &free, &self.0.read(&file(slot, ending), 2 * MAX_BYTES as u64)?)?;
+        Ok(free)
+    }
+
+    fn stamp(&self, slot: &Slot) -> Option<u64> {
+        let head = self.0.read(&file(slot, SAVE), CachedSummary::HEAD_BYTES).ok()?;
+        Some(CachedSummary::stamp(self.fingerprint(slot)?, &head))
+    }
+
+    fn cached(&self, slot: &Slot) -> Option<Summary> {
+        let cached: CachedSummary =
+            serde_json::from_slice(&self.0.read_cache(slot.as_str())?).ok()?;
+        (cached.file == self.stamp(slot)?).then_some(cached.summary)
+    }
+
+    fn cache(&self, slot: &Slot, file: u64, summary: Summary) {
+        let bytes = serde_json::to_vec(&CachedSummary { file, summary });
+        self.0.write_cache(slot.as_str(), bytes.ok().as_deref());
     }
 
     fn read(&self, slot: &Slot, ending: &str) -> Result<Option<Save>, SaveError> {

@@ -12,7 +12,7 @@ use super::level_json::Level;
 use super::limits::{MAX_BYTES, VERSION};
 use super::number_json::Whole;
 use super::outline::Outline;
-use super::{FormatError, Save, migration};
+use super::{FormatError, GameVersion, Save, SceneNodes, Thumbnail, migration};
 use crate::world::Snapshot;
 use crate::{Id, Value};
 
@@ -22,15 +22,29 @@ impl Save {
     /// # Errors
     /// [`FormatError::TooLarge`] if it could not be loaded again.
     pub fn encode(&self) -> Result<String, FormatError> {
+        let mut levels = BTreeMap::new();
+        for (id, saved) in &self.levels {
+            let mut level = Level::new(saved);
+            // See `Save::progress_for`.
+            if *id != self.last_level {
+                level.forget_globals();
+            }
+            level.share_with(&self.globals);
+            levels.insert(id.clone(), level);
+        }
         let file = File {
             version: Whole(VERSION),
+            game_version: self.game.version.clone(),
+            game_files: self.game.files.clone(),
             saved_at: Whole(self.saved_at),
             play_time: self.play_time,
             info: self.info.clone(),
             last_level: self.last_level.clone(),
             uids: self.uids.clone(),
             globals: self.globals.clone(),
-            levels: self.levels.iter().map(|(id, level)| (id.clone(), Level::new(level))).collect(),
+            levels,
+            scenes: self.scenes.clone(),
+            thumbnail: self.thumbnail.clone(),
         };
         let mut bytes = Vec::new();
         let mut json = serde_json::Serializer::with_formatter(&mut bytes, Outline::default());
@@ -54,14 +68,22 @@ impl Save {
             return Err(FormatError::NotText);
         }
         let file = parse(&text)?;
-        let File { version, saved_at, play_time, info, last_level, uids, globals, levels } = file;
-        let levels = levels
-            .into_iter()
-            .map(|(id, level)| (id.clone(), Arc::new(level.into_saved(id))))
-            .collect();
-        let mut save =
-            Self { saved_at: saved_at.0, play_time, info, last_level, globals, uids, levels };
-        if version.0 == 1 {
+        let mut save = Self {
+            game: GameVersion { version: file.game_version, files: file.game_files },
+            saved_at: file.saved_at.0,
+            play_time: file.play_time,
+            info: file.info,
+            last_level: file.last_level,
+            globals: file.globals,
+            uids: file.uids,
+            levels: BTreeMap::new(),
+            scenes: file.scenes,
+            thumbnail: file.thumbnail,
+        };
+        for (id, level) in file.levels {
+            save.levels.insert(id.clone(), Arc::new(level.into_saved(id, &save.globals)));
+        }
+        if file.version.0 == 1 {
             migration::gather_globals(&mut save);
         }
         Ok(save)
@@ -105,6 +127,10 @@ fn known_version<'de, D: Deserializer<'de>>(from: D) -> Result<Whole, D::Error> 
 struct File {
     #[serde(deserialize_with = "known_version")]
     version: Whole,
+    #[serde(default)]
+    game_version: Id,
+    #[serde(default)]
+    game_files: Id,
     saved_at: Whole,
     #[serde(default)]
     play_time: f64,
@@ -116,4 +142,8 @@ struct File {
     #[serde(default)]
     globals: Arc<Snapshot>,
     levels: BTreeMap<Id, Level>,
+    #[serde(default)]
+    scenes: BTreeMap<Id, Arc<SceneNodes>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    thumbnail: Option<Arc<Thumbnail>>,
 }

@@ -1,29 +1,28 @@
 //! Holding a slot's lock for as long as the game keeps running.
 
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
 
-use super::Lock;
-
-/// A copy of the game that stands still for this long, as one does that is suspended or stopped in a
-/// debugger, lets another have the slot.
-const RENEWAL_TIMEOUT: Duration = Duration::from_millis(150);
+use super::folder::{Folder, LONGEST_STALL, STALL};
+use super::slot::Slot;
+use super::storage::Lock;
 
 /// Keeps a lock until it is dropped or is not renewed in time.
 pub(super) struct Lease(Option<(Sender<()>, JoinHandle<()>)>);
 
 impl Lease {
     /// None where there are no threads, and so no other copies either.
-    pub fn new(lock: Lock) -> Option<Self> {
+    pub fn new(lock: Lock, folder: Folder, slot: Slot) -> Option<Self> {
+        if cfg!(target_family = "wasm") {
+            return None;
+        }
         let (renewals, renewed) = channel();
-        let hold = move || {
-            while renewed.recv_timeout(RENEWAL_TIMEOUT).is_ok() {}
+        let running = folder.lock_running(&slot);
+        let thread = thread::Builder::new().name("checkpoints-lock".into()).spawn(move || {
+            wait_while_renewed(&renewed, running, &folder, &slot);
             drop(lock);
-        };
-        let builder = (!cfg!(target_family = "wasm"))
-            .then(|| thread::Builder::new().name("checkpoints-lock".into()));
-        builder?.spawn(hold).ok().map(|thread| Self(Some((renewals, thread))))
+        });
+        Some(Self(Some((renewals, thread.ok()?))))
     }
 
     /// Tells whether it still holds.
@@ -38,6 +37,28 @@ impl Drop for Lease {
         if let Some((renewals, thread)) = self.0.take() {
             drop(renewals);
             let _ = thread.join();
+        }
+    }
+}
+
+fn wait_while_renewed(
+    renewed: &Receiver<()>,
+    mut running: Option<Lock>,
+    folder: &Folder,
+    slot: &Slot,
+) {
+    loop {
+        match renewed.recv_timeout(STALL) {
+            Ok(()) if running.is_none() => running = folder.lock_running(slot),
+            Ok(()) => {}
+            Err(RecvTimeoutError::Disconnected) => return,
+            Err(RecvTimeoutError::Timeout) => {
+                // Another copy that wants the slot now waits to see whether this one goes on.
+                running = None;
+                if renewed.recv_timeout(LONGEST_STALL).is_err() {
+                    return;
+                }
+            }
         }
     }
 }

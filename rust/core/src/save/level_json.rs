@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::limits::project_scene;
 use super::number_json::Whole;
+use super::shared_json::Shared;
 use super::{SavedLevel, is_project_scene};
 use crate::progress::{Flags, Record};
-use crate::world::{Layers, Sections, Snapshot, WorldState};
+use crate::world::{Layers, NodeId, Sections, Snapshot, WorldState};
 use crate::{Id, Place, Point, Progress, Reached, Room, Route, Scope, Worlds};
 
 type Layer = Option<Arc<Snapshot>>;
@@ -35,14 +36,19 @@ pub(super) struct Level {
     autoloads: Layer,
     #[serde(default, skip_serializing_if = "is_default")]
     autoloads_extra: ExtraLayers,
+    /// What those leave to the save's `globals`, under their names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    in_globals: BTreeMap<Id, Shared>,
     world: Layer,
     #[serde(default, skip_serializing_if = "is_default")]
     world_extra: ExtraLayers,
     #[serde(default, skip_serializing_if = "is_default")]
     sections: Sections,
     #[serde(default, skip_serializing_if = "is_default")]
+    players: Vec<NodeId>,
+    #[serde(default, skip_serializing_if = "is_default")]
     starts: Vec<Point>,
-    /// A game of rooms has these in place of `world`, `world_extra` and `sections`.
+    /// A game of rooms has these in place of `world`, `world_extra`, `sections` and `players`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     rooms: Vec<SavedRoom>,
 }
@@ -60,6 +66,8 @@ struct SavedRoom {
     world_extra: ExtraLayers,
     #[serde(default, skip_serializing_if = "is_default")]
     sections: Sections,
+    #[serde(default, skip_serializing_if = "is_default")]
+    players: Vec<NodeId>,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -119,6 +127,8 @@ impl Level {
             autoloads_on_entry: worlds.globals_on_entry,
             autoloads,
             autoloads_extra,
+            in_globals: BTreeMap::new(),
+            players: only.players,
             world: only.world,
             world_extra: only.world_extra,
             sections: only.sections,
@@ -127,11 +137,49 @@ impl Level {
         }
     }
 
-    pub fn into_saved(self, id: Id) -> SavedLevel {
-        let Self { scene, main_scene, world, world_extra, sections, mut rooms, .. } = self;
+    /// Leaves out of its copies of the globals all that `globals` has too.
+    pub fn share_with(&mut self, globals: &Snapshot) {
+        let mut in_globals = BTreeMap::new();
+        for (name, layer) in self.global_layers() {
+            let Some(snapshot) = layer else { continue };
+            let shared = Shared::take_from(Arc::make_mut(snapshot), globals);
+            if !is_default(&shared) {
+                in_globals.insert(name.into(), shared);
+            }
+        }
+        self.in_globals = in_globals;
+    }
+
+    /// Leaves out its copies of the globals, unless it is a game of rooms.
+    pub fn forget_globals(&mut self) {
+        if self.rooms.is_empty() {
+            for (_, layer) in self.global_layers() {
+                *layer = None;
+            }
+        }
+    }
+
+    fn global_layers(&mut self) -> [(&'static str, &mut Layer); 4] {
+        [
+            ("autoloads_on_entry", &mut self.autoloads_on_entry),
+            ("autoloads", &mut self.autoloads),
+            ("until_rest", &mut self.autoloads_extra.until_rest),
+            ("permanent", &mut self.autoloads_extra.permanent),
+        ]
+    }
+
+    pub fn into_saved(mut self, id: Id, globals: &Snapshot) -> SavedLevel {
+        let mut in_globals = std::mem::take(&mut self.in_globals);
+        for (name, layer) in self.global_layers() {
+            if let (Some(shared), Some(snapshot)) = (in_globals.remove(name), layer) {
+                shared.return_to(Arc::make_mut(snapshot), globals);
+            }
+        }
+
+        let Self { scene, main_scene, world, world_extra, sections, players, mut rooms, .. } = self;
         let scope = if rooms.is_empty() { Scope::Level } else { Scope::Game };
         if scope == Scope::Level {
-            rooms.push(SavedRoom { id, scene, main_scene, world, world_extra, sections });
+            rooms.push(SavedRoom { id, scene, main_scene, world, world_extra, sections, players });
         }
         let reached = |Checkpoint { id, order, room, spawn }| {
             let room = room
@@ -169,7 +217,7 @@ impl Level {
 }
 
 impl SavedRoom {
-    fn new(Room { place, world, sections }: &Room) -> Self {
+    fn new(Room { place, world, sections, players }: &Room) -> Self {
         let (world, world_extra) = split(world);
         let (scene, main_scene) = (shipped(&place.scene), shipped(&place.main_scene));
         Self {
@@ -179,12 +227,18 @@ impl SavedRoom {
             world,
             world_extra,
             sections: sections.clone(),
+            players: players.clone(),
         }
     }
 
     fn into_room(self) -> Room {
-        let Self { id, scene, main_scene, world, world_extra, sections } = self;
-        Room { place: Place { id, scene, main_scene }, world: join(world, world_extra), sections }
+        let Self { id, scene, main_scene, world, world_extra, sections, players } = self;
+        Room {
+            place: Place { id, scene, main_scene },
+            world: join(world, world_extra),
+            sections,
+            players,
+        }
     }
 }
 

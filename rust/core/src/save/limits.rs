@@ -16,10 +16,14 @@ const CODE: [&str; 4] = ["gd", "gdc", "cs", "gdextension"];
 /// Whether `path` may name a scene or resource that shipped with the game, such as a `.tscn` file or
 /// an imported map. A save may name no other.
 pub fn is_project_scene(path: &str) -> bool {
-    let inside =
-        |file: &str| !file.contains(':') && file.split(['/', '\\']).all(|part| part != "..");
-    path.strip_prefix("res://").is_some_and(inside)
-        && path.rsplit_once('.').is_some_and(|(_, ending)| !CODE.contains(&&*ending.to_lowercase()))
+    let Some(file) = path.strip_prefix("res://") else { return false };
+    for part in file.split(['/', '\\']) {
+        // The engine and Windows tidy such a path up, after which it may end as a script's does.
+        if part.is_empty() || part.ends_with(['.', ' ']) || part.contains([':', '\0']) {
+            return false;
+        }
+    }
+    file.rsplit_once('.').is_some_and(|(_, ending)| !CODE.contains(&&*ending.to_lowercase()))
 }
 
 pub(super) fn project_scene<'de, D: Deserializer<'de>>(from: D) -> Result<Id, D::Error> {

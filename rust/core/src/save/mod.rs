@@ -2,6 +2,7 @@
 //!
 //! `docs/saves.md` describes the format.
 
+mod editing;
 mod error;
 mod folder;
 mod format;
@@ -11,23 +12,32 @@ mod limits;
 mod migration;
 mod number_json;
 mod outline;
+mod scene_nodes;
+mod shared_json;
 mod slot;
 mod slots;
 mod storage;
+mod summary;
+mod thumbnail;
+pub mod update;
 mod value_json;
 mod world_json;
 mod writer;
 
-use std::collections::BTreeMap;
-use std::mem::take;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub use editing::{OpenedSave, VariablePath};
 pub use error::{FormatError, SaveError};
-pub use folder::{Backup, Folder, Loaded};
+pub use folder::{Backup, Folder, Loaded, Status};
 pub use limits::{MAX_BYTES, VERSION, is_project_scene};
+pub use scene_nodes::{PlacedNode, SceneNodes};
+use serde::{Deserialize, Serialize};
 pub use slot::Slot;
 pub use slots::{Slots, Update, Written};
 pub use storage::{Disk, Fingerprint, Lock, Storage};
+pub use summary::Summary;
+pub use thumbnail::{Pixels, Thumbnail};
 
 use crate::world::Snapshot;
 use crate::{Id, LevelKey, Place, Progress, SceneFiles, Scope, Value};
@@ -35,6 +45,8 @@ use crate::{Id, LevelKey, Place, Progress, SceneFiles, Scope, Value};
 /// Everything in one slot.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Save {
+    /// The game that it fits.
+    pub game: GameVersion,
     /// When it was written, in seconds since 1970.
     pub saved_at: i64,
     /// Game seconds that were played.
@@ -45,10 +57,23 @@ pub struct Save {
     pub last_level: Id,
     /// The tracked values outside any level, at the last commit.
     pub globals: Arc<Snapshot>,
-    /// The UID of each scene file that is named.
+    /// The UID of each file that is named.
     pub uids: BTreeMap<Id, Id>,
     /// The progress of each level that was entered, or of the game of rooms, by its id.
     pub levels: BTreeMap<Id, Arc<SavedLevel>>,
+    /// The nodes of each scene file that was played, by which they are found again after an edit.
+    pub scenes: BTreeMap<Id, Arc<SceneNodes>>,
+    /// A picture of the game.
+    pub thumbnail: Option<Arc<Thumbnail>>,
+}
+
+/// Tells one release of a game from another.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GameVersion {
+    /// The version in the project's settings.
+    pub version: Id,
+    /// A hash of the files that can give a tracked value.
+    pub files: Id,
 }
 
 /// One level in a [`Save`], or a whole game of rooms.
@@ -70,13 +95,7 @@ impl Save {
         if let Some(globals) = progress.worlds.saved_globals() {
             Arc::make_mut(&mut self.globals).update(&globals);
         }
-        let places = progress.worlds.rooms.iter().map(|room| &room.place);
-        let scenes = places.flat_map(|place| [&place.scene, &place.main_scene]);
-        for scene in scenes.chain(&progress.worlds.spawn_scenes).filter(|scene| !scene.is_empty()) {
-            if !self.uids.contains_key(scene) {
-                self.uids.extend(files.uid_of(scene).map(|uid| (scene.clone(), uid)));
-            }
-        }
+        update::note_uids(&mut self.uids, &progress, files);
         let place = progress.respawn_room().unwrap_or(&key.place).clone();
         self.levels.insert(key.progress_id(), Arc::new(SavedLevel { place, progress }));
         if !self.globals.objects.is_empty() {
@@ -115,33 +134,45 @@ impl Save {
         Some(progress)
     }
 
-    /// Renames each scene file that an update of the game has moved, which its UID tells.
-    pub fn follow_moved_scenes(&mut self, files: &dyn SceneFiles) {
-        let moved = |(path, uid): (&Id, &Id)| {
-            Some((path.clone(), files.path_of(uid).filter(|now| now != path)?))
-        };
-        let moved: BTreeMap<Id, Id> = self.uids.iter().filter_map(moved).collect();
-        if moved.is_empty() {
-            return;
+    /// The snapshots of the globals and of every room.
+    fn snapshots(&self) -> impl Iterator<Item = &Snapshot> {
+        let mut snapshots = vec![&self.globals];
+        for level in self.levels.values() {
+            let worlds = &level.progress.worlds;
+            snapshots.extend(worlds.globals.snapshots().chain(&worlds.globals_on_entry));
+            for room in &worlds.rooms {
+                snapshots.extend(room.world.snapshots());
+            }
         }
-        let renamed = |path: Id| moved.get(&path).cloned().unwrap_or(path);
-        let rename = |path: &mut Id| *path = renamed(path.clone());
-        let rename_place =
-            |Place { id, scene, main_scene }: &mut Place| [id, scene, main_scene].map(rename);
-        rename(&mut self.last_level);
-        self.uids =
-            take(&mut self.uids).into_iter().map(|(path, uid)| (renamed(path), uid)).collect();
-        self.levels =
-            take(&mut self.levels).into_iter().map(|(id, level)| (renamed(id), level)).collect();
+        snapshots.into_iter().map(Arc::as_ref)
+    }
+
+    fn for_each_snapshot_mut(&mut self, mut change: impl FnMut(&mut Snapshot)) {
+        self.for_each_global_snapshot_mut(&mut change);
+        self.for_each_room_snapshot_mut(change);
+    }
+
+    fn for_each_global_snapshot_mut(&mut self, mut change: impl FnMut(&mut Snapshot)) {
+        change(Arc::make_mut(&mut self.globals));
         for level in self.levels.values_mut().map(Arc::make_mut) {
-            rename_place(&mut level.place);
+            for snapshot in level.progress.worlds.global_snapshots_mut() {
+                change(Arc::make_mut(snapshot));
+            }
+        }
+    }
+
+    fn for_each_room_snapshot_mut(&mut self, mut change: impl FnMut(&mut Snapshot)) {
+        for level in self.levels.values_mut().map(Arc::make_mut) {
             for room in level.progress.worlds.rooms.iter_mut().map(Arc::make_mut) {
-                rename_place(&mut room.place);
-                let snapshots = room.world.snapshots_mut();
-                for scene in snapshots.flat_map(|world| Arc::make_mut(world).scenes_mut()) {
-                    rename(scene);
+                for snapshot in room.world.snapshots_mut() {
+                    change(Arc::make_mut(snapshot));
                 }
             }
         }
+    }
+
+    /// Every `checkpoint_id` that its scenes set.
+    fn checkpoint_ids(&self) -> BTreeSet<Id> {
+        self.scenes.values().flat_map(|scene| &scene.checkpoint_ids).cloned().collect()
     }
 }

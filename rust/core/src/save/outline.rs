@@ -7,9 +7,14 @@ use serde_json::ser::Formatter;
 /// Indents the outer levels of a save and keeps what lies deeper, such as one node, on one line.
 #[derive(Default)]
 pub(super) struct Outline {
-    depth: usize,
-    /// Whether the innermost open container has a member.
-    filled: bool,
+    /// The containers that are open, outermost first.
+    open: Vec<Container>,
+}
+
+struct Container {
+    is_array: bool,
+    is_indented: bool,
+    has_members: bool,
 }
 
 impl Outline {
@@ -17,30 +22,41 @@ impl Outline {
     const DEPTH: usize = 5;
 
     fn open<W: ?Sized + Write>(&mut self, to: &mut W, bracket: &[u8]) -> Result<()> {
-        self.depth += 1;
-        self.filled = false;
+        let is_array = bracket == b"[";
+        // An item of a list, such as a node, is a row.
+        let is_row = self.open.last().is_some_and(|outer| outer.is_array);
+        let is_indented = self.open.len() < Self::DEPTH && self.is_indented() && !is_row;
+        self.open.push(Container { is_array, is_indented, has_members: false });
         to.write_all(bracket)
     }
 
     fn member<W: ?Sized + Write>(&mut self, to: &mut W, first: bool) -> Result<()> {
-        self.filled = true;
+        if let Some(container) = self.open.last_mut() {
+            container.has_members = true;
+        }
         if !first {
             to.write_all(b",")?;
         }
-        if self.depth <= Self::DEPTH { self.new_line(to) } else { Ok(()) }
+        if self.is_indented() { self.new_line(to) } else { Ok(()) }
     }
 
     fn close<W: ?Sized + Write>(&mut self, to: &mut W, bracket: &[u8]) -> Result<()> {
-        self.depth -= 1;
-        if std::mem::replace(&mut self.filled, true) && self.depth < Self::DEPTH {
+        if self.open.pop().is_some_and(|closed| closed.is_indented && closed.has_members) {
             self.new_line(to)?;
         }
         to.write_all(bracket)
     }
 
+    fn is_indented(&self) -> bool {
+        self.open.last().is_none_or(|container| container.is_indented)
+    }
+
     fn new_line<W: ?Sized + Write>(&self, to: &mut W) -> Result<()> {
         to.write_all(b"\n")?;
-        (0..self.depth).try_for_each(|_| to.write_all(b"\t"))
+        for _ in &self.open {
+            to.write_all(b"\t")?;
+        }
+        Ok(())
     }
 }
 
@@ -66,7 +82,7 @@ impl Formatter for Outline {
     }
 
     fn begin_object_value<W: ?Sized + Write>(&mut self, to: &mut W) -> Result<()> {
-        to.write_all(if self.depth <= Self::DEPTH { b": " } else { b":" })
+        to.write_all(if self.is_indented() { b": " } else { b":" })
     }
 
     fn end_object<W: ?Sized + Write>(&mut self, to: &mut W) -> Result<()> {

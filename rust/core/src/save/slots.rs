@@ -1,13 +1,14 @@
 //! The slots that a game has open: what each holds, and what of it is not yet on the disk.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use super::lease::Lease;
 use super::storage::{Fingerprint, Lock};
 use super::writer::{Job, Writer};
-use super::{Backup, Folder, Save, SaveError, Slot};
+use super::{Backup, Folder, GameVersion, Save, SaveError, Slot, Status};
 
 /// The wait before a failed write is tried again. It doubles with each failure, up to the longest.
 const FIRST_RETRY: Duration = Duration::from_millis(100);
@@ -20,7 +21,7 @@ pub struct Slots {
     tickets: u64,
     open: BTreeMap<Slot, OpenSlot>,
     /// The lock of the slot in play. Each write in flight holds its slot's too.
-    held: Option<(Slot, Lease)>,
+    held: Option<(Slot, Option<Lease>)>,
     locks: BTreeMap<Slot, Weak<dyn Send + Sync>>,
     suspended: BTreeSet<Slot>,
     ended: Vec<Written>,
@@ -35,6 +36,10 @@ struct OpenSlot {
     fingerprint: Option<Fingerprint>,
     /// The newest write, until it has succeeded.
     due: Option<Due>,
+    /// The files that were set aside as it was read, until a level is told.
+    damaged: Vec<SaveError>,
+    /// Whether the file is from before a migration, and has yet to be copied.
+    must_keep_file: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -90,11 +95,59 @@ impl Slots {
         self.take_outcomes();
         self.ended.retain(|written| written.result.is_err()); // The level that was saved is over.
         self.open.retain(|other, open| other == slot || open.due.is_some());
-        let is_current = |open: &OpenSlot| {
-            open.due.is_some()
-                || (open.save.is_ok() && open.fingerprint == self.folder.fingerprint(slot))
+
+        if !self.is_current(slot) {
+            self.read(slot);
+        }
+        match self.open.get_mut(slot) {
+            Some(OpenSlot { save: Err(error), .. }) => vec![SaveError::NotLoaded(error.clone())],
+            Some(open) => std::mem::take(&mut open.damaged),
+            None => Vec::new(),
+        }
+    }
+
+    /// Whether a slot is open, and its file has not been replaced since.
+    fn is_current(&self, slot: &Slot) -> bool {
+        let Some(open) = self.open.get(slot) else { return false };
+        let is_settled = match &open.save {
+            Ok(_) => true,
+            // A migration would only fail again, but a disk may answer the next time.
+            Err(error) => matches!(**error, SaveError::Migration { .. }),
         };
-        if self.open.get(slot).is_some_and(is_current) { Vec::new() } else { self.read(slot) }
+        open.due.is_some() || (is_settled && open.fingerprint == self.folder.fingerprint(slot))
+    }
+
+    /// The save that a level of `slot` would start from, if that fits another version than `game`.
+    pub fn outdated(&mut self, slot: &Slot, game: &GameVersion) -> Option<Save> {
+        self.take_outcomes();
+        if !self.is_current(slot) {
+            let Status::Usable(summary) = self.folder.status(slot) else { return None };
+            if summary.game == *game {
+                return None;
+            }
+            self.read(slot);
+        }
+        self.get(slot).filter(|save| save.game != *game && !save.levels.is_empty()).cloned()
+    }
+
+    /// Replaces a slot's save by one that was migrated, and keeps the file as it was beside it. That is
+    /// written before any other save, and at once if it `may_write`.
+    pub fn replace_migrated(&mut self, slot: &Slot, save: Save, may_write: bool) {
+        let Some(open) = self.open.get_mut(slot) else { return };
+        open.save = Ok(Arc::new(save));
+        open.must_keep_file = true;
+        // If this fails, so does the level's next save, which is told.
+        if may_write && self.update(slot, Backup::Keep, |_| {}).is_ok() {
+            self.flush();
+            self.ended.retain(|written| written.result.is_err());
+        }
+    }
+
+    /// Keeps a slot from being loaded or written, because its migration has failed for this `cause`.
+    pub fn refuse(&mut self, slot: &Slot, cause: String) {
+        if let Some(open) = self.open.get_mut(slot) {
+            open.save = Err(Arc::new(SaveError::Migration { path: self.folder.path(slot), cause }));
+        }
     }
 
     /// The newest save of an open slot, unless its file could not be read.
@@ -128,12 +181,14 @@ impl Slots {
         }
         let lock = self.lock(slot)?;
         let Some(open) = self.open.get_mut(slot) else { return Ok(Update::Skipped) };
+        if open.must_keep_file {
+            self.folder.keep_before_update(slot)?;
+            open.must_keep_file = false;
+        }
         // An erasure that is skipped must still keep what it erased out of the backup.
         let backup = open.due.map_or(backup, |due| backup.max(due.backup));
         open.due = Some(Due { ticket: 0, backup, failures: 0, retry_at: None });
-        if !self.held.as_ref().is_some_and(|(held, lease)| held == slot && lease.renew()) {
-            self.held = Lease::new(lock.clone()).map(|lease| (slot.clone(), lease));
-        }
+        self.hold(slot, &lock);
         self.write(slot, lock);
         Ok(Update::Queued)
     }
@@ -141,6 +196,32 @@ impl Slots {
     /// Lets other copies of the game have the slots, once the writes in flight have ended.
     pub fn unlock(&mut self) {
         self.held = None;
+    }
+
+    /// Keeps `lock` for as long as the game runs, in place of any other slot's.
+    fn hold(&mut self, slot: &Slot, lock: &Lock) {
+        if let Some((held, Some(lease))) = &self.held
+            && held == slot
+            && lease.renew()
+        {
+            return;
+        }
+        self.held = None;
+        let lease = Lease::new(lock.clone(), self.folder.clone(), slot.clone());
+        self.held = Some((slot.clone(), lease));
+    }
+
+    /// Takes the slot in play again, if the game has stood still for so long that it was let go.
+    fn renew_lease(&mut self) {
+        let Some((slot, Some(lease))) = &self.held else { return };
+        if lease.renew() {
+            return;
+        }
+        let slot = slot.clone();
+        match self.lock(&slot) {
+            Ok(lock) => self.hold(&slot, &lock),
+            Err(_) => self.held = None,
+        }
     }
 
     fn lock(&mut self, slot: &Slot) -> Result<Lock, SaveError> {
@@ -176,7 +257,7 @@ impl Slots {
     /// Tries failed writes again, and returns those that have ended. `now` counts real time.
     pub fn poll(&mut self, now: Duration) -> Vec<Written> {
         self.now = now;
-        self.held.take_if(|(_, lease)| !lease.renew());
+        self.renew_lease();
         self.retry(now);
         self.take_outcomes();
         std::mem::take(&mut self.ended)
@@ -199,6 +280,70 @@ impl Slots {
     pub fn peek(&mut self, slot: &Slot) -> Option<Save> {
         self.flush();
         self.folder.peek(slot)
+    }
+
+    /// The save that a level of `slot` would start from. That may be newer than the file.
+    ///
+    /// # Errors
+    /// Why there is none.
+    pub fn newest(&mut self, slot: &Slot) -> Result<Save, SaveError> {
+        self.flush();
+        let found = match self.open.get(slot).map(|open| &open.save) {
+            Some(Ok(save)) if self.is_current(slot) => Some(Save::clone(save)),
+            Some(Err(error)) if self.is_current(slot) => {
+                return Err(SaveError::NotLoaded(error.clone()));
+            }
+            _ => self.folder.inspect(slot)?,
+        };
+        found.filter(|save| !save.levels.is_empty()).ok_or(SaveError::Missing(self.path(slot)))
+    }
+
+    /// The same, as it is on the disk.
+    ///
+    /// # Errors
+    /// Why there is none.
+    pub fn on_disk(&mut self, slot: &Slot) -> Result<Save, SaveError> {
+        self.flush();
+        self.folder.inspect(slot)?.ok_or(SaveError::Missing(self.path(slot)))
+    }
+
+    /// What `slot` holds on the disk.
+    pub fn status(&mut self, slot: &Slot) -> Status {
+        self.flush();
+        self.folder.status(slot)
+    }
+
+    /// The file of `slot`.
+    pub fn path(&self, slot: &Slot) -> PathBuf {
+        self.folder.path(slot)
+    }
+
+    /// Writes `save` to a slot that is not in play, and waits until it is on the disk. A file that could
+    /// not be loaded is set aside first.
+    ///
+    /// # Errors
+    /// If the system refuses, another copy of the game is using it, or the file may be another slot's.
+    pub fn write_copy(&mut self, slot: &Slot, save: &Save) -> Result<(), SaveError> {
+        self.flush();
+        self.check_case(slot)?;
+        let _lock = self.lock(slot)?;
+        // A file that cannot be loaded must not become the backup.
+        let was_unreadable = self.folder.keep_if_unreadable(slot)?.is_some();
+        let backup = if was_unreadable { Backup::Unchanged } else { Backup::Keep };
+        self.folder.write(slot, save, backup)?;
+        self.open.remove(slot);
+        self.ended.push(Written { slot: slot.clone(), backup, result: Ok(()) });
+        Ok(())
+    }
+
+    /// Sets aside a slot's file if it cannot be loaded, and returns what was wrong with it.
+    ///
+    /// # Errors
+    /// If the system refuses.
+    pub fn keep_if_unreadable(&mut self, slot: &Slot) -> Result<Option<SaveError>, SaveError> {
+        self.flush();
+        self.check_case(slot)?;
+        self.folder.keep_if_unreadable(slot)
     }
 
     /// The slots that have a file.
@@ -236,15 +381,14 @@ impl Slots {
         }
     }
 
-    fn read(&mut self, slot: &Slot) -> Vec<SaveError> {
-        let (save, failures) =
-            match self.check_case(slot).and_then(|()| self.folder.load(slot)).map_err(Arc::new) {
-                Ok(loaded) => (Ok(Arc::new(loaded.save.unwrap_or_default())), loaded.damaged),
-                Err(error) => (Err(error.clone()), vec![SaveError::NotLoaded(error)]),
-            };
+    fn read(&mut self, slot: &Slot) {
+        let (save, damaged) = match self.check_case(slot).and_then(|()| self.folder.load(slot)) {
+            Ok(loaded) => (Ok(Arc::new(loaded.save.unwrap_or_default())), loaded.damaged),
+            Err(error) => (Err(Arc::new(error)), Vec::new()),
+        };
         let fingerprint = self.folder.fingerprint(slot);
-        self.open.insert(slot.clone(), OpenSlot { save, fingerprint, due: None });
-        failures
+        let open = OpenSlot { save, fingerprint, due: None, damaged, must_keep_file: false };
+        self.open.insert(slot.clone(), open);
     }
 
     fn retry(&mut self, now: Duration) {

@@ -37,6 +37,12 @@ pub trait Storage: Send + Sync {
     fn sync_folder(&self) -> io::Result<()>;
     /// Takes the lock of this name. None if another process has it.
     fn lock(&self, name: &str) -> io::Result<Option<Lock>>;
+    /// What [`Storage::write_cache`] has left under this name.
+    fn read_cache(&self, _name: &str) -> Option<Vec<u8>> {
+        None
+    }
+    /// Keeps what can be worked out again, or with none removes it. It may be lost at any time.
+    fn write_cache(&self, _name: &str, _bytes: Option<&[u8]>) {}
 }
 
 /// A folder on the disk. It is made by the first write.
@@ -58,6 +64,13 @@ impl Disk {
         let mut last = self.last_written.lock().unwrap_or_else(PoisonError::into_inner);
         *last = file.metadata()?.modified()?.max(*last + Duration::from_millis(1));
         file.set_modified(*last)
+    }
+
+    /// A folder apart from the saves, so that a game that lists or syncs those does not meet it.
+    fn beside(&self, ending: &str) -> PathBuf {
+        let mut name = self.folder.file_name().unwrap_or_default().to_owned();
+        name.push(ending);
+        self.folder.with_file_name(name)
     }
 
     /// Removes the subfolder that a file was in, if it is empty.
@@ -117,8 +130,7 @@ impl Storage for Disk {
     }
 
     fn lock(&self, name: &str) -> io::Result<Option<Lock>> {
-        // Apart from the saves, so that a game that lists or syncs their folder does not meet them.
-        let folder = self.folder.with_extension("locks");
+        let folder = self.beside(".locks");
         fs::create_dir_all(&folder)?;
         let file = File::create(folder.join(name))?;
         match file.try_lock() {
@@ -127,6 +139,20 @@ impl Storage for Disk {
             Ok(()) | Err(TryLockError::Error(_)) => Ok(Some(Arc::new(file))),
         }
     }
+
+    fn read_cache(&self, name: &str) -> Option<Vec<u8>> {
+        fs::read(self.beside(".cache").join(name)).ok()
+    }
+
+    fn write_cache(&self, name: &str, bytes: Option<&[u8]>) {
+        let folder = self.beside(".cache");
+        let _ = match bytes {
+            Some(bytes) => {
+                fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(name), bytes))
+            }
+            None => fs::remove_file(folder.join(name)),
+        };
+    }
 }
 
 /// Only Unix can open a folder. Windows journals a rename by itself.
@@ -134,7 +160,17 @@ fn sync_folder(path: &Path) -> io::Result<()> {
     if cfg!(any(windows, target_family = "wasm")) {
         return Ok(());
     }
-    unless_absent(File::open(path))?.map_or(Ok(()), |folder| folder.sync_all())
+    let Some(folder) = unless_absent(File::open(path))? else { return Ok(()) };
+    unless_unsupported(folder.sync_all())
+}
+
+/// Some network and shared folders cannot be synced. The rename has been done all the same.
+fn unless_unsupported(synced: io::Result<()>) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, Unsupported};
+    match synced {
+        Err(error) if matches!(error.kind(), InvalidInput | Unsupported) => Ok(()),
+        synced => synced,
+    }
 }
 
 fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -145,5 +181,19 @@ fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
             Ok(None)
         }
         result => result.map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The system refuses to sync this folder with `EINVAL`, as some network folders do.
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_folder_that_cannot_be_synced_fails_no_save() -> io::Result<()> {
+        let refusal = File::open("/proc")?.sync_all().map_err(|error| error.kind());
+        assert_eq!(refusal, Err(io::ErrorKind::InvalidInput));
+        sync_folder(Path::new("/proc"))
     }
 }

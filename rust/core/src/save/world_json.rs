@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::limits::project_scene;
 use crate::value::Exact;
 use crate::world::{
-    Extra, LoopingTween, NodeId, NodeState, ObjectState, ObjectTable, Snapshot, Spawn,
+    Extra, LoopingTween, Marks, NodeId, NodeState, ObjectState, ObjectTable, Snapshot, Spawn,
 };
 use crate::{Id, Value};
 
@@ -41,6 +41,7 @@ impl Serialize for ObjectState {
         let mut object = to.serialize_map(None)?;
         object.serialize_entry("class", &self.class)?;
         object.serialize_entry("variables", &Variables(&self.variables))?;
+        optional(&mut object, "changed", self.marks.are_known().then_some(&self.marks))?;
         optional(&mut object, "may_be_copy", self.may_be_copy.then_some(true))?;
         object.end()
     }
@@ -73,6 +74,7 @@ impl Serialize for NodeState {
         optional(&mut object, "visible", self.visible)?;
         optional(&mut object, "motion", self.motion().map(|motion| motion.map(Exact)))?;
         optional(&mut object, "properties", (!self.names.is_empty()).then_some(Written(self)))?;
+        optional(&mut object, "changed", self.marks.are_known().then_some(&self.marks))?;
         optional(&mut object, "custom", self.custom())?;
         object.end()
     }
@@ -110,9 +112,9 @@ impl<'de> Deserialize<'de> for Snapshot {
         }
         let read = Read::deserialize(from)?;
         let mut objects = ObjectTable::default();
-        for (key, ReadObject { class, variables, may_be_copy }) in read.objects {
+        for (key, ReadObject { class, variables, may_be_copy, changed }) in read.objects {
             let variables = variables.into_pairs();
-            objects.insert(key, ObjectState { class, variables, may_be_copy });
+            objects.insert(key, ObjectState { class, variables, may_be_copy, marks: changed });
         }
         Ok(Self { nodes: read.nodes, gone: read.gone, objects, tweens: read.tweens })
     }
@@ -125,6 +127,8 @@ struct ReadObject {
     variables: Properties,
     #[serde(default)]
     may_be_copy: bool,
+    #[serde(default)]
+    changed: Marks,
 }
 
 fn nodes<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<NodeState>, D::Error> {
@@ -160,6 +164,7 @@ impl<'de> Visitor<'de> for Nodes {
                 visible,
                 names: names.clone(),
                 values: properties.values.into(),
+                marks: node.changed,
                 extra: Extra { motion, parent, spawn, custom }.boxed(),
             });
         }
@@ -185,6 +190,8 @@ struct ReadNode {
     motion: Option<[Exact<f32>; 3]>,
     #[serde(default)]
     properties: Properties,
+    #[serde(default)]
+    changed: Marks,
     custom: Option<Value>,
 }
 
@@ -224,6 +231,8 @@ impl<'de> Visitor<'de> for Properties {
             self.names.push(name);
             self.values.push(Some(value));
         }
+        // A save may have a million of these, and most are short.
+        self.values.shrink_to_fit();
         Ok(self)
     }
 }

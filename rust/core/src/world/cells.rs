@@ -1,6 +1,6 @@
 //! The difference between two states of a tile map layer's `tile_map_data`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// Six 16-bit numbers: x, y, source, atlas x, atlas y and alternative.
 type Cell = [u8; 12];
@@ -58,6 +58,25 @@ pub fn changed_cells(now: &[u8], wanted: &[u8]) -> Vec<CellChange> {
         unpaired.into_values().filter(|change| change.now != change.wanted).collect();
     changes.sort_by_key(|change| change.cell);
     changes
+}
+
+/// The data of `layer`, with the cells at `places` as `painted` has them.
+pub fn with_cells_of(layer: &[u8], painted: &[u8], places: &[[i32; 2]]) -> Vec<u8> {
+    let places: HashSet<_> = places.iter().collect();
+    // The data of an empty layer has no version either.
+    let version = layer.get(..2).or(painted.get(..2));
+    let mut data = version.unwrap_or_default().to_vec();
+    for cell in cells(layer) {
+        if !places.contains(&decode(cell).0) {
+            data.extend(cell);
+        }
+    }
+    for cell in cells(painted) {
+        if places.contains(&decode(cell).0) {
+            data.extend(cell);
+        }
+    }
+    data
 }
 
 /// The data begins with two bytes for its version.

@@ -110,6 +110,13 @@ impl WorldState {
         self.permanent.as_ref().map(|layer| layer.objects.clone()).unwrap_or_default()
     }
 
+    /// The snapshots that a save has.
+    pub(crate) fn snapshots(&self) -> impl Iterator<Item = &Arc<Snapshot>> {
+        [&self.committed.checkpoint, &self.committed.until_rest, &self.permanent]
+            .into_iter()
+            .flatten()
+    }
+
     pub(crate) fn snapshots_mut(&mut self) -> impl Iterator<Item = &mut Arc<Snapshot>> {
         [&mut self.committed.checkpoint, &mut self.committed.until_rest, &mut self.permanent]
             .into_iter()

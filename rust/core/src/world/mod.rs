@@ -5,8 +5,10 @@ mod connections;
 mod diff;
 
 mod layers;
+pub mod marks;
 mod node;
 mod objects;
+pub(crate) mod old_rooms;
 pub(crate) mod ownership;
 mod sections;
 mod snapshot;
@@ -15,6 +17,7 @@ pub use cells::{CellChange, PaintedTile, changed_cells};
 pub use connections::{Connection, ConnectionChanges, Connections, KnownConnections};
 pub use diff::{Extent, History, Operation, RestoreTarget, Wanted, diff};
 pub use layers::{Layers, WorldState};
+pub use marks::Marks;
 pub use node::{Moment, NodeFacts, NodeStatus, Origin, Presence, Recorded};
 pub use objects::{ObjectState, ObjectTable, WantedObjects, is_file_key};
 pub use sections::{Added, Section, Sections};

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::marks::Marks;
 use crate::{Id, Value};
 
 /// One object of one of the game's classes.
@@ -14,6 +15,8 @@ pub struct ObjectState {
     pub variables: Vec<(Id, Value)>,
     /// Whether it comes from a room of a format 2 save, which has copies of what it shared with a global.
     pub may_be_copy: bool,
+    /// Which of its variables play has changed.
+    pub marks: Marks,
 }
 
 /// Objects by their keys. The key of a resource that was loaded is its path.
@@ -45,6 +48,8 @@ impl ObjectState {
 
     /// Gives a variable a value.
     pub fn set(&mut self, name: &Id, value: Value) {
+        let old = self.variables.iter().find(|(own, _)| own == name).map(|(_, old)| old);
+        self.marks.add_change(name, old, &value);
         match self.variables.iter_mut().find(|(own, _)| own == name) {
             Some((_, known)) => *known = value,
             None => self.variables.push((name.clone(), value)),
@@ -88,6 +93,11 @@ impl ObjectTable {
     /// Each key with its record.
     pub fn iter(&self) -> impl Iterator<Item = (&Id, &Arc<ObjectState>)> {
         self.0.iter()
+    }
+
+    /// The same, to change the records.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&Id, &mut ObjectState)> {
+        self.0.iter_mut().map(|(key, state)| (key, Arc::make_mut(state)))
     }
 
     /// The keys.

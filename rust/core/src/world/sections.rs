@@ -46,10 +46,20 @@ pub struct Sections {
     owners: BTreeMap<NodeId, NodeId>,
     /// Each parent and scene file that has had a section with a long id.
     streamed: BTreeSet<(NodeId, Id)>,
-    renewed: u32,
+    #[serde(deserialize_with = "crate::value::count")]
+    renewed: usize,
 }
 
 impl Sections {
+    /// Follows the nodes that sections stand under to the ids that `rename` has for them.
+    pub(crate) fn rename_nodes(&mut self, rename: &mut dyn FnMut(&NodeId) -> NodeId) {
+        for table in [&mut self.short, &mut self.owners] {
+            *table = table.iter().map(|(from, to)| (rename(from), rename(to))).collect();
+        }
+        self.streamed =
+            self.streamed.iter().map(|(parent, scene)| (rename(parent), scene.clone())).collect();
+    }
+
     /// The last step of the section's id.
     pub fn identify(&mut self, section: &Section) -> Step {
         let Section { parent, step, scene, place: [x, y], added } = section;

@@ -1,12 +1,14 @@
 //! The tracked world as plain data. One model serves an in-place restore, a reload and a save.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::marks::{Marks, VISIBLE};
 use super::{NodeId, ObjectTable, Step};
+use crate::value::{Changed, Object};
 use crate::{Id, Value};
 
 /// The tracked nodes at one moment.
@@ -31,6 +33,7 @@ pub struct LoopingTween {
     /// The node that it is bound to, or else the level's root.
     pub node: NodeId,
     /// Which of that node's looping tweens it is, counted from 0 in the order in which they were made.
+    #[serde(deserialize_with = "crate::value::count")]
     pub number: usize,
     /// Whether it has been through its loop at least once.
     pub has_looped: bool,
@@ -55,6 +58,8 @@ pub struct NodeState {
     pub names: Arc<[Id]>,
     /// A value for each name, or none where it could not be read.
     pub values: Values,
+    /// Which of those play has changed, and whether it has changed the visibility.
+    pub marks: Marks,
     /// What few nodes have, boxed to keep the others small.
     pub extra: Option<Box<Extra>>,
 }
@@ -198,16 +203,90 @@ impl Snapshot {
         Self { nodes, gone, ..Self::default() }
     }
 
+    /// Calls `visit` with each value of its nodes and objects that can hold an object.
+    pub fn for_each_value(&self, visit: &mut impl FnMut(&Value)) {
+        for state in &self.nodes {
+            for value in state.values.iter().flatten() {
+                visit(value);
+            }
+            if let Some(spawn) = state.spawn() {
+                for (_, value) in spawn.overrides.iter() {
+                    visit(value);
+                }
+            }
+        }
+        for (_, state) in self.objects.iter() {
+            for (_, value) in &state.variables {
+                visit(value);
+            }
+        }
+    }
+
+    /// Adds to `names` each name in it that may be a file's, or begin with one.
+    pub fn collect_files(&self, names: &mut BTreeSet<Id>) {
+        let mut add = |name: &Id| {
+            if name.starts_with("res://") && !names.contains(name) {
+                names.insert(name.clone());
+            }
+        };
+        for (key, state) in self.objects.iter() {
+            add(key);
+            add(&state.class);
+        }
+        self.for_each_value(&mut |value| {
+            value.for_each_object(&mut |object| match object {
+                Object::File(name) | Object::Instance(name) => add(name),
+                Object::Typed(container) => {
+                    container.keys.iter().chain(&container.items).for_each(&mut add);
+                }
+                _ => {}
+            });
+        });
+    }
+
+    /// Calls `change` with each object in its values.
+    pub fn for_each_object_mut(&mut self, change: &mut dyn FnMut(&mut Object)) {
+        for state in &mut self.nodes {
+            for value in state.values.iter_mut().flatten() {
+                value.for_each_object_mut(change);
+            }
+            if let Some(spawn) = state.spawn_mut() {
+                for (_, value) in Arc::make_mut(&mut spawn.overrides) {
+                    value.for_each_object_mut(change);
+                }
+            }
+        }
+        for (_, state) in self.objects.iter_mut() {
+            for (_, value) in &mut state.variables {
+                value.for_each_object_mut(change);
+            }
+        }
+    }
+
+    /// Gives every node that it names the id that `rename` has for it.
+    pub fn rename_nodes(&mut self, rename: &mut dyn FnMut(&NodeId) -> NodeId) {
+        for state in &mut self.nodes {
+            state.id = rename(&state.id);
+            if let Some(parent) = state.extra.as_mut().and_then(|extra| extra.parent.as_mut()) {
+                *parent = rename(parent);
+            }
+        }
+        for id in &mut self.gone {
+            *id = rename(id);
+        }
+        for tween in &mut self.tweens {
+            tween.node = rename(&tween.node);
+        }
+        self.for_each_object_mut(&mut |object| {
+            if let Object::Node(id) = object {
+                *id = rename(id);
+            }
+        });
+    }
+
     /// The scene files of its spawns.
     pub fn scenes(&self) -> impl Iterator<Item = &Id> {
         self.nodes.iter().filter_map(|state| Some(&state.spawn()?.scene))
-    }
-
-    /// The same, to change them.
-    pub fn scenes_mut(&mut self) -> impl Iterator<Item = &mut Id> {
-        self.nodes
-            .iter_mut()
-            .filter_map(|state| Some(&mut state.extra.as_mut()?.spawn.as_mut()?.scene))
     }
 }
 
@@ -242,9 +321,21 @@ impl NodeState {
     pub fn set(&mut self, name: &Id, value: Value) {
         let index = self.names.iter().position(|known| known == name);
         match index.and_then(|index| self.values.get_mut(index)) {
-            Some(known) => *known = Some(value),
-            None => self.add(Some(name), value),
+            Some(known) => {
+                self.marks.add_change(name, known.as_ref(), &value);
+                *known = Some(value);
+            }
+            None => {
+                self.marks.add_change(name, None, &value);
+                self.add(Some(name), value);
+            }
         }
+    }
+
+    /// Shows or hides it, as play does.
+    pub fn set_visible(&mut self, visible: bool) {
+        self.visible = Some(visible);
+        self.marks.add(&VISIBLE.into(), Changed::Whole);
     }
 
     /// Adds to `keys` those of the objects that its variables hold.
@@ -259,7 +350,34 @@ impl NodeState {
         self.pose.is_some() || self.visible.is_some() || self.extra.is_some()
     }
 
+    /// The marks of all its values, once those of `other` are laid over them.
+    fn combined_marks(&self, other: &Self) -> Marks {
+        if !self.marks.are_known() && !other.marks.are_known() {
+            return Marks::default();
+        }
+        let mut marks = Vec::new();
+        let mut add = |name: &Id, state: &Self| {
+            if let Some(changed) = state.marks.of(name) {
+                marks.push((name.clone(), changed.clone()));
+            }
+        };
+        for (index, (name, _)) in self.properties().enumerate() {
+            if other.value(name, index).is_none() {
+                add(name, self);
+            }
+        }
+        for (name, _) in other.properties() {
+            add(name, other);
+        }
+        let placed = if other.is_whole() { other } else { self };
+        if placed.visible.is_some() {
+            add(&VISIBLE.into(), placed);
+        }
+        Marks::only(marks)
+    }
+
     fn combine(&mut self, other: &Self) {
+        self.marks = self.combined_marks(other);
         let mut names = self.names.to_vec();
         for (name, value) in other.properties() {
             match names
@@ -303,6 +421,11 @@ impl NodeState {
     /// See [`Extra::spawn`].
     pub fn spawn(&self) -> Option<&Spawn> {
         self.extra.as_ref()?.spawn.as_ref()
+    }
+
+    /// The same, to change it.
+    pub fn spawn_mut(&mut self) -> Option<&mut Spawn> {
+        self.extra.as_mut()?.spawn.as_mut()
     }
 
     /// See [`Extra::custom`].

@@ -1,5 +1,6 @@
 //! The editor's request to start a run at a certain place.
 
+use checkpoints_core::save::Slot;
 use godot::classes::file_access::ModeFlags;
 use godot::classes::{DirAccess, Engine, EngineDebugger, FileAccess};
 use godot::prelude::*;
@@ -16,7 +17,7 @@ const CACHE: &str = "_checkpoints_play_from";
 pub struct PlayFrom {
     /// The file of the scene that is edited.
     pub scene: GString,
-    /// The path of a checkpoint in it, or a position.
+    /// The path of a checkpoint in it, a position, or the slot of a save as a `StringName`.
     pub start: Variant,
 }
 
@@ -45,6 +46,16 @@ impl PlayFrom {
         }
         let request = engine.get_meta(CACHE).try_to::<VarArray>().ok()?;
         Some(Self { scene: request.get(0)?.try_to().ok()?, start: request.get(1)? })
+    }
+
+    /// The slot of the save to start from. It is given once, since the game may then go anywhere.
+    pub fn take_slot() -> Option<Slot> {
+        let request = Self::requested()?;
+        if request.start.get_type() != VariantType::STRING_NAME {
+            return None;
+        }
+        Engine::singleton().set_meta(CACHE, &varray!["", &Variant::nil()].to_variant());
+        Slot::new(&request.start.to_string()).ok()
     }
 
     /// Where to start, if that is in the scene that `root` belongs to.

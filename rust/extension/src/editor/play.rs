@@ -1,12 +1,15 @@
-//! Play From Here.
+//! Play From Here, and from a save.
 
+use checkpoints_core::SceneFiles;
+use checkpoints_core::save::{Save, Slot};
 use godot::classes::{EditorFileSystemDirectory, EditorInterface, FileAccess, ProjectSettings};
 use godot::prelude::*;
 
 use super::scan::{SceneScan, edited_scene};
 use crate::debug::PlayFrom;
-use crate::engine::files::path_of;
-use crate::engine::message::warn_about;
+use crate::engine::files::{ProjectFiles, path_of};
+use crate::engine::message::{warn, warn_about};
+use crate::level::doors::missing_scene;
 
 /// Runs the edited scene in debug mode, from the checkpoint at a path or from a position.
 pub fn play_from(start: Variant) {
@@ -27,6 +30,23 @@ pub fn play_from(start: Variant) {
         return warn_about(&root, "It cannot be played from here: the folder .godot is read-only.");
     }
     EditorInterface::singleton().play_custom_scene(&to_run);
+}
+
+/// Runs the game in debug mode from the save in `slot`, which stays as it is.
+pub fn play_from_save(slot: &Slot, save: &Save) {
+    let Some(level) = save.last() else { return };
+    let scene = GString::from(&*level.place.scene);
+    let outermost = [&level.place.main_scene, &level.place.scene];
+    let Some(to_run) = outermost.into_iter().find(|file| ProjectFiles.exists(file)) else {
+        return warn(format_args!(
+            "The save cannot be played: {}",
+            missing_scene(&level.place.scene)
+        ));
+    };
+    if !(PlayFrom { scene, start: StringName::from(slot.as_str()).to_variant() }).write() {
+        return warn("The save cannot be played: the folder .godot is read-only.");
+    }
+    EditorInterface::singleton().play_custom_scene(&**to_run);
 }
 
 /// The scene that keeps the manager while rooms are swapped under it: one that names `room`, or else

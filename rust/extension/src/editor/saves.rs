@@ -1,19 +1,17 @@
-//! The Saves dialog: each slot of the game, to look at or to delete.
+//! The Saves dialog: each slot of the game, to look at, to play or to delete.
 
 use checkpoints_core::save::{Save, Slot};
-use godot::classes::{
-    ConfirmationDialog, EditorInterface, Os, ProjectSettings, Time, Tree, TreeItem,
-};
+use godot::classes::{ConfirmationDialog, EditorInterface, Os, Time, Tree, TreeItem};
 use godot::prelude::*;
 
-use super::table;
+use super::{play, table};
 use crate::engine::message::warn;
-use crate::level::saves::FOLDER;
 use crate::session;
 
 const COLUMNS: [&str; 6] = ["Slot", "Level", "Checkpoint", "Counts", "Played", "Saved"];
 const SHOW: i32 = 0;
 const DELETE: i32 = 1;
+const PLAY: i32 = 2;
 
 #[derive(GodotClass)]
 #[class(no_init, tool, internal, base = AcceptDialog, rename = CheckpointSavesDialog)]
@@ -54,15 +52,23 @@ impl SavesDialog {
 
     fn fill(&mut self) {
         table::clear(&mut self.table);
-        let session = session::get();
+        let session = session::with_saves();
         let slots = session.services.game.borrow_mut().slots().list();
         for slot in slots {
-            let save = session.services.game.borrow_mut().peek(&slot);
+            let save = session.services.game.borrow_mut().peek(&slot).ok();
+            let can_be_played = save.as_ref().is_some_and(|save| save.last().is_some());
             let Some(mut row) = table::add_row(&mut self.table, &cells(&slot, save)) else {
                 continue;
             };
             table::add_button(&mut row, "Folder", "Show in File Manager");
             table::add_button(&mut row, "Remove", "Delete this save and its backup");
+            if can_be_played {
+                table::add_button(
+                    &mut row,
+                    "Play",
+                    "Play from this save, in debug mode. It stays as it is.",
+                );
+            }
         }
         if self.table.get_root().is_some_and(|root| root.get_first_child().is_none()) {
             table::add_row(&mut self.table, &[String::new(), "The game has no saves.".into()]);
@@ -71,15 +77,28 @@ impl SavesDialog {
 
     #[func]
     fn on_button(&mut self, row: Gd<TreeItem>, _column: i32, button: i32, _mouse: i32) {
-        let slot = row.get_text(0).to_string();
-        if button == SHOW {
-            let path =
-                ProjectSettings::singleton().globalize_path(&format!("{FOLDER}/{slot}.json"));
-            Os::singleton().shell_show_in_file_manager(&path);
-        } else if button == DELETE {
-            self.question.set_text(&format!("Delete the save \"{slot}\"? This cannot be undone."));
-            self.question.popup_centered();
-            self.to_delete = slot;
+        let Ok(slot) = Slot::new(&row.get_text(0).to_string()) else { return };
+        let services = &session::with_saves().services;
+        match button {
+            SHOW => {
+                let path = services.game.borrow_mut().slots().path(&slot);
+                Os::singleton().shell_show_in_file_manager(&*path.to_string_lossy());
+            }
+            DELETE => {
+                self.to_delete = slot.as_str().into();
+                let question =
+                    format!("Delete the save \"{}\"? This cannot be undone.", self.to_delete);
+                self.question.set_text(&question);
+                self.question.popup_centered();
+            }
+            PLAY => {
+                let save = services.game.borrow_mut().peek(&slot);
+                match save {
+                    Ok(save) => play::play_from_save(&slot, &save),
+                    Err(error) => warn(error),
+                }
+            }
+            _ => {}
         }
     }
 

@@ -3,9 +3,10 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::path::Path;
 
-use checkpoints_core::save::{SaveError, Written};
-use godot::classes::{Engine, Os};
+use checkpoints_core::save::{SaveError, Slots, Written};
+use godot::classes::{Engine, Json, Os};
 use godot::prelude::*;
 
 /// How long a copy is given where its end cannot be seen.
@@ -26,7 +27,7 @@ pub enum StorageCopy {
 
 impl BrowserStorage {
     /// Takes the writes that have reached `user://`, and returns those that may be announced.
-    pub fn pass_on(&self, mut writes: Vec<Written>) -> Vec<Written> {
+    pub fn pass_on(&self, mut writes: Vec<Written>, slots: &Slots) -> Vec<Written> {
         if !Os::singleton().is_userfs_persistent() {
             writes.iter_mut().for_each(|written| written.result = Err(SaveError::NotPersistent));
             return writes;
@@ -48,19 +49,30 @@ impl BrowserStorage {
         while let Some(result) = waiting.front().and_then(|(copy, _)| copy.result())
             && let Some((_, written)) = waiting.pop_front()
         {
+            let file = slots.path(&written.slot);
+            let result = if was_refused(&file) { Err(SaveError::OtherTab(file)) } else { result };
             writes.push(Written { result: written.result.and(result), ..written });
         }
         writes
     }
 }
 
+/// Keeps this tab from erasing what another has stored, from now on. It does nothing on other platforms.
+pub fn take_over_storage(save_folder: &Path) {
+    eval::<bool>(&format!("{}({})", include_str!("browser.js"), quoted(save_folder)));
+}
+
 /// Has `user://` copied to the browser's storage. It does nothing on other platforms.
 pub fn start_copy() -> Option<StorageCopy> {
     let mut bridge = bridge()?;
-    Some(eval(include_str!("browser.js")).map(StorageCopy::Numbered).unwrap_or_else(|| {
-        bridge.call("force_fs_sync", &[]);
-        StorageCopy::UntilFrame(Engine::singleton().get_process_frames() + FRAMES_TO_COPY)
-    }))
+    Some(
+        eval("typeof FS === 'undefined' ? null : FS.checkpoints?.start()")
+            .map(StorageCopy::Numbered)
+            .unwrap_or_else(|| {
+                bridge.call("force_fs_sync", &[]);
+                StorageCopy::UntilFrame(Engine::singleton().get_process_frames() + FRAMES_TO_COPY)
+            }),
+    )
 }
 
 impl StorageCopy {
@@ -71,12 +83,56 @@ impl StorageCopy {
                 (Engine::singleton().get_process_frames() >= frame).then_some(Ok(()))
             }
             Self::Numbered(number) => {
-                eval::<f64>("FS.checkpointCopies.ended").filter(|ended| *ended >= number)?;
-                let error: String = eval("FS.checkpointCopies.error")?;
+                eval::<f64>("FS.checkpoints.ended").filter(|ended| *ended >= number)?;
+                let error: String = eval("FS.checkpoints.error")?;
                 Some(if error.is_empty() { Ok(()) } else { Err(SaveError::BrowserRefused(error)) })
             }
         }
     }
+}
+
+/// Calls back when the page is hidden or closed. The engine tells a web game neither.
+pub struct HiddenPage {
+    document: Gd<Object>,
+    callback: Variant,
+}
+
+impl HiddenPage {
+    const EVENT: &str = "visibilitychange";
+
+    /// None on other platforms.
+    pub fn listen(on_hidden: impl Fn() + 'static) -> Option<Self> {
+        let mut bridge = bridge()?;
+        let mut document: Gd<Object> =
+            bridge.call("get_interface", vslice!["document"]).try_to().ok()?;
+        let page = document.clone();
+        let on_change = Callable::from_fn("page_hidden", move |_| {
+            if page.get("hidden").booleanize() {
+                on_hidden();
+            }
+        });
+        let callback = bridge.call("create_callback", vslice![on_change]);
+        document.call("addEventListener", vslice![Self::EVENT, callback]);
+        Some(Self { document, callback })
+    }
+}
+
+impl Drop for HiddenPage {
+    fn drop(&mut self) {
+        self.document.call("removeEventListener", vslice![Self::EVENT, self.callback]);
+    }
+}
+
+/// Whether the last copy has left `file` out, because another tab has written it.
+fn was_refused(file: &Path) -> bool {
+    let question =
+        format!("typeof FS !== 'undefined' && FS.checkpoints?.refused.has({})", quoted(file));
+    eval(&question) == Some(true)
+}
+
+/// A path as JavaScript writes it.
+fn quoted(path: &Path) -> GString {
+    Json::stringify(&path.display().to_string().to_variant())
 }
 
 fn eval<T: FromGodot>(code: &str) -> Option<T> {

@@ -5,6 +5,8 @@ use checkpoints_core::{Id, SceneFiles};
 use godot::classes::{ResourceLoader, ResourceUid};
 use godot::prelude::*;
 
+use super::uids;
+
 /// Answers the core's questions about them.
 pub struct ProjectFiles;
 
@@ -15,15 +17,23 @@ impl SceneFiles for ProjectFiles {
     }
 
     fn uid_of(&self, path: &str) -> Option<Id> {
-        let uid = ResourceLoader::singleton().get_resource_uid(path);
-        (uid >= 0).then(|| ResourceUid::singleton().id_to_text(uid).to_string().into())
+        Some(ResourceUid::singleton().id_to_text(uids::of(path)?).to_string().into())
     }
 
     fn path_of(&self, uid: &str) -> Option<Id> {
-        let uids = ResourceUid::singleton();
-        let uid = Some(uids.text_to_id(uid)).filter(|&uid| uids.has_id(uid))?;
-        Some(Id::from(uids.get_id_path(uid).to_string())).filter(|path| self.exists(path))
+        listed_path(uid).filter(|path| ResourceLoader::singleton().exists(&**path))
     }
+
+    /// Looks for a file only if it has moved, since a save names hundreds.
+    fn moved_to(&self, path: &str, uid: &str) -> Option<Id> {
+        if *listed_path(uid)? == *path { None } else { self.path_of(uid) }
+    }
+}
+
+fn listed_path(uid: &str) -> Option<Id> {
+    let uids = ResourceUid::singleton();
+    let uid = uids.text_to_id(uid);
+    uids.has_id(uid).then(|| uids.get_id_path(uid).to_string().into())
 }
 
 /// The path that `scene` names. The inspector stores a file as its UID.

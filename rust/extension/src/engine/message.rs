@@ -22,15 +22,20 @@ pub fn warn_about(node: &Gd<impl Inherits<Node>>, text: impl Display) {
 /// The warnings that were printed, so that a mistake that is met on every tick is said once.
 /// Its clones share one list.
 #[derive(Clone, Default)]
-pub struct Warnings(Rc<RefCell<FxHashSet<(InstanceId, String)>>>);
+pub struct Warnings(Rc<RefCell<FxHashSet<(Option<InstanceId>, String)>>>);
 
 impl Warnings {
     /// Prints a warning about `node`, unless it was printed before.
     pub fn once(&self, node: &Gd<impl Inherits<Node>>, text: impl Display) {
         let text = text.to_string();
-        if self.0.borrow_mut().insert((node.instance_id_unchecked(), text.clone())) {
+        if self.0.borrow_mut().insert((Some(node.instance_id_unchecked()), text.clone())) {
             warn_about(node, text);
         }
+    }
+
+    /// Whether `text` comes up for the first time since the game was started.
+    pub fn is_new_in_game(&self, text: &str) -> bool {
+        self.0.borrow_mut().insert((None, text.to_owned()))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The engine's basics, in the forms that are safe whatever a game has done to its nodes.
 
 pub mod browser;
+mod bundle;
 pub mod direct;
 pub mod files;
 pub mod message;
@@ -13,7 +14,9 @@ pub mod script_text;
 pub mod settings;
 mod subscription;
 pub mod tree;
+mod uids;
 
+pub use bundle::{bundle, unique_ids};
 use direct::Direct;
 use godot::prelude::*;
 pub use own_class::OwnClass;

@@ -59,6 +59,12 @@ pub fn early_variables(node: &Gd<Node>) -> Vec<StringName> {
     variables
 }
 
+/// Those of `variables` that can be read without running the game's code.
+pub fn without_getters(object: &Object, mut variables: Vec<StringName>) -> Vec<StringName> {
+    variables.retain(|name| !has_accessor(object, name, "getter"));
+    variables
+}
+
 /// GDScript compiles a variable's `get:` block into a method named `@variable_getter`.
 fn has_accessor(node: &Object, variable: &StringName, kind: &str) -> bool {
     node.has_method(&format!("@{variable}_{kind}"))
@@ -71,12 +77,16 @@ pub fn named_with(list: &Array<VarDictionary>, usage: PropertyUsageFlags) -> Vec
     matching.filter_map(|info| field(&info, "name")).collect()
 }
 
-/// The class that a script variable is declared with, or empty.
+/// The class that a script variable is declared with, or its type if that is no class. Empty if it has none.
 pub fn declared_class(object: &Object, variable: &StringName) -> String {
     let Some(script) = script_of(object) else { return String::new() };
     for info in script.get_script_property_list().iter_shared() {
         if field(&info, "name").as_ref() == Some(variable) {
-            return field(&info, "class_name").unwrap_or_default();
+            return match field(&info, "type").map(VariantType::from_ord) {
+                None | Some(VariantType::NIL) => String::new(),
+                Some(VariantType::OBJECT) => field(&info, "class_name").unwrap_or_default(),
+                Some(plain) => godot::global::type_string(plain.ord().into()).to_string(),
+            };
         }
     }
     String::new()

@@ -20,6 +20,28 @@ pub const KEPT_AUTOLOADS: List = List { name: "checkpoints/autoloads/kept_on_dea
 /// Only Set Up reads this, so as not to suggest them again.
 pub const UNTRACKED_AUTOLOADS: List = List { name: "checkpoints/autoloads/not_tracked" };
 
+/// Where saves are kept.
+pub const SAVE_FOLDER: Path = Path {
+    name: "checkpoints/saves/folder",
+    default: "user://checkpoints",
+    hint: (PropertyHint::NONE, ""),
+};
+/// Whether a save holds a picture of the game.
+pub const THUMBNAILS: Switch = Switch { name: "checkpoints/saves/thumbnails", default: false };
+/// The script whose `migrate()` runs on a save of another version of the game.
+pub const MIGRATION_SCRIPT: Path = Path {
+    name: "checkpoints/saves/migration_script",
+    default: "",
+    hint: (PropertyHint::FILE, "*.gd"),
+};
+
+/// A setting that names a file or a folder.
+pub struct Path {
+    pub name: &'static str,
+    pub default: &'static str,
+    hint: (PropertyHint, &'static str),
+}
+
 /// A setting that is on or off.
 pub struct Switch {
     name: &'static str,
@@ -55,13 +77,21 @@ impl Choice {
 
     fn register(&self) {
         register_default(self.name, &0.to_variant());
-        let info = vdict! {
-        "name" => self.name,
-        "type" => VariantType::INT.ord(),
-        "hint" => PropertyHint::ENUM.ord(),
-        "hint_string" => self.options,
-        };
-        ProjectSettings::singleton().add_property_info(&info);
+        describe(self.name, VariantType::INT, (PropertyHint::ENUM, self.options));
+    }
+}
+
+impl Path {
+    pub fn get(&self) -> String {
+        match value_of(self.name) {
+            Some(value) => value.stringify().to_string().trim().to_owned(),
+            None => self.default.to_owned(),
+        }
+    }
+
+    fn register(&self) {
+        register_default(self.name, &self.default.to_variant());
+        describe(self.name, VariantType::STRING, self.hint);
     }
 }
 
@@ -96,12 +126,31 @@ impl List {
 
 /// Has the editor list them. One that is left at its default is not written to `project.godot`.
 pub fn register() {
-    register_default(FIND_TIMERS.name, &FIND_TIMERS.default.to_variant());
+    for switch in [FIND_TIMERS, THUMBNAILS] {
+        register_default(switch.name, &switch.default.to_variant());
+    }
+    SAVE_FOLDER.register();
+    MIGRATION_SCRIPT.register();
     PROGRESS_SCOPE.register();
     PERSISTENCE.register();
     for list in [TRACKED_AUTOLOADS, KEPT_AUTOLOADS, UNTRACKED_AUTOLOADS] {
         register_default(list.name, &List::value_of(&[]));
     }
+}
+
+/// The game's own version, as its project settings give it.
+pub fn game_version() -> String {
+    value_of("application/config/version").unwrap_or("".to_variant()).stringify().to_string()
+}
+
+fn describe(name: &str, kind: VariantType, (hint, hint_text): (PropertyHint, &str)) {
+    let info = vdict! {
+        "name" => name,
+        "type" => kind.ord(),
+        "hint" => hint.ord(),
+        "hint_string" => hint_text,
+    };
+    ProjectSettings::singleton().add_property_info(&info);
 }
 
 /// A setting's value, with any override for this platform.

@@ -71,10 +71,12 @@ pub fn top(node: &Gd<impl Inherits<Node>>) -> Option<Gd<Node>> {
 
 /// Whether `node` is an autoload or lies under one.
 pub fn in_autoload(node: &Gd<impl Inherits<Node>>) -> bool {
-    let listed = |top: Gd<Node>| {
-        ProjectSettings::singleton().has_setting(&format!("autoload/{}", top.get_name()))
-    };
-    top(node).is_some_and(listed)
+    top(node).is_some_and(|top| is_autoload(&top.get_name().to_string()))
+}
+
+/// Whether the project has an autoload of this name.
+pub fn is_autoload(name: &str) -> bool {
+    ProjectSettings::singleton().has_setting(&format!("autoload/{name}"))
 }
 
 /// The node's children. Unlike `get_children()`, it makes no array and checks no child's type.

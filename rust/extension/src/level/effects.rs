@@ -4,10 +4,11 @@ use checkpoints_core::save::Backup;
 use checkpoints_core::world::{Extent, Moment};
 use checkpoints_core::{Effect, Id, PlayerId};
 
+use super::audit::AuditReport;
 use super::checkpoints::Checkpoints;
 use super::phase::Phase;
 use super::players::Players;
-use super::{CheckpointNode, Level, ManagerSignal, Trigger, doors, saves};
+use super::{CheckpointNode, Level, ManagerSignal, Trigger, doors};
 use crate::player::Context;
 use crate::visuals::Look;
 
@@ -69,7 +70,12 @@ fn apply(level: &Level, effect: Effect) {
             level.queue.push_front(level.scene_changer().reload(overrides));
         }
         Effect::MatchLevel => match_level(level),
-        Effect::Audit => audit(level),
+        Effect::Audit => audit_load(level),
+        Effect::AuditRoom => {
+            if level.settings().persisted {
+                audit_report(level).of_room(&level.worlds.audit());
+            }
+        }
         Effect::Ignite(id) => {
             with_checkpoint(&level.checkpoints, &id, |checkpoint| checkpoint.show(Look::Igniting))
         }
@@ -153,34 +159,33 @@ fn restore_part(level: &Level, extent: Extent) {
 
 fn match_level(level: &Level) {
     level.worlds.expect_load();
+    level.worlds.take_room_from_globals();
     let orders = level.checkpoints.orders();
     if let Some(lost) = level.run.change(|run| run.match_level(|id| orders.get(id).copied())) {
         level.players.warn_once(format_args!(
             "The saved checkpoint \"{lost}\" is no longer in the level, so the one reached \
             before it is used. Set Checkpoint Id to keep a checkpoint's saves when it is renamed."
         ));
+        // The players were to begin there. The one before it may be in another room.
+        if level.queue.has_restore() {
+            level
+                .queue
+                .push_front(Vec::from_iter(level.run.change(|run| run.go_to_respawn_room())));
+        }
     }
 }
 
-fn audit(level: &Level) {
-    if let Some(example) = level.worlds.misplaced_node() {
-        level.players.warn_once(format_args!("The save holds {example} as a part of the main scene, as older saves did. That room starts afresh, and the rest was loaded."));
-    }
-    let audit = level.worlds.audit();
-    if let Some(example) = audit.unknown.first() {
-        level.players.warn_once(format_args!(
-            "The save holds {example}, which the level no longer has, or has with another type. \
-            The rest was loaded."
-        ));
-    }
-    if let Some(example) = audit.untracked.first() {
-        let file = level.settings().slot().map(|slot| format!("{}/{slot}.json", saves::FOLDER));
-        let source = file.as_deref().unwrap_or("the imported text");
-        level.queue.push_front(vec![Effect::LoadFailed(format!(
-            "{source}: it sets {example}, which no tracker lists; that was refused and the rest \
-            loaded"
-        ))]);
-    }
+fn audit_load(level: &Level) {
+    let source = match level.key().valid_slot() {
+        Some(slot) => level.run.with_game(|game, _| game.slots().path(&slot).display().to_string()),
+        None => "the imported text".into(),
+    };
+    let refusal = audit_report(level).of_load(&level.worlds.audit(), &source);
+    level.queue.push_front(Vec::from_iter(refusal));
+}
+
+fn audit_report(level: &Level) -> AuditReport<'_> {
+    AuditReport { run: &level.run, players: &level.players, scene: level.scene_file() }
 }
 
 fn place(players: &Players, checkpoints: &Checkpoints, player: PlayerId) {

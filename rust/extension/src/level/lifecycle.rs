@@ -92,6 +92,7 @@ impl Lifecycle {
             level.run.services.waits.separate_ready_calls(&level.root);
         }
         level.refresh_settings();
+        level.saver().update_slot();
         let own_reload = level.settings().own_reload;
         let start =
             ahead::set_globals(&level.run, &level.worlds, &level.players, &level.key(), own_reload);
@@ -136,6 +137,7 @@ impl Lifecycle {
             key = level.key();
             self.attached.replace(Some(key.clone()));
         }
+        level.saver().update_slot();
         level.run.set_id(level.run.with_game(|game, id| game.attach(id, &key)));
         level.refresh();
         let (settings, in_debug) = (
@@ -258,6 +260,7 @@ impl Lifecycle {
         }
         let starts = level.players.slots().into_iter().map_while(|slot| slot.start.get());
         level.worlds.finish_opening(starts.map(|start| start.to_array()).collect());
+        level.saver().note_scene();
         let mut effects = self.opening.take().into_effects();
         let counts = level.run.read(|run| run.progress().counts());
         effects.extend(
@@ -319,6 +322,7 @@ impl Lifecycle {
         level.refresh_settings();
         let own_reload = level.settings().own_reload;
         level.run.with_game(|game, id| {
+            game.note_slot(id, key.slot);
             game.leave(id, own_reload, globals);
         });
         if self.has_successor.take() && !level.run.read(|run| run.is_reloading()) {

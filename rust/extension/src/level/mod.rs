@@ -5,6 +5,7 @@
 //! them while they are busy waits in the queue.
 
 mod ahead;
+mod audit;
 mod checkpoints;
 mod coins;
 pub mod doors;
@@ -274,13 +275,15 @@ impl Level {
         }
         self.prompts.update();
         self.work().hold_for_jobs();
-        self.accept(self.run.change(|run| run.tick(delta)), Context::Safe);
+        let effects = self.run.change(|run| run.tick(delta));
+        let has_death = effects.iter().any(|effect| matches!(effect, Effect::Died(..)));
+        self.accept(effects, Context::Safe);
         if self.phase.is_running()
             && self.work().has_settled(self.players.settled_listener(), delta)
         {
             self.run.services.waits.for_manager(|| self.players.emit_all(&ManagerSignal::Settled));
         }
-        if search == Search::Full && self.phase.is_running() {
+        if (has_death || search == Search::Full) && self.phase.is_running() {
             self.saver().save_record();
         }
         for player in self.players.all() {
@@ -419,6 +422,13 @@ impl Level {
         if let Some(observer) = self.observer() {
             observer.on_jobs_settled(self, &settlement);
         }
+        for (slot, progress) in &settlement.copies {
+            if !self.run.read(Run::is_discarded)
+                && let Err(error) = self.saver().write_copy(slot, progress)
+            {
+                self.enqueue(vec![Effect::SaveFailed(error.to_string())]);
+            }
+        }
         if !settlement.kinds.is_empty() && !self.phase.is_closed() {
             self.enqueue(settlement.kinds.into_iter().map(Effect::PickupsChanged).collect());
         }
@@ -477,8 +487,8 @@ impl Level {
 
     /// What captures and saves it.
     pub fn saver(&self) -> Saver<'_> {
-        let Self { run, phase, identity, players, worlds, queue, .. } = self;
-        Saver { run, phase, identity, players, worlds, queue, work: self.work() }
+        let Self { root, run, phase, identity, players, worlds, queue, .. } = self;
+        Saver { root, run, phase, identity, players, worlds, queue, work: self.work() }
     }
 
     fn neighbours(&self) -> Neighbours<'_> {

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use checkpoints_core::jobs::Outcome;
-use checkpoints_core::save::Backup;
-use checkpoints_core::{Effect, NotSaved};
+use checkpoints_core::save::{Backup, SaveError, Slot};
+use checkpoints_core::{Effect, Id, NotSaved, Point, Progress};
 use godot::classes::Time;
 use godot::global::Error;
-use godot::obj::Singleton;
+use godot::prelude::*;
 
 use super::RunHandle;
 use super::identity::Identity;
@@ -16,9 +16,13 @@ use super::players::Players;
 use super::queue::EffectQueue;
 use super::work::Work;
 use super::worlds::Worlds;
+use crate::engine::{Held, tree};
+use crate::saves::thumbnail;
+use crate::tracking::Paths;
 
 /// The parts of a level that have a say in that.
 pub struct Saver<'a> {
+    pub(super) root: &'a Gd<Node>,
     pub(super) run: &'a RunHandle,
     pub(super) phase: &'a Phase,
     pub(super) identity: &'a Identity,
@@ -33,6 +37,13 @@ impl Saver<'_> {
     pub(super) fn save(&self, backup: Backup) -> Error {
         self.worlds.remember();
         let key = self.identity.key();
+        if let Some(slot) = key.valid_slot() {
+            // A script may have changed the slot in play.
+            let services = &self.run.services;
+            services.objects.first.compare_with_files();
+            services.updates.update_slot(&services.game, &slot, false);
+            self.read_scenes(self.spawn_scenes());
+        }
         match self.run.with_game(|game, id| game.save(id, key, backup, unix_time())) {
             Ok(()) => Error::OK,
             Err(NotSaved::MemoryOnly) => Error::ERR_UNCONFIGURED,
@@ -42,6 +53,73 @@ impl Saver<'_> {
                 Error::ERR_FILE_CANT_WRITE
             }
         }
+    }
+
+    /// Brings its slot up to date before a new run is loaded from it.
+    pub(super) fn update_slot(&self) {
+        let key = self.identity.key();
+        if let Some(slot) = key.valid_slot()
+            && !self.run.with_game(|game, _| game.awaits(&key))
+        {
+            self.run.services.update_slot(&slot, !self.identity.settings().debug);
+        }
+    }
+
+    /// Notes what a save needs of the level's scene. Reading that is best done behind a change of scene.
+    pub(super) fn note_scene(&self) {
+        if let Some(root) = self.root.in_tree() {
+            let paths = Paths::plain(root.clone());
+            let players = self.players.slots().into_iter().map_while(|slot| slot.node());
+            let inside = players.take_while(|player| tree::contains(&root, player));
+            let ids = inside.map(|player| paths.path_of(&player.upcast())).collect();
+            self.run.change(|run| run.note_player_paths(ids));
+        }
+        if self.identity.settings().persisted {
+            self.read_scenes(self.spawn_scenes());
+        }
+    }
+
+    fn read_scenes(&self, mut spawn_scenes: Vec<Id>) {
+        let key = self.identity.key();
+        spawn_scenes.push(key.place.scene.clone());
+        self.run.services.updates.read_scenes(&self.run.services.game, &key, spawn_scenes);
+    }
+
+    fn spawn_scenes(&self) -> Vec<Id> {
+        self.run.read(|run| run.progress().worlds().spawn_scenes())
+    }
+
+    /// Does what a level that is not persisted has left undone, before it is saved all the same.
+    fn prepare_copy(&self, spawn_scenes: Vec<Id>) {
+        let services = &self.run.services;
+        services.objects.first.compare_with_files();
+        services.updates.announce_version(&services.game);
+        self.read_scenes(spawn_scenes);
+    }
+
+    /// Takes the picture for the next save.
+    pub(super) fn take_thumbnail(&self) {
+        if let Some(picture) = thumbnail::take() {
+            self.run.with_game(|game, _| game.extras().thumbnail = Some(Arc::new(picture)));
+        }
+    }
+
+    /// The progress as of this moment, with the players at `spawn`. None while the level is being restored.
+    pub(super) fn progress_now(&self, spawn: Point) -> Option<Progress> {
+        self.run.services.objects.first.compare_with_files();
+        self.worlds.remember();
+        for player in self.players.all() {
+            player.set_blinking(None);
+        }
+        let capture = self.worlds.capture_copy()?;
+        Some(self.run.read(|run| run.progress_with_checkpoint_at(spawn, capture)))
+    }
+
+    /// Writes `progress` as a manual save.
+    pub(super) fn write_copy(&self, slot: &Slot, progress: &Progress) -> Result<(), SaveError> {
+        self.prepare_copy(progress.worlds().spawn_scenes());
+        let key = self.identity.key();
+        self.run.with_game(|game, _| game.save_copy(&key, progress, slot, unix_time()))
     }
 
     /// Writes what no death takes back, if it has changed. Closing a browser tab skips the save that
@@ -92,6 +170,7 @@ impl Saver<'_> {
     pub fn export(&self) -> Option<String> {
         self.capture_if_due();
         self.worlds.remember();
+        self.prepare_copy(self.spawn_scenes());
         let key = self.identity.key();
         let save = self.run.with_game(|game, id| game.export(id, &key, unix_time()));
         let failed = |error: &_| {
@@ -114,6 +193,9 @@ impl Saver<'_> {
             ));
         }
         self.work.after_capture();
+        if self.identity.settings().persisted {
+            self.take_thumbnail();
+        }
     }
 
     /// Records the level as it is left, or rolls it back if the players are down. `carry_out` gets the

@@ -3,18 +3,21 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 
+use checkpoints_core::save::{Folder, Save, Slot, Slots};
 use checkpoints_core::{Game, Run, RunId, RunJobs};
 use godot::prelude::*;
 
 use super::retained::Retained;
 use super::speed::NormalSpeed;
 use super::{Arrivals, GameObserver, Levels};
-use crate::engine::browser::BrowserStorage;
+use crate::engine::browser::{self, BrowserStorage};
 use crate::engine::message::Warnings;
 use crate::engine::physics::PhysicsFrames;
 use crate::player::SensedAreas;
+use crate::saves::{self, Updates};
 use crate::tracking::{Discovery, Objects, World};
 use crate::visuals::fade::Fade;
 use crate::waits::Waits;
@@ -25,6 +28,9 @@ pub struct Services {
     pub levels: Rc<Levels>,
     pub discovery: Rc<Discovery>,
     pub objects: Rc<Objects>,
+    pub updates: Updates,
+    /// Where the game's slots are.
+    folder: RefCell<PathBuf>,
     pub areas: SensedAreas,
     pub physics: PhysicsFrames,
     pub warnings: Warnings,
@@ -56,6 +62,8 @@ impl Services {
             normal_speed: NormalSpeed::default(),
             discovery,
             objects: Rc::default(),
+            updates: Updates::default(),
+            folder: RefCell::default(),
             areas: SensedAreas::default(),
             physics: PhysicsFrames::default(),
             fade: Fade::default(),
@@ -66,6 +74,31 @@ impl Services {
             arrivals,
             retained: RefCell::default(),
         }
+    }
+
+    /// Looks for saves where the project's settings say now. A level that is running keeps its folder.
+    pub fn follow_folder_setting(&self) {
+        let folder = saves::folder(&self.warnings);
+        if *self.folder.borrow() != folder && self.levels.running().is_empty() {
+            browser::take_over_storage(&folder);
+            *self.game.borrow_mut().slots() = Slots::new(Folder::new(&folder));
+            self.folder.replace(folder);
+        }
+    }
+
+    /// Brings the save in `slot` up to date with the game's files as they are now, before it is played.
+    pub fn update_slot(&self, slot: &Slot, may_write: bool) {
+        self.objects.first.compare_with_files();
+        self.updates.files.look_again();
+        self.updates.update_slot(&self.game, slot, may_write);
+    }
+
+    /// The same for a save that is not its slot's. Says why its migration has failed, if it has.
+    pub fn update_save(&self, save: Save) -> Result<Save, String> {
+        self.objects.first.compare_with_files();
+        self.updates.files.look_again();
+        self.updates.announce_version(&self.game);
+        Ok(self.updates.update(save)?.save)
     }
 
     /// Gives the managers and checkpoints that have just entered the tree their levels.

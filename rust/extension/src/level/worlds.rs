@@ -15,7 +15,7 @@ use super::{RunHandle, token};
 use crate::engine::{Held, same, tree};
 use crate::player::body;
 use crate::tracking::jobs::first_frame_changes;
-use crate::tracking::{Audit, Goal, LoadPhase, Pass, Paths, TrackedWorlds, World};
+use crate::tracking::{Audit, CapturePurpose, Goal, LoadPhase, Pass, Paths, TrackedWorlds, World};
 
 /// The start of one of the engine's two kinds of frame.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -430,9 +430,9 @@ impl Worlds {
         });
     }
 
-    fn capture(&self, state: &mut State) -> Capture {
+    fn capture(&self, state: &mut State, purpose: CapturePurpose) -> Capture {
         let of_game = self.run.read(|run| run.progress().worlds().game_objects());
-        let capture = state.tracked.capture(of_game);
+        let capture = state.tracked.capture(of_game, purpose);
         self.run.with_game(|game, _| {
             let is_first_met = |key: &&Id| is_file_key(key) && !game.has_first_values(key);
             let first = capture
@@ -454,7 +454,7 @@ impl Worlds {
                 return capture_for_replay(state.tracked.live_globals(Scope::Level));
             }
             state.note_play();
-            let capture = self.capture(state);
+            let capture = self.capture(state, CapturePurpose::Restore);
             if is_saved && let Some(room) = &capture.room.checkpoint {
                 state.tracked.warn_of_unsaved(&capture);
                 unsavable = state.tracked.level.unsavable(room);
@@ -468,10 +468,20 @@ impl Worlds {
         unsavable
     }
 
+    /// The level as it stands, for a manual save. None while it is being captured or restored.
+    pub(super) fn capture_copy(&self) -> Option<Capture> {
+        self.run.services.waits.find_all();
+        self.with(|state| {
+            let capture = self.capture(state, CapturePurpose::Copy);
+            state.tracked.warn_of_unsaved(&capture);
+            capture
+        })
+    }
+
     /// Lets the rules decide which objects a rest sets back, by what holds them now.
     pub(super) fn begin_rest(&self) {
         if !self.run.services.objects.keys.is_empty()
-            && let Some(capture) = self.with(|state| self.capture(state))
+            && let Some(capture) = self.with(|state| self.capture(state, CapturePurpose::Restore))
         {
             self.run.change(|run| run.rest_from(capture));
         }
@@ -480,7 +490,7 @@ impl Worlds {
     /// The level as it is left, with what is known of its `unfinished` work.
     pub(super) fn capture_leaving(&self, unfinished: &Outcome) -> Option<Capture> {
         self.with(|state| {
-            let mut capture = self.capture(state);
+            let mut capture = self.capture(state, CapturePurpose::Restore);
             unfinished.apply_to_nodes(&mut capture.room, &mut capture.globals, Scope::Level);
             // By the time of a return the globals have changed, and the HUD shows them by itself.
             let has_globals =
@@ -533,26 +543,31 @@ impl Worlds {
         });
     }
 
-    /// A node of this room that the save has among its globals, and that is therefore not set.
-    pub(super) fn misplaced_node(&self) -> Option<NodeId> {
-        let globals = self.run.read(|run| run.progress().worlds().wanted_globals())?;
-        self.with(|state| state.tracked.level_node_among(&globals))?
+    /// Gives the room what an older save has of it among the globals.
+    pub(super) fn take_room_from_globals(&self) {
+        if let Some(Some(root)) = self.with(|state| state.tracked.root_among_globals()) {
+            self.run.with_game(|game, id| game.take_room_from_globals(id, &root));
+        }
     }
 
     /// What the run's snapshots hold and the level could not be given.
     pub(super) fn audit(&self) -> Audit {
-        let level = self.run.read(|run| run.progress().worlds().wanted());
-        let globals = match self.scope() {
-            Scope::Level => self.run.read(|run| run.progress().worlds().wanted_globals()),
-            // They hold what other rooms list too.
-            Scope::Game => None,
-        };
+        let level = self.run.read(|run| run.progress().worlds().wanted()).unwrap_or_default();
+        let globals =
+            self.run.read(|run| run.progress().worlds().wanted_globals()).unwrap_or_default();
         let mut audit = Audit::default();
         self.with(|state| {
-            for (world, snapshot) in state.tracked.both().zip([level, globals]) {
-                if let Some(snapshot) = snapshot {
-                    world.audit(&snapshot, &mut audit);
-                }
+            state.tracked.level.audit(&level, &mut audit);
+            let untracked_in_level = audit.untracked.len();
+            if let Some(world) = &state.tracked.globals {
+                world.audit(&globals, &mut audit);
+            }
+            // In a game of rooms the globals hold what other rooms list too.
+            if self.scope() == Scope::Game {
+                audit.untracked.truncate(untracked_in_level);
+            }
+            for snapshot in [&level, &globals] {
+                audit.add_objects(&self.run.services.objects, &snapshot.objects);
             }
         });
         audit

@@ -11,12 +11,12 @@ use rustc_hash::FxHashMap;
 
 use super::blueprint::{Blueprint, Make, Owner, Part};
 use super::connections::Connection;
-use super::renames::{Renames, unique_ids};
+use super::renames::Renames;
 use super::scene_paths::{ROOT, join, relative};
 use super::stored::{Link, StoredValue};
 use crate::engine::direct::Direct;
 use crate::engine::files::load_scene;
-use crate::engine::{plain, tree};
+use crate::engine::{plain, tree, unique_ids};
 
 /// Whether a scene file seems to describe `node`. Whether it does is known only once it is read.
 pub fn is_authored(node: &Gd<Node>) -> bool {

@@ -131,6 +131,11 @@ impl Recipe {
         self.overrides.get_or_init(find).clone()
     }
 
+    /// Whether a save describes the node, and not the level.
+    pub fn is_from_save(&self) -> bool {
+        self.pose.is_some()
+    }
+
     pub fn pose(&self) -> Option<Pose> {
         self.pose.as_deref().copied()
     }

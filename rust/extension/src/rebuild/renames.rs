@@ -8,7 +8,7 @@ use godot::prelude::*;
 
 use super::scene_paths::{ROOT, clean, join, paths_in};
 use crate::engine::files::load_scene;
-use crate::engine::{field, tree};
+use crate::engine::{bundle, field, tree, unique_ids};
 
 /// The outdated paths of one scene file, each with the one that holds now. The longest comes first.
 #[derive(Default)]
@@ -55,11 +55,6 @@ impl Renames {
     }
 }
 
-/// The id of each row of a scene. There are none before Godot 4.6.
-pub fn unique_ids(scene: &Gd<PackedScene>) -> Vec<i32> {
-    field::<PackedInt32Array>(&bundle(scene), "node_ids").unwrap_or_default().to_vec()
-}
-
 /// The node with this id in the instance that `parent` belongs to.
 pub fn find_renamed(parent: &Gd<Node>, unique_id: i32) -> Option<Gd<Node>> {
     let instance = tree::lineage(parent).find(|node| !node.get_scene_file_path().is_empty())?;
@@ -88,8 +83,4 @@ fn follow(scene: &Gd<PackedScene>, ids: &[i32]) -> Option<String> {
         return None;
     }
     follow(&state.get_node_instance(0)?, ids)
-}
-
-fn bundle(scene: &Gd<PackedScene>) -> VarDictionary {
-    scene.get("_bundled").try_to().unwrap_or_default()
 }

@@ -4,6 +4,7 @@
 //! first asked, by which time a whole scene has entered the tree.
 
 mod clock;
+mod launch;
 mod managers;
 mod rooms;
 mod unmanaged;
@@ -16,8 +17,9 @@ use std::rc::{Rc, Weak};
 use checkpoints_core::Game;
 use checkpoints_core::save::{Folder, Slots};
 use clock::Clock;
-use godot::classes::ProjectSettings;
 use godot::prelude::*;
+use launch::Launch;
+pub use launch::start_after_launch;
 use managers::Managers;
 use unmanaged::UnmanagedPlayers;
 
@@ -41,6 +43,7 @@ pub struct Session {
     pub services: Rc<Services>,
     pub managers: Managers,
     clock: Clock,
+    launch: Launch,
     autoloads: ProjectAutoloads,
     unmanaged: UnmanagedPlayers,
     /// Ids rise with creation, so this is the order in which a scene lists them.
@@ -56,6 +59,13 @@ pub struct Session {
 /// The session, which is started if need be.
 pub fn get() -> Rc<Session> {
     SESSION.with_borrow_mut(|session| session.get_or_insert_with(Session::new).clone())
+}
+
+/// The same, for a call about saves.
+pub fn with_saves() -> Rc<Session> {
+    let session = get();
+    session.services.follow_folder_setting();
+    session
 }
 
 /// Prints a warning about `node`, unless it was printed before.
@@ -74,8 +84,8 @@ pub fn shut_down() {
 
 impl Session {
     fn new() -> Rc<Self> {
-        let folder = ProjectSettings::singleton().globalize_path(saves::FOLDER).to_string();
-        let game = Game::new(Slots::new(Folder::new(folder)), Box::new(ProjectFiles));
+        // `follow_folder_setting` says where.
+        let game = Game::new(Slots::new(Folder::new("")), Box::new(ProjectFiles));
         let levels = Rc::new(Levels::default());
         let watched = Rc::downgrade(&levels);
         let waits = Waits::new(watched.clone());
@@ -85,6 +95,7 @@ impl Session {
             services: Rc::new(Services::new(game, levels, discovery, this.clone())),
             managers: Managers::default(),
             clock: Clock::default(),
+            launch: Launch::default(),
             autoloads: ProjectAutoloads::default(),
             unmanaged: UnmanagedPlayers::default(),
             checkpoints: RefCell::default(),
@@ -95,6 +106,7 @@ impl Session {
     }
 
     pub fn manager_entered(&self, manager: ManagerRef) {
+        self.services.follow_folder_setting();
         self.clock.start();
         self.services.discovery.scenes().entering_roots.note(&manager.node);
         self.autoloads.update(&self.services.discovery);

@@ -3,14 +3,15 @@
 use checkpoints_core::Value;
 use checkpoints_core::value::Object;
 use checkpoints_core::world::{
-    Extra, Moment, NodeId, NodeState, NodeStatus, Origin, Presence, Recorded, Snapshot, Spawn,
-    Values,
+    Extra, Marks, Moment, NodeId, NodeState, NodeStatus, Origin, Presence, Recorded, Snapshot,
+    Spawn, Values,
 };
 use godot::prelude::*;
 
 use super::connections;
 use super::coverage::rule::{Detail, Partial};
 use super::objects::Reader;
+use super::registry::first;
 use super::registry::node::TrackedNode;
 use super::registry::nodes::Registry;
 use super::registry::plan::{Field, SAVE_HOOK};
@@ -20,8 +21,17 @@ use super::state::property::Access;
 use crate::engine::message::Warnings;
 use crate::engine::{Held, plain, tree};
 
+/// What a capture is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CapturePurpose {
+    /// A restore may return to it, so the nodes that it names are remembered, and others let go.
+    Restore,
+    /// It is only written to a file. A respawn goes on returning to an earlier one.
+    Copy,
+}
+
 /// The world as it stands, with all that returns to `moment`.
-pub fn capture(registry: &mut Registry, moment: Moment) -> Snapshot {
+pub fn capture(registry: &mut Registry, moment: Moment, purpose: CapturePurpose) -> Snapshot {
     let mut snapshot =
         Snapshot { nodes: Vec::with_capacity(registry.nodes.len()), ..Snapshot::default() };
     let (mut unusual, root) = (Vec::new(), &registry.paths.root);
@@ -47,7 +57,7 @@ pub fn capture(registry: &mut Registry, moment: Moment) -> Snapshot {
         }
     }
     for (index, presence) in unusual {
-        capture_unusual(registry, index, presence, moment, &mut snapshot);
+        capture_unusual(registry, index, presence, moment, purpose, &mut snapshot);
     }
     snapshot
 }
@@ -58,11 +68,13 @@ fn capture_unusual(
     index: usize,
     presence: Presence,
     moment: Moment,
+    purpose: CapturePurpose,
     snapshot: &mut Snapshot,
 ) -> Option<()> {
     let tracked = registry.nodes.get_mut(index)?;
     let is_covered = moment.includes(tracked.plan.moment) && tracked.origin.is_replaceable();
-    if is_covered && let Some(removals) = &mut tracked.removals {
+    let is_returned_to = is_covered && purpose == CapturePurpose::Restore;
+    if is_returned_to && let Some(removals) = &mut tracked.removals {
         removals.departure = None;
         removals.lost_earlier.append(&mut removals.lost);
     }
@@ -71,7 +83,7 @@ fn capture_unusual(
     facts.presence = presence;
     match facts.recorded(moment) {
         Recorded::State => {
-            if is_covered {
+            if is_returned_to {
                 registry.retain(index);
                 note_setup(registry.nodes.get_mut(index)?);
             }
@@ -98,9 +110,11 @@ fn capture_unusual(
         // The parts of a spawn that is gone need no entry of their own.
         Recorded::Gone if !tracked.id.is_in_spawn() || registry.find(tracked.home()).is_some() => {
             snapshot.gone.push(tracked.id.clone());
-            registry.retain(index);
+            if is_returned_to {
+                registry.retain(index);
+            }
         }
-        _ if is_covered => registry.release(index),
+        _ if is_returned_to => registry.release(index),
         _ => {}
     }
     Some(())
@@ -110,7 +124,14 @@ fn capture_unusual(
 pub fn capture_spawn(registry: &mut Registry, index: usize) -> Option<NodeState> {
     let moment = registry.nodes.get(index)?.plan.moment;
     let mut snapshot = Snapshot::default();
-    capture_unusual(registry, index, Presence::Present, moment, &mut snapshot);
+    capture_unusual(
+        registry,
+        index,
+        Presence::Present,
+        moment,
+        CapturePurpose::Restore,
+        &mut snapshot,
+    );
     snapshot.nodes.pop()
 }
 
@@ -126,6 +147,10 @@ pub fn note_start(registry: &mut Registry, index: usize) -> Option<()> {
         return None;
     }
     let mut start = read_with(registry, tracked, Moment::LevelStart, registry.reader().at_start())?;
+    first::note(registry, tracked, &start);
+    if !in_spawn {
+        start.marks = Marks::only(Vec::new());
+    }
     for value in start.values.iter().flatten() {
         value.collect_keys(&mut registry.start_keys);
     }
@@ -152,18 +177,25 @@ fn read_changes(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> O
     // A capture of the players or the globals is laid over an older one, and must say everything.
     let is_whole =
         matches!(moment, Moment::Never | Moment::LevelStart) || tracked.id.is_in_player();
-    let start = tracked.start.as_ref().filter(|_| !is_whole && registry.paths.is_level);
-    let (Some(start), Some(instance), plan) = (start, &tracked.instance, &tracked.plan) else {
+    let (Some(start), Some(instance)) = (&tracked.start, &tracked.instance) else {
         return read(registry, tracked, moment);
     };
+    if is_whole || !registry.paths.is_level {
+        return read(registry, tracked, moment);
+    }
+    let plan = &tracked.plan;
     if plan.names.is_empty() && instance.unchanged.as_ref().is_some_and(Unchanged::holds_since_load)
     {
         return None;
     }
-    let mut state = read(registry, tracked, moment)?;
+    let mut state = read_with(registry, tracked, moment, registry.reader())?;
     // What a HUD starts with depends on the globals at the time.
     if plan.detail != Detail::Everything {
-        return Some(state).filter(|state| plan.detail == Detail::Basic || !state.names.is_empty());
+        if plan.detail != Detail::Basic && state.names.is_empty() {
+            return None;
+        }
+        state.marks = first::marks(registry, tracked, &state);
+        return Some(state);
     }
     let fields = plan.fields.iter().enumerate().filter(|(_, field)| moment.includes(field.moment));
     for ((index, field), value) in fields.zip(&mut state.values) {
@@ -175,7 +207,11 @@ fn read_changes(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> O
     }
     let is_untouched = state.values.iter().all(Option::is_none)
         && (state.pose, state.visible, &state.extra) == (start.pose, start.visible, &start.extra);
-    (!is_untouched).then_some(state)
+    if is_untouched {
+        return None;
+    }
+    state.marks = first::marks(registry, tracked, &state);
+    Some(state)
 }
 
 /// Whether a snapshot leaves `value` out while it is as at the start.
@@ -197,7 +233,9 @@ pub fn read(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> Optio
     // A spawn has no start, and another instance of it makes its own lambdas and materials.
     let reader =
         if tracked.id.is_in_spawn() { registry.reader().at_start() } else { registry.reader() };
-    read_with(registry, tracked, moment, reader)
+    let mut state = read_with(registry, tracked, moment, reader)?;
+    state.marks = first::marks(registry, tracked, &state);
+    Some(state)
 }
 
 #[inline]
@@ -228,7 +266,7 @@ fn read_with(
         .then(|| Box::new(Extra { motion, custom, ..Extra::default() }));
     let unmoved = pose.is_some() && tracked.start.as_ref().is_some_and(|start| start.pose == pose);
     let (id, names) = (tracked.id.clone(), names.clone());
-    Some(NodeState { id, pose, unmoved, visible, names, values, extra })
+    Some(NodeState { id, pose, unmoved, visible, names, values, marks: Marks::default(), extra })
 }
 
 #[inline]

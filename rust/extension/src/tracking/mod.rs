@@ -16,6 +16,7 @@ mod unsaved;
 mod world;
 mod worlds;
 
+pub use capture::CapturePurpose;
 pub use coverage::autoloads::ProjectAutoloads;
 pub use coverage::discovery::{Discovery, Source, is_trackable};
 pub use coverage::everything::{IGNORE_GROUP, is_watched};
@@ -23,7 +24,7 @@ pub use coverage::rule::{Detail, Rule};
 pub use coverage::tracker::Tracker;
 pub use objects::Objects;
 pub use registry::paths::{LoadPhase, Paths};
-pub use restore::audit::Audit;
+pub use restore::audit::{Audit, Unknown};
 pub use restore::target::SpawnRecipes;
 pub use restore::write::Pass;
 pub use state::placement::Unchanged;

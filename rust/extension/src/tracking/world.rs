@@ -10,7 +10,7 @@ use checkpoints_core::{Id, PlayerId};
 use godot::prelude::*;
 
 use super::adopt::Adopter;
-use super::capture;
+use super::capture::{self, CapturePurpose};
 use super::coverage::discovery::{Discovery, Owns, Share};
 use super::coverage::rule::{Detail, Partial};
 use super::objects::Objects;
@@ -99,7 +99,7 @@ impl World {
     }
 
     /// The world as it stands, with all that returns to `moment`.
-    pub fn capture(&mut self, moment: Moment) -> Snapshot {
+    pub fn capture(&mut self, moment: Moment, purpose: CapturePurpose) -> Snapshot {
         self.sync();
         if matches!(moment, Moment::Rest | Moment::Never)
             && !self.adopter.plans.any_returns_to(moment)
@@ -107,13 +107,13 @@ impl World {
             return Snapshot::default();
         }
         self.registry.paths.forget_freed();
-        let mut snapshot = capture::capture(&mut self.registry, moment);
+        let mut snapshot = capture::capture(&mut self.registry, moment, purpose);
         if self.registry.paths.is_level && matches!(moment, Moment::Checkpoint | Moment::Rest) {
             snapshot.tweens = tweens::capture(&self.registry, moment);
         }
         // A section keeps its state until it is loaded.
         if moment == Moment::Checkpoint {
-            self.has_foreign_checkpoint = false;
+            self.has_foreign_checkpoint &= purpose == CapturePurpose::Copy;
             snapshot.nodes.extend_from_slice(&self.pending.nodes);
             snapshot.gone.extend_from_slice(&self.pending.gone);
         }

@@ -11,7 +11,8 @@ use checkpoints_core::world::{
 use checkpoints_core::{Capture, GlobalChanges, Id, PermanentCapture, Scope};
 use godot::prelude::*;
 
-use super::objects::{NodeIds, ObjectWriter, Objects, Reader, is_path};
+use super::capture::CapturePurpose;
+use super::objects::{Comparer, NodeIds, ObjectWriter, Objects, Reader, is_path};
 use super::registry::paths;
 use super::restore::write::{INCOMPLETE, NodeWriter, Pass};
 use super::unsaved;
@@ -104,19 +105,21 @@ impl TrackedWorlds {
         }
     }
 
-    /// A node of the level that `globals` lists. Saves of formats 1 and 2 have a room there, if only its main
-    /// scene's tracker covered it.
-    pub fn level_node_among(&self, globals: &Snapshot) -> Option<NodeId> {
-        let root =
-            self.globals.as_ref()?.registry.id_of(&self.level.registry.paths.root.in_tree()?);
-        let mut ids = globals.gone.iter().chain(globals.nodes.iter().map(|state| &state.id));
-        ids.find(|id| id.lineage().skip(1).any(|above| *above == root)).cloned()
+    /// The id that the level's root would have among the globals, if it stands in a main scene.
+    pub fn root_among_globals(&self) -> Option<NodeId> {
+        let root = self.level.registry.paths.root.in_tree()?;
+        let id = self.globals.as_ref()?.registry.id_of(&root);
+        (id.lineage().count() > 1).then_some(id)
     }
 
     /// Takes in the globals that are ready, before the level's own nodes are.
     pub fn open_ready_globals(&mut self) {
         if let Some(globals) = &mut self.globals {
             globals.open(&|node| node.is_node_ready());
+            // A save is about to be laid over their objects.
+            let keys = globals.registry.start_keys.clone();
+            let table = self.read_with(self.level.registry.reader().at_start(), keys);
+            self.level.registry.comparer().note_first(&table);
         }
     }
 
@@ -140,11 +143,15 @@ impl TrackedWorlds {
     }
 
     /// All that a commit keeps. The objects with the keys `of_game` are read, whatever holds them.
-    pub fn capture(&mut self, of_game: impl IntoIterator<Item = Id>) -> Capture {
+    pub fn capture(
+        &mut self,
+        of_game: impl IntoIterator<Item = Id>,
+        purpose: CapturePurpose,
+    ) -> Capture {
         self.sync();
-        let mut capture = Capture { room: layers(&mut self.level), ..Capture::default() };
+        let mut capture = Capture { room: layers(&mut self.level, purpose), ..Capture::default() };
         if let Some(globals) = &mut self.globals {
-            capture.globals = layers(globals);
+            capture.globals = layers(globals, purpose);
         }
         if self.objects().keys.is_empty() {
             return capture;
@@ -167,7 +174,7 @@ impl TrackedWorlds {
 
     /// What is never set back. The objects with the keys `of_game` are read, whatever holds them.
     pub fn capture_permanent(&mut self, of_game: Vec<Id>) -> PermanentCapture {
-        let room = self.level.capture(Moment::Never);
+        let room = self.level.capture(Moment::Never, CapturePurpose::Restore);
         let globals = self.capture_globals(Moment::Never);
         let objects = self.read_objects([room.held_keys(), globals.held_keys(), of_game].concat());
         PermanentCapture { room, globals, objects }
@@ -307,13 +314,15 @@ impl TrackedWorlds {
 
     fn capture_globals(&mut self, moment: Moment) -> Snapshot {
         match &mut self.globals {
-            Some(globals) => globals.capture(moment),
+            Some(globals) => globals.capture(moment, CapturePurpose::Restore),
             None => Snapshot::default(),
         }
     }
 
     fn read_objects(&self, keys: Vec<Id>) -> ObjectTable {
-        self.read_with(self.level.registry.reader(), keys)
+        let mut table = self.read_with(self.level.registry.reader(), keys);
+        self.level.registry.comparer().mark(&mut table);
+        table
     }
 
     fn read_with(&self, reader: Reader, keys: Vec<Id>) -> ObjectTable {
@@ -333,6 +342,7 @@ impl TrackedWorlds {
         if !keys.is_empty() {
             let mut table = self.read_with(self.level.registry.reader().at_start(), keys);
             table.retain(|key| !self.start_objects.contains(key));
+            self.level.registry.comparer().note_first(&table);
             self.start_objects.update(&table);
         }
     }
@@ -363,10 +373,11 @@ pub fn write_closed_globals(objects: &Objects, globals: &[World], changes: &Glob
 
 /// The globals of a level that has closed, with their objects and every resource file.
 pub fn read_closed_globals(globals: &mut World) -> Snapshot {
-    let mut snapshot = globals.capture(Moment::LevelStart);
+    let mut snapshot = globals.capture(Moment::LevelStart, CapturePurpose::Restore);
     let objects = &globals.registry.objects;
     let keys = [snapshot.held_keys(), objects.keys.files()].concat();
     snapshot.objects = Reader::new(objects, &NoLevel).read_table(keys, &|_, _, _| {});
+    Comparer { objects, nodes: &NoLevel }.mark(&mut snapshot.objects);
     snapshot
 }
 
@@ -386,9 +397,9 @@ impl Part {
     }
 }
 
-fn layers(world: &mut World) -> Layers {
-    let checkpoint = Some(Arc::new(world.capture(Moment::Checkpoint)));
-    let until_rest = world.capture(Moment::Rest);
+fn layers(world: &mut World, purpose: CapturePurpose) -> Layers {
+    let checkpoint = Some(Arc::new(world.capture(Moment::Checkpoint, purpose)));
+    let until_rest = world.capture(Moment::Rest, purpose);
     Layers { checkpoint, until_rest: (!until_rest.is_empty()).then(|| Arc::new(until_rest)) }
 }
 

@@ -98,7 +98,8 @@ impl ManagerNode for Gd<Manager> {
     }
 
     fn debug_scene(&self) -> Option<Id> {
-        PlayFrom::requested().map(|request| request.scene.to_string().into())
+        let scene = PlayFrom::requested()?.scene;
+        (!scene.is_empty()).then(|| scene.to_string().into())
     }
 
     fn new_observer(&self) -> Box<dyn GameObserver> {

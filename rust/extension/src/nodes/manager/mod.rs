@@ -153,7 +153,7 @@ pub struct CheckpointManager {
     #[var(set, hint = ENUM, hint_string = "Kill,Safe Ground", usage_flags = [DEFAULT])]
     fall_effect: i64,
 
-    /// Whether progress lives in memory only, or is saved to `user://checkpoints/`. Left at Memory Only,
+    /// Whether progress lives in memory only, or is saved, by default in `user://checkpoints/`. Left at Memory Only,
     /// it follows the project setting `checkpoints/game/persistence`.
     #[export_group(name = "Saving")]
     #[var(set, hint = ENUM, hint_string = "Memory Only,Persisted", usage_flags = [DEFAULT])]
@@ -264,6 +264,19 @@ impl CheckpointManager {
     /// Save at each checkpoint, and load when the level starts.
     #[constant]
     const PERSISTENCE_PERSISTED: i64 = 1;
+
+    /// The slot holds no save.
+    #[constant]
+    const SAVE_NONE: i64 = 0;
+    /// The slot holds a save that can be loaded, if only from its backup.
+    #[constant]
+    const SAVE_OK: i64 = 1;
+    /// The slot holds a file that cannot be loaded.
+    #[constant]
+    const SAVE_DAMAGED: i64 = 2;
+    /// The slot holds a save that a later release of the addon wrote.
+    #[constant]
+    const SAVE_NEWER: i64 = 3;
 
     /// Emitted when a checkpoint becomes the active one. What its handlers change in tracked nodes
     /// and flags is part of that checkpoint.
@@ -473,12 +486,17 @@ impl INode for CheckpointManager {
             _ if in_editor() => return,
             NodeNotification::ENTER_TREE => {
                 self.validator.print_waiting(&self.node());
-                |this| session::get().manager_entered(NodeRef::new(&this))
+                |this| {
+rooms::start_from_requested_save();
+session::get().manager_entered(NodeRef::new(&this));
+}
             }
             NodeNotification::READY => |_| session::get().catch_up(),
             NodeNotification::PAUSED
             | NodeNotification::APPLICATION_PAUSED
-            | NodeNotification::APPLICATION_FOCUS_OUT => |_| session::get().flush(),
+            | NodeNotification::APPLICATION_FOCUS_OUT
+// The web sends only this one.
+| NodeNotification::WM_WINDOW_FOCUS_OUT => |_| session::get().flush(),
             NodeNotification::EXIT_TREE => |this| session::get().manager_left(this.instance_id()),
             _ => return,
         };

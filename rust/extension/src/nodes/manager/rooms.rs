@@ -1,13 +1,14 @@
 //! `CheckpointManager`'s methods for whole games.
 
-use checkpoints_core::Door;
-use checkpoints_core::save::Slot;
+use checkpoints_core::save::{SaveError, Slot};
+use checkpoints_core::{Door, Id};
 use godot::builtin::AnyDictionary;
 use godot::global::Error;
 use godot::prelude::*;
 
 use super::CheckpointManager;
 use super::saves::error_code;
+use crate::debug::PlayFrom;
 use crate::engine::files::{load_scene, path_of};
 use crate::engine::message::warn;
 use crate::engine::{defer, in_editor, plain, tree};
@@ -17,7 +18,8 @@ use crate::session::{self, warn_once};
 #[godot_api(secondary)]
 impl CheckpointManager {
     /// Erases `slot`, returns tracked autoloads to their first values, and opens the scene file
-    /// `scene`. Managers whose [member save_slot] is `default` use `slot` from now on.
+    /// `scene`. Managers whose [member save_slot] is `default` use `slot` from now on. A file that cannot
+    /// be loaded is set aside, and not erased.
     #[func]
     fn new_game(scene: GString, #[opt(default = "default")] slot: GString) -> Error {
         if !may_change_scene() {
@@ -27,7 +29,9 @@ impl CheckpointManager {
             warn(format_args!("new_game(): {}", doors::missing_scene(&scene.to_string())));
             return Error::ERR_FILE_NOT_FOUND;
         };
-        match saves::new_game(&session::get().services, &slot.to_string()) {
+        let session = session::with_saves();
+        session.flush();
+        match saves::new_game(&session.services, &slot.to_string()) {
             Ok(()) => open(first),
             Err(error) => error_code(&error),
         }
@@ -35,7 +39,8 @@ impl CheckpointManager {
 
     /// Opens the save in `slot` where it was last saved, inside its main scene if it had one.
     /// Managers whose [member save_slot] is `default` use `slot` from now on. Returns
-    /// `ERR_DOES_NOT_EXIST` if there is no save, and `ERR_FILE_NOT_FOUND` if its scene is missing.
+    /// `ERR_DOES_NOT_EXIST` if there is no save that can be loaded, `ERR_FILE_NOT_FOUND` if its scene is
+    /// missing, and `ERR_SCRIPT_FAILED` if its migration has failed.
     #[func]
     fn continue_game(#[opt(default = "default")] slot: GString) -> Error {
         let slot = match Slot::new(&slot.to_string()) {
@@ -43,17 +48,30 @@ impl CheckpointManager {
             Ok(slot) => slot,
             Err(error) => return error_code(&error),
         };
-        let session = session::get();
+        let session = session::with_saves();
         session.flush();
+        session.services.update_slot(&slot, true);
         let scene = session.services.game.borrow_mut().continue_game(&slot);
         match scene {
-            Ok(scene) => load_scene(&scene).map_or(Error::ERR_CANT_OPEN, open),
-            Err(None) => Error::ERR_DOES_NOT_EXIST,
-            Err(Some(cause)) => {
-                warn(format_args!("Could not continue: {cause}"));
-                Error::ERR_FILE_NOT_FOUND
-            }
+            // A menu may simply try.
+            Err(SaveError::Missing(_)) => Error::ERR_DOES_NOT_EXIST,
+            scene => open_saved(scene),
         }
+    }
+
+    /// Resumes from the save in `slot`, such as one that [method save_copy] wrote. That stays as it is, and
+    /// autosaves go on to the slot in play. Returns what [method continue_game] does.
+    #[func]
+    fn load_copy(slot: GString) -> Error {
+        let slot = match Slot::new(&slot.to_string()) {
+            Ok(_) if !may_change_scene() => return Error::ERR_UNAVAILABLE,
+            Ok(slot) => slot,
+            Err(error) => return error_code(&error),
+        };
+        let session = session::with_saves();
+        session.flush();
+        let save = saves::read_copy(&session.services, &slot);
+        open_saved(save.and_then(|save| session.services.game.borrow_mut().load_copy(save, &slot)))
     }
 
     /// Takes the players to the scene file `scene`, as a [CheckpointDoor] does. They arrive at the
@@ -91,8 +109,32 @@ impl CheckpointManager {
     }
 }
 
+/// Has the level that is starting resume the save that the editor's Saves dialog has named, if any.
+pub(super) fn start_from_requested_save() {
+    let Some(slot) = PlayFrom::take_slot() else { return };
+    let services = &session::with_saves().services;
+    let save = saves::read_copy(services, &slot);
+    if let Err(error) = save.and_then(|save| services.game.borrow_mut().load_copy(save, &slot)) {
+        warn(format_args!("Could not continue: {error}"));
+    }
+}
+
 fn may_change_scene() -> bool {
     !in_editor() && godot::init::is_main_thread()
+}
+
+/// Opens the scene of a save, or says why there is none.
+fn open_saved(scene: Result<Id, SaveError>) -> Error {
+    let error = match scene {
+        Ok(scene) => return load_scene(&scene).map_or(Error::ERR_CANT_OPEN, open),
+        Err(error) => error,
+    };
+    warn(format_args!("Could not continue: {error}"));
+    match error.cause() {
+        SaveError::NoScene { .. } => Error::ERR_FILE_NOT_FOUND,
+        SaveError::Migration { .. } => Error::ERR_SCRIPT_FAILED,
+        _ => Error::ERR_DOES_NOT_EXIST,
+    }
 }
 
 /// The engine refuses to take a scene out during a physics callback or while it is being added.

@@ -1,13 +1,15 @@
 //! `CheckpointManager`'s save methods.
 
-use checkpoints_core::save::{Save, SaveError, Slot};
+use checkpoints_core::save::{FormatError, Save, SaveError, Slot, Status, Summary};
 use godot::global::Error;
 use godot::prelude::*;
 
 use super::CheckpointManager;
+use crate::engine::files::ProjectFiles;
 use crate::engine::message::{warn, warn_about};
 use crate::engine::plain;
-use crate::level::saves;
+use crate::level::saves::{self, NotCopied};
+use crate::saves::CheckpointSave;
 use crate::session;
 
 #[godot_api(secondary)]
@@ -22,7 +24,62 @@ impl CheckpointManager {
     /// Returns whether `slot` holds a save that can be loaded.
     #[func]
     fn has_save(#[opt(default = "default")] slot: GString) -> bool {
-        peek(&slot).is_some()
+        summary(&slot).is_some()
+    }
+
+    /// Returns [constant SAVE_NONE], [constant SAVE_OK], [constant SAVE_DAMAGED] or [constant SAVE_NEWER].
+    #[func]
+    fn get_save_status(#[opt(default = "default")] slot: GString) -> i64 {
+        match status(&slot) {
+            Status::Empty => Self::SAVE_NONE,
+            Status::Usable(_) => Self::SAVE_OK,
+            Status::Damaged => Self::SAVE_DAMAGED,
+            Status::Newer => Self::SAVE_NEWER,
+        }
+    }
+
+    /// Returns the save in `slot` as it is on the disk, to be read with no level loaded. Returns `null` if
+    /// there is none that can be loaded.
+    #[func]
+    fn open_save(#[opt(default = "default")] slot: GString) -> Option<Gd<CheckpointSave>> {
+        let slot = Slot::new(&slot.to_string()).map_err(warn).ok()?;
+        let save = session::with_saves().services.game.borrow_mut().peek(&slot).ok()?;
+        Some(CheckpointSave::new(save))
+    }
+
+    /// Writes the game as it stands to `slot`, as a manual or quick save, and returns `OK` once that is on the
+    /// disk. The respawn point and the autosave stay as they are. [method load_copy] resumes from it.
+    ///
+    /// Returns `ERR_BUSY` while the player is down or held, or checkpoints are held; `ERR_SKIP` after debug
+    /// play; `ERR_INVALID_PARAMETER` for the slot in play; and `ERR_FILE_CANT_WRITE` if it failed.
+    #[func(gd_self)]
+    fn save_copy(this: Gd<Self>, slot: GString) -> Error {
+        let slot = match Slot::new(&slot.to_string()) {
+            Ok(slot) => slot,
+            Err(error) => return error_code(&error),
+        };
+        match Self::command(&this, |level, player| Some(saves::save_copy(level, player, &slot))) {
+            Some(Ok(())) => Error::OK,
+            Some(Err(NotCopied::Busy)) | None => Error::ERR_BUSY,
+            Some(Err(NotCopied::DebugPlay)) => Error::ERR_SKIP,
+            Some(Err(NotCopied::Failed(error))) => error_code(&error),
+        }
+    }
+
+    /// Copies the save in the slot `from` over that in `to`. Returns `ERR_DOES_NOT_EXIST` if there is none,
+    /// and `ERR_INVALID_PARAMETER` if a level of `to` is running.
+    #[func]
+    fn copy_save(from: GString, to: GString) -> Error {
+        let copy = || {
+            let (from, to) = (Slot::new(&from.to_string())?, Slot::new(&to.to_string())?);
+            let session = session::with_saves();
+            session.flush();
+            saves::copy(&session.services, &from, &to)
+        };
+        match copy() {
+            Ok(()) => Error::OK,
+            Err(error) => error_code(&error),
+        }
     }
 
     /// Returns a dictionary for each save, newest first, with what a load menu shows: `slot`, `level`
@@ -30,19 +87,21 @@ impl CheckpointManager {
     /// (in all levels), `completed`, `play_time` (seconds) and `info` (see [method set_save_info]).
     #[func]
     fn list_saves() -> Array<VarDictionary> {
-        let session = session::get();
-        let mut game = session.services.game.borrow_mut();
-        let slots = game.slots().list();
-        let mut saves: Vec<_> =
-            slots.iter().filter_map(|slot| Some((slot, game.peek(slot)?))).collect();
-        saves.sort_by_key(|(_, save)| std::cmp::Reverse(save.saved_at));
-        saves.iter().map(|(slot, save)| summary(slot, save)).collect()
+        let slots = session::with_saves().services.game.borrow_mut().slots().list();
+        let mut saves = Vec::new();
+        for slot in &slots {
+            if let Some(summary) = summary(&slot.as_str().into()) {
+                saves.push((slot, summary));
+            }
+        }
+        saves.sort_by_key(|(_, summary)| std::cmp::Reverse(summary.saved_at));
+        saves.iter().map(|(slot, summary)| describe(slot, summary)).collect()
     }
 
     /// Deletes a save and its backup, and drops that slot's progress in memory too.
     #[func]
     fn delete_save(#[opt(default = "default")] slot: GString) -> Error {
-        let deleted = saves::delete(&session::get().services, &slot.to_string());
+        let deleted = saves::delete(&session::with_saves().services, &slot.to_string());
         deleted.map_or_else(|error| error_code(&error), |()| Error::OK)
     }
 
@@ -50,8 +109,7 @@ impl CheckpointManager {
     /// that scene to continue the game.
     #[func]
     fn get_saved_level(#[opt(default = "default")] slot: GString) -> GString {
-        let save = peek(&slot);
-        save.as_ref().and_then(Save::last).map_or("", |level| &level.place.scene).into()
+        summary(&slot).map(|summary| (&*summary.scene).into()).unwrap_or_default()
     }
 
     /// Returns the banked progress as text, for a game with a save system of its own. Returns an
@@ -65,15 +123,18 @@ impl CheckpointManager {
     /// the level's start. A refusal emits [signal load_failed] and changes nothing.
     #[func(gd_self)]
     fn import_progress(this: Gd<Self>, text: GString) -> Error {
-        let mut save = match Save::decode(text.to_utf8_buffer().as_slice()) {
-            Ok(save) => Some(save),
-            Err(cause) => {
-                let message = format!("the imported text: {cause}");
-                warn_about(&this, format_args!("Could not load: {message}"));
-                this.signals().load_failed().emit(&message);
-                return Error::ERR_PARSE_ERROR;
-            }
-        };
+        let decoded =
+            Save::decode(text.to_utf8_buffer().as_slice()).map_err(|cause| cause.to_string());
+        let mut save =
+            match decoded.and_then(|save| session::with_saves().services.update_save(save)) {
+                Ok(save) => Some(save),
+                Err(cause) => {
+                    let message = format!("the imported text: {cause}");
+                    warn_about(&this, format_args!("Could not load: {message}"));
+                    this.signals().load_failed().emit(&message);
+                    return Error::ERR_PARSE_ERROR;
+                }
+            };
         let imported = Self::ask(&this, |level, _| {
             let save = save.take_if(|_| !level.phase.is_closed())?;
             Some(saves::import(level, save))
@@ -89,27 +150,47 @@ impl CheckpointManager {
 pub(super) fn error_code(error: &SaveError) -> Error {
     warn(error);
     match error {
-        SaveError::BadSlot(_) | SaveError::OtherCase(..) => Error::ERR_INVALID_PARAMETER,
+        SaveError::BadSlot(_) | SaveError::OtherCase(..) | SaveError::InPlay(_) => {
+            Error::ERR_INVALID_PARAMETER
+        }
+        SaveError::Missing(_) => Error::ERR_DOES_NOT_EXIST,
+        SaveError::Refused { source, .. } if !matches!(source, FormatError::TooLarge) => {
+            Error::ERR_FILE_CORRUPT
+        }
         _ => Error::ERR_FILE_CANT_WRITE,
     }
 }
 
-fn peek(slot: &GString) -> Option<Save> {
-    let slot = Slot::new(&slot.to_string()).map_err(warn).ok()?;
-    session::get().services.game.borrow_mut().peek(&slot)
+fn status(slot: &GString) -> Status {
+    match Slot::new(&slot.to_string()) {
+        Ok(slot) => session::with_saves().services.game.borrow_mut().slots().status(&slot),
+        Err(error) => {
+            warn(error);
+            Status::Empty
+        }
+    }
 }
 
-fn summary(slot: &Slot, save: &Save) -> VarDictionary {
-    let level = save.last().cloned().unwrap_or_default();
+fn summary(slot: &GString) -> Option<Summary> {
+    let Status::Usable(mut summary) = status(slot) else { return None };
+    summary.follow_moved_scene(&ProjectFiles);
+    Some(summary)
+}
+
+fn describe(slot: &Slot, summary: &Summary) -> VarDictionary {
+    let info = match &summary.info {
+        Some(info) => plain::to_variant(info),
+        None => VarDictionary::new().to_variant(),
+    };
     vdict! {
         "slot" => slot.as_str(),
-        "level" => &*level.place.scene,
-        "level_id" => &*level.place.id,
-        "checkpoint" => level.progress.route().active().map_or("", |id| level.progress.checkpoint_name(id)),
-        "saved_at" => save.saved_at,
-        "play_time" => save.play_time,
-        "info" => &save.info.as_ref().map_or_else(|| VarDictionary::new().to_variant(), plain::to_variant),
-        "deaths" => save.deaths(),
-        "completed" => level.progress.is_completed(),
+        "level" => &*summary.scene,
+        "level_id" => &*summary.level_id,
+        "checkpoint" => &*summary.checkpoint,
+        "saved_at" => summary.saved_at,
+        "play_time" => summary.play_time,
+        "info" => &info,
+        "deaths" => summary.deaths,
+        "completed" => summary.completed,
     }
 }

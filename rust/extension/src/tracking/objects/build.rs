@@ -46,6 +46,8 @@ impl Builder<'_> {
             Described::File(path) => load_resource(path).map(|file| file.to_variant()),
             Described::Instance(key) => self.instance(key),
             Described::InMemory(handle) => self.kept(handle, current),
+            // Its writer has resolved it, if there was a first value to follow.
+            Described::Outdated(outdated) => return self.build(&outdated.saved, current),
             Described::Unkept => self.is_in_memory(current).then(|| current.clone()),
         };
         self.is_incomplete |= built.is_none();
@@ -53,7 +55,11 @@ impl Builder<'_> {
     }
 
     fn instance(&self, key: &Id) -> Option<Variant> {
-        Some(self.objects.keys.get(key)?.object.to_variant())
+        match self.objects.keys.get(key) {
+            Some(known) => Some(known.object.to_variant()),
+            // An update may name a resource of which no save has a record.
+            None => load_resource(key).map(|resource| resource.to_variant()),
+        }
     }
 
     fn kept(&self, handle: &Handle, current: &Variant) -> Option<Variant> {

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use checkpoints_core::Id;
+use checkpoints_core::world::ObjectState;
 use godot::builtin::AnyArray;
 use godot::classes::{ClassDb, ProjectSettings, ResourceLoader, Script};
 use godot::prelude::*;
@@ -62,6 +63,14 @@ impl Classes {
         let class = Rc::new(Class { name, variables, can_make: can_make(&script) });
         self.classes.borrow_mut().insert(script.instance_id(), class.clone());
         Some(class)
+    }
+
+    /// The variables in `record` that the class of `object` does not have.
+    pub fn missing_variables(&self, object: &Gd<RefCounted>, record: &ObjectState) -> Vec<Id> {
+        let Some(class) = self.of(object) else { return Vec::new() };
+        let mut names: Vec<Id> = record.variables.iter().map(|(name, _)| name.clone()).collect();
+        names.retain(|name| class.variables.iter().all(|own| own.name != *name));
+        names
     }
 
     /// Makes the static variables of `script` those of an object. Tells whether it has any.

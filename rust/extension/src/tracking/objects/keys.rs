@@ -57,7 +57,8 @@ impl Keys {
         Some(self.entries.borrow().get(&object.instance_id())?.key.clone())
     }
 
-    pub(super) fn get(&self, key: &str) -> Option<Known> {
+    /// The object with this key.
+    pub fn get(&self, key: &str) -> Option<Known> {
         let entries = self.entries.borrow();
         let entry = entries.get(self.by_key.borrow().get(key)?)?;
         let is_unused = entry.object.get_reference_count() == 1;

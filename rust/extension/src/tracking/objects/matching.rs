@@ -13,7 +13,8 @@ use rustc_hash::FxHashSet;
 use super::containers::Types;
 use super::keys::is_from_format_2;
 use super::resources;
-use super::store::Objects;
+use super::store::{NodeIds, Objects, STATICS};
+use super::updates::Comparer;
 use crate::engine::files::load_resource;
 use crate::engine::plain;
 use crate::engine::script::declared_class;
@@ -44,6 +45,8 @@ pub struct Slot<'a> {
     /// Gives the class that it is declared with, or nothing.
     pub declared: &'a dyn Fn() -> String,
     pub is_of_new_holder: bool,
+    /// The ids by which objects refer to nodes.
+    pub nodes: &'a dyn NodeIds,
 }
 
 impl<'a> Matcher<'a> {
@@ -66,11 +69,11 @@ impl<'a> Matcher<'a> {
     pub fn match_value(&mut self, value: &Value, slot: &Slot) -> Vec<Matched> {
         let first = self.matched.len();
         self.match_keys_in(value, slot);
-        self.match_variables_from(first)
+        self.match_variables_from(first, slot.nodes)
     }
 
     /// The same for one key, if its object is in use or can be loaded.
-    pub fn match_existing(&mut self, key: &Id) -> Vec<Matched> {
+    pub fn match_existing(&mut self, key: &Id, nodes: &dyn NodeIds) -> Vec<Matched> {
         let exists = match self.objects.keys.get(key) {
             // Whatever is to hold one that is unused may have made its own.
             Some(known) => resources::is_path(key) || !(known.is_left_behind || known.is_unused),
@@ -79,13 +82,17 @@ impl<'a> Matcher<'a> {
         if !exists {
             return Vec::new();
         }
-        let slot =
-            Slot { current: Variant::nil(), declared: &String::new, is_of_new_holder: false };
+        let slot = Slot {
+            current: Variant::nil(),
+            declared: &String::new,
+            is_of_new_holder: false,
+            nodes,
+        };
         self.match_value(&Described::Instance(key.clone()).into(), &slot)
     }
 
     /// A loop, and no recursion, since a linked list of objects may be of any length.
-    fn match_variables_from(&mut self, first: usize) -> Vec<Matched> {
+    fn match_variables_from(&mut self, first: usize, nodes: &dyn NodeIds) -> Vec<Matched> {
         let mut next = first;
         while let Some(Matched { object, record, is_new }) = self.matched.get(next).cloned() {
             next += 1;
@@ -98,7 +105,7 @@ impl<'a> Matcher<'a> {
                     let current = object.get(&variable.property);
                     self.match_keys_in(
                         value,
-                        &Slot { current, declared: &declared, is_of_new_holder: is_new },
+                        &Slot { current, declared: &declared, is_of_new_holder: is_new, nodes },
                     );
                 }
             }
@@ -114,12 +121,14 @@ impl<'a> Matcher<'a> {
             current: current.unwrap_or_default(),
             declared: &item_class,
             is_of_new_holder: slot.is_of_new_holder,
+            nodes: slot.nodes,
         };
 
         match value {
             Value::Object(object) => match &**object {
                 Described::Instance(key) => self.match_key(key, slot),
                 Described::Typed(typed) => self.match_keys_in(&typed.contents, slot),
+                Described::Outdated(outdated) => self.match_keys_in(&outdated.saved, slot),
                 _ => {}
             },
             Value::Array(None, items) => {
@@ -183,7 +192,8 @@ impl<'a> Matcher<'a> {
         keys.bind(key, &object);
         self.taken.insert(object.instance_id());
         if !(is_in_use && untouched.contains(key) && !recorded.contains(key)) {
-            self.matched.push(Matched { object, record: record.clone(), is_new });
+            let record = self.comparer(slot).resolve_record(key, &object, record);
+            self.matched.push(Matched { object, record, is_new });
         }
     }
 
@@ -206,12 +216,16 @@ impl<'a> Matcher<'a> {
             {
                 return Some((own, true));
             }
+            if key.ends_with(STATICS) {
+                self.comparer(slot).note_first_of(&known.object);
+            }
             return Some((known.object, false));
         }
 
         if resources::is_path(key)
             && let Some(loaded) = load_resource(key)
         {
+            self.comparer(slot).note_first_of(&loaded);
             return classes.is_of(&loaded, &record.class).then_some((loaded, true));
         }
         let object = self
@@ -227,7 +241,15 @@ impl<'a> Matcher<'a> {
             || self.objects.keys.existing_key(&held).is_some_and(|key| self.has_record(&key))
             || resources::path_of(&held)
                 .is_some_and(|path| is_file_key(&path) || !is_from_format_2(key));
-        (!is_anothers).then_some(held)
+        if is_anothers {
+            return None;
+        }
+        self.comparer(slot).note_first_of(&held);
+        Some(held)
+    }
+
+    fn comparer<'b>(&'b self, slot: &Slot<'b>) -> Comparer<'b> {
+        Comparer { objects: self.objects, nodes: slot.nodes }
     }
 
     fn held_in(&self, slot: &Slot, record: &ObjectState) -> Option<Gd<RefCounted>> {

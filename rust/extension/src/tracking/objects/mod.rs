@@ -6,16 +6,20 @@
 mod build;
 mod classes;
 mod containers;
+mod first;
 mod in_memory;
 mod keys;
+mod launch;
 mod matching;
 mod read;
 mod resources;
 mod store;
+mod updates;
 mod write;
 
 pub use build::Holder;
 pub use read::Reader;
 pub use resources::is_path;
 pub use store::{NodeIds, Objects};
+pub use updates::Comparer;
 pub use write::{ObjectWriter, Variable, Written};

@@ -65,20 +65,29 @@ impl<'a> Reader<'a> {
             else {
                 continue;
             };
-            let Some(class) = self.objects.classes.of(&known.object) else { continue };
-
-            let mut state = ObjectState { class: class.name.clone(), ..ObjectState::default() };
-            for variable in &class.variables {
-                match self.read(&known.object.get(&variable.property)) {
-                    Ok(value) => state.variables.push((variable.name.clone(), value)),
-                    Err(NotPlain::Object) => {}
-                    Err(error) => on_error(&class.name, &variable.name, error),
-                }
-            }
+            let Some(state) = self.read_object(&known.object, on_error) else { continue };
             state.collect_keys(&mut waiting);
             table.insert(key, state);
         }
         table
+    }
+
+    /// The record of one object, unless it has no script.
+    pub(super) fn read_object(
+        &self,
+        object: &Gd<RefCounted>,
+        on_error: &dyn Fn(&str, &str, NotPlain),
+    ) -> Option<ObjectState> {
+        let class = self.objects.classes.of(object)?;
+        let mut state = ObjectState { class: class.name.clone(), ..ObjectState::default() };
+        for variable in &class.variables {
+            match self.read(&object.get(&variable.property)) {
+                Ok(value) => state.variables.push((variable.name.clone(), value)),
+                Err(NotPlain::Object) => {}
+                Err(error) => on_error(&class.name, &variable.name, error),
+            }
+        }
+        Some(state)
     }
 
     /// What a variable that holds this resource is read as, if it was met before.

@@ -7,13 +7,14 @@ use godot::classes::{ResourceLoader, Script};
 use godot::prelude::*;
 
 use super::classes::Classes;
+use super::first::FirstValues;
 use super::in_memory::InMemory;
 use super::keys::Keys;
 use super::resources::KnownResources;
 use crate::engine::script::with_bases;
 
 /// What follows a script's path in the key of its static variables.
-const STATICS: &str = "#static";
+pub(super) const STATICS: &str = "#static";
 
 /// Between nodes and the ids by which values refer to them.
 pub trait NodeIds {
@@ -34,6 +35,8 @@ pub struct Objects {
     pub in_memory: InMemory,
     /// The resources that are only referred to.
     pub files: KnownResources,
+    /// What the game's files gave them, and the autoloads and players too.
+    pub first: FirstValues,
 }
 
 impl Objects {
@@ -74,6 +77,7 @@ impl Objects {
         self.files.forget();
         self.in_memory.drop_unused();
         self.keys.drop_unused(&self.classes);
+        self.first.forget_freed();
     }
 
     /// A level has closed. The objects that nothing outside it holds went with it.
@@ -81,5 +85,6 @@ impl Objects {
         self.files.forget();
         self.in_memory.drop_unused();
         self.keys.leave_behind(&self.classes);
+        self.first.forget_freed();
     }
 }

@@ -65,7 +65,7 @@ impl<'a> ObjectWriter<'a> {
         self.incomplete.take();
         let mut matched = self.matcher.borrow().matched_so_far();
         for key in self.wanted.recorded.keys() {
-            matched.extend(self.matcher.borrow_mut().match_existing(key));
+            matched.extend(self.matcher.borrow_mut().match_existing(key, nodes));
         }
         self.fill_all(&matched, nodes);
     }
@@ -73,7 +73,7 @@ impl<'a> ObjectWriter<'a> {
     /// Sets the objects of the level's start that exist, whatever holds them.
     pub fn write_start(&self, nodes: &dyn NodeIds) {
         for key in self.wanted.start.keys() {
-            let matched = self.matcher.borrow_mut().match_existing(key);
+            let matched = self.matcher.borrow_mut().match_existing(key, nodes);
             self.fill_all(&matched, nodes);
         }
     }
@@ -85,6 +85,7 @@ impl<'a> ObjectWriter<'a> {
             current,
             declared: &|| variable.declared_class(),
             is_of_new_holder: holder.is_new,
+            nodes: holder.nodes_of_objects,
         };
         let matched = self.matcher.borrow_mut().match_value(value, &slot);
         self.fill_all(&matched, holder.nodes_of_objects);

@@ -16,7 +16,7 @@ use super::removals::{Interest, Removal, RemovalWatcher};
 use super::touches;
 use crate::engine::{Held, tree};
 use crate::tracking::coverage::discovery::Discovery;
-use crate::tracking::objects::{NodeIds, Objects, Reader};
+use crate::tracking::objects::{Comparer, NodeIds, Objects, Reader};
 use crate::tracking::state::placement::Kind;
 
 /// A node may drop a helper of its own, such as an editor-only label, in its first ticks.
@@ -68,6 +68,11 @@ impl Registry {
     /// Reads the values of these nodes.
     pub fn reader(&self) -> Reader<'_> {
         Reader::new(&self.objects, self)
+    }
+
+    /// Compares values with their first values.
+    pub fn comparer(&self) -> Comparer<'_> {
+        Comparer { objects: &self.objects, nodes: self }
     }
 
     /// Has a spawn left as it is, with all under it.

@@ -1,5 +1,6 @@
 //! The second half of a restore: setting a node's values, and only those that differ.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use checkpoints_core::Value;
@@ -12,6 +13,7 @@ use crate::tracking::capture::{call_save_hook, is_sparse, read_value};
 use crate::tracking::connections;
 use crate::tracking::coverage::rule::Detail;
 use crate::tracking::objects::{Holder, NodeIds, ObjectWriter, Variable, Written};
+use crate::tracking::registry::first::First;
 use crate::tracking::registry::node::TrackedNode;
 use crate::tracking::registry::nodes::{Registry, physics_frame};
 use crate::tracking::registry::plan::{Field, LOAD_HOOK};
@@ -127,13 +129,32 @@ impl NodeWriter<'_, '_> {
                 if let Some(state) = source(index, field)
                     && let Some(value) = state.value(&field.name, index)
                 {
+                    let value = self.resolve(tracked, field, index, value);
                     has_set_a_later_one |=
-                        self.write_field(tracked, field, node, value) && index > 0;
+                        self.write_field(tracked, field, node, &value) && index > 0;
                 }
             }
             if !has_set_a_later_one {
                 return;
             }
+        }
+    }
+
+    /// The value to set, if `saved` is from before an update of the game.
+    #[inline]
+    fn resolve<'v>(
+        &self,
+        tracked: &TrackedNode,
+        field: &Field,
+        index: usize,
+        saved: &'v Value,
+    ) -> Cow<'v, Value> {
+        let Some(outdated) = saved.outdated() else { return Cow::Borrowed(saved) };
+        match First::of(self.registry, tracked) {
+            Some(first) if !field.listed => Cow::Owned(
+                self.registry.comparer().resolve(outdated, first.value(&field.name, index)),
+            ),
+            _ => Cow::Borrowed(&outdated.saved),
         }
     }
 

@@ -1,0 +1,50 @@
+//! The UID of a file.
+
+use std::sync::OnceLock;
+
+use godot::classes::{FileAccess, Os, ResourceLoader};
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+
+/// The file's UID, if it has one.
+pub fn of(path: &str) -> Option<i64> {
+    if !Os::singleton().has_feature("editor")
+        && let Some(uid) = in_export().get(path)
+    {
+        return Some(*uid);
+    }
+    let mut loader = ResourceLoader::singleton();
+    // The engine reports an error for a file that is not there.
+    if !loader.exists(path) {
+        return None;
+    }
+    Some(loader.get_resource_uid(path)).filter(|uid| *uid >= 0)
+}
+
+/// Before Godot 4.6, `get_resource_uid()` gives -1 in an export. Every export has the engine's own list.
+fn in_export() -> &'static FxHashMap<String, i64> {
+    static UIDS: OnceLock<FxHashMap<String, i64>> = OnceLock::new();
+    UIDS.get_or_init(|| {
+        // The folder is not hidden if the project's settings say so.
+        let file = ["res://.godot/uid_cache.bin", "res://godot/uid_cache.bin"]
+            .into_iter()
+            .find(|file| FileAccess::file_exists(*file));
+        let bytes = file.map(FileAccess::get_file_as_bytes).unwrap_or_default();
+        parse(bytes.as_slice())
+    })
+}
+
+/// The list is a count, and for each file its UID, the length of its path, and the path.
+fn parse(bytes: &[u8]) -> FxHashMap<String, i64> {
+    let mut uids = FxHashMap::default();
+    let mut rest = bytes.get(4..).unwrap_or_default();
+    while let Some((uid, after_uid)) = rest.split_first_chunk()
+        && let Some((length, after_length)) = after_uid.split_first_chunk()
+        && let Some((path, after_path)) =
+            after_length.split_at_checked(u32::from_le_bytes(*length) as usize)
+    {
+        uids.insert(String::from_utf8_lossy(path).into_owned(), i64::from_le_bytes(*uid));
+        rest = after_path;
+    }
+    uids
+}
