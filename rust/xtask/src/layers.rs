@@ -8,7 +8,7 @@ use crate::files;
 const LAYERS: [&[&str]; 8] = [
     &["engine"],
     &["player", "rebuild", "visuals", "waits"],
-    &["tracking"],
+    &["saves", "tracking"],
     &["level"],
     &["session"],
     &["debug"],

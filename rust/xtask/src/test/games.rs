@@ -1,4 +1,4 @@
-//! Whole games: the demos, and one that moves over from GDScript checkpoints.
+//! Whole games: the demos, seeded games that are patched, and one that moves over from GDScript checkpoints.
 
 use std::fs;
 
@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::Session;
 use super::engine::add_checks;
 use super::launcher::Launcher;
-use crate::project::Project;
-use crate::{addon, files, process};
+use crate::project::{self, Project};
+use crate::{addon, export, files, process};
 
 /// Lets each demo play itself. A script in `tests/demos/` has what the demo of its name must report.
 pub fn demos(session: &mut Session, filter: &str) -> Result<()> {
@@ -78,6 +78,24 @@ pub fn migration(session: &mut Session, _filter: &str) -> Result<()> {
     project.import()?;
     for mode in ["keep_on_reload", "forget_on_reload"] {
         session.judge(&format!("migration {mode}"), project.game().args(["--", mode]), 120)?;
+    }
+    Ok(())
+}
+
+/// Saves seeded games, patches them, and loads: in the editor's binary and in an export.
+pub fn patches(session: &mut Session, _filter: &str) -> Result<()> {
+    let project = session.project("tests/patches", "patches")?;
+    add_checks(&project)?;
+    for (version, step) in [("1", "save"), ("2", "load")] {
+        project.import()?;
+        project::quietly(project.game().args(["--", "write", version]), "writing of the games")?;
+        project.import()?;
+        let in_editor = ["--", step, "the editor's binary"];
+        session.judge(&format!("patches {step}"), project.game().args(in_editor), 300)?;
+
+        let mut exported = project.exported(&export::for_this_machine(&project)?);
+        exported.args(["--", step, "an export"]);
+        session.judge(&format!("patches {step} exported"), &mut exported, 300)?;
     }
     Ok(())
 }

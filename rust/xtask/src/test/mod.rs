@@ -29,6 +29,7 @@ const HOST_GROUPS: &[Group] = &[
     ("editor", engine::editor),
     ("demo", games::demos),
     ("migration", games::migration),
+    ("patches", games::patches),
     ("export", exports::from_the_zip),
     ("export_messages", exports::messages),
 ];
