@@ -41,16 +41,16 @@ func test_a_random_value_returns_while_the_files_are_the_same_and_a_listed_one_a
 	if lacks("project"):
 		return
 	var build = func(n):
-		var listing = '[node name="T" type="CheckpointTracker" parent="A"]\nproperties = ["r"]\n'
+		var listing = '[node name="T" type="CheckpointTracker" parent="B"]\nproperties = ["r"]\n'
 		var script = "var q = randi() + 1\nvar r = randi() + 1\nconst N = %d\n" % n
-		put_level(scripted("A", script) + listing, ["A.gd"])
+		put_level(scripted("A", script) + scripted("B", script) + listing, ["A.gd", "B.gd"])
 	build.call(1)
-	await save_after("Stash.a = [t.node('A').q, t.node('A').r]")
+	await save_after("Stash.a = [t.node('A').q, t.node('B').r]")
 	var saved = read(file())
-	await after_continue("t.eq([t.node('A').q, t.node('A').r], Stash.a)")
+	await after_continue("t.eq([t.node('A').q, t.node('B').r], Stash.a)")
 	write(file(), saved)
 	build.call(2)
-	await after_continue("t.eq([t.node('A').q == Stash.a[0], t.node('A').r], [false, Stash.a[1]])")
+	await after_continue("t.eq([t.node('A').q == Stash.a[0], t.node('B').r], [false, Stash.a[1]])")
 
 
 func test_a_dictionary_follows_by_key():
