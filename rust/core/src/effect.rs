@@ -6,7 +6,7 @@ use crate::{Id, PlayerId};
 ///
 /// What can be read from the [`Run`](crate::Run) at any time has no effect of its own: whether a
 /// player is held, or blinks.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     /// Move the player to its [`Run::destination`](crate::Run::destination).
     Place(PlayerId),
@@ -20,6 +20,9 @@ pub enum Effect {
     ChangeScene(Id),
     /// Announce that the door with this token was entered.
     DoorEntered(u64),
+    /// Give the players, who have come through a door, what it has for them: their motion and a grace
+    /// time, or the checkpoint that they have travelled to.
+    Arrived,
     /// Announce that the level has begun, with the players in it.
     RoomEntered,
     /// Announce a rest at this checkpoint.
@@ -42,6 +45,9 @@ pub enum Effect {
     ///
     /// It follows the announcements, so that what a game's handlers award is part of it.
     Capture,
+    /// Take a snapshot and pass it to [`Run::kept_world`](crate::Run::kept_world), because a death does
+    /// not roll back.
+    KeepWorld,
     /// Write the progress, if it is persisted.
     Save,
     /// Write the progress, if it is persisted, so that no backup holds what it replaces.
@@ -52,6 +58,8 @@ pub enum Effect {
     PickupsChanged(Id),
     /// Announce the new active checkpoint.
     Reached(Id),
+    /// Announce the level time at a checkpoint that was reached for the first time in this attempt.
+    SplitReached(Split),
     /// Announce a death and its cause.
     Died(PlayerId, Id),
     /// A fall that debug mode did not count as a death.
@@ -76,4 +84,13 @@ pub enum Effect {
     Loaded,
     /// Announce a save that was refused, with the file and the cause.
     LoadFailed(String),
+}
+
+/// The level time at a checkpoint.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Split {
+    /// In this attempt.
+    pub time: f64,
+    /// The shortest of any attempt before, or 0 if there is none.
+    pub best_time: f64,
 }

@@ -22,6 +22,7 @@
 #![deny(missing_docs, clippy::indexing_slicing, clippy::string_slice, clippy::unreachable)]
 
 mod contacts;
+pub mod doorway;
 mod effect;
 mod game;
 pub mod jobs;
@@ -43,15 +44,16 @@ mod warp;
 pub mod world;
 
 pub use contacts::Contacts;
-pub use effect::Effect;
+pub use effect::{Effect, Split};
 pub use game::{Extras, Game, GlobalChanges, LevelStart, NotSaved, RunId};
 pub use level_key::LevelKey;
 pub use life::{Destination, PlayerId, State};
 pub use opening::{Entrance, Opening};
 pub use progress::{
-    Capture, FlagKind, PermanentCapture, Place, Progress, Reached, Room, Route, Worlds,
+    Capture, FlagKind, FoundRoom, LevelRecord, Overview, PermanentCapture, Place, PlacedPickups,
+    Progress, Reached, ReachedCheckpoint, Room, Route, Worlds,
 };
-pub use rules::{LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Rules, Scope};
+pub use rules::{DeathRule, LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Rules, Scope};
 pub use run::{Door, Pickup, Run, RunJobs, Settlement, StepMark};
 pub use scene_files::SceneFiles;
 pub use touch::{Teleport, Touch};

@@ -57,6 +57,15 @@ pub(crate) enum LifeState {
     },
 }
 
+/// What the passing of time has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ended {
+    /// Hits kill again.
+    Grace,
+    /// The player is to respawn. See [`LifeState::Down`] for `forgiven`.
+    Wait { forgiven: bool },
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Life {
     pub rules: LifeRules,
@@ -67,6 +76,9 @@ pub(crate) struct Life {
     pub supported: bool,
     pub destination: Destination,
     pub contacts: Contacts,
+    /// Seconds left of the protection that the game has asked for. It runs beside the grace time, so
+    /// that ending it leaves that as it is.
+    protection: f64,
     /// Seconds of support still needed to show that the last spawn was not over a pit.
     ground_needed: f64,
 }
@@ -83,6 +95,7 @@ impl Life {
             supported: true,
             destination: Destination::Spawn,
             contacts: Contacts::after_move(),
+            protection: 0.0,
             ground_needed: 0.0,
         }
     }
@@ -92,7 +105,7 @@ impl Life {
     }
 
     pub fn in_grace(&self) -> bool {
-        matches!(self.state, LifeState::Grace(_))
+        matches!(self.state, LifeState::Grace(_)) || self.protection > 0.0
     }
 
     pub fn has_found_ground(&self) -> bool {
@@ -101,10 +114,12 @@ impl Life {
 
     pub fn die(&mut self) {
         self.state = LifeState::Down { wait: self.wait(), forgiven: false };
+        self.protection = 0.0;
     }
 
     pub fn fall_forgiven(&mut self) {
         self.state = LifeState::Down { wait: self.wait(), forgiven: true };
+        self.protection = 0.0;
     }
 
     fn wait(&self) -> Countdown {
@@ -116,34 +131,70 @@ impl Life {
         self.state =
             if grace > 0.0 { LifeState::Grace(Countdown(grace)) } else { LifeState::Alive };
         self.ground_needed = Self::GROUND_TIME;
+        // A return to safe ground comes here with no death. Only endless protection outlasts it.
+        if self.protection.is_finite() {
+            self.protection = 0.0;
+        }
     }
 
-    /// Ignores hits for at least this long.
-    pub fn protect(&mut self, seconds: f64) {
-        if !self.is_down() && seconds > self.time_left() {
+    /// Makes it alive and unprotected.
+    pub fn revive(&mut self) {
+        self.state = LifeState::Alive;
+        self.protection = 0.0;
+    }
+
+    /// Has the grace time last for at least this long.
+    pub fn extend_grace(&mut self, seconds: f64) {
+        let left = match self.state {
+            LifeState::Alive => 0.0,
+            LifeState::Grace(left) => left.0,
+            LifeState::Down { .. } => return,
+        };
+        if seconds > left {
             self.state = LifeState::Grace(Countdown(seconds));
         }
     }
 
-    /// Lets time pass, and returns the state whose time it ended, if any.
-    pub fn advance(&mut self, delta: f64) -> Option<LifeState> {
-        if self.supported && !self.is_down() {
+    /// Ignores hits for at least this long, which may be infinite.
+    pub fn protect(&mut self, seconds: f64) {
+        if !self.is_down() {
+            self.protection = self.protection.max(seconds);
+        }
+    }
+
+    /// Ends what [`Life::protect`] began. Tells whether hits kill again because of that.
+    pub fn end_protection(&mut self) -> bool {
+        let was_protected = self.in_grace();
+        self.protection = 0.0;
+        was_protected && !self.in_grace()
+    }
+
+    /// Lets time pass, and returns what that has ended, if anything.
+    pub fn advance(&mut self, delta: f64) -> Option<Ended> {
+        if let LifeState::Down { wait, forgiven } = &mut self.state {
+            let is_over = wait.advance(delta) && (self.rules.auto_respawn || *forgiven);
+            return is_over.then_some(Ended::Wait { forgiven: *forgiven });
+        }
+        if self.supported {
             self.ground_needed = (self.ground_needed - delta).max(0.0);
         }
-        let ended = match &mut self.state {
-            LifeState::Alive => false,
-            LifeState::Grace(left) => left.advance(delta),
-            LifeState::Down { wait, forgiven } => {
-                wait.advance(delta) && (self.rules.auto_respawn || *forgiven)
-            }
-        };
-        ended.then_some(self.state)
+
+        let was_protected = self.in_grace();
+        if let LifeState::Grace(left) = &mut self.state
+            && left.advance(delta)
+        {
+            self.state = LifeState::Alive;
+        }
+        let mut protection = Countdown(self.protection);
+        self.protection = if protection.advance(delta) { 0.0 } else { protection.0 };
+        (was_protected && !self.in_grace()).then_some(Ended::Grace)
     }
 
     pub fn time_left(&self) -> f64 {
         match self.state {
-            LifeState::Alive => 0.0,
-            LifeState::Grace(left) | LifeState::Down { wait: left, .. } => left.0,
+            LifeState::Alive => self.protection,
+            LifeState::Grace(left) => left.0.max(self.protection),
+            LifeState::Down { wait, .. } => wait.0,
         }
     }
 }

@@ -46,6 +46,9 @@ impl Opening {
             Entrance::Door(_) => true,
             Entrance::SceneChange => run.progress().worlds().scope() == Scope::Game,
         };
+        if let Entrance::Door(_) = entrance {
+            self.0.push(Effect::Arrived);
+        }
         if is_new_room {
             self.0.push(Effect::RoomEntered);
         }

@@ -52,6 +52,16 @@ pub enum OwnReload {
     Restarts,
 }
 
+/// What a death does to the world and to all that the players hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DeathRule {
+    /// They return to the checkpoint.
+    #[default]
+    RollsBack,
+    /// They stay as they are, and the respawn is a rest.
+    KeepsWorld,
+}
+
 /// Settings for a whole level.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Rules {
@@ -59,6 +69,8 @@ pub struct Rules {
     pub ordering: Ordering,
     /// How the world returns to the checkpoint.
     pub respawn_method: RespawnMethod,
+    /// What a death does to the world.
+    pub death: DeathRule,
     /// Seconds from entering a door to the change of scene.
     pub door_time: f64,
     /// Whether the game's own reload counts as a death.

@@ -1,6 +1,6 @@
 //! The order in which debug mode's warps visit a level's checkpoints.
 
-use crate::run::TEMPORARY;
+use crate::progress::TEMPORARY;
 use crate::{Reached, Route, Touch};
 
 /// Checkpoints by order, and in tree order where that is equal.

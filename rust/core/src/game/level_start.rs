@@ -38,6 +38,8 @@ impl LevelStart {
         let mut progress = run.progress().clone();
         if restarts && !run.is_reloading() && !run.is_finished() {
             progress.forget();
+        } else if is_reload && run.own_reload_keeps_world() {
+            progress.commit_as_left(false);
         }
         progress.worlds.rest();
         Self::at_last_commit(progress, key)

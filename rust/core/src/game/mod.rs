@@ -6,6 +6,7 @@ mod level_start;
 mod runs;
 mod saves;
 
+use std::collections::BTreeMap;
 use std::mem::take;
 use std::sync::Arc;
 
@@ -23,9 +24,12 @@ use crate::save::{Backup, Save, SaveError, Slot, Slots};
 use crate::world::old_rooms::take_room;
 use crate::world::{Extent, NodeId, ObjectTable, Snapshot, WantedObjects};
 use crate::{
-    Capture, Door, Effect, Id, LevelKey, OwnReload, PermanentCapture, Place, Point, Progress, Run,
-    SceneFiles, Scope, Value,
+    Capture, Door, Effect, Id, LevelKey, Overview, OwnReload, PermanentCapture, Place, Point,
+    Progress, Run, SceneFiles, Scope, Value,
 };
+
+/// Seconds of level time that are worth a write of their own when a level is left.
+const NOTABLE_LEVEL_TIME: f64 = 0.5;
 
 /// All progress in a process.
 pub struct Game {
@@ -36,6 +40,8 @@ pub struct Game {
     imported: Option<Save>,
     /// The persisted level that was left last. Entering another commits it.
     last_left: Option<RunId>,
+    /// The records of the memory-only levels that were left, by their ids.
+    past_levels: BTreeMap<Id, Progress>,
     /// The door that the players are coming through.
     door: Option<Door>,
     launch: Launch,
@@ -68,6 +74,7 @@ impl Game {
             globals,
             imported,
             last_left,
+            past_levels: BTreeMap::new(),
             door,
             launch: Launch::Starting,
             entered_game: None,
@@ -179,6 +186,11 @@ impl Game {
         if !self.is_waiting(id) {
             self.run_mut(id).begin(key.scope, key.place.clone());
             self.runs.get_mut(id).key = Some(key.clone());
+            if key.slot.is_none()
+                && let Some(past) = self.past_levels.get(&key.progress_id())
+            {
+                self.runs.get_mut(id).run.inherit_record(past);
+            }
         }
         id
     }
@@ -264,8 +276,20 @@ impl Game {
         if is_reload || played.run.is_reloading() {
             self.globals.carry(Snapshot::default());
         }
-        let counts = is_reload && own_reload == OwnReload::Respawns;
-        let mut effects = Vec::from_iter(counts.then(|| played.run.count_own_reload()).flatten());
+        let mut effects = Vec::new();
+        let mut keeps_world = false;
+        if is_reload && own_reload == OwnReload::Respawns {
+            keeps_world = played.run.own_reload_keeps_world();
+            effects.extend(played.run.count_own_reload());
+        }
+        if keeps_world {
+            played.run.keep_what_was_left();
+        }
+        // A room that is entered for the first time stays on the map, whatever comes next.
+        let is_new_room = key.scope == Scope::Game
+            && played.run.progress().worlds().find_room(&key.place.id).is_none();
+        played.has_unsaved_changes |= keeps_world || is_new_room;
+
         effects.extend(match key.scope {
             Scope::Level => played.run.reloaded(own_reload),
             Scope::Game if is_reload && !played.run.is_reloading() => {
@@ -354,6 +378,7 @@ impl Game {
         let played = self.runs.get_mut(id);
         (played.presence, played.own_reload) = (Presence::InTree, OwnReload::Respawns);
         played.saved_record.get_or_insert_with(|| played.run.progress().record.clone());
+        played.saved_level_time = played.run.progress().level_time();
         self.door.take().filter(|door| door.scene == key.place.scene)
     }
 
@@ -473,7 +498,9 @@ impl Game {
         let played = self.runs.get(id);
         let is_kept =
             played.key.as_ref().is_some_and(|key| key.scope == Scope::Game || key.slot.is_some());
-        is_kept && !played.run.is_reloading() && !played.run.is_finished()
+        (is_kept || played.run.death_keeps_world())
+            && !played.run.is_reloading()
+            && !played.run.is_finished()
     }
 
     /// Records a level that is being left. With no `capture` all players are down: it rolls back.
@@ -554,6 +581,7 @@ impl Game {
         }
         (played.saved_record, played.has_unsaved_changes) =
             (Some(played.run.progress().record.clone()), false);
+        played.saved_level_time = played.run.progress().level_time();
         self.saves.write(&key, played.run.progress(), backup, now)?;
         played.key = Some(key);
         Ok(())
@@ -573,6 +601,59 @@ impl Game {
     /// Whether enough has been played since a run was saved to write that down.
     pub fn has_unsaved_play_time(&self, id: RunId) -> bool {
         self.runs.get(id).saved_record.is_some() && self.saves.has_unsaved_play_time()
+    }
+
+    /// Has a run saved again if its clock has gone on since, by more than it takes to reach a menu.
+    pub fn note_level_time(&mut self, id: RunId) {
+        let played = self.runs.get_mut(id);
+        let unsaved = played.run.progress().level_time() - played.saved_level_time;
+        played.has_unsaved_changes |= unsaved >= NOTABLE_LEVEL_TIME;
+    }
+
+    /// Keeps the record of a memory-only level that has closed. Its run ends with the next scene.
+    pub fn keep_record(&mut self, id: RunId) {
+        let played = self.runs.get(id);
+        if let Some(key) = &played.key
+            && key.slot.is_none()
+            && key.scope == Scope::Level
+            && !key.place.id.is_empty()
+            && !played.run.is_discarded()
+        {
+            self.past_levels.insert(key.progress_id(), played.run.progress().only_record());
+        }
+    }
+
+    /// Answers a `question` about all levels of the game that `asker` belongs to. With no run, as in a
+    /// menu, that is the game in play, or else the one in the default slot.
+    pub fn overview<R>(
+        &mut self,
+        asker: Option<RunId>,
+        question: impl FnOnce(&Overview) -> R,
+    ) -> R {
+        let own_slot = asker.and_then(|id| self.runs.get(id).key.as_ref()?.slot.clone());
+        let slot = own_slot.or_else(|| self.saves.slot_in_play(&self.default_slot));
+        let save = match slot.as_deref().map(Slot::new) {
+            Some(Ok(slot)) => self.saves.newest_without_waiting(&slot),
+            _ => None,
+        };
+
+        let mut overview = Overview::default();
+        if let Some(id) = asker {
+            overview.add(self.run(id).progress());
+        }
+        for (_, played) in self.runs.iter().rev() {
+            let is_of_game = played.key.as_ref().is_some_and(|key| key.slot == slot);
+            if is_of_game && played.presence != Presence::Over && !played.run.is_discarded() {
+                overview.add(played.run.progress());
+            }
+        }
+        for progress in self.past_levels.values() {
+            overview.add(progress);
+        }
+        for level in save.iter().flat_map(|save| save.levels.values()) {
+            overview.add(&level.progress);
+        }
+        question(&overview)
     }
 
     /// After debug play, keeps later levels from writing to the slot, until the game resumes its
@@ -679,6 +760,7 @@ impl Game {
         });
         if self.saves.is_current(slot) {
             self.saves.end_game();
+            self.past_levels.clear();
         }
         Ok(())
     }
@@ -756,6 +838,7 @@ impl Game {
         }
         (self.imported, self.last_left, self.door, self.entered_game) = Default::default();
         (self.launch, self.default_slot) = (launch, slot.into());
+        self.past_levels.clear();
         self.saves.end_game();
     }
 }

@@ -35,6 +35,8 @@ pub(super) struct Played {
     pub left_for: Option<Id>,
     /// The record as it was last saved.
     pub saved_record: Option<Record>,
+    /// The level time as it was last saved.
+    pub saved_level_time: f64,
     /// Whether anything else that no death takes back has changed since.
     pub has_unsaved_changes: bool,
 }

@@ -63,6 +63,25 @@ impl Saves {
         Ok(save)
     }
 
+    /// The same, or none. It does not wait for the writes of a slot that is being played, since a map
+    /// may ask on every frame.
+    pub fn newest_without_waiting(&mut self, slot: &Slot) -> Option<Save> {
+        if self.is_playing(slot)
+            && let Some(save) = self.slots.get(slot)
+        {
+            return Some(save.clone());
+        }
+        self.newest(slot).ok()
+    }
+
+    /// The slot of the game in play, which is none if that is memory-only. Before any game it is `default`.
+    pub fn slot_in_play(&self, default: &str) -> Option<String> {
+        match &self.current {
+            Some(slot) => slot.clone(),
+            None => Some(default.to_owned()),
+        }
+    }
+
     /// Whether a level belongs to another game than the one in play, or none is.
     pub fn is_other_game(&self, key: &LevelKey) -> bool {
         match &self.current {

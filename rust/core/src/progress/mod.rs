@@ -1,17 +1,31 @@
 //! What a level, or a whole game of rooms, remembers. It outlives the nodes, and all players share it.
 
+mod counts;
+mod level_record;
+mod overview;
+mod room;
 mod route;
 mod worlds;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub(crate) use counts::Counts;
+pub(crate) use level_record::LevelClock;
+pub use level_record::{LevelRecord, PlacedPickups};
+pub use overview::{FoundRoom, Overview, ReachedCheckpoint};
+pub use room::{Place, Room};
 pub use route::{Reached, Route};
-pub use worlds::{Capture, PermanentCapture, Place, Room, Worlds};
+pub use worlds::{Capture, PermanentCapture, Worlds};
 
 use crate::jobs::Outcome;
 use crate::{Id, PlayerId, Point, Scope, Value};
 
 pub(crate) type Flags = BTreeMap<Id, Value>;
+
+/// The name of the checkpoint that a game takes wherever the player stands.
+pub(crate) const HERE: &str = "<here>";
+/// The id of debug mode's temporary checkpoint.
+pub(crate) const TEMPORARY: &str = "<temporary>";
 
 /// What a respawn does to a flag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,8 +50,7 @@ pub struct Progress {
     pub(crate) route: Route,
     /// Checkpoints whose reward was paid.
     pub(crate) rewarded: BTreeSet<Id>,
-    pub(crate) banked: BTreeMap<Id, i64>,
-    pub(crate) loose: BTreeMap<Id, i64>,
+    pub(crate) counts: Counts,
     /// Flags as they were at the checkpoint.
     pub(crate) flags: Flags,
     /// Flags set since the checkpoint.
@@ -47,6 +60,7 @@ pub struct Progress {
     pub(crate) record_on_entry: Record,
     /// The level was finished. Its counts stay readable, for a results screen, until a replay.
     pub(crate) completed: bool,
+    pub(crate) clock: LevelClock,
     pub(crate) worlds: Worlds,
 }
 
@@ -58,12 +72,12 @@ impl Progress {
 
     /// Pickups of `kind` that a death does not take.
     pub fn banked(&self, kind: &str) -> i64 {
-        self.banked.get(kind).copied().unwrap_or(0)
+        self.counts.banked(kind)
     }
 
     /// Pickups of `kind` collected since the checkpoint.
     pub fn loose(&self, kind: &str) -> i64 {
-        self.loose.get(kind).copied().unwrap_or(0)
+        self.counts.loose(kind)
     }
 
     /// Each kind, with its banked and loose counts.
@@ -74,7 +88,7 @@ impl Progress {
 
     /// Every kind that was ever counted, so that a count that fell to zero is still announced.
     pub(crate) fn kinds(&self) -> BTreeSet<Id> {
-        self.banked.keys().chain(self.loose.keys()).cloned().collect()
+        self.counts.kinds()
     }
 
     /// The value of a flag, permanent or not.
@@ -127,6 +141,39 @@ impl Progress {
         self.completed
     }
 
+    /// Game seconds since the level was begun or restarted.
+    pub fn level_time(&self) -> f64 {
+        self.clock.seconds
+    }
+
+    /// Whether the checkpoint with this id is only a place where a player stood, and has no node.
+    pub(crate) fn is_bare_position(&self, id: &str) -> bool {
+        id == TEMPORARY || self.checkpoint_name(id) == HERE
+    }
+
+    /// The current room's record.
+    pub(crate) fn level_record_mut(&mut self) -> Option<&mut LevelRecord> {
+        Some(&mut self.worlds.room_mut()?.record)
+    }
+
+    /// Makes all that the players have gained, and every room as it was left, the commit. See
+    /// [`Worlds::commit`] for `sets_records`. Returns the kinds whose counts changed.
+    pub(crate) fn commit_as_left(&mut self, sets_records: bool) -> BTreeSet<Id> {
+        self.worlds.commit(sets_records);
+        self.bank()
+    }
+
+    /// What is left of a memory-only level once it has ended: its record.
+    pub(crate) fn only_record(&self) -> Self {
+        let mut rest = Self::default();
+        if let Some(room) = self.worlds.room() {
+            let room =
+                Room { place: room.place.clone(), record: room.record.clone(), ..Room::default() };
+            rest.worlds.rooms.push(room.into());
+        }
+        rest
+    }
+
     pub(crate) fn set_flag(&mut self, name: Id, value: Value, kind: FlagKind) {
         if kind == FlagKind::Permanent {
             self.flags.remove(&name);
@@ -141,22 +188,12 @@ impl Progress {
         self.flags.append(&mut self.loose_flags);
     }
 
-    pub(crate) fn add_loose(&mut self, kind: Id, amount: i64) {
-        let count = self.loose.entry(kind).or_default();
-        *count = count.saturating_add(amount);
-    }
-
-    pub(crate) fn add_banked(&mut self, kind: Id, amount: i64) {
-        let count = self.banked.entry(kind).or_default();
-        *count = count.saturating_add(amount);
-    }
-
     /// Adds a job that counts to the last commit, which was made in the room with the index `room`.
     pub(crate) fn add_to_commit(&mut self, room: usize, outcome: &Outcome) {
         self.worlds.add_to_commit(room, outcome);
         self.add_flags_to_commit(outcome);
         for (kind, amount) in &outcome.pickups {
-            self.add_banked(kind.clone(), *amount);
+            self.counts.add_banked(kind.clone(), *amount);
         }
     }
 
@@ -179,31 +216,25 @@ impl Progress {
     /// Makes loose pickups and flags safe, and returns the kinds whose counts changed.
     pub(crate) fn bank(&mut self) -> BTreeSet<Id> {
         self.commit_flags();
-        let mut changed = BTreeSet::new();
-        for (kind, loose) in self.loose.iter_mut().filter(|(_, loose)| **loose != 0) {
-            let banked = self.banked.entry(kind.clone()).or_default();
-            *banked = banked.saturating_add(std::mem::take(loose));
-            changed.insert(kind.clone());
-        }
-        changed
+        self.counts.bank()
     }
 
     /// Drops what was gained since the checkpoint, and returns the kinds whose counts changed.
     pub(crate) fn roll_back(&mut self) -> BTreeSet<Id> {
         if self.completed && self.worlds.scope == Scope::Level {
             // The pickups of a finished level return with its world, so their counts must go.
+            self.clock = LevelClock::default();
             return self.forget();
         }
         self.loose_flags.clear();
         self.worlds.roll_back();
-        zero(&mut self.loose)
+        self.counts.roll_back()
     }
 
     /// Returns to an `earlier` commit, and keeps what no death takes away.
     pub(crate) fn rewind(&mut self, earlier: Self) {
         self.worlds.rewind(&earlier.worlds);
-        zero(&mut self.banked);
-        self.banked.extend(earlier.banked);
+        self.counts.rewind(earlier.counts);
         (self.route, self.rewarded, self.flags) = (earlier.route, earlier.rewarded, earlier.flags);
         self.flags.retain(|name, _| !self.record.flags.contains_key(name));
         self.completed = false;
@@ -216,17 +247,11 @@ impl Progress {
         self.flags.clear();
         self.loose_flags.clear();
         self.completed = false;
-        &zero(&mut self.banked) | &zero(&mut self.loose)
+        self.counts.forget()
     }
 
     pub(crate) fn forget_checkpoints(&mut self) {
         self.route = Route::default();
         self.worlds.forget();
     }
-}
-
-fn zero(counts: &mut BTreeMap<Id, i64>) -> BTreeSet<Id> {
-    let cleared =
-        |(kind, count): (&Id, &mut i64)| (std::mem::take(count) != 0).then(|| kind.clone());
-    counts.iter_mut().filter_map(cleared).collect()
 }

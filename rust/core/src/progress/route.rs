@@ -15,6 +15,10 @@ pub struct Reached {
     pub order: i64,
     /// Its spawn position, if the level does not start with it, and so cannot be asked.
     pub spawn: Option<Point>,
+    /// Where it stands in its room, as last seen.
+    pub(crate) position: Option<Point>,
+    /// Whether it is a rest point.
+    pub(crate) is_rest_point: bool,
     /// A save has it and the level does not. It is passed over, and kept in case it comes back.
     pub(crate) missing: bool,
 }
@@ -78,6 +82,23 @@ impl Route {
         self.reached.push(checkpoint);
     }
 
+    /// Makes a reached checkpoint the active one again. Tells whether there is one with this id.
+    pub(crate) fn reach_again(&mut self, id: &str) -> bool {
+        let Some(checkpoint) = self.reached().find(|reached| &*reached.id == id).cloned() else {
+            return false;
+        };
+        self.reach(checkpoint);
+        true
+    }
+
+    /// Notes what a map shows of a reached checkpoint.
+    pub(crate) fn describe(&mut self, id: &str, position: Point, is_rest_point: bool) {
+        if let Some(reached) = self.reached.iter_mut().find(|reached| &*reached.id == id) {
+            reached.position = Some(position);
+            reached.is_rest_point = is_rest_point;
+        }
+    }
+
     pub(crate) fn reopen(&mut self, id: Id) {
         self.reached.retain(|reached| reached.id != id);
         self.reopened.insert(id);
@@ -103,6 +124,14 @@ impl Route {
 
 impl Touch {
     pub(crate) fn reached(&self, room: usize) -> Reached {
-        Reached { id: self.id.clone(), room, order: self.order, spawn: self.spawn, missing: false }
+        Reached {
+            id: self.id.clone(),
+            room,
+            order: self.order,
+            spawn: self.spawn,
+            position: None,
+            is_rest_point: self.is_rest_point,
+            missing: false,
+        }
     }
 }

@@ -3,35 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::level_record::LevelRecord;
+use super::room::{Place, Room};
 use crate::jobs::Outcome;
 use crate::world::ownership::{self, Surroundings};
-use crate::world::{
-    Extent, Layers, NodeId, ObjectTable, Sections, Snapshot, WantedObjects, WorldState,
-};
+use crate::world::{Extent, Layers, ObjectTable, Snapshot, WantedObjects, WorldState};
 use crate::{Id, Point, Scope};
-
-/// A scene in which the game is played.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Place {
-    /// Its `level_id`, or else its scene file.
-    pub id: Id,
-    /// Its scene file, or empty if it has none in the project.
-    pub scene: Id,
-    /// The file of the main scene that it stands in, or empty.
-    pub main_scene: Id,
-}
-
-/// One room of a game. A level with progress of its own is a game's only room.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Room {
-    /// Which it is.
-    pub place: Place,
-    /// Its tracked nodes.
-    pub world: WorldState,
-    pub(crate) sections: Sections,
-    /// Each player's path from the root, by which a menu or a migration may ask for it.
-    pub(crate) players: Vec<NodeId>,
-}
 
 /// The tracked nodes inside the current room and outside it, at one moment.
 #[derive(Clone, Debug, Default)]
@@ -220,6 +197,7 @@ impl Worlds {
         self.rooms.resize_with(self.rooms.len().max(self.current + 1), Arc::default);
         if let Some(room) = self.room_mut() {
             room.place = place;
+            room.is_unvisited = false;
         }
     }
 
@@ -330,7 +308,18 @@ impl Worlds {
         }
     }
 
-    pub(crate) fn commit(&mut self) {
+    /// Makes all that was recorded since the last commit the commit. If it `sets_records`, the
+    /// pickups that are gone count as taken in the records of their rooms.
+    pub(crate) fn commit(&mut self, sets_records: bool) {
+        if sets_records {
+            for room in &mut self.rooms {
+                if let Some(left) = &room.world.left {
+                    let record = room.record_with(left);
+                    Arc::make_mut(room).record = record;
+                }
+            }
+        }
+
         self.change(|world| world.left.is_some(), WorldState::commit);
     }
 
@@ -347,6 +336,21 @@ impl Worlds {
     /// Forgets all but what is never set back.
     pub(crate) fn forget(&mut self) {
         self.change(|_| true, WorldState::forget);
+    }
+
+    /// Has no room but the first count as visited.
+    pub(crate) fn forget_visits(&mut self) {
+        for room in self.rooms.iter_mut().skip(1) {
+            Arc::make_mut(room).is_unvisited = true;
+        }
+    }
+
+    /// Forgets every room's record, and keeps the totals, which only a level that opens counts again.
+    pub(crate) fn forget_records(&mut self) {
+        for room in self.rooms.iter_mut().map(Arc::make_mut) {
+            let total = std::mem::take(&mut room.record.total);
+            room.record = LevelRecord { total, ..LevelRecord::default() };
+        }
     }
 
     /// Forgets the globals, whose values are out of date after play in another level.

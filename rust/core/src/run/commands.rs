@@ -1,13 +1,12 @@
 //! What a game orders. A command takes effect at once, without waiting for the tick.
 
 use super::{Door, ReloadReason, Run, Travel, pickups_changed};
-use crate::life::{Life, LifeState};
+use crate::life::Life;
+use crate::progress::{HERE, LevelClock};
 use crate::{
-    Capture, Destination, Effect, Id, PlayerId, Point, Progress, RespawnMethod, Scope, Touch,
+    Capture, DeathRule, Destination, Effect, Id, PlayerId, Point, Progress, RespawnMethod, Scope,
+    Touch,
 };
-
-/// The name of the checkpoint that [`Run::checkpoint_at`] makes.
-const HERE: &str = "<here>";
 
 impl Run {
     /// Reaches a checkpoint under the same rules as a touch. Returns none if it is refused.
@@ -47,7 +46,7 @@ impl Run {
         let touch = Touch { id, spawn: Some(spawn), ..Touch::default() };
         progress.route.reach(touch.reached(progress.worlds.current));
         progress.worlds.record(capture);
-        progress.worlds.commit();
+        progress.worlds.commit(self.may_save());
         progress
     }
 
@@ -112,9 +111,65 @@ impl Run {
         self.present().map(Effect::Place).collect()
     }
 
-    /// Ignores hits on a player for at least this long.
-    pub fn protect(&mut self, player: PlayerId, seconds: f64) {
-        self.change_life(player, |life| life.protect(seconds));
+    /// Ignores hits on a player for at least this long, which may be infinite. 0 ends that, and leaves
+    /// the grace time after a respawn or a door as it is.
+    pub fn protect(&mut self, player: PlayerId, seconds: f64) -> Vec<Effect> {
+        let Some(life) = self.lives.get_mut(player) else { return Vec::new() };
+        if seconds > 0.0 {
+            life.protect(seconds);
+        } else if life.end_protection() {
+            return vec![Effect::GraceEnded(player)];
+        }
+        Vec::new()
+    }
+
+    /// Gives every player a grace time of at least this long.
+    pub fn give_grace(&mut self, seconds: f64) {
+        for life in &mut self.lives {
+            life.extend_grace(seconds);
+        }
+    }
+
+    /// Whether the players have `amount` pickups of `kind`, banked or loose.
+    pub fn can_spend(&self, kind: &str, amount: i64) -> bool {
+        amount >= 0 && self.progress.counts.can_spend(kind, amount)
+    }
+
+    /// Takes `amount` pickups of `kind`, the loose ones first. Returns none if there are too few.
+    pub fn spend(&mut self, kind: Id, amount: i64) -> Option<Vec<Effect>> {
+        if !self.can_spend(&kind, amount) {
+            return None;
+        }
+        if amount == 0 {
+            return Some(Vec::new());
+        }
+        self.debug_touched |= self.rules.debug;
+        self.progress.counts.spend(&kind, amount);
+        self.reports.asked_for.push((kind.clone(), -amount));
+        Some(vec![Effect::PickupsChanged(kind)])
+    }
+
+    /// Whether a door or fast travel can begin for this player now.
+    pub fn may_travel(&self, player: PlayerId) -> bool {
+        self.may_act(player)
+    }
+
+    /// Ends fast travel at the checkpoint that the current room calls `name`. It becomes the active one
+    /// and commits, but is no rest.
+    pub fn arrive_at_checkpoint(&mut self, name: &str) -> Vec<Effect> {
+        let id = self.progress.checkpoint_id(name);
+        if !self.progress.route.reach_again(&id) {
+            return Vec::new();
+        }
+        self.debug_touched |= self.rules.debug;
+        self.progress.completed = false;
+
+        let mut effects = vec![Effect::Relight];
+        let mut kinds = self.settle_pickups(&mut effects);
+        kinds.append(&mut self.progress.bank());
+        effects.extend(pickups_changed(kinds));
+        effects.extend([Effect::Reached(id), Effect::Capture, Effect::Save]);
+        effects
     }
 
     /// Returns to the commit before the last one. Returns none if there is none.
@@ -127,7 +182,8 @@ impl Run {
         self.debug_touched |= self.rules.debug;
         let mut effects = vec![Effect::Relight, Effect::Save];
         effects.extend(pickups_changed(self.progress.kinds()));
-        effects.extend(self.respawn_all());
+        // A rewind sets the world back even where a death does not.
+        effects.extend(self.respawn_all_by(DeathRule::RollsBack));
         Some(effects)
     }
 
@@ -151,6 +207,10 @@ impl Run {
 
     /// Respawns a player now, alive or down. It is no death.
     pub fn respawn(&mut self, player: PlayerId) -> Vec<Effect> {
+        self.respawn_by(player, self.rules.death)
+    }
+
+    fn respawn_by(&mut self, player: PlayerId, death: DeathRule) -> Vec<Effect> {
         let mut effects = Vec::new();
         if self.reloading.is_some() || player >= self.lives.len() {
             return effects;
@@ -162,7 +222,7 @@ impl Run {
         }
         self.change_life(player, Life::die);
         self.note_all_down();
-        self.finish_respawn(player, self.rules.respawn_method, &mut effects);
+        self.finish_respawn(player, self.rules.respawn_method, death, &mut effects);
         effects
     }
 
@@ -174,21 +234,29 @@ impl Run {
         let mut effects = vec![self.count_death_by_game(player)];
         self.change_life(player, Life::die);
         self.note_all_down();
-        self.finish_respawn(player, RespawnMethod::InPlace, &mut effects);
+        self.finish_respawn(player, RespawnMethod::InPlace, self.rules.death, &mut effects);
         effects
     }
 
     pub(super) fn count_death_by_game(&mut self, player: PlayerId) -> Effect {
-        self.progress.add_death(player);
         self.debug_touched |= self.rules.debug;
+        self.count_death(player);
         Effect::Died(player, "game".into())
     }
 
     /// Respawns every player now, as if all had been down.
     pub fn respawn_all(&mut self) -> Vec<Effect> {
-        let players: Vec<_> = self.present().collect();
+        self.respawn_all_by(self.rules.death)
+    }
+
+    fn respawn_all_by(&mut self, death: DeathRule) -> Vec<Effect> {
+        let players: Vec<PlayerId> = self.present().collect();
         self.all_were_down = true;
-        players.into_iter().flat_map(|player| self.respawn(player)).collect()
+        let mut effects = Vec::new();
+        for player in players {
+            effects.extend(self.respawn_by(player, death));
+        }
+        effects
     }
 
     /// Forgets checkpoints, pickups, flags and the world, and moves nothing.
@@ -208,6 +276,8 @@ impl Run {
         self.progress.record_on_entry = Default::default();
         self.progress.worlds.change(|_| true, |world| world.permanent = None);
         self.progress.worlds.forget_globals();
+        self.progress.worlds.forget_records();
+        self.progress.clock = LevelClock::default();
         self.shown_on_entry = None;
         self.forget_attempt()
     }
@@ -227,6 +297,9 @@ impl Run {
     pub fn complete(&mut self) -> Vec<Effect> {
         let mut effects = Vec::from_iter((!self.progress.completed).then_some(Effect::Completed));
         self.debug_touched |= self.rules.debug;
+        if !self.progress.completed && self.may_save() {
+            self.record_completion();
+        }
         let mut kinds = self.settle_pickups(&mut effects);
         self.reports.touches.clear();
         let progress = &mut self.progress;
@@ -248,6 +321,13 @@ impl Run {
         effects
     }
 
+    fn record_completion(&mut self) {
+        let time = self.progress.clock.time_for_record();
+        if let Some(record) = self.progress.level_record_mut() {
+            record.add_completion(time);
+        }
+    }
+
     /// Ends it for good, while its level may still be in the tree.
     pub(crate) fn discard(&mut self) {
         (self.reloading, self.travel) = (Some(ReloadReason::Replaced), None);
@@ -262,6 +342,8 @@ impl Run {
         self.commits.clear();
         self.progress.forget();
         self.progress.record = self.progress.record_on_entry.clone();
+        self.progress.clock = LevelClock::default();
+        self.progress.worlds.forget_visits();
         self.revive();
     }
 
@@ -270,7 +352,7 @@ impl Run {
         self.reports = Default::default();
         (self.all_were_down, self.travel) = (false, None);
         for life in &mut self.lives {
-            life.state = LifeState::Alive;
+            life.revive();
         }
     }
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{ReloadReason, Run, TEMPORARY, pickups_changed};
+use super::{ReloadReason, Run, pickups_changed};
+use crate::progress::TEMPORARY;
 use crate::world::{NodeId, NodeState, Snapshot};
 use crate::{Destination, Effect, PlayerId, Point, Reached};
 

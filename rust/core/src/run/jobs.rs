@@ -39,6 +39,7 @@ pub struct RunJobs<'a> {
 pub struct StepMark {
     pickups: usize,
     asked_for: usize,
+
     loose_flags: Flags,
 }
 
@@ -89,6 +90,13 @@ impl RunJobs<'_> {
             Tally::new(commit.baseline(), self.jobs, |job| self.state.set_back.contains(job));
         commit.first_later_job = Some(self.jobs.next_id());
         self.state.timeouts = Timeouts::default();
+    }
+
+    /// A death has kept the world. What the level's start has done is part of that commit, and a restore
+    /// must not do it again.
+    pub fn note_kept_world(&mut self) {
+        self.state.start = None;
+        self.note_commit();
     }
 
     /// `progress` has just been captured, and written to `slot` as a manual save.
@@ -197,6 +205,7 @@ impl RunJobs<'_> {
         StepMark {
             pickups: self.reports.pickups.len(),
             asked_for: self.reports.asked_for.len(),
+
             loose_flags: self.progress.loose_flags.clone(),
         }
     }
@@ -371,6 +380,11 @@ impl RunJobs<'_> {
     fn move_out_of_loose(&mut self, whole: &Outcome, lacking: &Outcome) {
         for (kind, amount) in &whole.pickups {
             let mut to_remove = amount - lacking.pickups.get(kind).copied().unwrap_or(0);
+            // What the job has spent is now paid by the checkpoint, and must not be paid twice.
+            if to_remove < 0 {
+                self.progress.counts.refund(kind, -to_remove);
+                continue;
+            }
             // They may not have been counted yet.
             for (_, pickup) in &mut self.reports.pickups {
                 if pickup.kind == *kind && pickup.token.is_none() {
@@ -380,7 +394,7 @@ impl RunJobs<'_> {
                 }
             }
             let loose = self.progress.loose(kind);
-            self.progress.add_loose(kind.clone(), -to_remove.min(loose));
+            self.progress.counts.add_loose(kind.clone(), -to_remove.min(loose));
         }
     }
 

@@ -23,14 +23,11 @@ use travel::Travel;
 
 use crate::jobs::{JobId, Jobs};
 use crate::life::{Countdown, Life};
-use crate::world::{Section, Snapshot, Step};
+use crate::world::{NodeId, Section, Snapshot, Step};
 use crate::{
-    Capture, Contacts, Destination, Effect, FlagKind, Id, LifeRules, PermanentCapture, PlayerId,
-    Progress, Rules, Scope, State, Teleport, Value,
+    Capture, Contacts, DeathRule, Destination, Effect, FlagKind, Id, LifeRules, PermanentCapture,
+    PlacedPickups, PlayerId, Point, Progress, Rules, Scope, State, Teleport, Value,
 };
-
-/// The id of debug mode's temporary checkpoint.
-pub(crate) const TEMPORARY: &str = "<temporary>";
 
 /// How many commits back a rewind can go.
 const MAX_REWINDS: usize = 8;
@@ -215,12 +212,53 @@ impl Run {
             self.commits.clear();
         } else if self.progress.route.active().is_some() || self.progress.completed {
             self.progress.worlds.record(capture);
-            self.progress.worlds.commit();
+            self.progress.worlds.commit(self.may_save());
             self.commits.drain(..self.commits.len().saturating_sub(MAX_REWINDS));
             self.commits.push_back(Commit::new(self.progress.clone()));
             return true;
         }
         false
+    }
+
+    /// Whether a death would keep the world as it stands. A finished level starts afresh all the same.
+    pub fn death_keeps_world(&self) -> bool {
+        self.rules.death == DeathRule::KeepsWorld && !self.is_finished()
+    }
+
+    /// Answers [`Effect::KeepWorld`]: commits all but what a rest sets back. The active checkpoint
+    /// stays, and so does the one that a rewind leads to.
+    pub fn kept_world(&mut self, capture: Capture) {
+        self.progress.worlds.record(capture);
+        self.keep_what_was_left();
+    }
+
+    /// The same, of the rooms as they were last recorded.
+    pub(crate) fn keep_what_was_left(&mut self) {
+        self.progress.commit_as_left(self.may_save());
+        self.progress.worlds.rest();
+        self.commits.pop_back();
+        self.commits.push_back(Commit::new(self.progress.clone()));
+    }
+
+    /// Adds to the pickups that the current room comes with.
+    pub fn add_placed_pickups(&mut self, pickups: PlacedPickups) {
+        if let Some(room) = self.progress.worlds.room_mut() {
+            room.add_pickups(pickups);
+        }
+    }
+
+    /// Counts the pickups that are `gone` as taken in the level's record, now that it is finished.
+    pub fn record_taken(&mut self, gone: &[NodeId]) {
+        if self.may_save()
+            && let Some(room) = self.progress.worlds.room_mut()
+        {
+            room.record.add_taken(room.pickups.taken(gone.iter()));
+        }
+    }
+
+    /// Notes what a map shows of a reached checkpoint.
+    pub fn describe_checkpoint(&mut self, id: &str, position: Point, is_rest_point: bool) {
+        self.progress.route.describe(id, position, is_rest_point);
     }
 
     /// Notes how the world stands as a rest begins, and forgets what the rest sets back. That
@@ -293,13 +331,20 @@ impl Run {
 
     /// Makes the state in which a level was left its last commit.
     pub(crate) fn commit_as_left(&mut self) {
-        self.progress.bank();
-        self.progress.worlds.commit();
+        self.progress.commit_as_left(self.may_save());
     }
 
     /// Notes the tracked values that are never set back, inside and outside the level.
     pub(crate) fn remember(&mut self, capture: PermanentCapture) -> bool {
-        self.progress.worlds.remember(capture)
+        let has_changed = self.progress.worlds.remember(capture);
+        // A pickup that no death returns is taken from the moment that it is gone.
+        if has_changed
+            && self.may_save()
+            && let Some(room) = self.progress.worlds.room_mut()
+        {
+            room.record = room.record_with(&room.world.committed);
+        }
+        has_changed
     }
 
     fn present(&self) -> impl Iterator<Item = PlayerId> + use<'_> {
@@ -308,6 +353,15 @@ impl Run {
 
     fn is_down(&self, player: PlayerId) -> bool {
         self.lives.get(player).is_some_and(Life::is_down)
+    }
+
+    fn count_death(&mut self, player: PlayerId) {
+        self.progress.add_death(player);
+        if self.may_save()
+            && let Some(record) = self.progress.level_record_mut()
+        {
+            record.deaths = record.deaths.saturating_add(1);
+        }
     }
 
     fn change_life(&mut self, player: PlayerId, change: impl FnOnce(&mut Life)) {

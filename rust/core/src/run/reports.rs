@@ -13,6 +13,8 @@ pub struct Door {
     pub scene: Id,
     /// The door at which the players arrive there, or empty.
     pub target_door: Id,
+    /// For fast travel, what that scene calls the checkpoint at which they arrive.
+    pub target_checkpoint: Option<Id>,
     /// Whether taking it finishes the level.
     pub completes_level: bool,
     /// The most game seconds that it waits for jobs which have just begun.
@@ -54,7 +56,8 @@ pub(super) enum DeathReport {
 pub(super) struct PendingReports {
     pub deaths: Vec<(PlayerId, DeathReport)>,
     pub pickups: Vec<(PlayerId, Pickup)>,
-    /// What the game has passed to `collect()`, even for a player who is down. A job may count all the same.
+    /// What the game has passed to `collect()`, even for a player who is down, since a job may count all the
+    /// same. What it has spent is here as a negative amount.
     pub asked_for: Vec<(Id, i64)>,
     pub touches: Vec<(PlayerId, Touch)>,
     /// Returns to safe ground, with their causes.

@@ -5,8 +5,8 @@ use std::mem::take;
 
 use super::reports::DeathReport;
 use super::{Pickup, ReloadReason, Run, pickups_changed};
-use crate::life::{Countdown, Life, LifeState};
-use crate::{Destination, Effect, Id, PlayerId, RespawnMethod, Scope, Touch};
+use crate::life::{Countdown, Ended, Life};
+use crate::{DeathRule, Destination, Effect, Id, PlayerId, RespawnMethod, Scope, Split, Touch};
 
 impl Run {
     /// Settles what was reported since the last tick, and lets `delta` game seconds pass.
@@ -19,6 +19,9 @@ impl Run {
         }
         let delta = if delta.is_finite() { delta.max(0.0) } else { 0.0 };
         self.reports.asked_for.clear();
+        if !self.is_finished() {
+            self.progress.clock.seconds += delta;
+        }
         let was_teleporting = self.teleport.is_some();
         for life in &mut self.lives {
             life.contacts.advance();
@@ -67,7 +70,7 @@ impl Run {
                 continue;
             }
             life.die();
-            self.progress.add_death(*player);
+            self.count_death(*player);
             let cause = match death {
                 DeathReport::Fall => "fall".into(),
                 DeathReport::Hit(cause) | DeathReport::Kill(cause) => cause.clone(),
@@ -75,8 +78,12 @@ impl Run {
             effects.push(Effect::Died(*player, cause));
         }
         self.note_all_down();
+        // The death is saved at once, so that quitting does not undo what it has cost.
+        if !deaths.is_empty() && self.all_were_down && self.death_keeps_world() {
+            self.keep_world(effects);
+        }
         for player in back_at_once {
-            self.finish_respawn(player, RespawnMethod::InPlace, effects);
+            self.finish_respawn(player, RespawnMethod::InPlace, self.rules.death, effects);
         }
         deaths.into_iter().map(|(player, _)| player).collect()
     }
@@ -116,9 +123,9 @@ impl Run {
         for (player, Pickup { kind, amount, token, is_kept }) in take(&mut self.reports.pickups) {
             if self.reports.death(player).is_none() {
                 if is_kept {
-                    self.progress.add_banked(kind.clone(), amount);
+                    self.progress.counts.add_banked(kind.clone(), amount);
                 } else {
-                    self.progress.add_loose(kind.clone(), amount);
+                    self.progress.counts.add_loose(kind.clone(), amount);
                 }
                 self.debug_touched |= self.rules.debug;
                 kinds.insert(kind);
@@ -146,10 +153,13 @@ impl Run {
             self.progress.worlds.rest();
             effects.push(Effect::Rest);
         }
+        let mut split = None;
         for touch in &accepted {
+            // Only the last is announced, since that becomes the active one.
+            split = self.take_split(&touch.id);
             self.progress.route.reach(touch.reached(self.progress.worlds.current));
             if touch.reward != 0 && self.progress.rewarded.insert(touch.id.clone()) {
-                self.progress.add_loose(Pickup::DEFAULT_KIND.into(), touch.reward);
+                self.progress.counts.add_loose(Pickup::DEFAULT_KIND.into(), touch.reward);
             }
             effects.push(Effect::Ignite(touch.id.clone()));
         }
@@ -157,6 +167,7 @@ impl Run {
         effects.push(Effect::Relight);
         effects.extend(pickups_changed(kinds));
         effects.push(Effect::Reached(active.id.clone()));
+        effects.extend(split.map(Effect::SplitReached));
         effects.extend(rests);
         effects.extend([Effect::Capture, Effect::Save]);
         if let Some(teleport) = active.teleport {
@@ -167,25 +178,50 @@ impl Run {
         }
     }
 
+    /// Notes the level time at a checkpoint that is about to be reached, unless it has been already.
+    fn take_split(&mut self, id: &Id) -> Option<Split> {
+        if self.progress.route.has_reached(id) || self.progress.is_bare_position(id) {
+            return None;
+        }
+        let name = Id::from(self.progress.checkpoint_name(id));
+        let clock = self.progress.clock;
+        let sets_records = self.may_save();
+
+        let record = self.progress.level_record_mut()?;
+        let best_time = record.best_splits.get(&name).copied().unwrap_or(0.0);
+        if sets_records && let Some(time) = clock.time_for_record() {
+            record.add_split(name, time);
+        }
+        Some(Split { time: clock.seconds, best_time })
+    }
+
     fn advance_life(&mut self, player: PlayerId, delta: f64, effects: &mut Vec<Effect>) {
-        let counts = |life: &&mut Life| life.present && self.reloading.is_none();
-        let Some(life) = self.lives.get_mut(player).filter(counts) else { return };
+        let Some(life) = self.lives.get_mut(player) else { return };
+        // An earlier player's respawn may have begun a reload on this very tick.
+        if !life.present || self.reloading.is_some() {
+            return;
+        }
         match life.advance(delta) {
-            Some(LifeState::Grace(_)) => {
-                life.state = LifeState::Alive;
-                effects.push(Effect::GraceEnded(player));
-            }
-            Some(LifeState::Down { forgiven, .. }) => {
+            Some(Ended::Grace) => effects.push(Effect::GraceEnded(player)),
+            Some(Ended::Wait { forgiven }) => {
                 let method =
                     if forgiven { RespawnMethod::InPlace } else { self.rules.respawn_method };
                 let reloads =
                     method == RespawnMethod::ReloadScene || !self.progress.respawns_here();
                 if !(reloads && self.awaits_jobs) {
-                    self.finish_respawn(player, method, effects);
+                    self.finish_respawn(player, method, self.rules.death, effects);
                 }
             }
-            Some(LifeState::Alive) | None => {}
+            None => {}
         }
+    }
+
+    /// Commits what the players have gained, and asks for the current room to be committed too. The
+    /// rollback that follows then has nothing to take but what a rest sets back.
+    fn keep_world(&mut self, effects: &mut Vec<Effect>) {
+        let kinds = self.progress.commit_as_left(self.may_save());
+        effects.extend([Effect::KeepWorld, Effect::Save]);
+        effects.extend(pickups_changed(kinds));
     }
 
     /// Respawns one player. The world goes back too, unless another player has kept it going.
@@ -193,6 +229,7 @@ impl Run {
         &mut self,
         player: PlayerId,
         method: RespawnMethod,
+        death: DeathRule,
         effects: &mut Vec<Effect>,
     ) {
         self.reports.discard(player);
@@ -201,6 +238,9 @@ impl Run {
             return effects.extend([Effect::Place(player), Effect::Respawned(player)]);
         }
         self.holds.end_all();
+        if death == DeathRule::KeepsWorld && !self.is_finished() {
+            self.keep_world(effects);
+        }
         self.progress.worlds.rest();
         let kinds = self.progress.roll_back();
         effects.extend(self.progress.respawns_here().then_some(Effect::Place(player)));

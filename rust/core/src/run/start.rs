@@ -7,7 +7,10 @@ use super::{ReloadReason, Run, pickups_changed};
 use crate::life::Life;
 use crate::world::old_rooms::take_room;
 use crate::world::{NodeId, Snapshot};
-use crate::{Contacts, Destination, Effect, Id, OwnReload, Place, Point, Progress, Scope, Touch};
+use crate::{
+    Contacts, Destination, Effect, Id, OwnReload, Place, PlacedPickups, Point, Progress, Scope,
+    Touch,
+};
 
 impl Run {
     /// Begins in `place` with no progress.
@@ -20,8 +23,15 @@ impl Run {
     pub fn resume(&mut self, progress: Progress, place: Place) -> Vec<Effect> {
         let replaced = std::mem::replace(&mut self.progress, progress);
         self.progress.worlds.enter(place);
+        // No save has the pickups of a room, and one that is open does not count them again.
+        if let Some(open) = replaced.worlds.room()
+            && !open.pickups.is_empty()
+            && let Some(room) = self.progress.worlds.room_mut()
+        {
+            room.add_pickups(PlacedPickups::clone(&open.pickups));
+        }
         for kind in replaced.kinds() {
-            self.progress.add_loose(kind, 0);
+            self.progress.counts.add_loose(kind, 0);
         }
         self.revive();
         self.commits = [Commit::new(self.progress.clone())].into();
@@ -87,6 +97,22 @@ impl Run {
         let player = self.present().next().filter(|_| self.rules.detect_deaths && !is_explained)?;
         self.change_life(player, Life::die);
         Some(self.count_death_by_game(player))
+    }
+
+    /// Whether the game's own reload of the level, if it came now, would be a respawn that keeps the world.
+    pub(crate) fn own_reload_keeps_world(&self) -> bool {
+        let is_respawn =
+            self.rules.detect_deaths || self.progress.route.active().is_some() || self.is_lost();
+        self.death_keeps_world() && !self.is_reloading() && is_respawn
+    }
+
+    /// Takes over the record of an `earlier` attempt at this memory-only level.
+    pub(crate) fn inherit_record(&mut self, earlier: &Progress) {
+        if let Some(room) = earlier.worlds.room()
+            && let Some(record) = self.progress.level_record_mut()
+        {
+            record.clone_from(&room.record);
+        }
     }
 
     fn is_protected_by_move(&self) -> bool {

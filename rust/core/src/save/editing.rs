@@ -7,7 +7,7 @@ use super::update::rename_in_room;
 use super::{Save, SavedLevel};
 use crate::value::Changed;
 use crate::world::{NodeId, NodeState, ObjectState, Snapshot, Step, WorldState};
-use crate::{Id, Progress, Room, Scope, Value};
+use crate::{Id, LevelRecord, Overview, Progress, Room, Scope, Value};
 
 /// A save, with no level loaded.
 #[derive(Clone, Debug, Default)]
@@ -160,8 +160,15 @@ impl OpenedSave {
         names
     }
 
+    /// The record of the level or the room `scene`, if the save has that.
+    pub fn level_record(&self, scene: &str) -> Option<LevelRecord> {
+        let mut overview = Overview::default();
+        overview.add(self.progress_of(scene)?);
+        Some(overview.find_room(scene)?.record())
+    }
+
     /// The progress that has the level or the room `scene`.
-    pub fn progress_of(&self, scene: &str) -> Option<&Progress> {
+    fn progress_of(&self, scene: &str) -> Option<&Progress> {
         let (RoomIndex { level, .. }, _) = self.room(scene)?;
         Some(&self.0.levels.get(&level)?.progress)
     }
@@ -296,6 +303,7 @@ fn forget_room(progress: &mut Progress, index: usize) {
         let globals = progress.worlds.globals.clone();
         progress.forget();
         progress.worlds.globals = globals;
+        progress.clock = Default::default();
     } else {
         progress.route.reached.retain(|reached| reached.room != index);
         if index == 0 {

@@ -7,11 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::limits::project_scene;
 use super::number_json::Whole;
+use super::record_json::{
+    SavedClock, SavedRecord, from_wholes, implied_clock, implied_record, to_wholes,
+};
 use super::shared_json::Shared;
 use super::{SavedLevel, is_project_scene};
-use crate::progress::{Flags, Record};
+use crate::progress::{Counts, Flags, Record};
 use crate::world::{Layers, NodeId, Sections, Snapshot, WorldState};
-use crate::{Id, Place, Point, Progress, Reached, Room, Route, Scope, Worlds};
+use crate::{Id, LevelRecord, Place, Point, Progress, Reached, Room, Route, Scope, Worlds};
 
 type Layer = Option<Arc<Snapshot>>;
 
@@ -23,6 +26,8 @@ pub(super) struct Level {
     #[serde(default, deserialize_with = "project_scene", skip_serializing_if = "is_default")]
     main_scene: Id,
     completed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    clock: Option<SavedClock>,
     reached: Vec<Checkpoint>,
     reopened: BTreeSet<Id>,
     rewarded: BTreeSet<Id>,
@@ -46,14 +51,16 @@ pub(super) struct Level {
     sections: Sections,
     #[serde(default, skip_serializing_if = "is_default")]
     players: Vec<NodeId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    record: Option<SavedRecord>,
     #[serde(default, skip_serializing_if = "is_default")]
     starts: Vec<Point>,
-    /// A game of rooms has these in place of `world`, `world_extra`, `sections` and `players`.
+    /// A game of rooms has these in place of `world`, `world_extra`, `sections`, `players` and `record`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     rooms: Vec<SavedRoom>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct SavedRoom {
     id: Id,
@@ -68,6 +75,10 @@ struct SavedRoom {
     sections: Sections,
     #[serde(default, skip_serializing_if = "is_default")]
     players: Vec<NodeId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    record: Option<SavedRecord>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    unvisited: bool,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -86,6 +97,10 @@ struct Checkpoint {
     room: Option<Whole>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     spawn: Option<Point>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    position: Option<Point>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    rest_point: bool,
 }
 
 impl Level {
@@ -93,32 +108,39 @@ impl Level {
         let Progress {
             route,
             rewarded,
-            banked,
+            counts,
             flags,
             record,
             record_on_entry,
             completed,
+            clock,
             worlds,
             ..
         } = level.progress.clone();
-        let in_rooms = worlds.scope == Scope::Game;
-        let checkpoint = |Reached { id, order, room, spawn, .. }| Checkpoint {
-            id,
-            order: Whole(order),
-            room: i64::try_from(room).ok().filter(|_| in_rooms).map(Whole),
-            spawn,
-        };
-        let mut rooms: Vec<_> = worlds.rooms.iter().map(|room| SavedRoom::new(room)).collect();
-        let only = rooms.pop_if(|_| !in_rooms).unwrap_or_else(|| SavedRoom::new(&Room::default()));
+
+        let implied = record_of_rooms_without_one(worlds.scope, completed, &record);
+        let mut rooms = Vec::new();
+        for room in &worlds.rooms {
+            rooms.push(SavedRoom::new(room, &implied));
+        }
+        // A level by itself has its room's fields as its own.
+        let only_room = if worlds.scope == Scope::Level { rooms.pop() } else { None };
+        let only_room = only_room.unwrap_or_default();
+
+        let mut reached = Vec::new();
+        for checkpoint in route.reached {
+            reached.push(Checkpoint::new(checkpoint, worlds.scope));
+        }
         let (autoloads, autoloads_extra) = split(&worlds.globals);
         Self {
             scene: shipped(&level.place.scene),
             main_scene: shipped(&level.place.main_scene),
             completed,
-            reached: route.reached.into_iter().map(checkpoint).collect(),
+            clock: SavedClock::unless(clock, implied_clock(!reached.is_empty())),
+            reached,
             reopened: route.reopened,
             rewarded,
-            banked: banked.into_iter().map(|(kind, count)| (kind, Whole(count))).collect(),
+            banked: to_wholes(&counts.at_checkpoint),
             flags,
             permanent_flags: record.flags,
             deaths: record.deaths.into_iter().map(Whole).collect(),
@@ -128,10 +150,11 @@ impl Level {
             autoloads,
             autoloads_extra,
             in_globals: BTreeMap::new(),
-            players: only.players,
-            world: only.world,
-            world_extra: only.world_extra,
-            sections: only.sections,
+            players: only_room.players,
+            record: only_room.record,
+            world: only_room.world,
+            world_extra: only_room.world_extra,
+            sections: only_room.sections,
             starts: worlds.starts,
             rooms,
         }
@@ -176,35 +199,59 @@ impl Level {
             }
         }
 
-        let Self { scene, main_scene, world, world_extra, sections, players, mut rooms, .. } = self;
-        let scope = if rooms.is_empty() { Scope::Level } else { Scope::Game };
+        let Self {
+            scene,
+            main_scene,
+            world,
+            world_extra,
+            sections,
+            players,
+            record,
+            rooms: mut saved_rooms,
+            ..
+        } = self;
+        let scope = if saved_rooms.is_empty() { Scope::Level } else { Scope::Game };
         if scope == Scope::Level {
-            rooms.push(SavedRoom { id, scene, main_scene, world, world_extra, sections, players });
+            saved_rooms.push(SavedRoom {
+                id,
+                scene,
+                main_scene,
+                world,
+                world_extra,
+                sections,
+                players,
+                record,
+                unvisited: false,
+            });
         }
-        let reached = |Checkpoint { id, order, room, spawn }| {
-            let room = room
-                .map_or(Some(0), |room| usize::try_from(room.0).ok())
-                .filter(|&room| room < rooms.len());
-            Reached { id, order: order.0, room: room.unwrap_or(0), spawn, missing: room.is_none() }
+
+        let record = read_record(self.permanent_flags, self.deaths);
+        let implied = record_of_rooms_without_one(scope, self.completed, &record);
+        let mut rooms = Vec::new();
+        for room in saved_rooms {
+            rooms.push(Arc::new(room.into_room(&implied)));
+        }
+        let mut reached = Vec::new();
+        for checkpoint in self.reached {
+            reached.push(checkpoint.into_reached(rooms.len()));
+        }
+        let clock = match self.clock {
+            Some(clock) => clock.into_clock(),
+            None => implied_clock(!reached.is_empty()),
         };
-        let record = |flags, deaths: Vec<Whole>| Record {
-            flags,
-            deaths: deaths.into_iter().map(|count| count.0).collect(),
-        };
+
         let progress = Progress {
-            route: Route {
-                reached: self.reached.into_iter().map(reached).collect(),
-                reopened: self.reopened,
-            },
+            route: Route { reached, reopened: self.reopened },
             rewarded: self.rewarded,
-            banked: self.banked.into_iter().map(|(kind, count)| (kind, count.0)).collect(),
+            counts: Counts::from_banked(from_wholes(self.banked)),
             flags: self.flags,
-            record: record(self.permanent_flags, self.deaths),
-            record_on_entry: record(self.permanent_flags_on_entry, self.deaths_on_entry),
+            record,
+            record_on_entry: read_record(self.permanent_flags_on_entry, self.deaths_on_entry),
             completed: self.completed,
+            clock,
             worlds: Worlds {
                 scope,
-                rooms: rooms.into_iter().map(|room| Arc::new(room.into_room())).collect(),
+                rooms,
                 globals: join(self.autoloads, self.autoloads_extra),
                 globals_on_entry: self.autoloads_on_entry,
                 starts: self.starts,
@@ -217,28 +264,78 @@ impl Level {
 }
 
 impl SavedRoom {
-    fn new(Room { place, world, sections, players }: &Room) -> Self {
-        let (world, world_extra) = split(world);
-        let (scene, main_scene) = (shipped(&place.scene), shipped(&place.main_scene));
+    fn new(room: &Room, implied: &LevelRecord) -> Self {
+        let (world, world_extra) = split(&room.world);
         Self {
-            id: place.id.clone(),
-            scene,
-            main_scene,
+            id: room.place.id.clone(),
+            scene: shipped(&room.place.scene),
+            main_scene: shipped(&room.place.main_scene),
             world,
             world_extra,
-            sections: sections.clone(),
-            players: players.clone(),
+            sections: room.sections.clone(),
+            players: room.players.clone(),
+            record: SavedRecord::unless(&room.record, implied),
+            unvisited: room.is_unvisited,
         }
     }
 
-    fn into_room(self) -> Room {
-        let Self { id, scene, main_scene, world, world_extra, sections, players } = self;
+    fn into_room(self, implied: &LevelRecord) -> Room {
         Room {
-            place: Place { id, scene, main_scene },
-            world: join(world, world_extra),
-            sections,
-            players,
+            place: Place { id: self.id, scene: self.scene, main_scene: self.main_scene },
+            world: join(self.world, self.world_extra),
+            sections: self.sections,
+            players: self.players,
+            record: match self.record {
+                Some(record) => record.into_record(),
+                None => implied.clone(),
+            },
+            pickups: Arc::default(),
+            is_unvisited: self.unvisited,
         }
+    }
+}
+
+impl Checkpoint {
+    fn new(reached: Reached, scope: Scope) -> Self {
+        let room = match scope {
+            Scope::Level => None,
+            Scope::Game => i64::try_from(reached.room).ok().map(Whole),
+        };
+        Self {
+            id: reached.id,
+            order: Whole(reached.order),
+            room,
+            spawn: reached.spawn,
+            position: reached.position,
+            rest_point: reached.is_rest_point,
+        }
+    }
+
+    /// In an edited save it may name a room that is not there. Then it is passed over.
+    fn into_reached(self, room_count: usize) -> Reached {
+        let room = usize::try_from(self.room.unwrap_or_default().0).unwrap_or(usize::MAX);
+        let missing = room >= room_count;
+        Reached {
+            id: self.id,
+            room: if missing { 0 } else { room },
+            order: self.order.0,
+            spawn: self.spawn,
+            position: self.position,
+            is_rest_point: self.rest_point,
+            missing,
+        }
+    }
+}
+
+fn read_record(flags: Flags, deaths: Vec<Whole>) -> Record {
+    Record { flags, deaths: deaths.into_iter().map(|count| count.0).collect() }
+}
+
+/// An older save says whether a level was completed and how often its players died, but not in which room.
+fn record_of_rooms_without_one(scope: Scope, completed: bool, record: &Record) -> LevelRecord {
+    match scope {
+        Scope::Level => implied_record(completed, &record.deaths),
+        Scope::Game => LevelRecord::default(),
     }
 }
 

@@ -12,6 +12,7 @@ mod limits;
 mod migration;
 mod number_json;
 mod outline;
+mod record_json;
 mod scene_nodes;
 mod shared_json;
 mod slot;

@@ -47,6 +47,11 @@ pub fn path_of(scene: &GString) -> Id {
     GString::from(&whole).simplify_path().to_string().into()
 }
 
+/// A level as a game names it: by its file, which may be given as a UID, or by its `level_id`.
+pub fn level_name(name: &GString) -> Id {
+    if name.contains("://") { path_of(name) } else { name.to_string().into() }
+}
+
 /// The scene at `path`, without an engine error if there is none.
 pub fn load_scene(path: &str) -> Option<Gd<PackedScene>> {
     ProjectFiles.exists(path).then(|| ResourceLoader::singleton().load(path))??.try_cast().ok()

@@ -13,6 +13,10 @@ pub const PROGRESS_SCOPE: Choice =
 /// The same.
 pub const PERSISTENCE: Choice =
     Choice { name: "checkpoints/game/persistence", options: "Memory Only,Persisted" };
+/// The same.
+pub const DEATH_ROLLS_BACK: Switch =
+    Switch { name: "checkpoints/game/death_rolls_back", default: true };
+
 /// The autoloads that are tracked as by Everything.
 pub const TRACKED_AUTOLOADS: List = List { name: "checkpoints/autoloads/tracked" };
 /// Each is `Name` or `Name:variable`, and is never set back.
@@ -44,7 +48,7 @@ pub struct Path {
 
 /// A setting that is on or off.
 pub struct Switch {
-    name: &'static str,
+    pub name: &'static str,
     default: bool,
 }
 
@@ -126,7 +130,7 @@ impl List {
 
 /// Has the editor list them. One that is left at its default is not written to `project.godot`.
 pub fn register() {
-    for switch in [FIND_TIMERS, THUMBNAILS] {
+    for switch in [FIND_TIMERS, THUMBNAILS, DEATH_ROLLS_BACK] {
         register_default(switch.name, &switch.default.to_variant());
     }
     SAVE_FOLDER.register();

@@ -4,7 +4,7 @@
 //! A script may still change the slot or the level id in `_ready`. So no progress is touched here,
 //! and all is set again once the level has begun.
 
-use checkpoints_core::{LevelKey, LevelStart, OwnReload};
+use checkpoints_core::{Door, LevelKey, LevelStart, OwnReload};
 use godot::prelude::*;
 
 use super::players::Players;
@@ -52,13 +52,23 @@ pub fn set_globals(
 /// Puts the players where `start` has them, among these `checkpoints`.
 pub fn move_players(
     root: &Gd<Node>,
+    run: &RunHandle,
     players: &Players,
     checkpoints: &[CheckpointRef],
     start: &LevelStart,
 ) {
     let place = match &start.door {
-        Some(door) => doors::spawn_of(root, &door.target_door),
-        None => checkpoint_spawn(root, checkpoints, start),
+        Some(Door { target_checkpoint: Some(name), .. }) => {
+            checkpoint_spawn(root, checkpoints, name)
+        }
+        Some(door) => {
+            let departure = run.services.departure.borrow().clone();
+            doors::place_of(root, &door.target_door, departure.as_ref())
+        }
+        None => {
+            let Some(name) = &start.checkpoint else { return };
+            checkpoint_spawn(root, checkpoints, name).or(start.spawn.map(Vector2::from_array))
+        }
     };
     if let Some(place) = place {
         for (id, player) in players.likely() {
@@ -68,12 +78,7 @@ pub fn move_players(
 }
 
 /// The checkpoints have no ids yet, since those depend on the progress.
-fn checkpoint_spawn(
-    root: &Gd<Node>,
-    checkpoints: &[CheckpointRef],
-    start: &LevelStart,
-) -> Option<Vector2> {
-    let name = start.checkpoint.as_deref()?;
+fn checkpoint_spawn(root: &Gd<Node>, checkpoints: &[CheckpointRef], name: &str) -> Option<Vector2> {
     let paths = Paths::plain(root.clone());
     for checkpoint in checkpoints {
         if let Some(interface) = checkpoint.in_tree()
@@ -82,7 +87,7 @@ fn checkpoint_spawn(
             return Some(interface.spawn_info().spawn);
         }
     }
-    start.spawn.map(Vector2::from_array)
+    None
 }
 
 pub fn last_child(node: &Gd<Node>) -> Option<Gd<Node>> {

@@ -223,6 +223,22 @@ impl Checkpoints {
         (checkpoint.alive().is_none() && !added_in_play).then_some(id)
     }
 
+    /// Tells the run what a map shows of each reached checkpoint that is here, for when the room is not.
+    pub(super) fn describe_reached(&self) {
+        let mut reached = Vec::new();
+        self.run.read(|run| {
+            reached
+                .extend(run.progress().route().reached().map(|checkpoint| checkpoint.id.clone()));
+        });
+        for id in reached {
+            let Some(checkpoint) = self.get(&id) else { continue };
+            let Some(node) = checkpoint.alive() else { continue };
+            let position = node.spawn_info().position.to_array();
+            let is_rest_point = node.touch().is_rest_point;
+            self.run.change(|run| run.describe_checkpoint(&id, position, is_rest_point));
+        }
+    }
+
     /// Brings every checkpoint's look in line with the route.
     pub(super) fn relight(&self, mode: LitMode) {
         let lit = self.run.read(|run| run.progress().route().lit(mode));

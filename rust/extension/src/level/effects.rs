@@ -1,5 +1,6 @@
 //! Carrying out one [`Effect`] on a level's nodes.
 
+use checkpoints_core::jobs::Outcome;
 use checkpoints_core::save::Backup;
 use checkpoints_core::world::{Extent, Moment};
 use checkpoints_core::{Effect, Id, PlayerId};
@@ -8,7 +9,7 @@ use super::audit::AuditReport;
 use super::checkpoints::Checkpoints;
 use super::phase::Phase;
 use super::players::Players;
-use super::{CheckpointNode, Level, ManagerSignal, Trigger, doors};
+use super::{CheckpointNode, Level, ManagerSignal, Trigger};
 use crate::player::Context;
 use crate::visuals::Look;
 
@@ -20,8 +21,9 @@ pub fn is_allowed(phase: &Phase, effect: &Effect, context: Context) -> bool {
         | Effect::RestoreRoom
         | Effect::Rest
         | Effect::Reload
+        | Effect::Arrived
         | Effect::ChangeScene(_) => phase.is_running() && context == Context::Safe,
-        Effect::Capture | Effect::Save | Effect::Erase => phase.is_running(),
+        Effect::Capture | Effect::KeepWorld | Effect::Save | Effect::Erase => phase.is_running(),
         _ => phase.has_begun(),
     }
 }
@@ -57,6 +59,7 @@ fn apply(level: &Level, effect: Effect) {
                 (door.emit_entered)(&node);
             }
         }
+        Effect::Arrived => level.queue.push_front(level.arrival().finish()),
         Effect::RoomEntered => emit(ManagerSignal::RoomEntered(level.scene_file().into())),
         Effect::Rested(id) => {
             with_checkpoint(&level.checkpoints, &id, |checkpoint| checkpoint.emit_rested())
@@ -79,8 +82,12 @@ fn apply(level: &Level, effect: Effect) {
         Effect::Ignite(id) => {
             with_checkpoint(&level.checkpoints, &id, |checkpoint| checkpoint.show(Look::Igniting))
         }
-        Effect::Relight => level.checkpoints.relight(level.settings().lit_mode),
+        Effect::Relight => {
+            level.checkpoints.describe_reached();
+            level.checkpoints.relight(level.settings().lit_mode);
+        }
         Effect::Capture => level.saver().capture(),
+        Effect::KeepWorld => level.saver().keep_world(&Outcome::default()),
         Effect::Save => _ = level.saver().save(Backup::Keep),
         Effect::Erase => _ = level.saver().save(Backup::Discard),
         Effect::Collected(token) => level.coins().collected(token),
@@ -93,6 +100,7 @@ fn apply(level: &Level, effect: Effect) {
             let position = level.checkpoints.spawn_info(&id).map(|info| info.position);
             emit(ManagerSignal::CheckpointReached(position.unwrap_or_default()));
         }
+        Effect::SplitReached(split) => emit(ManagerSignal::SplitReached(split)),
         Effect::Died(player, cause) => {
             level.players.emit(player, &ManagerSignal::PlayerDied(cause));
             // Its handlers may have taken a life.
@@ -133,8 +141,10 @@ fn change_scene(level: &Level, file: Id) {
         && *file == level.scene_file()
     {
         level.run.change(|run| run.stay());
-        if let Some(place) = doors::arrive(&level.root, &door, &level.players, &level.checkpoints) {
-            level.accept(level.run.change(|run| run.move_players(place)), Context::Safe);
+        if let Some(place) = level.arrival().begin(&door) {
+            let mut effects = level.run.change(|run| run.move_players(place));
+            effects.push(Effect::Arrived);
+            level.accept(effects, Context::Safe);
         }
         return;
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use checkpoints_core::{Door, Effect, Id, Pickup, Scope, Settlement, Touch};
+use checkpoints_core::{Door, Effect, Id, Pickup, Scope, Settlement, Split, Touch};
 use godot::classes::{Area2D, CanvasItem};
 use godot::prelude::*;
 
@@ -74,6 +74,7 @@ pub enum DebugStart {
 /// A manager's signal, with its arguments.
 pub enum ManagerSignal {
     CheckpointReached(Vector2),
+    SplitReached(Split),
     PlayerDied(Id),
     PlayerRespawned(Vector2),
     PlayerRecovered(Id),
@@ -161,9 +162,12 @@ pub struct Activation {
 }
 
 pub struct DoorInfo {
+    pub node: Gd<Node2D>,
     pub id: Id,
     /// Where a player arrives.
     pub spawn: Vector2,
+    pub keeps_motion: bool,
+    pub arrival_grace_time: f64,
     pub door: Door,
     pub activation: Activation,
     pub emit_entered: fn(&Gd<Node>),

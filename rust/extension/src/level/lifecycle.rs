@@ -11,7 +11,7 @@ use super::players::Players;
 use super::retained::{self, ReplacementWatcher, Retained};
 use super::sentinel::Sentinel;
 use super::worlds::capture_for_replay;
-use super::{DebugStart, Level, RunHandle, ahead, doors, effects, shown_counts};
+use super::{DebugStart, Level, RunHandle, ahead, effects, shown_counts};
 use crate::engine::{Held, Subscription, defer, same, tree};
 use crate::player::Context;
 use crate::rebuild::RootOverrides;
@@ -104,7 +104,13 @@ impl Lifecycle {
                 if level.phase.is_entering() {
                     let mut checkpoints = level.new_checkpoints.borrow().clone();
                     checkpoints.extend(level.checkpoints.all());
-                    ahead::move_players(&level.root, &level.players, &checkpoints, &start);
+                    ahead::move_players(
+                        &level.root,
+                        &level.run,
+                        &level.players,
+                        &checkpoints,
+                        &start,
+                    );
                 }
             });
             self.keep(Subscription::new(&last, "ready", move |_| move_players()));
@@ -190,6 +196,7 @@ impl Lifecycle {
         level.players.note_starts(if is_reload { &retained.player_starts } else { &[] });
         if let Some(place) = retained.door_start.filter(|_| is_reload) {
             level.players.start_at_door(place);
+            level.arrival.entry.replace(retained.entry_door.clone());
         }
         open_worlds(level, retained);
         level.add_checkpoints();
@@ -211,9 +218,7 @@ impl Lifecycle {
             }
         }
         let entrance = match &door {
-            Some(door) => {
-                Entrance::Door(doors::arrive(&level.root, door, &level.players, &level.checkpoints))
-            }
+            Some(door) => Entrance::Door(level.arrival().begin(door)),
             None if is_reload => Entrance::Reload,
             None => Entrance::SceneChange,
         };
@@ -261,6 +266,7 @@ impl Lifecycle {
         let starts = level.players.slots().into_iter().map_while(|slot| slot.start.get());
         level.worlds.finish_opening(starts.map(|start| start.to_array()).collect());
         level.saver().note_scene();
+        level.worlds.note_pickups();
         let mut effects = self.opening.take().into_effects();
         let counts = level.run.read(|run| run.progress().counts());
         effects.extend(
@@ -292,6 +298,7 @@ impl Lifecycle {
             let (settlement, unfinished) = level.work().close();
             level.announce(settlement);
             level.saver().record_leaving(&unfinished, |effect| effects::carry_out(level, effect));
+            level.saver().save_level_time();
             level.saver().finish();
         }
         if level.phase.is_closed() {
@@ -313,6 +320,8 @@ impl Lifecycle {
             spawn_infos: level.checkpoints.spawn_infos.borrow().clone(),
             player_starts: level.players.starts(),
             door_start: level.players.door_start.get(),
+            entry_door: level.arrival.entry.borrow().clone(),
+            gone_pickups: level.worlds.gone_pickups().unwrap_or_default(),
             worlds: level.worlds.close(),
             watcher: self.watcher.take(),
             closed_at: retained::frame(),
@@ -323,6 +332,7 @@ impl Lifecycle {
         let own_reload = level.settings().own_reload;
         level.run.with_game(|game, id| {
             game.note_slot(id, key.slot);
+            game.keep_record(id);
             game.leave(id, own_reload, globals);
         });
         if self.has_successor.take() && !level.run.read(|run| run.is_reloading()) {
@@ -345,12 +355,14 @@ impl Lifecycle {
         }
         if level.run.read(|run| run.is_finished()) && level.queue.take_capture() {
             let mut retained = take_retained(&level.run);
+            level.run.change(|run| run.record_taken(&retained.gone_pickups));
             if let Some(world) = &mut retained.worlds.globals {
                 let capture = capture_for_replay(read_closed_globals(world));
                 level.run.change(|run| run.captured(capture));
             }
             level.run.services.retained.borrow_mut().insert(level.run.id(), retained);
         }
+        level.run.with_game(|game, id| game.keep_record(id));
         level.saver().finish();
     }
 }
@@ -365,9 +377,7 @@ fn take_retained(run: &RunHandle) -> Retained {
 
 fn open_worlds(level: &Level, retained: Retained) {
     level.checkpoints.spawn_infos.borrow_mut().extend(retained.spawn_infos);
-    let slots = level.players.slots();
-    let players: Vec<_> = slots.iter().filter_map(|slot| Some((slot.id, slot.node()?))).collect();
-    level.worlds.open(retained.worlds, &players);
+    level.worlds.open(retained.worlds, &level.players.nodes());
 }
 
 fn close_doomed(level: &Level) {

@@ -8,12 +8,14 @@ mod ahead;
 mod audit;
 mod checkpoints;
 mod coins;
+mod departure;
 pub mod doors;
 mod effects;
 mod identity;
 mod interfaces;
 mod levels;
 mod lifecycle;
+pub mod map;
 mod neighbours;
 mod own_death;
 mod phase;
@@ -44,10 +46,12 @@ use checkpoints::Checkpoints;
 use checkpoints_core::jobs::{Outcome, Side, Step};
 use checkpoints_core::world::{NodeId, NodeState};
 use checkpoints_core::{
-    Door, Effect, LevelKey, PlayerId, Rules, Run, SceneFiles, Scope, Settlement, Touch,
+    Door, Effect, Id, LevelKey, PlayerId, Rules, Run, SceneFiles, Scope, Settlement, Touch,
 };
 use coins::Coins;
 pub use coins::watch_coin;
+use departure::Departure;
+use doors::{Arrival, ArrivalState};
 use godot::prelude::*;
 use identity::Identity;
 pub use interfaces::*;
@@ -73,8 +77,8 @@ use worlds::Worlds;
 
 use crate::engine::files::ProjectFiles;
 use crate::engine::{Held, defer, tree};
-use crate::player::Context;
 use crate::player::find::Search;
+use crate::player::{Contact, Context};
 use crate::tracking::{Paths, jobs};
 
 /// One instance of a level.
@@ -89,6 +93,7 @@ pub struct Level {
     pub checkpoints: Rc<Checkpoints>,
     worlds: Worlds,
     prompts: Prompts,
+    arrival: ArrivalState,
     work: WorkState,
     queue: EffectQueue,
     identity: Identity,
@@ -97,6 +102,14 @@ pub struct Level {
     drain_scheduled: Cell<bool>,
 
     observer: OnceCell<Box<dyn Observer>>,
+}
+
+/// What sends the players through a door.
+pub enum DoorSource<'a> {
+    /// A player has touched a `CheckpointDoor`.
+    Touch(&'a Contact),
+    /// The game has called this manager.
+    Call(Gd<Node>),
 }
 
 impl Level {
@@ -119,6 +132,7 @@ impl Level {
             worlds: Worlds::new(root, run.clone(), paths),
             run,
             prompts: Prompts::default(),
+            arrival: ArrivalState::default(),
             work: WorkState::default(),
             queue: EffectQueue::default(),
 
@@ -175,10 +189,18 @@ impl Level {
     /// Reads the settings, which a game may change at any moment, and hands them to the rules.
     fn refresh(&self) {
         self.refresh_settings();
-        let LevelSettings { ordering, respawn_method, detect_deaths, debug, .. } = self.settings();
+        let LevelSettings { ordering, respawn_method, death, detect_deaths, debug, .. } =
+            self.settings();
         let door_time = self.run.services.fade.time();
         self.run.change(|run| {
-            run.set_rules(Rules { ordering, respawn_method, door_time, detect_deaths, debug })
+            run.set_rules(Rules {
+                ordering,
+                respawn_method,
+                death,
+                door_time,
+                detect_deaths,
+                debug,
+            })
         });
         self.players.refresh();
     }
@@ -269,8 +291,8 @@ impl Level {
         self.players.warn_of_missing();
         self.identity.warn_of_disagreement(&self.players.managers());
         for slot in self.players.slots() {
-            if let Some((door, area)) = self.senses().sense(&slot, delta) {
-                self.enter_door(slot.id, door, &area);
+            if let Some((door, contact)) = self.senses().sense(&slot, delta) {
+                self.enter_door(slot.id, door, DoorSource::Touch(&contact));
             }
         }
         self.prompts.update();
@@ -314,15 +336,39 @@ impl Level {
         }
     }
 
-    /// Takes the players through a door, unless it leads nowhere. A message names `source`.
-    pub fn enter_door(&self, player: PlayerId, door: Door, source: &Gd<impl Inherits<Node>>) {
-        if door.scene.is_empty() || ProjectFiles.exists(&door.scene) {
-            self.run.services.waits.note_move();
-            self.run.services.waits.find_all();
-            self.command(|run| run.enter_door(player, door));
-        } else {
-            self.run.warn_once(source, doors::missing_scene(&door.scene));
+    /// Takes the players through a door, unless it leads nowhere.
+    pub fn enter_door(&self, player: PlayerId, door: Door, source: DoorSource) {
+        let (contact, source_node) = match source {
+            DoorSource::Touch(contact) => (Some(contact), contact.area.clone().upcast()),
+            DoorSource::Call(manager) => (None, manager),
+        };
+        if !door.scene.is_empty() && !ProjectFiles.exists(&door.scene) {
+            return self.run.warn_once(&source_node, doors::missing_scene(&door.scene));
         }
+        self.run.services.waits.note_move();
+        self.run.services.waits.find_all();
+
+        let was_held = self.run.read(Run::is_held);
+        let effects = self.run.change(|run| run.enter_door(player, door));
+        // Their motion must be read now, since holding the players stops them.
+        if !was_held && self.run.read(Run::is_held) {
+            let leader = self.players.slot(player).and_then(|slot| slot.node());
+            let departure =
+                leader.map(|leader| Departure::new(&leader, contact, &self.players.nodes()));
+            self.run.services.departure.replace(departure);
+        }
+        self.accept(effects, Context::Callback);
+    }
+
+    /// Takes `amount` pickups of `kind`, and tells whether there were enough.
+    pub fn spend(&self, kind: Id, amount: i64) -> bool {
+        // All else that such a job does is set back, so it must not be charged.
+        if self.work().is_in_set_back_step() {
+            return self.run.read(|run| run.can_spend(&kind, amount));
+        }
+        let Some(effects) = self.run.change(|run| run.spend(kind, amount)) else { return false };
+        self.accept(effects, Context::Callback);
+        true
     }
 
     /// Runs after the game's nodes on every drawn frame.
@@ -495,6 +541,11 @@ impl Level {
         Neighbours { levels: &self.run.services.levels, root: &self.root }
     }
 
+    fn arrival(&self) -> Arrival<'_> {
+        let Self { arrival: state, root, run, players, checkpoints, .. } = self;
+        Arrival { state, root, run, players, checkpoints }
+    }
+
     fn coins(&self) -> Coins<'_> {
         Coins { players: &self.players, worlds: &self.worlds }
     }
@@ -506,6 +557,7 @@ impl Level {
             players,
             checkpoints,
             prompts,
+            arrival: &self.arrival,
             coins: self.coins(),
             ordering: self.settings().ordering,
         }

@@ -108,6 +108,17 @@ impl Players {
         self.slots().into_iter().filter_map(|slot| slot.player())
     }
 
+    /// The players that are in the tree.
+    pub(super) fn nodes(&self) -> Vec<(PlayerId, Gd<Node2D>)> {
+        let mut nodes = Vec::new();
+        for slot in self.slots() {
+            if let Some(node) = slot.node() {
+                nodes.push((slot.id, node));
+            }
+        }
+        nodes
+    }
+
     pub fn managers(&self) -> Vec<ManagerRef> {
         self.slots.borrow().iter().filter_map(|slot| slot.manager()).collect()
     }

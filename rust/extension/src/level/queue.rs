@@ -73,6 +73,11 @@ impl EffectQueue {
         self.take_next(&[Effect::Capture])
     }
 
+    /// The same for the capture of a death that keeps the world.
+    pub fn take_keep_world(&self) -> bool {
+        self.take_next(&[Effect::KeepWorld])
+    }
+
     /// The same for a rest and the capture that follows it.
     pub fn take_rest_and_capture(&self) -> bool {
         self.take_next(&[Effect::Rest, Effect::Capture])
@@ -101,6 +106,7 @@ fn touches_world(effect: &Effect) -> bool {
     matches!(
         effect,
         Effect::Capture
+            | Effect::KeepWorld
             | Effect::RestoreWorld
             | Effect::RestoreRoom
             | Effect::Rest

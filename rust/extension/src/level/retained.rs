@@ -3,13 +3,14 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use checkpoints_core::world::ObjectTable;
+use checkpoints_core::world::{NodeId, ObjectTable};
 use checkpoints_core::{Id, Place};
 use godot::classes::Engine;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::SpawnInfo;
+use super::doors::EntryDoor;
 use crate::engine::Subscription;
 use crate::tracking::{SpawnRecipes, World};
 
@@ -23,6 +24,9 @@ pub struct Retained {
     /// Each player's node and where it started.
     pub player_starts: Vec<(InstanceId, Option<Vector2>)>,
     pub door_start: Option<Vector2>,
+    pub entry_door: Option<EntryDoor>,
+    /// The pickups that were gone at the close, in case the game completes the level on its next line.
+    pub gone_pickups: Vec<NodeId>,
     pub worlds: RetainedWorlds,
     pub watcher: Option<ReplacementWatcher>,
     pub closed_at: u64,

@@ -133,6 +133,11 @@ impl Saver<'_> {
         }
     }
 
+    /// Has the level time written as the level closes, so that it goes on from there after a relaunch.
+    pub(super) fn save_level_time(&self) {
+        self.run.with_game(|game, id| game.note_level_time(id));
+    }
+
     /// Does the saving that still waits in a level that is closing, or whose game may be about to end.
     pub fn finish(&self) {
         self.capture_if_due();
@@ -198,9 +203,26 @@ impl Saver<'_> {
         }
     }
 
+    /// Commits the world as it stands, because a death does not roll back. `unfinished` is what is known
+    /// of the work in a level that is closing.
+    pub(super) fn keep_world(&self, unfinished: &Outcome) {
+        for player in self.players.all() {
+            player.set_blinking(None);
+        }
+        self.worlds.keep(unfinished);
+        self.work.after_capture();
+    }
+
     /// Records the level as it is left, or rolls it back if the players are down. `carry_out` gets the
     /// effects of the last tick's pickups.
     pub(super) fn record_leaving(&self, unfinished: &Outcome, carry_out: impl Fn(Effect)) {
+        // The game has not waited for the respawn, or for the capture that this has ordered.
+        let is_death_to_keep =
+            self.run.read(|run| run.is_lost() && run.death_keeps_world() && !run.is_reloading());
+        if self.queue.take_keep_world() || is_death_to_keep {
+            self.keep_world(unfinished);
+            self.queue.push(vec![Effect::Save]);
+        }
         if !self.run.with_game(|game, id| game.outlives_level(id)) {
             return;
         }

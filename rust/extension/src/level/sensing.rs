@@ -1,11 +1,10 @@
 //! Turning what a player touches into reports to the rules.
 
 use checkpoints_core::{Door, Id, Ordering, PlayerId, Run};
-use godot::classes::Area2D;
-use godot::prelude::*;
 
 use super::checkpoints::Checkpoints;
 use super::coins::{self, Coins};
+use super::doors::ArrivalState;
 use super::players::{PlayerSlot, Players};
 use super::prompts::Prompts;
 use super::{HazardEffect, RunHandle, Trigger, token};
@@ -16,13 +15,14 @@ pub struct Senses<'a> {
     pub players: &'a Players,
     pub checkpoints: &'a Checkpoints,
     pub prompts: &'a Prompts,
+    pub arrival: &'a ArrivalState,
     pub coins: Coins<'a>,
     pub ordering: Ordering,
 }
 
 impl Senses<'_> {
-    /// Reports one player's tick. Returns the door that it takes, if any.
-    pub fn sense(&self, slot: &PlayerSlot, delta: f64) -> Option<(Door, Gd<Area2D>)> {
+    /// Reports one player's tick. Returns the door that it takes, if any, and its contact with that.
+    pub fn sense(&self, slot: &PlayerSlot, delta: f64) -> Option<(Door, Contact)> {
         let settings = slot.settings.get();
         let player = slot.player()?;
         let sensed = player.sense(delta, settings.fall_limits)?;
@@ -37,11 +37,11 @@ impl Senses<'_> {
         }
         player.follow_ground(sensed.supported, Trigger::is_hazard);
         let mut taken = None;
-        for contact in &sensed.contacts {
-            if let Some(door) = self.meet(slot, contact)
+        for contact in sensed.contacts {
+            if let Some(door) = self.meet(slot, &contact)
                 && taken.is_none()
             {
-                taken = Some((door, contact.area.clone()));
+                taken = Some((door, contact));
             }
         }
         taken
@@ -60,9 +60,13 @@ impl Senses<'_> {
                 }
             }
             Some(Trigger::Door(info)) => {
+                let is_going_back = self.arrival.is_going_back(&info, &slot.node()?);
                 let is_taken = match self.prompts.offer(self.run, &contact.area, info.activation) {
                     Some(is_pressed) => is_pressed,
-                    None => self.run.change(|run| run.overlap_door(player, token(area))),
+                    None => {
+                        self.run.change(|run| run.overlap_door(player, token(area)))
+                            || is_going_back
+                    }
                 };
                 return is_taken.then_some(info.door);
             }

@@ -10,6 +10,7 @@ use checkpoints_core::save::{Folder, Save, Slot, Slots};
 use checkpoints_core::{Game, Run, RunId, RunJobs};
 use godot::prelude::*;
 
+use super::departure::Departure;
 use super::retained::Retained;
 use super::speed::NormalSpeed;
 use super::{Arrivals, GameObserver, Levels};
@@ -45,6 +46,8 @@ pub struct Services {
     pub(super) retained: RefCell<BTreeMap<RunId, Retained>>,
     /// The globals of the last run that ended, for a new game to set back.
     pub(super) last_globals: Cell<Option<World>>,
+    /// How the players went into the door that they are on their way through.
+    pub(super) departure: RefCell<Option<Departure>>,
 }
 
 impl Services {
@@ -70,6 +73,7 @@ impl Services {
             observer: OnceCell::new(),
             browser: BrowserStorage::default(),
             last_globals: Cell::default(),
+            departure: RefCell::default(),
             managers_changed: Cell::new(false),
             arrivals,
             retained: RefCell::default(),
@@ -133,7 +137,7 @@ impl Services {
     pub fn clear(&self) {
         self.waits.stop();
         self.levels.retain(|_| false);
-        drop((self.retained.take(), self.last_globals.take()));
+        drop((self.retained.take(), self.last_globals.take(), self.departure.take()));
     }
 }
 

@@ -1,6 +1,6 @@
 //! A manager's properties, as plain values.
 
-use checkpoints_core::{LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Scope};
+use checkpoints_core::{DeathRule, LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Scope};
 use godot::prelude::*;
 
 use super::HazardEffect;
@@ -14,6 +14,7 @@ pub struct LevelSettings {
     pub auto_continue: bool,
     pub changes_rooms: bool,
     pub detect_deaths: bool,
+    pub death: DeathRule,
     pub ordering: Ordering,
     pub lit_mode: LitMode,
     pub respawn_method: RespawnMethod,
@@ -49,6 +50,7 @@ impl LevelSettings {
             ("auto_continue", self.auto_continue != other.auto_continue),
             ("changes_rooms", self.changes_rooms != other.changes_rooms),
             ("detect_deaths", self.detect_deaths != other.detect_deaths),
+            ("death_rolls_back", self.death != other.death),
             ("ordering", self.ordering != other.ordering),
             ("lit_mode", self.lit_mode != other.lit_mode),
             ("respawn_method", self.respawn_method != other.respawn_method),

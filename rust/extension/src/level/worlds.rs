@@ -7,11 +7,13 @@ use std::sync::Arc;
 
 use checkpoints_core::jobs::{Outcome, Side};
 use checkpoints_core::world::{Extent, History, Layers, Moment, NodeId, Snapshot, is_file_key};
-use checkpoints_core::{Capture, GlobalChanges, Id, LevelStart, PlayerId, Point, Scope};
+use checkpoints_core::{
+    Capture, GlobalChanges, Id, LevelStart, PlacedPickups, PlayerId, Point, Scope,
+};
 use godot::prelude::*;
 
 use super::retained::RetainedWorlds;
-use super::{RunHandle, token};
+use super::{RunHandle, Trigger, token};
 use crate::engine::{Held, same, tree};
 use crate::player::body;
 use crate::tracking::jobs::first_frame_changes;
@@ -371,6 +373,10 @@ impl Worlds {
             .read(|run| run.progress().worlds().room().is_some_and(|room| !room.world.is_empty()));
         let has_new_globals = self.with(|state| {
             state.tracked.sync();
+            // The level is still adding its own pickups. Those that were taken are freed below.
+            if state.first_frame.is_some() && state.tracked.level.has_new_nodes() {
+                self.note_new_pickups(&state.tracked.level);
+            }
             if !has_snapshot {
                 state.tracked.level.clear_pending();
             }
@@ -448,6 +454,9 @@ impl Worlds {
     pub(super) fn commit(&self, is_saved: bool) -> Option<String> {
         self.run.services.waits.find_all();
         let is_finished = self.run.read(|run| run.is_finished());
+        if is_finished && let Some(gone) = self.gone_pickups() {
+            self.run.change(|run| run.record_taken(&gone));
+        }
         let mut unsavable = None;
         let capture = self.with(|state| {
             if is_finished {
@@ -489,19 +498,100 @@ impl Worlds {
 
     /// The level as it is left, with what is known of its `unfinished` work.
     pub(super) fn capture_leaving(&self, unfinished: &Outcome) -> Option<Capture> {
+        // With no door, this may be the game's own reload, which is its way of dying.
+        let may_be_death = self.run.read(|run| run.death_keeps_world() && run.door().is_none());
         self.with(|state| {
             let mut capture = self.capture(state, CapturePurpose::Restore);
-            unfinished.apply_to_nodes(&mut capture.room, &mut capture.globals, Scope::Level);
-            // By the time of a return the globals have changed, and the HUD shows them by itself.
-            let has_globals =
-                capture.globals.checkpoint.as_ref().is_some_and(|globals| !globals.is_empty());
-            if (has_globals || self.scope() == Scope::Game)
-                && let Some(room) = &mut capture.room.checkpoint
-            {
-                state.tracked.level.remove_shown_values(Arc::make_mut(room));
+            self.prepare_for_next_instance(state, &mut capture, unfinished);
+            if may_be_death {
+                state.tracked.remove_player_bodies(&mut capture);
             }
             capture
         })
+    }
+
+    /// Commits the level as it stands, for a death that does not roll back.
+    pub(super) fn keep(&self, unfinished: &Outcome) {
+        self.run.services.waits.find_all();
+        let stays = self.run.read(|run| !run.is_reloading() && !run.is_lost());
+        let capture = self.with(|state| {
+            state.note_play();
+            let mut capture = self.capture(state, CapturePurpose::Restore);
+            // While the players are down, only a reload or a load can come to this capture. A respawn in
+            // place takes another.
+            if !stays {
+                self.prepare_for_next_instance(state, &mut capture, unfinished);
+            }
+            state.tracked.remove_player_bodies(&mut capture);
+            capture
+        });
+        if let Some(capture) = capture {
+            self.run.change(|run| run.kept_world(capture));
+            self.run.with_jobs(|jobs| jobs.note_kept_world());
+        }
+    }
+
+    /// Makes `capture` fit for another instance of the level, in which the `unfinished` work does not go on.
+    fn prepare_for_next_instance(
+        &self,
+        state: &State,
+        capture: &mut Capture,
+        unfinished: &Outcome,
+    ) {
+        unfinished.apply_to_nodes(&mut capture.room, &mut capture.globals, Scope::Level);
+
+        // By the time of a return the globals have changed, and the HUD shows them by itself.
+        let has_globals =
+            capture.globals.checkpoint.as_ref().is_some_and(|globals| !globals.is_empty());
+        if (has_globals || self.scope() == Scope::Game)
+            && let Some(room) = &mut capture.room.checkpoint
+        {
+            state.tracked.level.remove_shown_values(Arc::make_mut(room));
+        }
+    }
+
+    /// Tells the run which pickups the level comes with. It must not have been restored yet.
+    pub(super) fn note_pickups(&self) {
+        self.with(|state| self.note_new_pickups(&state.tracked.level));
+    }
+
+    fn note_new_pickups(&self, level: &World) {
+        let mut pickups = PlacedPickups::default();
+        for pickup in level.placed_pickups() {
+            match (pickup.kind, Trigger::of(&pickup.node)) {
+                (_, Some(Trigger::Pickup(own, _))) => {
+                    pickups.add(pickup.id.clone(), own.kind, own.amount)
+                }
+                (Some(kind), _) => pickups.add(pickup.id.clone(), kind.clone(), 1),
+                (None, _) => {}
+            }
+        }
+        self.run.change(|run| run.add_placed_pickups(pickups));
+    }
+
+    /// Those of the level's own pickups that are gone now. None while the worlds are busy.
+    pub(super) fn gone_pickups(&self) -> Option<Vec<NodeId>> {
+        let pickups =
+            self.run.read(|run| Some(run.progress().worlds().room()?.pickups().clone()))?;
+        self.with(|state| {
+            let mut gone = Vec::new();
+            for id in pickups.ids() {
+                if state.tracked.level.is_gone(id) == Some(true) {
+                    gone.push(id.clone());
+                }
+            }
+            gone
+        })
+    }
+
+    /// Whether the tracked node `id` is gone now. None if the level tracks no such node.
+    pub(super) fn is_gone(&self, id: &NodeId) -> Option<bool> {
+        self.with(|state| state.tracked.level.is_gone(id))?
+    }
+
+    /// Whether the nodes have been given the run's progress, and can be asked.
+    pub(super) fn is_restored(&self) -> bool {
+        self.with(|state| !state.is_loading) == Some(true)
     }
 
     /// Returns the level to what the run wants of it, and unless the players stay as they are, the

@@ -49,6 +49,16 @@ pub struct CheckpointDoor {
     #[var(set)]
     wait_time: f64,
 
+    /// If `true`, a player who arrives at this door keeps its velocity, its facing and its offset along the
+    /// door, as for a jump through a ceiling. One who falls back out of it travels back.
+    #[export_group(name = "Arrival")]
+    #[export]
+    keeps_motion: bool,
+    /// Game seconds for which hits are ignored after arriving at this door.
+    #[export(range = (0.0, 5.0, 0.05, or_greater, suffix = "s"))]
+    #[var(set)]
+    arrival_grace_time: f64,
+
     /// An input action that must be pressed while the player is in range. If empty, a touch is enough.
     #[export_group(name = "Activation")]
     #[export]
@@ -85,6 +95,13 @@ impl CheckpointDoor {
         self.wait_time = self.validator.measure(&this, "wait_time", seconds, self.wait_time);
     }
 
+    #[func]
+    fn set_arrival_grace_time(&mut self, seconds: f64) {
+        let this = self.to_gd().upcast();
+        self.arrival_grace_time =
+            self.validator.measure(&this, "arrival_grace_time", seconds, self.arrival_grace_time);
+    }
+
     fn emit_entered(node: &Gd<Node>) {
         if let Some(this) = cast::<Self>(node) {
             this.signals().entered().emit();
@@ -104,13 +121,17 @@ impl TriggerArea for CheckpointDoor {
         let (base, spawn_point) = (self.base(), self.spawn_point.in_tree());
         let id = if self.door_id.is_empty() { base.get_name() } else { self.door_id.clone() };
         Some(Trigger::Door(DoorInfo {
+            node: base.clone().upcast(),
             id: id.to_string().into(),
             spawn: spawn_point
                 .map_or_else(|| base.get_global_position(), |node| node.get_global_position()),
+            keeps_motion: self.keeps_motion,
+            arrival_grace_time: self.arrival_grace_time,
             door: Door {
                 token: Some(token(base.instance_id())),
                 scene: path_of(&self.target_scene),
                 target_door: self.target_door.to_string().into(),
+                target_checkpoint: None,
                 completes_level: self.completes_level,
                 wait_time: self.wait_time,
             },
@@ -136,6 +157,8 @@ impl IArea2D for CheckpointDoor {
             spawn_point,
             completes_level: false,
             wait_time: Door::DEFAULT_WAIT_TIME,
+            keeps_motion: false,
+            arrival_grace_time: 0.0,
             validator: Validator::default(),
             activation_action,
             prompt,

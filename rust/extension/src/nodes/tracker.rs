@@ -107,7 +107,7 @@ impl CheckpointTracker {
     /// Return to the level's start on a rest or a respawn, in every room, and be remembered otherwise:
     /// enemies, health.
     #[constant]
-    const RESTORE_ON_REST: i64 = 2;
+    pub const RESTORE_ON_REST: i64 = 2;
 
     /// Be remembered and saved, on a death too, and never set back: lives, upgrades.
     #[constant]

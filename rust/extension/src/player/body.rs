@@ -23,6 +23,18 @@ pub fn shapes(object: &Gd<impl Inherits<CollisionObject2D>>) -> Vec<(Gd<Shape2D>
     found
 }
 
+/// The global rectangle around the node's enabled shapes. With none it is the point at which it stands.
+pub fn bounds(node: &Gd<Node2D>) -> Rect2 {
+    let mut bounds: Option<Rect2> = None;
+    if let Some(object) = cast::<CollisionObject2D>(node) {
+        for (shape, place) in shapes(&object) {
+            let around_shape = place * shape.get_rect();
+            bounds = Some(bounds.map_or(around_shape, |so_far| so_far.merge(around_shape)));
+        }
+    }
+    bounds.unwrap_or(Rect2::new(node.get_global_position(), Vector2::ZERO))
+}
+
 fn enabled_shape_owners(object: &Gd<CollisionObject2D>) -> Vec<u32> {
     let owners = object.get_shape_owners().to_vec().into_iter().map(i32::cast_unsigned);
     owners.filter(|&owner| !object.is_shape_owner_disabled(owner)).collect()

@@ -8,6 +8,7 @@ mod fall;
 pub mod find;
 mod ground;
 mod hold;
+pub mod motion;
 mod sensor;
 pub mod space;
 mod spacing;

@@ -26,6 +26,11 @@ pub struct Contact {
     pub area: Gd<Area2D>,
     /// Whether the player only passed through it, between two ticks.
     pub passed: bool,
+    /// The player's velocity at the touch. A contact is handed out a tick or two later, by when the
+    /// player may have hit a wall behind the area.
+    pub velocity: Vector2,
+    /// How far the player had moved in the tick of the touch.
+    pub step: Vector2,
 }
 
 /// How the player got from one tick's position to the next.
@@ -88,7 +93,15 @@ impl Sensor {
             for (shape, at) in shapes.iter().filter(|(_, at)| at.is_finite()) {
                 let areas = self.sweep(player, shape, at.translated(-sweep), sweep);
                 let new = areas.into_iter().filter(|area| seen.insert(area.instance_id()));
-                contacts.extend(new.map(|area| Contact { area, passed: sweep != Vector2::ZERO }));
+                for area in new {
+                    let velocity = super::motion::velocity(player);
+                    contacts.push(Contact {
+                        area,
+                        passed: sweep != Vector2::ZERO,
+                        velocity,
+                        step: offset,
+                    });
+                }
             }
         }
         self.waiting.push_back(Step { offset, movement, contacts });

@@ -37,7 +37,7 @@ pub use insertion::{Made, add_all};
 pub use level::reinstantiate;
 use overrides::Overrides;
 pub use root_overrides::RootOverrides;
-pub use scene_paths::part_path;
+pub use scene_paths::{part_path, paths_in};
 use setup::Setup;
 use stored::Built;
 

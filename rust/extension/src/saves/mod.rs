@@ -3,6 +3,7 @@
 mod folder;
 mod game_files;
 mod migration;
+mod record;
 mod save;
 mod scene_nodes;
 pub mod thumbnail;
@@ -10,5 +11,6 @@ mod updates;
 mod variants;
 
 pub use folder::folder;
+pub use record::describe_record;
 pub use save::CheckpointSave;
 pub use updates::Updates;

@@ -2,12 +2,14 @@
 
 use checkpoints_core::save::{OpenedSave, Save, VariablePath};
 use checkpoints_core::world::NodeId;
+use checkpoints_core::{Id, LevelRecord, SceneFiles};
 use godot::classes::Texture2D;
 use godot::prelude::*;
 
+use super::record::describe_record;
 use super::thumbnail;
 use super::variants::{self, Unpacker};
-use crate::engine::files::path_of;
+use crate::engine::files::{ProjectFiles, level_name};
 use crate::engine::message::warn;
 
 /// A save that is read with no level loaded: in a menu, or in a migration.
@@ -64,6 +66,22 @@ impl CheckpointSave {
     #[func]
     fn get_thumbnail(&self) -> Option<Gd<Texture2D>> {
         thumbnail::to_texture(self.save.0.thumbnail.as_ref()?)
+    }
+
+    /// Returns what [method CheckpointManager.get_level_record] does, as this save has it.
+    #[func]
+    fn get_level_record(&self, scene: GString) -> VarDictionary {
+        let scene = level_name(&scene);
+        match self.save.level_record(&scene) {
+            Some(record) => describe_record(&record),
+            None if ProjectFiles.exists(&scene) => describe_record(&LevelRecord::default()),
+            None => {
+                warn(format_args!(
+                    "CheckpointSave.get_level_record(): there is no scene \"{scene}\". Pass a level's scene file, or its Level Id."
+                ));
+                VarDictionary::new()
+            }
+        }
     }
 
     /// Gives a variable a value, as if play had. `value` is plain data, in which resource files may stand.
@@ -157,9 +175,9 @@ impl CheckpointSave {
 
 /// The owner of what a [`VariablePath`] borrows.
 struct Names {
-    node: String,
+    node: Id,
     variable: String,
-    scene: String,
+    scene: Id,
 }
 
 impl Names {
@@ -170,11 +188,6 @@ impl Names {
     fn path(&self) -> VariablePath<'_> {
         VariablePath { node: &self.node, variable: &self.variable, scene: &self.scene }
     }
-}
-
-/// A file may be named by its UID. Anything else, such as a `level_id`, is taken as it is.
-fn level_name(name: &GString) -> String {
-    if name.begins_with("uid://") { path_of(name).to_string() } else { name.to_string() }
 }
 
 /// No save may set a script.

@@ -169,6 +169,14 @@ impl Session {
         }
     }
 
+    /// The level that entered the tree last and is still in it, up to date.
+    pub fn newest_level(&self) -> Option<Rc<Level>> {
+        self.catch_up();
+        let level = self.services.levels.open().pop()?;
+        level.prepare();
+        Some(level)
+    }
+
     /// Begins each level whose root is ready.
     fn begin_levels(&self) {
         self.managers.assign(self, Search::Full);

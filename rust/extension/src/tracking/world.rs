@@ -40,6 +40,16 @@ pub struct World {
     has_foreign_checkpoint: bool,
 }
 
+/// A `CheckpointPickup`, or a game's own coin.
+pub struct PickupNode<'a> {
+    /// Its identity.
+    pub id: &'a NodeId,
+    /// The node.
+    pub node: Gd<Node>,
+    /// What its tracker says that a touch collects.
+    pub kind: Option<&'a Id>,
+}
+
 impl World {
     /// An empty world. [`World::open`] fills it.
     pub fn new(
@@ -200,6 +210,11 @@ impl World {
         self.registry.with_id(id)?.node().map(|node| node.instance_id())
     }
 
+    /// Whether nodes have come since the last restore that are no spawns.
+    pub fn has_new_nodes(&self) -> bool {
+        self.adopter.has_new_nodes
+    }
+
     /// Whether nodes have come since the last restore or call that are no spawns.
     pub fn take_has_new_nodes(&mut self) -> bool {
         std::mem::take(&mut self.adopter.has_new_nodes)
@@ -348,6 +363,59 @@ impl World {
     pub fn pickup_kind(&mut self, node: InstanceId) -> Option<Id> {
         let tracked = self.registry.with_instance(node)?;
         tracked.plan.pickup_kind.clone().filter(|_| tracked.status != NodeStatus::Collected)
+    }
+
+    /// The pickups and coins that the level has placed, and that still exist.
+    pub fn placed_pickups(&self) -> Vec<PickupNode<'_>> {
+        let mut pickups = Vec::new();
+        for (_, tracked) in &self.registry.nodes {
+            let kind = tracked.plan.pickup_kind.as_ref();
+            let is_pickup = tracked.plan.counts_itself || kind.is_some();
+            if is_pickup && !tracked.id.is_in_spawn() && let Some(node) = tracked.node()
+// A tracker of a folder gives its kind to every child, but only an area can be touched.
+&& node.is_class("Area2D")
+            {
+                pickups.push(PickupNode { id: &tracked.id, node, kind });
+            }
+        }
+        pickups
+    }
+
+    /// Whether a node is gone, or is a coin that was counted. None if it is not tracked.
+    pub fn is_gone(&self, id: &NodeId) -> Option<bool> {
+        let tracked = self.registry.with_id(id)?;
+        if tracked.status == NodeStatus::Collected {
+            return Some(true);
+        }
+        // It left with a section that play will load again, and is not gone for that.
+        if tracked.status == NodeStatus::Unloaded {
+            return Some(false);
+        }
+        match tracked.node() {
+            Some(node) => Some(tree::is_gone_from(&self.registry.paths.root, &node)),
+            None => Some(true),
+        }
+    }
+
+    /// Takes out of `snapshot` all that it has of the players but their variables and listed properties.
+    pub(super) fn remove_player_bodies(&self, snapshot: &mut Snapshot) {
+        snapshot.gone.retain(|id| !id.is_in_player());
+        for state in snapshot.nodes.iter_mut().filter(|state| state.id.is_in_player()) {
+            let Some(tracked) = self.registry.with_id(&state.id) else { continue };
+            if let Some(start) = &tracked.start
+                && state.pose.is_some()
+            {
+                state.pose = start.pose;
+                state.unmoved = true;
+                state.visible = start.visible;
+            }
+            for (name, value) in state.names.iter().zip(&mut state.values) {
+                let field = tracked.plan.fields.iter().find(|field| field.name == *name);
+                if field.is_some_and(|field| field.is_builtin && !field.listed) {
+                    *value = None;
+                }
+            }
+        }
     }
 
     /// Whether this tracked node is never set back.

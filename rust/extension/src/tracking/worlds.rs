@@ -172,6 +172,19 @@ impl TrackedWorlds {
         capture
     }
 
+    /// Leaves the players' built-in state and parts out of a capture that is taken at a death. Dying hides a
+    /// player, stops it and takes its collision shape, and none of that is to be kept.
+    pub fn remove_player_bodies(&self, capture: &mut Capture) {
+        if let Some(room) = &mut capture.room.checkpoint {
+            self.level.remove_player_bodies(Arc::make_mut(room));
+        }
+        if let Some(world) = &self.globals
+            && let Some(globals) = &mut capture.globals.checkpoint
+        {
+            world.remove_player_bodies(Arc::make_mut(globals));
+        }
+    }
+
     /// What is never set back. The objects with the keys `of_game` are read, whatever holds them.
     pub fn capture_permanent(&mut self, of_game: Vec<Id>) -> PermanentCapture {
         let room = self.level.capture(Moment::Never, CapturePurpose::Restore);

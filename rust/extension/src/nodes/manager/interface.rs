@@ -1,11 +1,13 @@
 //! A `CheckpointManager` as its level sees it.
 
-use checkpoints_core::{Id, LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Scope};
+use checkpoints_core::{
+    DeathRule, Id, LifeRules, LitMode, Ordering, OwnReload, RespawnMethod, Scope,
+};
 use godot::prelude::*;
 
 use super::CheckpointManager as Manager;
 use crate::debug::{self, GameDebugger, PlayFrom};
-use crate::engine::settings::PROGRESS_SCOPE;
+use crate::engine::settings::{DEATH_ROLLS_BACK, PROGRESS_SCOPE};
 use crate::engine::{Held, same};
 use crate::level::{
     DebugStart, GameObserver, HazardEffect, LevelSettings, ManagerNode, ManagerSignal,
@@ -26,6 +28,11 @@ impl ManagerNode for Gd<Manager> {
             auto_continue: this.auto_continue,
             changes_rooms: this.changes_rooms,
             detect_deaths: this.detect_deaths,
+            death: if this.death_rolls_back && DEATH_ROLLS_BACK.get() {
+                DeathRule::RollsBack
+            } else {
+                DeathRule::KeepsWorld
+            },
             ordering: match this.ordering {
                 Manager::ORDERING_STRICT => Ordering::Strict,
                 Manager::ORDERING_LAST_TOUCHED => Ordering::LastTouched,
@@ -122,6 +129,9 @@ impl ManagerNode for Gd<Manager> {
         let mut signals = self.signals();
         match signal {
             ManagerSignal::CheckpointReached(place) => signals.checkpoint_reached().emit(*place),
+            ManagerSignal::SplitReached(split) => {
+                signals.split_reached().emit(split.time, split.best_time)
+            }
             ManagerSignal::PlayerDied(cause) => signals.player_died().emit(&**cause),
             ManagerSignal::PlayerRespawned(place) => signals.player_respawned().emit(*place),
             ManagerSignal::PlayerRecovered(cause) => signals.player_recovered().emit(&**cause),

@@ -3,6 +3,7 @@
 mod debug;
 mod followed;
 mod interface;
+mod map;
 mod play;
 mod rooms;
 mod saves;
@@ -100,6 +101,12 @@ pub struct CheckpointManager {
     #[var(set, hint = ENUM, hint_string = "In Place,Reload Scene", usage_flags = [DEFAULT])]
     respawn_method: i64,
 
+    /// If `false`, a death keeps the world and all that the player holds, and is a rest at the last
+    /// checkpoint: only what has [constant CheckpointTracker.RESTORE_ON_REST] is set back, so give that to the
+    /// player's health. Left on, it follows the project setting `checkpoints/game/death_rolls_back`.
+    #[export]
+    #[init(val = true)]
+    death_rolls_back: bool,
     /// If `true`, the game's own reload of the level is a respawn at the checkpoint. If `false`, it
     /// is [method restart_level].
     #[export]
@@ -283,6 +290,10 @@ impl CheckpointManager {
     #[signal]
     pub fn checkpoint_reached(checkpoint_position: Vector2);
 
+    /// Emitted after [signal checkpoint_reached], the first time in an attempt that a checkpoint is reached.
+    /// `time` is [method get_level_time]. `best_time` is the best there before, or 0 if there is none.
+    #[signal]
+    pub fn split_reached(time: f64, best_time: f64);
     /// Emitted once for each death. `cause` is `hit`, `fall`, a hazard's own, what [method kill] was
     /// given, or `game` for one that [member detect_deaths] has seen.
     #[signal]
@@ -305,7 +316,7 @@ impl CheckpointManager {
     #[signal]
     pub fn room_entered(scene: GString);
 
-    /// Emitted when the grace time runs out.
+    /// Emitted when hits kill again: the grace time has run out, or what [method protect] began has ended.
     #[signal]
     pub fn grace_ended();
 

@@ -63,16 +63,18 @@ impl CheckpointManager {
         });
     }
 
-    /// Ignores hits for `seconds`, as after a respawn. A longer grace time is not cut short.
+    /// Ignores hits for `seconds`, as after a respawn. A longer protection is not cut short. `INF` lasts until
+    /// `protect(0)` or a death, and does not blink. `protect(0)` ends what this method began, and not the grace
+    /// time after a respawn or a door.
     #[func(gd_self)]
     fn protect(this: Gd<Self>, seconds: f64) {
-        if !(seconds.is_finite() && seconds >= 0.0) {
+        if seconds.is_nan() || seconds < 0.0 {
             return warn_once(
                 &this,
                 format_args!("protect() was given {seconds}. Pass 0 or more."),
             );
         }
-        Self::command(&this, |level, player| level.run.change(|run| run.protect(player, seconds)));
+        Self::command(&this, |level, player| level.command(|run| run.protect(player, seconds)));
     }
 
     /// Makes the place where the player stands the active checkpoint, and saves: for a game that
@@ -140,6 +142,17 @@ impl CheckpointManager {
         Self::command(&this, |level, player| {
             level.players.report(player, |run| run.collect(player, pickup))
         });
+    }
+
+    /// Takes `amount` pickups of `kind` at once, the loose ones first, as a shop does. Returns `false` and takes
+    /// none if there are too few. A respawn gives back what was spent since the checkpoint.
+    #[func(gd_self)]
+    fn spend(this: Gd<Self>, amount: i64, #[opt(default = "pickup")] kind: StringName) -> bool {
+        if amount < 0 {
+            warn_once(&this, format_args!("spend() was given {amount}. Pass 0 or more."));
+            return false;
+        }
+        Self::command(&this, |level, _| level.spend(kind.to_string().into(), amount))
     }
 
     /// Respawns the player now: alive or down, paused, or inside a physics callback. The position is

@@ -12,7 +12,7 @@ use crate::debug::PlayFrom;
 use crate::engine::files::{load_scene, path_of};
 use crate::engine::message::warn;
 use crate::engine::{defer, in_editor, plain, tree};
-use crate::level::{doors, saves};
+use crate::level::{DoorSource, doors, saves};
 use crate::session::{self, warn_once};
 
 #[godot_api(secondary)]
@@ -87,7 +87,9 @@ impl CheckpointManager {
             wait_time: Door::DEFAULT_WAIT_TIME,
             ..Door::default()
         };
-        Self::command(&this, |level, player| level.enter_door(player, door, &this));
+        Self::command(&this, |level, player| {
+            level.enter_door(player, door, DoorSource::Call(this.clone().upcast()))
+        });
     }
 
     /// Returns the seconds that this game has been played, over all its levels and launches. Pauses
