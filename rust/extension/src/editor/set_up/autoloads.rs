@@ -174,7 +174,7 @@ fn script_in(file: &str) -> Option<Gd<Script>> {
 }
 
 /// The variables that may hold progress: all but those that only point at a node.
-fn data_variables(script: &Gd<Script>) -> Vec<String> {
+pub fn data_variables(script: &Gd<Script>) -> Vec<String> {
     let source = script.get_source_code().to_string();
     let names = named_with(&script.get_script_property_list(), PropertyUsageFlags::SCRIPT_VARIABLE);
     let mut variables: Vec<String> = names.iter().map(StringName::to_string).collect();

@@ -35,7 +35,7 @@ pub fn scenes_beside(file: &GString) -> Vec<GString> {
 }
 
 /// What sets up `file`, if it is a level with a player and no manager. It is looked at under `host`.
-pub fn edit_of(file: &GString, host: &mut Gd<Node>) -> Option<Edit> {
+pub fn edit_of(file: &GString, refilled: &[String], host: &mut Gd<Node>) -> Option<Edit> {
     let root = load_scene(&file.to_string())?
         .instantiate_ex()
         .edit_state(GenEditState::INSTANCE)
@@ -43,7 +43,7 @@ pub fn edit_of(file: &GString, host: &mut Gd<Node>) -> Option<Edit> {
     let mut viewport = SubViewport::new_alloc();
     viewport.add_child(&root);
     host.add_child(&viewport);
-    let nodes = new_nodes(&root, &Found::in_scene(&root));
+    let nodes = new_nodes(&root, &Found::in_scene(&root), refilled);
     viewport.free();
 
     let before = FileAccess::get_file_as_string(file);
@@ -54,7 +54,7 @@ pub fn edit_of(file: &GString, host: &mut Gd<Node>) -> Option<Edit> {
     })
 }
 
-fn new_nodes(root: &Gd<Node>, found: &Found) -> Option<String> {
+fn new_nodes(root: &Gd<Node>, found: &Found, refilled: &[String]) -> Option<String> {
     let player = found.player.as_ref().filter(|player| !same(player, root))?;
     // With no ground it is the player's own scene, or a menu.
     let fall_line = found.fall_line?;
@@ -78,6 +78,16 @@ fn new_nodes(root: &Gd<Node>, found: &Found) -> Option<String> {
     if !found.tracks_root {
         text +=
             "[node name=\"LevelTracker\" type=\"CheckpointTracker\" parent=\".\"]\nscope = 2\n\n";
+    }
+    if !found.has_refills && !refilled.is_empty() {
+        let target = path_to(player);
+        let properties: PackedStringArray = refilled.iter().map(GString::from).collect();
+        let properties = godot::global::var_to_str(&properties.to_variant());
+        text += &format!(
+            "[node name=\"PlayerTracker\" type=\"CheckpointTracker\" parent=\".\"]\ntarget = {target}\nscope = 2\n\n\
+             [node name=\"RestTracker\" type=\"CheckpointTracker\" parent=\".\"]\ntarget = {target}\n\
+             properties = {properties}\nrestore_to = 2\n\n"
+        );
     }
     Some(text)
 }

@@ -18,6 +18,8 @@ pub struct Found {
     pub spawn_point: Option<Gd<Node2D>>,
     pub fall_line: Option<f32>,
     pub tracks_root: bool,
+    /// Whether a tracker of the player returns anything on a rest.
+    pub has_refills: bool,
     /// The targets of the trackers that are there.
     pub targets: Vec<String>,
 }
@@ -37,8 +39,10 @@ impl Found {
             property(tracker, "scope") == Some(CheckpointTracker::SCOPE_EVERYTHING)
                 && CheckpointTracker::find_target(tracker).is_some_and(|target| same(&target, root))
         };
+        let player = scan.player().or_else(|| steered_body(root));
         Self {
-            player: scan.player().or_else(|| steered_body(root)),
+            has_refills: trackers.iter().any(|tracker| refills(tracker, player.as_ref())),
+            player,
             spawn_point: manager
                 .as_ref()
                 .and_then(|manager| property(manager, "own_spawn_point"))
@@ -52,8 +56,9 @@ impl Found {
         }
     }
 
-    /// Adds what the level lacks. A manager that is there keeps its other settings.
-    pub fn set_up(&self, root: &Gd<Node>, action: &mut Action) {
+    /// Adds what the level lacks. A manager that is there keeps its other settings. `refilled` are the
+    /// player's variables that a rest sets back.
+    pub fn set_up(&self, root: &Gd<Node>, refilled: &[String], action: &mut Action) {
         let mut settings = vec![
             ("player", self.player.to_variant()),
             ("detect_deaths", true.to_variant()),
@@ -79,6 +84,15 @@ impl Found {
         }
         if !self.tracks_root {
             action.add(root, &tracker("LevelTracker", ".."), -1);
+        }
+        if let Some(player) = &self.player
+            && !self.has_refills
+            && !refilled.is_empty()
+        {
+            let target = format!("../{}", root.get_path_to(player));
+            // A node with a tracker of its own is left out by the level's, so the rest of it needs one too.
+            action.add(root, &tracker("PlayerTracker", &target), -1);
+            action.add(root, &rest_tracker(&target, refilled), -1);
         }
     }
 
@@ -107,6 +121,26 @@ pub fn tracker(name: &str, target: &str) -> Gd<Node> {
     tracker.set("target", &NodePath::from(target).to_variant());
     tracker.set("scope", &CheckpointTracker::SCOPE_EVERYTHING.to_variant());
     tracker
+}
+
+/// A tracker that returns the `properties` of `target` on a rest.
+fn rest_tracker(target: &str, properties: &[String]) -> Gd<Node> {
+    let properties: PackedStringArray = properties.iter().map(GString::from).collect();
+    let mut tracker = CheckpointTracker::new_alloc().upcast::<Node>();
+    tracker.set_name("RestTracker");
+    tracker.set("target", &NodePath::from(target).to_variant());
+    tracker.set("properties", &properties.to_variant());
+    tracker.set("restore_to", &CheckpointTracker::RESTORE_ON_REST.to_variant());
+    tracker
+}
+
+/// Whether `tracker` returns anything of `player` on a rest.
+fn refills(tracker: &Gd<CheckpointTracker>, player: Option<&Gd<Node2D>>) -> bool {
+    let (Some(target), Some(player)) = (CheckpointTracker::find_target(tracker), player) else {
+        return false;
+    };
+    property(tracker, "restore_to") == Some(CheckpointTracker::RESTORE_ON_REST)
+        && tree::contains(player, &target)
 }
 
 /// The first body whose script reads the player's input.

@@ -4,6 +4,8 @@ mod autoloads;
 mod dialog;
 mod folder;
 mod found;
+mod kind;
+mod refills;
 
 pub use dialog::SetUpDialog;
 pub use found::tracker;
