@@ -53,6 +53,7 @@ func _run(seed_number, trigger):
 	var settings = {"respawn_delay": 0.1, "grace_time": 0.1, "save_slot": MONKEY.SLOTS[0]}
 	for option in ["respawn_method", "persistence", "progress_scope"]:
 		settings[option] = _monkey.pick([0, 1])
+	settings.death_rolls_back = seed_number % 3 != 0
 	var together = _monkey.pick([false, true])
 	_monkey.scenes = ["a", "b"].map(func(name): return _save_level(name, settings, together))
 	await open(_monkey.scenes[0])

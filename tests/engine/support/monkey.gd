@@ -132,6 +132,8 @@ func _text(name):
 		return pick(scenes + ["", "res://missing.tscn"])
 	if name == "text":
 		return pick(_exports + ["{"])
+	if name == "id":
+		return pick(["Torch1", "Torch2", "Torch3"] + NAMES.slice(0, 2))
 	return pick(NAMES)
 
 
