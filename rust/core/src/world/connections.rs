@@ -26,31 +26,33 @@ pub type Connections = BTreeMap<Connection, Value>;
 /// How connections differ from those that their node started with.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ConnectionChanges {
-    /// Those that it did not start with, or not with these flags and arguments.
+    /// The connections that the node did not start with, or not with these flags and arguments.
     pub made: Connections,
-    /// Those that it has lost.
+    /// The connections that it started with and has lost.
     pub broken: Connections,
 }
 
 /// What is known of one tracked node's connections.
 #[derive(Debug, Default)]
 pub struct KnownConnections {
-    /// Those that it had once it had set itself up.
+    /// The connections that the node's first instance had once it had set itself up. None until
+    /// then.
     start: Option<Connections>,
-    /// While its instance is still setting itself up: what a restore has changed.
+    /// What a restore has changed while the instance was still setting itself up. None once it has.
     early: Option<ConnectionChanges>,
 }
 
 impl KnownConnections {
-    /// The node has a new instance, which may yet connect things by itself.
+    /// Notes that the node has a new instance, which may yet connect things by itself.
     pub fn note_new_instance(&mut self) {
         self.early = Some(ConnectionChanges::default());
     }
 
-    /// The instance has set itself up. `read` gives its connections.
+    /// Notes that the instance has set itself up. `read` gives its connections.
     pub fn note_settled(&mut self, read: impl FnOnce() -> Connections) {
         let Some(early) = self.early.take() else { return };
         if self.start.is_none() {
+            // What a restore has done meanwhile is play's, and no part of the start.
             let mut start = read();
             start.retain(|connection, _| !early.made.contains_key(connection));
             start.extend(early.broken);
@@ -65,12 +67,17 @@ impl KnownConnections {
         read: impl FnOnce() -> Connections,
         exists: impl Fn(&NodeId) -> bool,
     ) -> ConnectionChanges {
+        // With no start to compare with, only a restore is known to have changed anything.
         let Some(start) = &self.start else { return self.early.clone().unwrap_or_default() };
+
+        // All connections count as made, until they are found in the start.
         let mut changes = ConnectionChanges { made: read(), broken: Connections::new() };
         for (connection, details) in start {
             match changes.made.get(connection) {
-                Some(now) if now == details => _ = changes.made.remove(connection),
-                None if self.is_missed(connection) && exists(&connection.source) => {
+                Some(now) if now == details => {
+                    changes.made.remove(connection);
+                }
+                None if self.should_exist_by_now(connection) && exists(&connection.source) => {
                     changes.broken.insert(connection.clone(), details.clone());
                 }
                 _ => {}
@@ -82,26 +89,34 @@ impl KnownConnections {
     /// The connections that the node should have after a restore of `changes`, if it has `now`.
     pub fn restore(&mut self, changes: ConnectionChanges, now: &Connections) -> Connections {
         let mut wanted = self.start.clone().unwrap_or_else(|| now.clone());
+
         if let Some(early) = &mut self.early {
+            // The instance will make the rest of the start's connections by itself, and would get
+            // an error for one that is there already. So only an earlier restore is undone.
             wanted.retain(|connection, _| {
                 now.contains_key(connection) && !early.made.contains_key(connection)
             });
             wanted.append(&mut early.broken);
             *early = changes.clone();
         }
+
         wanted.retain(|connection, _| !changes.broken.contains_key(connection));
         wanted.extend(changes.made);
         wanted
     }
 
-    /// Whether a connection of the start should be there by now.
-    fn is_missed(&self, connection: &Connection) -> bool {
-        self.early.as_ref().is_none_or(|early| early.broken.contains_key(connection))
+    /// Whether it means anything that a connection of the start is missing. An instance that is
+    /// still setting itself up may only not have made it yet, unless a restore has broken it.
+    fn should_exist_by_now(&self, connection: &Connection) -> bool {
+        match &self.early {
+            Some(early) => early.broken.contains_key(connection),
+            None => true,
+        }
     }
 }
 
 impl ConnectionChanges {
-    /// As a snapshot holds them: `null` if there are none.
+    /// The changes as a snapshot holds them: `[made, broken]`, or `null` if there are none.
     pub fn to_value(&self) -> Value {
         if self.made.is_empty() && self.broken.is_empty() {
             return Value::Nil;
@@ -109,7 +124,7 @@ impl ConnectionChanges {
         Value::Array(None, [list_of(&self.made), list_of(&self.broken)].into())
     }
 
-    /// The reverse. What has another form is left out.
+    /// Reads what [`ConnectionChanges::to_value`] made. Anything of another form is left out.
     pub fn from_value(value: &Value) -> Self {
         match items_of(value) {
             [made, broken] => Self { made: connections_in(made), broken: connections_in(broken) },
@@ -118,6 +133,7 @@ impl ConnectionChanges {
     }
 }
 
+/// An array with a row for each connection: `[source, signal, method, details]`.
 fn list_of(connections: &Connections) -> Value {
     let mut rows = Vec::new();
     for (Connection { source, signal, method }, details) in connections {
@@ -132,6 +148,7 @@ fn list_of(connections: &Connections) -> Value {
     Value::Array(None, rows.into())
 }
 
+/// Reads what [`list_of`] made, and skips any row of another form.
 fn connections_in(list: &Value) -> Connections {
     let mut connections = Connections::new();
     for row in items_of(list) {
@@ -150,6 +167,7 @@ fn connections_in(list: &Value) -> Connections {
     connections
 }
 
+/// The items of an array. Any other value has none.
 fn items_of(value: &Value) -> &[Value] {
     match value {
         Value::Array(_, items) => items,

@@ -18,15 +18,15 @@ pub enum History {
 pub enum Extent {
     /// Everything. What the snapshot does not list returns to the level's start.
     Whole,
-    /// The same, but for the players.
+    /// Like `Whole`, but the players are left as they are.
     WithoutPlayers,
-    /// The same, but only for what returns to one moment.
+    /// Like `Whole`, but only for what returns to one moment.
     Only(Moment),
     /// Only the nodes that the snapshot lists.
     Listed,
 }
 
-/// A change to the tree.
+/// What a restore does with one node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
     /// Put it under [`Wanted::parent`].
@@ -47,7 +47,7 @@ pub enum Wanted<'a> {
     Unlisted,
     /// It is gone.
     Gone,
-    /// It stands like this.
+    /// It exists, with this state.
     As(&'a NodeState),
 }
 
@@ -57,23 +57,38 @@ pub struct RestoreTarget<'a> {
     /// What is not tracked yet: a node of a late section, or a part of a spawn that is to be made.
     unmatched: HashMap<&'a NodeId, Wanted<'a>>,
     extent: Extent,
+    /// The indices of the nodes that are left as they are.
     left_out: HashSet<usize>,
 }
 
-/// The operations that give `nodes` the structure of `target`, parents first.
+/// The operations that give `nodes` the structure of `target`, each with its node's index, parents
+/// first.
 pub fn diff<'a>(
     nodes: impl Iterator<Item = (usize, NodeFacts<'a>)>,
     target: &RestoreTarget,
     history: History,
 ) -> Vec<(usize, Operation)> {
-    let operation = |(index, node): (usize, NodeFacts)| {
-        let wanted = target.of(index, node.id).filter(|_| target.covers(node.moment))?;
-        let operation = wanted.operation(&node, history)?;
-        Some((node.id.lineage().count(), index, operation))
-    };
-    let mut operations: Vec<_> = nodes.filter_map(operation).collect();
-    operations.sort_by_key(|&(depth, index, _)| (depth, index));
-    operations.into_iter().map(|(_, index, operation)| (index, operation)).collect()
+    let mut planned = Vec::new();
+    for (index, node) in nodes {
+        if target.covers(node.moment)
+            && let Some(wanted) = target.of(index, node.id)
+            && let Some(operation) = wanted.operation(&node, history)
+        {
+            planned.push(Planned { depth: node.id.lineage().count(), index, operation });
+        }
+    }
+
+    // A node can only be built or moved once its parent is there.
+    planned.sort_by_key(|plan| (plan.depth, plan.index));
+    planned.into_iter().map(|plan| (plan.index, plan.operation)).collect()
+}
+
+/// An operation, with what [`diff`] sorts it by.
+struct Planned {
+    /// How many steps the node's id has.
+    depth: usize,
+    index: usize,
+    operation: Operation,
 }
 
 impl<'a> Wanted<'a> {
@@ -82,7 +97,7 @@ impl<'a> Wanted<'a> {
         if let Self::As(state) = self { Some(state) } else { None }
     }
 
-    /// The parent that a node should have which came with `home`.
+    /// The parent that the node should have. `home` is the parent that it came with.
     pub fn parent<'b>(self, home: &'b NodeId) -> &'b NodeId
     where
         'a: 'b,
@@ -95,33 +110,48 @@ impl<'a> Wanted<'a> {
     pub fn exists(self, node: &NodeFacts) -> bool {
         match (node.moment, self) {
             (Moment::LevelStart, _) => node.origin != Origin::Spawned,
+            // A snapshot lists every spawn that existed, but not every node of the level.
             (_, Self::Unlisted) => !node.id.is_in_spawn(),
             (_, Self::Gone) => false,
             (_, Self::As(_)) => true,
         }
     }
 
+    /// What must be done to the tree for `node` to be as wanted, if anything.
     #[inline]
     fn operation(self, node: &NodeFacts, history: History) -> Option<Operation> {
         if !node.origin.is_replaceable() {
             return None;
         }
+
+        let should_exist = self.exists(node);
         if node.presence == Presence::Freed {
-            return self.exists(node).then_some(Operation::Build);
+            return if should_exist { Some(Operation::Build) } else { None };
         }
+
+        // Neither a `queue_free()` nor a pickup can be undone on the instance that it happened to.
         let is_spent = node.presence == Presence::Leaving
             || matches!(node.status, NodeStatus::Touched | NodeStatus::Collected)
             || (node.needs_rebuild && history == History::Played);
-        let operation = if !self.exists(node) {
-            Operation::Free
-        } else if is_spent {
-            Operation::Replace
-        } else {
-            let is_home = node.status == NodeStatus::InPlace;
-            let parent = if is_home { Some(node.home) } else { node.parent.as_ref() };
-            return (parent != Some(self.parent(node.home))).then_some(Operation::Move);
+        if should_exist && !is_spent {
+            return if self.has_wanted_parent(node) { None } else { Some(Operation::Move) };
+        }
+
+        // The instance has to go, but the player would be freed with it.
+        if node.holds_player {
+            return None;
+        }
+        Some(if should_exist { Operation::Replace } else { Operation::Free })
+    }
+
+    #[inline]
+    fn has_wanted_parent(self, node: &NodeFacts) -> bool {
+        let parent = match node.status {
+            // The engine is asked only about a node that has left its parent.
+            NodeStatus::InPlace => Some(node.home),
+            _ => node.parent.as_ref(),
         };
-        (!node.holds_player).then_some(operation)
+        parent == Some(self.parent(node.home))
     }
 }
 
@@ -138,25 +168,38 @@ impl<'a> RestoreTarget<'a> {
             extent,
             left_out: HashSet::new(),
         };
-        let states = snapshot.nodes.iter().map(|state| (&state.id, Wanted::As(state)));
-        for (id, wanted) in states.chain(snapshot.gone.iter().map(|id| (id, Wanted::Gone))) {
-            match locate(id, wanted) {
-                Some(index) => target.set(index, wanted),
-                None => _ = target.unmatched.insert(id, wanted),
-            }
+        for state in &snapshot.nodes {
+            let wanted = Wanted::As(state);
+            target.add(&state.id, wanted, locate(&state.id, wanted));
+        }
+        for id in &snapshot.gone {
+            target.add(id, Wanted::Gone, locate(id, Wanted::Gone));
         }
         target
     }
 
+    /// Adds what the snapshot says of the node `id`, which has an `index` if it is tracked.
+    #[inline]
+    fn add(&mut self, id: &'a NodeId, wanted: Wanted<'a>, index: Option<usize>) {
+        match index {
+            Some(index) => self.set(index, wanted),
+            None => {
+                self.unmatched.insert(id, wanted);
+            }
+        }
+    }
+
     /// Changes what is wanted of the node at `index`.
     pub fn set(&mut self, index: usize, wanted: Wanted<'a>) {
-        self.by_index.resize(self.by_index.len().max(index + 1), Wanted::Unlisted);
+        if index >= self.by_index.len() {
+            self.by_index.resize(index + 1, Wanted::Unlisted);
+        }
         if let Some(entry) = self.by_index.get_mut(index) {
             *entry = wanted;
         }
     }
 
-    /// Has the node at `index` left as it is.
+    /// Makes the restore leave the node at `index` as it is.
     pub fn leave_out(&mut self, index: usize) {
         self.left_out.insert(index);
     }
@@ -164,36 +207,53 @@ impl<'a> RestoreTarget<'a> {
     /// What is wanted of a node, or none if it is to be left as it is.
     #[inline]
     pub fn of(&self, index: usize, id: &NodeId) -> Option<Wanted<'a>> {
-        if (self.extent == Extent::WithoutPlayers && id.is_in_player())
-            || self.left_out.contains(&index)
-        {
+        if self.extent == Extent::WithoutPlayers && id.is_in_player() {
             return None;
         }
-        let wanted = match self.by_index.get(index) {
-            Some(&wanted @ (Wanted::Gone | Wanted::As(_))) => Some(wanted),
-            _ => self.unmatched.get(id).copied(),
-        };
-        wanted.or((self.extent != Extent::Listed).then_some(Wanted::Unlisted))
+        if self.left_out.contains(&index) {
+            return None;
+        }
+
+        if let Some(&wanted) = self.by_index.get(index)
+            && !matches!(wanted, Wanted::Unlisted)
+        {
+            return Some(wanted);
+        }
+        // The node may have come since the snapshot was matched, as a part of a rebuilt spawn does.
+        if let Some(&wanted) = self.unmatched.get(id) {
+            return Some(wanted);
+        }
+        if self.extent == Extent::Listed { None } else { Some(Wanted::Unlisted) }
     }
 
-    /// Whether it applies to what returns to `moment`.
+    /// Whether the restore applies to what returns to `moment`.
     #[inline]
     pub fn covers(&self, moment: Moment) -> bool {
-        !matches!(self.extent, Extent::Only(only) if only != moment)
+        match self.extent {
+            Extent::Only(only) => only == moment,
+            Extent::Whole | Extent::WithoutPlayers | Extent::Listed => true,
+        }
     }
 
-    /// Whether it lists `id`, which was not tracked when it was matched.
+    /// Whether the snapshot lists `id`, which was not tracked when it was matched.
     pub fn awaits(&self, id: &NodeId) -> bool {
         self.unmatched.contains_key(id)
     }
 
-    /// What it lists of the level's own nodes that are still not tracked. It applies once they come.
+    /// What the snapshot lists of the level's own nodes that are still not tracked. It applies once
+    /// they come.
     pub fn pending(&self, is_tracked: impl Fn(&NodeId) -> bool) -> Snapshot {
-        let is_absent = |id: &NodeId| !id.is_in_spawn() && !is_tracked(id);
-        let mut absent: Vec<_> = self.unmatched.iter().filter(|(id, _)| is_absent(id)).collect();
+        let mut absent = Vec::new();
+        for (&id, &wanted) in &self.unmatched {
+            if !id.is_in_spawn() && !is_tracked(id) {
+                absent.push((id, wanted));
+            }
+        }
+        // A hash map's order differs from run to run.
         absent.sort_by_key(|(id, _)| *id);
+
         let mut pending = Snapshot::default();
-        for (&id, wanted) in absent {
+        for (id, wanted) in absent {
             match wanted.state() {
                 Some(state) => pending.nodes.push(state.clone()),
                 None => pending.gone.push(id.clone()),

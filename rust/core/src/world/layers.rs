@@ -16,18 +16,24 @@ pub struct Layers {
 /// All that is remembered of some tracked nodes.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct WorldState {
-    /// At the last commit.
+    /// The nodes at the last commit.
     pub(crate) committed: Layers,
-    /// As they were last left, if that was after the commit.
+    /// The nodes as they were last left, if that was after the commit.
     pub(crate) left: Option<Layers>,
     /// What is never set back, as last seen.
     pub(crate) permanent: Option<Arc<Snapshot>>,
 }
 
 impl Layers {
+    /// The layers that it has, the checkpoint's first.
+    pub(crate) fn snapshots(&self) -> impl Iterator<Item = &Arc<Snapshot>> {
+        self.checkpoint.iter().chain(&self.until_rest)
+    }
+
     /// The objects that either layer owns.
     pub(crate) fn objects(&self) -> ObjectTable {
         let mut objects = ObjectTable::default();
+        // The checkpoint's record wins if both have one.
         for layer in [&self.until_rest, &self.checkpoint].into_iter().flatten() {
             objects.update(&layer.objects);
         }
@@ -36,22 +42,22 @@ impl Layers {
 
     /// Takes out what it holds of the players.
     pub(crate) fn take_players(&mut self) -> Self {
-        let take = |layer: &mut Option<Arc<Snapshot>>| {
-            Some(Arc::new(Arc::make_mut(layer.as_mut()?).take_players()))
-        };
-        Self { checkpoint: take(&mut self.checkpoint), until_rest: take(&mut self.until_rest) }
+        Self {
+            checkpoint: take_players(&mut self.checkpoint),
+            until_rest: take_players(&mut self.until_rest),
+        }
     }
 
     /// Adds a capture of other nodes at the same moment.
     pub(crate) fn combine(&mut self, other: &Self) {
-        change(&mut self.checkpoint, &other.checkpoint, Snapshot::combine);
-        change(&mut self.until_rest, &other.until_rest, Snapshot::combine);
+        merge(&mut self.checkpoint, &other.checkpoint, Snapshot::combine);
+        merge(&mut self.until_rest, &other.until_rest, Snapshot::combine);
     }
 
-    /// See [`Snapshot::update`].
+    /// Lays a `newer` capture over each layer, as [`Snapshot::update`] does.
     pub(crate) fn update(&mut self, newer: &Self) {
-        change(&mut self.checkpoint, &newer.checkpoint, Snapshot::update);
-        change(&mut self.until_rest, &newer.until_rest, Snapshot::update);
+        merge(&mut self.checkpoint, &newer.checkpoint, Snapshot::update);
+        merge(&mut self.until_rest, &newer.until_rest, Snapshot::update);
     }
 }
 
@@ -66,48 +72,58 @@ impl WorldState {
         *self.newest() == Layers::default() && self.permanent.is_none()
     }
 
-    /// How a save has them.
+    /// The nodes as a save has them: at the last commit, with what is never set back.
     pub(crate) fn saved(&self) -> Option<Arc<Snapshot>> {
         self.with_permanent(&self.committed)
     }
 
+    /// Both `layers` and what is never set back, as one snapshot.
     fn with_permanent(&self, layers: &Layers) -> Option<Arc<Snapshot>> {
         let mut all = layers.checkpoint.clone();
-        change(&mut all, &layers.until_rest, Snapshot::combine);
-        change(&mut all, &self.permanent, Snapshot::combine);
+        merge(&mut all, &layers.until_rest, Snapshot::combine);
+        merge(&mut all, &self.permanent, Snapshot::combine);
         all
     }
 
+    /// The nodes as they were last left, or else at the last commit.
     pub(crate) fn newest(&self) -> &Layers {
         self.left.as_ref().unwrap_or(&self.committed)
     }
 
+    /// Makes how the nodes were last left part of the commit.
     pub(crate) fn commit(&mut self) {
         if let Some(left) = self.left.take() {
             self.committed = left;
         }
     }
 
+    /// Returns what lasts until a rest to the level's start.
     pub(crate) fn rest(&mut self) {
-        for layers in std::iter::once(&mut self.committed).chain(&mut self.left) {
-            layers.until_rest = None;
+        self.committed.until_rest = None;
+        if let Some(left) = &mut self.left {
+            left.until_rest = None;
         }
     }
 
+    /// Forgets all but what is never set back.
     pub(crate) fn forget(&mut self) {
-        (self.committed, self.left) = Default::default();
+        self.committed = Layers::default();
+        self.left = None;
     }
 
     /// What is never set back, with a `newer` capture of its nodes laid over it.
     pub(crate) fn permanent_with(&self, newer: Snapshot) -> Option<Arc<Snapshot>> {
         let mut permanent = self.permanent.clone();
-        change(&mut permanent, &Some(Arc::new(newer)), Snapshot::update);
+        merge(&mut permanent, &Some(Arc::new(newer)), Snapshot::update);
         permanent
     }
 
     /// The objects that are never set back.
     pub(crate) fn permanent_objects(&self) -> ObjectTable {
-        self.permanent.as_ref().map(|layer| layer.objects.clone()).unwrap_or_default()
+        match &self.permanent {
+            Some(layer) => layer.objects.clone(),
+            None => ObjectTable::default(),
+        }
     }
 
     /// The snapshots that a save has.
@@ -117,6 +133,7 @@ impl WorldState {
             .flatten()
     }
 
+    /// The snapshots that a save has, to change them.
     pub(crate) fn snapshots_mut(&mut self) -> impl Iterator<Item = &mut Arc<Snapshot>> {
         [&mut self.committed.checkpoint, &mut self.committed.until_rest, &mut self.permanent]
             .into_iter()
@@ -124,14 +141,25 @@ impl WorldState {
     }
 }
 
-fn change(
+/// Merges `other` into `layer` with the function `how`. Either may be missing.
+fn merge(
     layer: &mut Option<Arc<Snapshot>>,
     other: &Option<Arc<Snapshot>>,
     how: fn(&mut Snapshot, &Snapshot),
 ) {
-    match (layer, other.as_ref().filter(|other| !other.is_empty())) {
-        (Some(layer), Some(other)) => how(Arc::make_mut(layer), other),
-        (layer, Some(other)) => *layer = Some(other.clone()),
-        (_, None) => {}
+    let Some(other) = other else { return };
+    // An empty capture changes nothing, not even the spawns that `Snapshot::update` would drop.
+    if other.is_empty() {
+        return;
     }
+    match layer {
+        Some(layer) => how(Arc::make_mut(layer), other),
+        None => *layer = Some(other.clone()),
+    }
+}
+
+/// Takes the players out of `layer`, if there is one, and returns them as a layer of their own.
+fn take_players(layer: &mut Option<Arc<Snapshot>>) -> Option<Arc<Snapshot>> {
+    let snapshot = Arc::make_mut(layer.as_mut()?);
+    Some(Arc::new(snapshot.take_players()))
 }

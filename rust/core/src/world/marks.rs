@@ -2,17 +2,17 @@
 //!
 //! A value is compared with its *first value*: the one that the game's files gave it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::cells::{changed_cells, with_cells_of};
-use crate::value::{Changed, Object, Outdated, TypedContainer};
+use crate::value::{Changed, Object, Outdated, Type, TypedContainer};
 use crate::{Id, Value};
 
 /// The property that holds the cells of a `TileMapLayer`.
 pub const TILES: &str = "tile_map_data";
-/// The same for all layers of a `TileMap`.
+/// The name under which the cells of all layers of a `TileMap` are tracked.
 pub const TILE_LAYERS: &str = "@layers";
 /// What [`Marks`] call a node's visibility.
 pub const VISIBLE: &str = "@visible";
@@ -40,7 +40,10 @@ impl Marks {
 
     /// Whether play may have changed anything.
     pub fn has_any(&self) -> bool {
-        self.0.as_ref().is_none_or(|changed| !changed.is_empty())
+        match &self.0 {
+            Some(changed) => !changed.is_empty(),
+            None => true,
+        }
     }
 
     /// What play has changed of the value `name`, if anything.
@@ -50,8 +53,9 @@ impl Marks {
         Some(changed)
     }
 
-    /// Notes that play has changed this too.
+    /// Notes that play has changed this part of the value `name` too.
     pub fn add(&mut self, name: &Id, changed: Changed) {
+        // Where marks are not known, everything counts as changed already.
         let Some(marks) = self.0.take() else { return };
         let mut marks = marks.into_vec();
         match marks.iter_mut().find(|(own, _)| own == name) {
@@ -70,7 +74,7 @@ impl Marks {
         }
     }
 
-    /// Moves a mark to another name, in place of any that this has.
+    /// Moves the mark of the value `from` to the value `to`, which loses any mark of its own.
     pub fn rename(&mut self, from: &str, to: &Id) {
         let Some(marks) = self.0.take() else { return };
         let mut marks = marks.into_vec();
@@ -93,7 +97,7 @@ impl Serialize for Marks {
 
 impl<'de> Deserialize<'de> for Marks {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let marks = std::collections::BTreeMap::<Id, Changed>::deserialize(from)?;
+        let marks = BTreeMap::<Id, Changed>::deserialize(from)?;
         Ok(Self::only(marks.into_iter().collect()))
     }
 }
@@ -124,6 +128,7 @@ impl Changed {
                 }
             }
             (Self::Cells(known), Self::Cells(more)) => known.extend(more),
+            // One of them is whole already, or the value has changed its type.
             _ => *self = Self::Whole,
         }
     }
@@ -134,12 +139,15 @@ impl Outdated {
     pub fn resolve(&self, first: Option<&Value>) -> Value {
         match (first, &self.changed) {
             (None, _) => self.saved.clone(),
+            // Play had not touched it, so it follows the files.
             (Some(first), None) => first.clone(),
             (Some(first), Some(changed)) => merge(first, &self.saved, changed),
         }
     }
 }
 
+/// How `now` differs from `first`, key by key if both are dictionaries. They lie within `depth`
+/// others.
 fn between_values(first: &Value, now: &Value, depth: usize) -> Option<Changed> {
     if first == now {
         return None;
@@ -163,21 +171,30 @@ fn between_values(first: &Value, now: &Value, depth: usize) -> Option<Changed> {
             keys.push((key.clone(), changed));
         }
     }
+
+    // Play has erased the keys that are left. The list is walked and not the map, to keep their
+    // order.
     for (key, _) in first_entries {
         if unseen.contains_key(key) {
             keys.push((key.clone(), Changed::Whole));
         }
     }
+
     // With no key changed, play has changed their order.
     Some(if keys.is_empty() { Changed::Whole } else { Changed::Keys(keys) })
 }
 
+/// The cells in which `now` differs from `first`. Both are the data of one layer, or an array of
+/// that for each layer of a `TileMap`.
 fn between_tiles(first: &Value, now: &Value) -> Option<Changed> {
     match (first, now) {
         (Value::Bytes(first), Value::Bytes(now)) => {
-            let cells: Vec<_> =
-                changed_cells(now, first).into_iter().map(|change| change.cell).collect();
-            (!cells.is_empty()).then_some(Changed::Cells(cells))
+            // The bytes also differ if the same cells are only in another order.
+            let changes = changed_cells(now, first);
+            if changes.is_empty() {
+                return None;
+            }
+            Some(Changed::Cells(changes.into_iter().map(|change| change.cell).collect()))
         }
         (Value::Array(_, first), Value::Array(_, now)) if first.len() == now.len() => {
             let mut layers = Vec::new();
@@ -186,7 +203,7 @@ fn between_tiles(first: &Value, now: &Value) -> Option<Changed> {
                     layers.push((Value::Int(index), changed));
                 }
             }
-            (!layers.is_empty()).then_some(Changed::Keys(layers))
+            if layers.is_empty() { None } else { Some(Changed::Keys(layers)) }
         }
         _ => Some(Changed::Whole),
     }
@@ -211,6 +228,7 @@ fn merge(first: &Value, saved: &Value, changed: &Changed) -> Value {
     }
 }
 
+/// The layers of a `TileMap` as `first` has them, with the `changed` cells taken from `saved`.
 fn merge_layers(first: &[Value], saved: &[Value], changed: &[(Value, Changed)]) -> Box<[Value]> {
     let mut layers = first.to_vec();
     for (key, changed) in changed {
@@ -224,7 +242,8 @@ fn merge_layers(first: &[Value], saved: &[Value], changed: &[(Value, Changed)]) 
     layers.into()
 }
 
-/// The entries keep their saved order, and those that the update adds come last.
+/// The entries of `first`, with the `changed` ones taken from `saved`. They keep their saved order,
+/// and those that the update adds come last.
 fn merge_entries(
     first: &[(Value, Value)],
     saved: &[(Value, Value)],
@@ -236,6 +255,7 @@ fn merge_entries(
     for (key, item) in saved {
         let merged = match (changed.get(key), unseen.remove(key)) {
             (Some(changed), Some(first_item)) => merge(first_item, item, changed),
+            // Play's entry stays, though the files do not have its key.
             (Some(_), None) => item.clone(),
             (None, Some(first_item)) => first_item.clone(),
             // The update has removed it.
@@ -243,6 +263,8 @@ fn merge_entries(
         };
         entries.push((key.clone(), merged));
     }
+
+    // A key that is marked and was not saved is one that play has erased. Any other is new.
     for (key, item) in first {
         if unseen.contains_key(key) && !changed.contains_key(key) {
             entries.push((key.clone(), item.clone()));
@@ -254,10 +276,13 @@ fn merge_entries(
 /// A dictionary of the same types as `model`, as far as `entries` fit them.
 fn with_entries(model: &Value, entries: Box<[(Value, Value)]>) -> Value {
     if let Value::Dictionary(key_type, item_type, _) = model {
-        let key_type = key_type.filter(|own| entries.iter().all(|it| it.0.kind() == Some(*own)));
-        let item_type = item_type.filter(|own| entries.iter().all(|it| it.1.kind() == Some(*own)));
+        // The update may have added an entry of another type, which a typed dictionary would
+        // refuse.
+        let key_type = type_if_all_fit(*key_type, entries.iter().map(|(key, _)| key));
+        let item_type = type_if_all_fit(*item_type, entries.iter().map(|(_, item)| item));
         return Value::Dictionary(key_type, item_type, entries);
     }
+
     let contents = Value::Dictionary(None, None, entries);
     if let Value::Object(object) = model
         && let Object::Typed(TypedContainer { keys, items, .. }) = &**object
@@ -268,10 +293,20 @@ fn with_entries(model: &Value, entries: Box<[(Value, Value)]>) -> Value {
     contents
 }
 
+/// `declared`, if all `values` are of that type.
+fn type_if_all_fit<'a>(
+    declared: Option<Type>,
+    mut values: impl Iterator<Item = &'a Value>,
+) -> Option<Type> {
+    let declared = declared?;
+    if values.all(|value| value.kind() == Some(declared)) { Some(declared) } else { None }
+}
+
 fn has_object_keys(entries: &[(Value, Value)]) -> bool {
     entries.iter().any(|(key, _)| key.holds_objects())
 }
 
+/// A list of entries as a map, for looking many keys up.
 pub(crate) fn by_key<T>(entries: &[(Value, T)]) -> HashMap<&Value, &T> {
     entries.iter().map(|(key, item)| (key, item)).collect()
 }

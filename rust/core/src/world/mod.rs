@@ -3,7 +3,6 @@
 mod cells;
 mod connections;
 mod diff;
-
 mod layers;
 pub mod marks;
 mod node;

@@ -17,8 +17,8 @@ pub enum Moment {
 }
 
 impl Moment {
-    /// Whether a capture of this moment records what returns to `other`. That of the level's start
-    /// records everything.
+    /// Whether a capture for this moment records what returns to `other`. A capture of the level's
+    /// start records everything.
     pub fn includes(self, other: Self) -> bool {
         self == other || self == Self::LevelStart
     }
@@ -59,7 +59,7 @@ pub enum NodeStatus {
 /// Whether a node is there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Presence {
-    /// It is.
+    /// It exists, and is not about to be freed.
     Present,
     /// It is about to be freed.
     Leaving,
@@ -78,11 +78,11 @@ pub struct NodeFacts<'a> {
     pub status: NodeStatus,
     /// Whether it is there.
     pub presence: Presence,
-    /// What its existence returns to.
+    /// The moment that decides whether it exists after a restore.
     pub moment: Moment,
     /// The parent that it came with.
     pub home: &'a NodeId,
-    /// The parent that it has, if that has to be asked.
+    /// The parent that it has now. It is not needed while the status is [`NodeStatus::InPlace`].
     pub parent: Option<NodeId>,
     /// Whether play has left it in a state that only a fresh instance mends.
     pub needs_rebuild: bool,
@@ -93,9 +93,9 @@ pub struct NodeFacts<'a> {
 /// What a snapshot holds of a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recorded {
-    /// How it stands.
+    /// The node's state.
     State,
-    /// That it is gone.
+    /// That the node is gone.
     Gone,
     /// Nothing.
     Nothing,
@@ -123,11 +123,22 @@ impl NodeStatus {
 impl NodeFacts<'_> {
     /// What a snapshot of all that returns to `moment` holds of this node.
     pub fn recorded(&self, moment: Moment) -> Recorded {
-        let is_covered = moment.includes(self.moment) && self.origin.is_replaceable();
+        let decides_existence = moment.includes(self.moment) && self.origin.is_replaceable();
         let is_spawn = self.origin == Origin::Spawned;
-        if self.presence == Presence::Present && self.status != NodeStatus::Collected {
-            if is_spawn && !is_covered { Recorded::Nothing } else { Recorded::State }
-        } else if is_covered && !is_spawn && self.status != NodeStatus::Unloaded {
+
+        let exists = self.presence == Presence::Present && self.status != NodeStatus::Collected;
+        if exists {
+            // To list a spawn is to say that it exists. Any other node may be listed for its
+            // properties alone.
+            return if is_spawn && !decides_existence {
+                Recorded::Nothing
+            } else {
+                Recorded::State
+            };
+        }
+
+        // A spawn is gone by not being listed, and an unloaded node may come back with its section.
+        if decides_existence && !is_spawn && self.status != NodeStatus::Unloaded {
             Recorded::Gone
         } else {
             Recorded::Nothing

@@ -26,11 +26,12 @@ pub struct ObjectTable(BTreeMap<Id, Arc<ObjectState>>);
 /// What a restore does with objects. One that is in none of the tables is left as it is.
 #[derive(Clone, Debug, Default)]
 pub struct WantedObjects {
-    /// These are set.
+    /// The objects that are set to these records.
     pub recorded: ObjectTable,
-    /// These are left as they are. Their records are used only if they have to be made again.
+    /// The objects that are left as they are. Their records are used only if they have to be made
+    /// again.
     pub untouched: ObjectTable,
-    /// These are set unless one of the other tables has the same object.
+    /// The objects as the level starts them. Each is set, unless one of the other tables has it.
     pub start: ObjectTable,
 }
 
@@ -48,11 +49,15 @@ impl ObjectState {
 
     /// Gives a variable a value.
     pub fn set(&mut self, name: &Id, value: Value) {
-        let old = self.variables.iter().find(|(own, _)| own == name).map(|(_, old)| old);
-        self.marks.add_change(name, old, &value);
         match self.variables.iter_mut().find(|(own, _)| own == name) {
-            Some((_, known)) => *known = value,
-            None => self.variables.push((name.clone(), value)),
+            Some((_, known)) => {
+                self.marks.add_change(name, Some(known), &value);
+                *known = value;
+            }
+            None => {
+                self.marks.add_change(name, None, &value);
+                self.variables.push((name.clone(), value));
+            }
         }
     }
 
@@ -75,7 +80,7 @@ impl ObjectTable {
         self.0.get(key)
     }
 
-    /// The same, to change it.
+    /// The record of one object, to change it. It is copied first if another table shares it.
     pub fn get_mut(&mut self, key: &str) -> Option<&mut ObjectState> {
         self.0.get_mut(key).map(Arc::make_mut)
     }
@@ -95,7 +100,7 @@ impl ObjectTable {
         self.0.iter()
     }
 
-    /// The same, to change the records.
+    /// Each key with its record, to change it. Those that another table shares are copied first.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (&Id, &mut ObjectState)> {
         self.0.iter_mut().map(|(key, state)| (key, Arc::make_mut(state)))
     }
@@ -122,11 +127,13 @@ impl ObjectTable {
         self.0.retain(|key, _| keep(key));
     }
 
-    /// Those of `roots` that it has, and all that they lead to. Each record is entered once.
+    /// The keys among `roots` that it has a record of, and those of all the objects that these
+    /// hold, however indirectly.
     pub fn reach(&self, roots: impl IntoIterator<Item = Id>) -> BTreeSet<Id> {
         let mut reached = BTreeSet::new();
         let mut waiting = Vec::from_iter(roots);
         while let Some(key) = waiting.pop() {
+            // Objects may hold each other in a cycle, so each is entered only once.
             if let Some(state) = self.0.get(&key)
                 && reached.insert(key)
             {

@@ -4,7 +4,6 @@
 //! before a room. The game owns what a global can reach, every resource file, and what two rooms share.
 
 use std::collections::BTreeSet;
-use std::mem::take;
 use std::sync::Arc;
 
 use super::layers::{Layers, WorldState};
@@ -12,6 +11,7 @@ use super::objects::{ObjectTable, is_file_key};
 use super::snapshot::Snapshot;
 use crate::Id;
 
+/// The snapshot of what returns to one moment, if there is one.
 type Layer = Option<Arc<Snapshot>>;
 
 /// What else has a say in who owns an object.
@@ -34,6 +34,8 @@ pub fn assign(
     if table.is_empty() {
         return;
     }
+
+    // The keys that nodes hold directly. What another room holds counts as held by the game.
     let mut game_lasting = held_by(&game.checkpoint);
     let mut game_until_rest = held_by(&game.until_rest);
     for other in &surroundings.other_rooms {
@@ -42,27 +44,31 @@ pub fn assign(
     }
     let room_lasting = held_by(&room.checkpoint);
     let room_until_rest = held_by(&room.until_rest);
-    let in_room = table.reach(room_lasting.iter().chain(&room_until_rest).cloned());
 
+    // First question: does the game own an object, or the room?
+    let in_room = table.reach(room_lasting.iter().chain(&room_until_rest).cloned());
     let mut game_roots = [&game_lasting[..], &game_until_rest].concat();
     game_roots.extend(table.files().cloned());
     game_roots.extend(in_room.intersection(&surroundings.of_game).cloned());
     let of_game = table.reach(game_roots);
 
-    // A file that nothing holds now, such as the loot table of an enemy that has died, returns to
-    // the checkpoint too.
+    // Second question: does it return to the checkpoint, or only last until a rest? A file that
+    // nothing holds now, such as the loot table of an enemy that has died, returns to the
+    // checkpoint too.
     let short_lived = table.reach([&game_until_rest, &room_until_rest, held_at_start].concat());
     let mut lasting_roots = [game_lasting, room_lasting].concat();
     lasting_roots.extend(table.files().filter(|key| !short_lived.contains(*key)).cloned());
     let lasting = table.reach(lasting_roots);
 
-    let [mut room_tables, mut game_tables] = <[LayerTables; 2]>::default();
+    let mut room_tables = LayerTables::default();
+    let mut game_tables = LayerTables::default();
     for (key, state) in table.iter() {
         let owner = if of_game.contains(key) {
             &mut game_tables
         } else if in_room.contains(key) {
             &mut room_tables
         } else {
+            // Nothing holds the object any more.
             continue;
         };
         let layer =
@@ -73,8 +79,9 @@ pub fn assign(
     game_tables.give_to(game);
 }
 
-/// The same for what is never set back. These records outrank those that [`assign`] gave out, which
-/// stay in case the object leaves its holder again.
+/// Gives the records of the objects that are never set back to the permanent layer of the `room` or
+/// of the `game`. These records outrank those that [`assign`] gave out, which stay in case the
+/// object leaves its holder again.
 pub fn assign_permanent(
     table: &ObjectTable,
     room: &mut Layer,
@@ -84,7 +91,9 @@ pub fn assign_permanent(
     if table.is_empty() {
         return;
     }
+
     let mut of_room = table.reachable_from(held_by(room));
+
     let mut game_roots = held_by(game);
     for other in &surroundings.other_rooms {
         game_roots.extend(mentioned_by(&other.permanent));
@@ -95,6 +104,7 @@ pub fn assign_permanent(
         }
     }
     let of_game = table.reachable_from(game_roots);
+
     of_room.retain(|key| !of_game.contains(key));
     set_objects(room, of_room);
     set_objects(game, of_game);
@@ -111,10 +121,15 @@ pub fn mentioned_by(layer: &Layer) -> Vec<Id> {
     keys
 }
 
+/// The keys that a layer's nodes hold directly.
 fn held_by(layer: &Layer) -> Vec<Id> {
-    layer.as_deref().map(Snapshot::held_keys).unwrap_or_default()
+    match layer {
+        Some(snapshot) => snapshot.held_keys(),
+        None => Vec::new(),
+    }
 }
 
+/// The objects that one owner gets, for each of its [`Layers`].
 #[derive(Default)]
 struct LayerTables {
     checkpoint: ObjectTable,
@@ -122,9 +137,9 @@ struct LayerTables {
 }
 
 impl LayerTables {
-    fn give_to(&mut self, layers: &mut Layers) {
-        set_objects(&mut layers.checkpoint, take(&mut self.checkpoint));
-        set_objects(&mut layers.until_rest, take(&mut self.until_rest));
+    fn give_to(self, layers: &mut Layers) {
+        set_objects(&mut layers.checkpoint, self.checkpoint);
+        set_objects(&mut layers.until_rest, self.until_rest);
     }
 }
 

@@ -1,9 +1,11 @@
 //! Telling apart the sections that a game's code adds to a level, such as an endless runner's chunks.
 //!
-//! A section is one seen before only if its scene file, parent, name and starting place are the same.
-//! The first that is seen under a name goes by that name, and any other by all four.
+//! Two sections are the same only if they have the same scene file, parent, name and starting
+//! place. A section's *long id* holds all four, and its *short id* is its plain path. The first
+//! section that is seen under a name goes by its short id, and any other by its long one.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +17,7 @@ use crate::Id;
 pub enum Added {
     /// While the level set itself up.
     AtStart,
-    /// Later.
+    /// After the level had set itself up.
     InPlay,
     /// The game has said that it is new, as one taken from a pool is.
     AsNew,
@@ -40,12 +42,13 @@ pub struct Section {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Sections {
-    /// Those that go by their name or index: under the long id, the short one.
+    /// From the long id to the short one, for each section that goes by its short id.
     short: BTreeMap<NodeId, NodeId>,
-    /// The short ids that are given out, with the long id of each.
+    /// The reverse: from each short id that is given out to the long id of its section.
     owners: BTreeMap<NodeId, NodeId>,
     /// Each parent and scene file that has had a section with a long id.
     streamed: BTreeSet<(NodeId, Id)>,
+    /// How many sections were added [as new](Added::AsNew). It numbers their ids.
     #[serde(deserialize_with = "crate::value::count")]
     renewed: usize,
 }
@@ -54,39 +57,65 @@ impl Sections {
     /// Follows the nodes that sections stand under to the ids that `rename` has for them.
     pub(crate) fn rename_nodes(&mut self, rename: &mut dyn FnMut(&NodeId) -> NodeId) {
         for table in [&mut self.short, &mut self.owners] {
-            *table = table.iter().map(|(from, to)| (rename(from), rename(to))).collect();
+            for (from, to) in take(table) {
+                table.insert(rename(&from), rename(&to));
+            }
         }
-        self.streamed =
-            self.streamed.iter().map(|(parent, scene)| (rename(parent), scene.clone())).collect();
+        for (parent, scene) in take(&mut self.streamed) {
+            self.streamed.insert((rename(&parent), scene));
+        }
     }
 
-    /// The last step of the section's id.
+    /// The last step of the section's id. A section that was seen before gets the same step again.
     pub fn identify(&mut self, section: &Section) -> Step {
-        let Section { parent, step, scene, place: [x, y], added } = section;
-        let name = if let Step::Name(name) = step { &**name } else { "" };
-        if *added == Added::AsNew {
+        if section.added == Added::AsNew {
             self.renewed = self.renewed.wrapping_add(1);
-            return Step::Section(format!("{name}@{}", self.renewed).into());
+            return Step::Section(format!("{}@{}", section.name(), self.renewed).into());
         }
-        let file = scene.trim_start_matches("res://").replace('/', ":");
-        let long_step = Step::Section(format!("{name}@{x},{y}@{file}").into());
-        let (long, short) = (parent.join(long_step.clone()), parent.join(step.clone()));
-        let kind = (parent.clone(), scene.clone());
-        // What a level makes as it starts may stand elsewhere each time, and is still the same.
-        let is_set_up = *added == Added::AtStart && !self.streamed.contains(&kind);
-        if let Some((_, known)) =
-            self.short.get(&long).filter(|_| !is_set_up).and_then(NodeId::split)
-        {
-            return known.clone();
+
+        let long_step = section.long_step();
+        let long = section.parent.join(long_step.clone());
+        let short = section.parent.join(section.step.clone());
+        let kind = (section.parent.clone(), section.scene.clone());
+
+        // What a level makes as it starts may stand elsewhere each time, and is still the same. So
+        // it takes the short id over, unless more of its kind are known to come during play.
+        let is_part_of_setup = section.added == Added::AtStart && !self.streamed.contains(&kind);
+        if !is_part_of_setup {
+            if let Some(known) = self.short.get(&long)
+                && let Some((_, known_step)) = known.split()
+            {
+                return known_step.clone();
+            }
+            // A section with no name has only its index, which the next one may have too.
+            if section.name().is_empty() || self.owners.contains_key(&short) {
+                self.streamed.insert(kind);
+                return long_step;
+            }
         }
-        if !is_set_up && (name.is_empty() || self.owners.contains_key(&short)) {
-            self.streamed.insert(kind);
-            return long_step;
-        }
-        if let Some(earlier) = self.owners.insert(short.clone(), long.clone()) {
-            self.short.remove(&earlier);
+
+        if let Some(earlier_owner) = self.owners.insert(short.clone(), long.clone()) {
+            self.short.remove(&earlier_owner);
         }
         self.short.insert(long, short);
-        step.clone()
+        section.step.clone()
+    }
+}
+
+impl Section {
+    /// Its name, or "" if the engine has named it.
+    fn name(&self) -> &str {
+        match &self.step {
+            Step::Name(name) => name,
+            _ => "",
+        }
+    }
+
+    /// The last step of its long id, such as `Chunk@640,0@chunks:cave.tscn`.
+    fn long_step(&self) -> Step {
+        let [x, y] = self.place;
+        // A slash would end the step when the id is read from a save.
+        let file = self.scene.trim_start_matches("res://").replace('/', ":");
+        Step::Section(format!("{}@{x},{y}@{file}", self.name()).into())
     }
 }

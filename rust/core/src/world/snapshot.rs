@@ -18,7 +18,7 @@ use crate::{Id, Value};
 pub struct Snapshot {
     /// The nodes that existed.
     pub nodes: Vec<NodeState>,
-    /// The level's own nodes that did not.
+    /// The level's own nodes that did not exist.
     pub gone: Vec<NodeId>,
     /// The objects that it owns. Its nodes may hold others, which another snapshot owns.
     pub objects: ObjectTable,
@@ -58,13 +58,14 @@ pub struct NodeState {
     pub names: Arc<[Id]>,
     /// A value for each name, or none where it could not be read.
     pub values: Values,
-    /// Which of those play has changed, and whether it has changed the visibility.
+    /// Which values play has changed, and whether it has changed the visibility.
     pub marks: Marks,
     /// What few nodes have, boxed to keep the others small.
     pub extra: Option<Box<Extra>>,
 }
 
-/// Most nodes have so few values that an allocation would be a fifth of their capture.
+/// A node's values. Most nodes have so few that an allocation would be a fifth of the time of their
+/// capture.
 pub type Values = SmallVec<[Option<Value>; 2]>;
 
 /// Position x and y, rotation, scale x and y, and skew.
@@ -103,7 +104,7 @@ pub struct Spawn {
 }
 
 impl Snapshot {
-    /// One that lists only these nodes.
+    /// A snapshot that lists only these nodes.
     pub fn of_nodes(nodes: Vec<NodeState>) -> Self {
         Self { nodes, ..Self::default() }
     }
@@ -142,14 +143,21 @@ impl Snapshot {
 
     /// Adds what `other` says of the same moment, property by property.
     pub fn combine(&mut self, other: &Self) {
-        let known: HashMap<_, _> =
-            self.nodes.iter().zip(0..).map(|(state, at)| (state.id.clone(), at)).collect();
+        let mut indices = HashMap::with_capacity(self.nodes.len());
+        for (index, state) in self.nodes.iter().enumerate() {
+            indices.insert(state.id.clone(), index);
+        }
+
         for state in &other.nodes {
-            match known.get(&state.id).and_then(|&at: &usize| self.nodes.get_mut(at)) {
-                Some(known) => known.combine(state),
-                None => self.nodes.push(state.clone()),
+            if let Some(&index) = indices.get(&state.id)
+                && let Some(known) = self.nodes.get_mut(index)
+            {
+                known.combine(state);
+            } else {
+                self.nodes.push(state.clone());
             }
         }
+
         self.gone.extend_from_slice(&other.gone);
         self.objects.update(&other.objects);
         self.tweens.extend_from_slice(&other.tweens);
@@ -159,20 +167,29 @@ impl Snapshot {
     pub fn update(&mut self, newer: &Self) {
         let gone: HashSet<_> = newer.gone.iter().collect();
         let listed: HashSet<_> = newer.nodes.iter().map(|state| &state.id).collect();
-        // A spawn that is no longer listed is gone.
+
+        // A spawn that is no longer listed is gone, and `combine` brings the others back.
         self.nodes.retain(|state| !state.id.is_in_spawn() && !gone.contains(&state.id));
+        // `combine` appends the lists of `newer`, so nothing that is in those may stay here.
         self.gone.retain(|id| !listed.contains(id) && !gone.contains(id));
-        self.tweens.retain(|tween| newer.tweens.iter().all(|other| other.node != tween.node));
+        self.tweens.retain(|tween| !newer.has_tween_of(&tween.node));
+
         self.combine(newer);
     }
 
-    /// Records `nodes` as gone. They must include all that go along with one of them.
+    fn has_tween_of(&self, node: &NodeId) -> bool {
+        self.tweens.iter().any(|tween| tween.node == *node)
+    }
+
+    /// Records `nodes` as gone. They must include all the nodes that are freed along with one of
+    /// them.
     pub fn mark_gone(&mut self, nodes: &[NodeId]) {
         if nodes.is_empty() {
             return;
         }
         let gone: HashSet<_> = nodes.iter().collect();
         self.nodes.retain(|state| !gone.contains(&state.id));
+
         for id in nodes {
             // A spawn is gone by not being listed, and a part is gone with its parent.
             let needs_entry = match id.split() {
@@ -185,12 +202,21 @@ impl Snapshot {
         }
     }
 
+    /// The state of a node, if it is listed. This searches all nodes; to find many, use
+    /// [`Snapshot::by_id`].
+    pub(crate) fn node(&self, id: &NodeId) -> Option<&NodeState> {
+        self.nodes.iter().find(|state| state.id == *id)
+    }
+
     /// The state of a node. If it has none, it gets one that says nothing yet.
     pub fn node_mut(&mut self, id: &NodeId) -> &mut NodeState {
-        let index = self.nodes.iter().position(|state| state.id == *id).unwrap_or_else(|| {
-            self.nodes.push(NodeState { id: id.clone(), ..NodeState::default() });
-            self.nodes.len() - 1
-        });
+        let index = match self.nodes.iter().position(|state| state.id == *id) {
+            Some(index) => index,
+            None => {
+                self.nodes.push(NodeState { id: id.clone(), ..NodeState::default() });
+                self.nodes.len() - 1
+            }
+        };
         #[allow(clippy::indexing_slicing, reason = "it was found or added above")]
         &mut self.nodes[index]
     }
@@ -222,26 +248,14 @@ impl Snapshot {
         }
     }
 
-    /// Adds to `names` each name in it that may be a file's, or begin with one.
+    /// Adds to `names` each name in it that may be a file's path, or begin with one.
     pub fn collect_files(&self, names: &mut BTreeSet<Id>) {
-        let mut add = |name: &Id| {
-            if name.starts_with("res://") && !names.contains(name) {
-                names.insert(name.clone());
-            }
-        };
         for (key, state) in self.objects.iter() {
-            add(key);
-            add(&state.class);
+            add_if_file(key, names);
+            // A class with no `class_name` goes by the path of its script.
+            add_if_file(&state.class, names);
         }
-        self.for_each_value(&mut |value| {
-            value.for_each_object(&mut |object| match object {
-                Object::File(name) | Object::Instance(name) => add(name),
-                Object::Typed(container) => {
-                    container.keys.iter().chain(&container.items).for_each(&mut add);
-                }
-                _ => {}
-            });
-        });
+        self.for_each_value(&mut |value| collect_files_of(value, names));
     }
 
     /// Calls `change` with each object in its values.
@@ -267,7 +281,9 @@ impl Snapshot {
     pub fn rename_nodes(&mut self, rename: &mut dyn FnMut(&NodeId) -> NodeId) {
         for state in &mut self.nodes {
             state.id = rename(&state.id);
-            if let Some(parent) = state.extra.as_mut().and_then(|extra| extra.parent.as_mut()) {
+            if let Some(extra) = &mut state.extra
+                && let Some(parent) = &mut extra.parent
+            {
                 *parent = rename(parent);
             }
         }
@@ -306,10 +322,11 @@ impl NodeState {
             .chain(self.custom().map(|custom| (None, custom)))
     }
 
-    /// Adds what [`NodeState::contents`] lists.
+    /// Adds a property that is not listed yet, or with no `name` sets what the save hook returned.
     pub fn add(&mut self, name: Option<&Id>, value: Value) {
         match name {
             Some(name) => {
+                // Other nodes share the list of names, so this one gets a new list.
                 self.names = self.names.iter().chain([name]).cloned().collect();
                 self.values.push(Some(value));
             }
@@ -319,16 +336,14 @@ impl NodeState {
 
     /// Gives a property a value, whether or not it is listed yet.
     pub fn set(&mut self, name: &Id, value: Value) {
-        let index = self.names.iter().position(|known| known == name);
-        match index.and_then(|index| self.values.get_mut(index)) {
-            Some(known) => {
-                self.marks.add_change(name, known.as_ref(), &value);
-                *known = Some(value);
-            }
-            None => {
-                self.marks.add_change(name, None, &value);
-                self.add(Some(name), value);
-            }
+        if let Some(index) = index_of(name, &self.names)
+            && let Some(known) = self.values.get_mut(index)
+        {
+            self.marks.add_change(name, known.as_ref(), &value);
+            *known = Some(value);
+        } else {
+            self.marks.add_change(name, None, &value);
+            self.add(Some(name), value);
         }
     }
 
@@ -345,7 +360,8 @@ impl NodeState {
         }
     }
 
-    /// Whether it holds more than properties.
+    /// Whether it holds more than properties. Of a node's states in several layers, the others hold
+    /// only the properties that return to their own moments.
     pub fn is_whole(&self) -> bool {
         self.pose.is_some() || self.visible.is_some() || self.extra.is_some()
     }
@@ -355,55 +371,63 @@ impl NodeState {
         if !self.marks.are_known() && !other.marks.are_known() {
             return Marks::default();
         }
+
+        // Each value brings the mark that it has in the state that it is taken from.
         let mut marks = Vec::new();
-        let mut add = |name: &Id, state: &Self| {
-            if let Some(changed) = state.marks.of(name) {
-                marks.push((name.clone(), changed.clone()));
-            }
-        };
         for (index, (name, _)) in self.properties().enumerate() {
             if other.value(name, index).is_none() {
-                add(name, self);
+                self.copy_mark(name, &mut marks);
             }
         }
         for (name, _) in other.properties() {
-            add(name, other);
+            other.copy_mark(name, &mut marks);
         }
-        let placed = if other.is_whole() { other } else { self };
-        if placed.visible.is_some() {
-            add(&VISIBLE.into(), placed);
+        let source_of_visibility = if other.is_whole() { other } else { self };
+        if source_of_visibility.visible.is_some() {
+            source_of_visibility.copy_mark(&VISIBLE.into(), &mut marks);
         }
         Marks::only(marks)
     }
 
+    /// Adds to `marks` what play has changed of the value `name`, if anything.
+    fn copy_mark(&self, name: &Id, marks: &mut Vec<(Id, Changed)>) {
+        if let Some(changed) = self.marks.of(name) {
+            marks.push((name.clone(), changed.clone()));
+        }
+    }
+
+    /// Lays another state of the same node over this one.
     fn combine(&mut self, other: &Self) {
+        // First, while it can still be told which state each value comes from.
         self.marks = self.combined_marks(other);
+
         let mut names = self.names.to_vec();
         for (name, value) in other.properties() {
-            match names
-                .iter()
-                .position(|known| known == name)
-                .and_then(|at| self.values.get_mut(at))
+            if let Some(index) = index_of(name, &names)
+                && let Some(known) = self.values.get_mut(index)
             {
-                Some(known) => *known = Some(value.clone()),
-                None => {
-                    names.push(name.clone());
-                    self.values.push(Some(value.clone()));
-                }
+                *known = Some(value.clone());
+            } else {
+                names.push(name.clone());
+                self.values.push(Some(value.clone()));
             }
         }
         self.names = names.into();
+
         if other.is_whole() {
-            (self.pose, self.unmoved, self.visible) = (other.pose, other.unmoved, other.visible);
+            self.pose = other.pose;
+            self.unmoved = other.unmoved;
+            self.visible = other.visible;
             self.extra.clone_from(&other.extra);
         }
     }
 
     /// The value of the property `name`, which is looked for at `hint` first.
     pub fn value(&self, name: &Id, hint: usize) -> Option<&Value> {
+        // Nodes of one kind list their names in one order, so the hint is nearly always right.
         let index = match self.names.get(hint) {
             Some(found) if Id::ptr_eq(found, name) || found == name => hint,
-            _ => self.names.iter().position(|found| found == name)?,
+            _ => index_of(name, &self.names)?,
         };
         self.values.get(index)?.as_ref()
     }
@@ -423,7 +447,7 @@ impl NodeState {
         self.extra.as_ref()?.spawn.as_ref()
     }
 
-    /// The same, to change it.
+    /// See [`Extra::spawn`].
     pub fn spawn_mut(&mut self) -> Option<&mut Spawn> {
         self.extra.as_mut()?.spawn.as_mut()
     }
@@ -437,6 +461,29 @@ impl NodeState {
 impl Extra {
     /// Boxes it, unless it is empty.
     pub fn boxed(self) -> Option<Box<Self>> {
-        (self != Self::default()).then(|| Box::new(self))
+        if self == Self::default() { None } else { Some(Box::new(self)) }
+    }
+}
+
+fn index_of(name: &Id, names: &[Id]) -> Option<usize> {
+    names.iter().position(|known| known == name)
+}
+
+/// Adds to `names` the files that the objects in `value` name.
+fn collect_files_of(value: &Value, names: &mut BTreeSet<Id>) {
+    value.for_each_object(&mut |object| match object {
+        Object::File(name) | Object::Instance(name) => add_if_file(name, names),
+        Object::Typed(container) => {
+            for class in container.keys.iter().chain(&container.items) {
+                add_if_file(class, names);
+            }
+        }
+        _ => {}
+    });
+}
+
+fn add_if_file(name: &Id, names: &mut BTreeSet<Id>) {
+    if name.starts_with("res://") && !names.contains(name) {
+        names.insert(name.clone());
     }
 }
