@@ -11,22 +11,23 @@ const SAVED_TICKS: usize = 24;
 /// A level of up to this many tracked nodes is read whole in every frame of a tween.
 const SMALL_LEVEL: usize = 300;
 
-/// How much the rules need a step to be read.
+/// How much the rules need a step to be read. The variants are in rising order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
-    /// Not at all.
+    /// Nothing depends on the step.
     None,
-    /// It can only show that a longer job ends what it began.
+    /// The job is too long to count in full. The step can only show that it returns a value to how
+    /// the level starts it.
     IfCheap,
-    /// The same, and the job is one long tween, which may do that in any frame.
+    /// Like `IfCheap`, but the job is one long tween, which may return such a value in any frame.
     LongTween,
-    /// It is one of a job's steps, which are all needed.
+    /// The job may count or is being set back, so each of its steps is needed.
     Each,
-    /// The same, and it is the first. It shows which nodes the job works on.
+    /// Like `Each`, for the first step that is read. That step shows which nodes the job works on.
     First,
 }
 
-/// How often such a step comes.
+/// How often a step comes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pace {
     /// A timer has ended, or a tween has come to its next part.
@@ -35,7 +36,7 @@ pub enum Pace {
     EachFrame,
 }
 
-/// How much is read.
+/// How much of the world is read around a step. Each variant includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
     /// Which nodes exist, script variables and objects, and all of the nodes that jobs have changed.
@@ -46,9 +47,10 @@ pub enum Depth {
     Everything,
 }
 
-/// What may be spent on reading.
+/// A budget for reading steps, which every tick refills.
 #[derive(Debug, Default)]
 pub struct Allowance {
+    /// The cost that ticks have not yet paid back.
     spent: usize,
 }
 
@@ -58,32 +60,44 @@ impl Allowance {
         self.spent = self.spent.saturating_sub(per_tick(nodes));
     }
 
-    /// Decides how much to read of a level with this many tracked nodes, and pays for it.
+    /// Decides how much to read of a level with this many tracked nodes, and pays for it. Returns
+    /// none if the step is not to be read.
     pub fn spend(&mut self, need: Need, pace: Pace, nodes: usize) -> Option<Depth> {
-        let all = per_tick(nodes) * SAVED_TICKS;
+        let budget = per_tick(nodes) * SAVED_TICKS;
+
         // What comes in every frame leaves half for the steps in which a game does its real work.
         let (wanted, limit) = match (need, pace) {
             (Need::None, _) | (Need::IfCheap, Pace::EachFrame) => return None,
-            (Need::LongTween, Pace::EachFrame) => (Depth::Variables, all / 4),
-            (Need::IfCheap | Need::LongTween, Pace::Once) => (Depth::Nodes, all / 4),
-            (_, Pace::Once) => (Depth::Everything, all),
-            (Need::First, Pace::EachFrame) => (Depth::Nodes, all / 2),
-            (Need::Each, Pace::EachFrame) if nodes <= SMALL_LEVEL => (Depth::Nodes, all / 2),
-            (Need::Each, Pace::EachFrame) => (Depth::Variables, all / 2),
+            (Need::LongTween, Pace::EachFrame) => (Depth::Variables, budget / 4),
+            (Need::IfCheap | Need::LongTween, Pace::Once) => (Depth::Nodes, budget / 4),
+            (Need::First | Need::Each, Pace::Once) => (Depth::Everything, budget),
+            (Need::First, Pace::EachFrame) => (Depth::Nodes, budget / 2),
+            (Need::Each, Pace::EachFrame) if nodes <= SMALL_LEVEL => (Depth::Nodes, budget / 2),
+            (Need::Each, Pace::EachFrame) => (Depth::Variables, budget / 2),
         };
-        for depth in [wanted, Depth::Variables] {
-            let cost = if depth == Depth::Variables { nodes } else { nodes * WHOLE_NODE };
-            // The last quarter of a limit is for the cheaper reading.
-            let limit = if depth == Depth::Variables { limit } else { limit / 4 * 3 };
-            if self.spent + cost <= limit {
-                self.spent += cost;
-                return Some(depth);
-            }
+
+        // The last quarter of a limit is kept for reading variables alone, so that a busy level
+        // reads its steps less closely before it misses any.
+        if wanted > Depth::Variables && self.try_pay(nodes * WHOLE_NODE, limit / 4 * 3) {
+            return Some(wanted);
+        }
+        if self.try_pay(nodes, limit) {
+            return Some(Depth::Variables);
         }
         None
     }
+
+    /// Pays `cost`, unless more than `limit` would then be spent. Returns whether it has paid.
+    fn try_pay(&mut self, cost: usize, limit: usize) -> bool {
+        if self.spent + cost > limit {
+            return false;
+        }
+        self.spent += cost;
+        true
+    }
 }
 
+/// What a tick adds to the allowance of a level with this many tracked nodes.
 fn per_tick(nodes: usize) -> usize {
     PER_TICK.max(nodes * 2)
 }

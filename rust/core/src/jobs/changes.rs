@@ -9,11 +9,11 @@ use crate::{Id, Value};
 pub enum Side {
     /// Under the level's root.
     Room,
-    /// Outside it.
+    /// Outside the level's root, as an autoload is.
     Globals,
 }
 
-/// What has a value.
+/// The owner of a tracked value.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Holder {
     /// A tracked node.
@@ -31,35 +31,36 @@ pub enum Part {
     Property(Id),
     /// A node's transform.
     Pose,
-    /// Its visibility.
+    /// A node's visibility.
     Visible,
-    /// Its velocities.
+    /// A body's linear and angular velocity.
     Motion,
-    /// Its parent.
+    /// A node's parent.
     Parent,
-    /// What its save hook returns.
+    /// What a node's save hook returns.
     Hook,
 }
 
 /// The place of one tracked value.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Slot {
-    /// Whose it is.
+    /// The node, object or flags that the value belongs to.
     pub holder: Holder,
-    /// Which of theirs.
+    /// Which of the holder's values it is.
     pub part: Part,
-    /// What it returns to.
+    /// The moment that a restore returns the value to.
     pub moment: Moment,
 }
 
-/// What a value is to a game, which decides what it means that play has changed it too.
+/// The role of a value in a game. It decides what happens when both a job and play have changed the
+/// value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ValueKind {
     /// A script's variable. It may hold progress.
     Variable,
     /// A variable that is typed as an enum. A greater number is no gain.
     Enum,
-    /// The engine's own state, which is always on the move.
+    /// The engine's own state, such as a position. Play changes that all the time.
     BuiltIn,
     /// What a HUD shows of some other value.
     Shown,
@@ -68,26 +69,26 @@ pub enum ValueKind {
 /// A value that a step has changed.
 #[derive(Clone, Debug)]
 pub struct Change {
-    /// Where.
+    /// Which value has changed.
     pub slot: Slot,
-    /// What it is.
+    /// The value's role in the game.
     pub kind: ValueKind,
-    /// Before the step.
+    /// The value before the step.
     pub old: Value,
-    /// After it.
+    /// The value after the step.
     pub new: Value,
-    /// At the level's start, if that is known.
+    /// The value at the level's start, if that is known.
     pub start: Option<Value>,
 }
 
 /// A node that a step has freed, or taken out of the tree.
 #[derive(Clone, Debug)]
 pub struct Freed {
-    /// Its world.
+    /// The world that the node belongs to.
     pub side: Side,
-    /// What its existence returns to.
+    /// The moment that decides whether the node exists after a restore.
     pub moment: Moment,
-    /// How it stood before the step.
+    /// The node's state before the step.
     pub state: NodeState,
     /// Its variables as they were before the step, each as a change to the same value.
     pub variables: Vec<Change>,
@@ -96,11 +97,11 @@ pub struct Freed {
 /// A node that a step has added, or a part of one.
 #[derive(Clone, Debug)]
 pub struct Spawned {
-    /// Its world.
+    /// The world that the node belongs to.
     pub side: Side,
-    /// What its existence returns to.
+    /// The moment that decides whether the node exists after a restore.
     pub moment: Moment,
-    /// How it stands.
+    /// The node's state after the step.
     pub state: NodeState,
 }
 
@@ -115,7 +116,7 @@ pub struct StepChanges {
     pub spawned: Vec<Spawned>,
     /// The objects that its new values and nodes hold.
     pub objects: ObjectTable,
-    /// What it has passed to `collect()`.
+    /// The kind and amount of each pickup that it has passed to `collect()`.
     pub pickups: Vec<(Id, i64)>,
 }
 
@@ -125,7 +126,7 @@ impl Side {
 }
 
 impl StepChanges {
-    /// Whether it did nothing that is tracked.
+    /// Whether the step did nothing that is tracked.
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
             && self.freed.is_empty()
@@ -139,6 +140,8 @@ impl Part {
     pub fn read(&self, state: &NodeState) -> Option<Value> {
         match self {
             Self::Property(name) => state.value(name, 0).cloned(),
+            // A pose is no matrix and a motion no vector. These types only have the right number of
+            // floats.
             Self::Pose => Some(Value::Reals(Type::Transform2D, state.pose?.map(Exact).into())),
             Self::Visible => Some(Value::Bool(state.visible?)),
             Self::Motion => Some(Value::Reals(Type::Vector3, state.motion()?.map(Exact).into())),
@@ -165,11 +168,13 @@ impl Part {
                 }
             }
             (Self::Hook, value) => state.extra.get_or_insert_default().custom = Some(value),
+            // `read` gives no such value for this part.
             _ => {}
         }
     }
 }
 
+/// The numbers as an array, if there are exactly `N`.
 fn to_array<const N: usize>(numbers: &[Exact<f32>]) -> Option<[f32; N]> {
     let numbers: [Exact<f32>; N] = numbers.try_into().ok()?;
     Some(numbers.map(|number| number.0))

@@ -11,9 +11,9 @@ use crate::{Id, Scope, Value};
 /// What becomes of one value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Write {
-    /// It is replaced.
+    /// The value is replaced.
     Set(Value),
-    /// It is a count, and grows.
+    /// The value is a count, and grows by this much.
     Add(i64),
 }
 
@@ -22,9 +22,9 @@ pub enum Write {
 pub struct Outcome {
     /// The values that change.
     pub writes: BTreeMap<Slot, Write>,
-    /// The nodes that go, with what their existence returns to.
+    /// The nodes that are freed, each with its world and the moment that its existence returns to.
     pub gone: Vec<(Side, Moment, NodeId)>,
-    /// The nodes that come.
+    /// The nodes that are added.
     pub spawned: Vec<Spawned>,
     /// The objects that those values and nodes hold, in case they are new.
     pub objects: ObjectTable,
@@ -33,7 +33,8 @@ pub struct Outcome {
 }
 
 impl Write {
-    /// The value that it makes of `current`. None if that is no count to add to.
+    /// The value after this write, if it was `current` before. None for an `Add` to something that
+    /// is not a number.
     pub fn onto(&self, current: Option<&Value>) -> Option<Value> {
         match (self, current) {
             (Self::Set(value), _) => Some(value.clone()),
@@ -47,17 +48,22 @@ impl Write {
         }
     }
 
+    /// One write with the effect of this one and then `later`.
     fn followed_by(&self, later: Self) -> Self {
         match (self, &later) {
-            (Self::Add(first), Self::Add(second)) => Self::Add(first.saturating_add(*second)),
-            (Self::Set(value), Self::Add(_)) => later.onto(Some(value)).map_or(later, Self::Set),
             (_, Self::Set(_)) => later,
+            (Self::Add(first), Self::Add(second)) => Self::Add(first.saturating_add(*second)),
+            (Self::Set(value), Self::Add(_)) => match later.onto(Some(value)) {
+                Some(sum) => Self::Set(sum),
+                None => later,
+            },
         }
     }
 }
 
 impl Outcome {
-    /// What takes a step back.
+    /// The outcome that takes `step` back: its values return, its spawns go, and what it freed is
+    /// made again.
     pub fn undoing(step: StepChanges) -> Self {
         let mut outcome = Self { objects: step.objects, ..Self::default() };
         for change in step.values {
@@ -84,7 +90,7 @@ impl Outcome {
             && self.pickups.is_empty()
     }
 
-    /// Adds a write after those that it has.
+    /// Adds a write, and folds it into any earlier write to the same slot.
     pub(crate) fn write(&mut self, slot: Slot, write: Write) {
         let combined = match self.writes.get(&slot) {
             Some(earlier) => earlier.followed_by(write),
@@ -106,16 +112,20 @@ impl Outcome {
         }
     }
 
+    /// Adds `amount` to the pickups of one kind.
     pub(crate) fn collect(&mut self, kind: Id, amount: i64) {
         let count = self.pickups.entry(kind).or_default();
         *count = count.saturating_add(amount);
     }
 
-    /// The node with this id among those that come.
+    /// The state of the node with this id, if it is among the nodes that are added.
     pub(crate) fn spawn_mut(&mut self, side: Side, id: &NodeId) -> Option<&mut NodeState> {
-        let spawn =
-            self.spawned.iter_mut().find(|spawn| spawn.side == side && spawn.state.id == *id)?;
-        Some(&mut spawn.state)
+        for spawn in &mut self.spawned {
+            if spawn.side == side && spawn.state.id == *id {
+                return Some(&mut spawn.state);
+            }
+        }
+        None
     }
 
     /// Keeps only what returns to a moment that `keep` accepts.
@@ -127,19 +137,26 @@ impl Outcome {
 
     /// Changes a commit's nodes. In a game of rooms the players are kept with the globals.
     pub fn apply_to_nodes(&self, room: &mut Layers, globals: &mut Layers, scope: Scope) {
-        for (side, layers) in [(Side::Room, room), (Side::Globals, globals)] {
-            let layers = [
-                (Moment::Checkpoint, &mut layers.checkpoint),
-                (Moment::Rest, &mut layers.until_rest),
-            ];
-            for (moment, layer) in layers {
-                let belongs = |own_side: Side, own_moment: Moment, id: &NodeId| {
-                    own_moment == moment && side_in_commit(own_side, id, scope) == side
-                };
-                if self.touches(&belongs) {
-                    self.apply_to_snapshot(Arc::make_mut(layer.get_or_insert_default()), &belongs);
-                }
-            }
+        self.apply_to_layer(&mut room.checkpoint, Side::Room, Moment::Checkpoint, scope);
+        self.apply_to_layer(&mut room.until_rest, Side::Room, Moment::Rest, scope);
+        self.apply_to_layer(&mut globals.checkpoint, Side::Globals, Moment::Checkpoint, scope);
+        self.apply_to_layer(&mut globals.until_rest, Side::Globals, Moment::Rest, scope);
+    }
+
+    /// Changes the layer in which a commit keeps what returns to `layer_moment` on `layer_side`.
+    fn apply_to_layer(
+        &self,
+        layer: &mut Option<Arc<Snapshot>>,
+        layer_side: Side,
+        layer_moment: Moment,
+        scope: Scope,
+    ) {
+        let belongs = |side: Side, moment: Moment, id: &NodeId| {
+            moment == layer_moment && side_in_commit(side, id, scope) == layer_side
+        };
+        // A snapshot is shared with saves and earlier commits, so it is copied only to be changed.
+        if self.changes_any_node(&belongs) {
+            self.apply_to_snapshot(Arc::make_mut(layer.get_or_insert_default()), &belongs);
         }
     }
 
@@ -155,7 +172,9 @@ impl Outcome {
                 *snapshot.node_mut(&spawn.state.id) = spawn.state.clone();
             }
         }
+
         for (slot, write) in &self.writes {
+            // `node_mut` would list a node again that the snapshot has as gone.
             if let Holder::Node(side, id) = &slot.holder
                 && belongs(*side, slot.moment, id)
                 && !snapshot.gone.contains(id)
@@ -166,6 +185,7 @@ impl Outcome {
                 }
             }
         }
+
         let mut gone = Vec::new();
         for (side, moment, id) in &self.gone {
             if belongs(*side, *moment, id) {
@@ -182,6 +202,7 @@ impl Outcome {
                 table.insert(key.clone(), state.clone());
             }
         }
+
         for (slot, write) in &self.writes {
             if let (Holder::Object(key), Part::Property(name)) = (&slot.holder, &slot.part)
                 && let Some(state) = table.get_mut(key)
@@ -192,7 +213,7 @@ impl Outcome {
         }
     }
 
-    /// The flags that it sets.
+    /// Each flag that it changes, by name.
     pub(crate) fn flags(&self) -> Vec<(&Id, &Write)> {
         let mut flags = Vec::new();
         for (slot, write) in &self.writes {
@@ -203,15 +224,22 @@ impl Outcome {
         flags
     }
 
-    fn touches(&self, belongs: &impl Fn(Side, Moment, &NodeId) -> bool) -> bool {
-        let writes = |slot: &Slot| matches!(&slot.holder, Holder::Node(side, id) if belongs(*side, slot.moment, id));
-        self.writes.keys().any(writes)
-            || self.gone.iter().any(|(side, moment, id)| belongs(*side, *moment, id))
+    /// Whether it changes, frees or adds a node that `belongs` accepts.
+    fn changes_any_node(&self, belongs: &impl Fn(Side, Moment, &NodeId) -> bool) -> bool {
+        for slot in self.writes.keys() {
+            if let Holder::Node(side, id) = &slot.holder
+                && belongs(*side, slot.moment, id)
+            {
+                return true;
+            }
+        }
+        self.gone.iter().any(|(side, moment, id)| belongs(*side, *moment, id))
             || self.spawned.iter().any(|spawn| belongs(spawn.side, spawn.moment, &spawn.state.id))
     }
 }
 
-/// Where a commit keeps a node of this `side`.
+/// Where a commit keeps a node of this `side`. In a game of rooms the players go from room to room,
+/// so they are kept with the globals.
 pub(crate) fn side_in_commit(side: Side, id: &NodeId, scope: Scope) -> Side {
     if scope == Scope::Game && id.is_in_player() { Side::Globals } else { side }
 }

@@ -24,9 +24,19 @@ pub(crate) struct JobRecord {
     pub conflict: Option<Slot>,
 }
 
+/// What a job that counts does to its checkpoint and to the running level.
+#[derive(Debug)]
+pub(crate) struct Counted {
+    /// All that the checkpoint gains.
+    pub whole: Outcome,
+    /// The part of that which a respawn has taken from the running level.
+    pub lacking: Outcome,
+}
+
 impl JobRecord {
     /// Adds a step.
     pub fn add(&mut self, step: &StepChanges, baseline: &Baseline) {
+        // Spawns come first, so that a change to one of them finds it.
         self.done.spawned.extend_from_slice(&step.spawned);
         for change in &step.values {
             self.add_change(change, baseline);
@@ -50,15 +60,17 @@ impl JobRecord {
         !self.done.pickups.is_empty() || !self.taken_back.pickups.is_empty()
     }
 
-    /// A respawn has set the world back, with all that it had done so far.
+    /// Notes that a respawn has set the world back, and with it all that the job had done so far.
     pub fn take_back(&mut self) {
         self.taken_back.append(take(&mut self.done));
     }
 
-    /// All that it has done, to be added to the checkpoint, and what of that the running level lacks.
-    pub fn into_outcomes(self, baseline: &Baseline) -> [Outcome; 2] {
+    /// All that the job has done, now that it counts in full.
+    pub fn into_counted(self, baseline: &Baseline) -> Counted {
         let mut lacking = self.taken_back.clone();
+        // A value that the job has set again since the respawn is right in the level already.
         lacking.writes.retain(|slot, _| !matches!(self.done.writes.get(slot), Some(Write::Set(_))));
+        // A respawn does not return the other values to the checkpoint.
         lacking.retain(|moment| moment == Moment::Checkpoint);
 
         let mut whole = self.taken_back;
@@ -66,16 +78,16 @@ impl JobRecord {
         // A gain becomes a value here, since a snapshot may have no count to add it to. Another job may
         // have added to that count meanwhile.
         for (slot, write) in &mut whole.writes {
-            let start = self.at_checkpoint.get(slot).cloned();
-            let count = baseline.value(slot, start.as_ref());
+            let count = baseline.value(slot, self.at_checkpoint.get(slot));
             if let Some(value) = write.onto(count.as_ref()) {
                 *write = Write::Set(value);
             }
         }
-        [whole, lacking]
+        Counted { whole, lacking }
     }
 
-    /// What a longer job does to the checkpoint: it only ends what it began.
+    /// What a job that has not ended in time does to the checkpoint: only the values that it has
+    /// returned to how the level starts them change, as when a power-up wears off.
     pub fn into_returns(self) -> Outcome {
         let mut outcome = Outcome::default();
         for (slot, value) in self.returned {
@@ -86,83 +98,90 @@ impl JobRecord {
 
     fn add_change(&mut self, change: &Change, baseline: &Baseline) {
         let slot = &change.slot;
+
+        // A node that the job has spawned is recorded whole, so its state just follows.
         if let Holder::Node(side, id) = &slot.holder
             && let Some(state) = self.done.spawn_mut(*side, id)
         {
-            return slot.part.write(state, change.new.clone());
+            slot.part.write(state, change.new.clone());
+            return;
         }
-        let Some(at_checkpoint) = self.checkpoint_value(change, baseline) else {
-            return self.add_change_of_newer(change);
-        };
-        let expected = self.expected(slot, &at_checkpoint);
-        let is_as_expected = change.old == expected;
 
+        let Some(at_checkpoint) = self.checkpoint_value(change, baseline) else {
+            self.add_change_to_new_value(change);
+            return;
+        };
+        // If the step found another value than this, play has changed it since the checkpoint.
+        let expected = self.expected(slot, &at_checkpoint);
+
+        // This is all that counts of the job if it turns out not to end in time.
         let is_return = change.start.as_ref() == Some(&change.new) && slot.part != Part::Pose;
-        if is_return && is_as_expected {
+        if is_return && change.old == expected {
             self.returned.insert(slot.clone(), change.new.clone());
         } else {
             self.returned.remove(slot);
         }
 
-        let write = match (change.kind, gain(change)) {
-            (ValueKind::Variable, Some(gain))
-                if is_as_expected || !is_continuous_pair(change, &expected) =>
-            {
-                Write::Add(gain)
+        match judge(change, &expected) {
+            Judgement::Keep(write) => {
+                self.at_checkpoint.entry(slot.clone()).or_insert(at_checkpoint);
+                self.done.write(slot.clone(), write);
             }
-            _ if is_as_expected => Write::Set(change.new.clone()),
-            // It shows play's progress too, and the game shows the checkpoint's by itself.
-            (ValueKind::Shown, _) => return,
-            (ValueKind::BuiltIn, _) => Write::Set(changed_components(change, &expected)),
-            _ if is_continuous_pair(change, &expected) => {
-                Write::Set(changed_components(change, &expected))
-            }
-            (ValueKind::Variable | ValueKind::Enum, _) => {
-                self.conflict.get_or_insert_with(|| slot.clone());
-                return;
-            }
-        };
-        self.at_checkpoint.entry(slot.clone()).or_insert(at_checkpoint);
-        self.done.write(slot.clone(), write);
+            Judgement::Ignore => {}
+            Judgement::Conflict => self.note_conflict(slot),
+        }
     }
 
-    /// The checkpoint has nothing for this value. The job itself may have made its object.
-    fn add_change_of_newer(&mut self, change: &Change) {
+    /// Adds a change to a value that the checkpoint does not have. That is no conflict if the job
+    /// itself has made the object.
+    fn add_change_to_new_value(&mut self, change: &Change) {
         if let (Holder::Object(key), Part::Property(name)) =
             (&change.slot.holder, &change.slot.part)
             && let Some(state) = self.done.objects.get_mut(key)
         {
             state.set(name, change.new.clone());
         } else if matches!(change.kind, ValueKind::Variable | ValueKind::Enum) {
-            self.conflict.get_or_insert_with(|| change.slot.clone());
+            self.note_conflict(&change.slot);
         }
     }
 
     fn add_free(&mut self, node: &Freed, baseline: &Baseline) {
         let id = &node.state.id;
+
+        // A node that the job has both spawned and freed leaves no trace.
         if self.done.spawn_mut(node.side, id).is_some() {
-            return self
-                .done
-                .spawned
-                .retain(|spawn| spawn.side != node.side || spawn.state.id != *id);
-        }
-        if !baseline.has_node(node.side, id) {
-            let holder = Holder::Node(node.side, id.clone());
-            self.conflict.get_or_insert(Slot { holder, part: Part::Visible, moment: node.moment });
+            self.done.spawned.retain(|spawn| spawn.side != node.side || spawn.state.id != *id);
             return;
         }
-        // A step does not show what it has read, but `if taken: queue_free()` may well be it.
+
+        // Play has spawned the node since the checkpoint. No part stands for a node's existence,
+        // but a message names only the node for any part that is not a property.
+        if !baseline.has_node(node.side, id) {
+            let holder = Holder::Node(node.side, id.clone());
+            self.note_conflict(&Slot { holder, part: Part::Visible, moment: node.moment });
+            return;
+        }
+
+        // A step does not show what it has read. If play has changed a variable of the node, that
+        // may be why it was freed, as in `if taken: queue_free()`.
         for variable in &node.variables {
-            if let Some(at_checkpoint) = self.checkpoint_value(variable, baseline) {
-                let expected = self.expected(&variable.slot, &at_checkpoint);
-                if variable.old != expected && !is_continuous_pair(variable, &expected) {
-                    self.conflict.get_or_insert_with(|| variable.slot.clone());
-                }
+            let Some(at_checkpoint) = self.checkpoint_value(variable, baseline) else { continue };
+            let expected = self.expected(&variable.slot, &at_checkpoint);
+            if variable.old != expected && !is_continuous(&variable.old, &expected) {
+                self.note_conflict(&variable.slot);
             }
         }
         self.done.gone.push((node.side, node.moment, id.clone()));
     }
 
+    /// Notes that play had changed `slot` before the job did. Only the first conflict is kept.
+    fn note_conflict(&mut self, slot: &Slot) {
+        if self.conflict.is_none() {
+            self.conflict = Some(slot.clone());
+        }
+    }
+
+    /// The checkpoint's value in the slot of `change`, if it has one.
     fn checkpoint_value(&self, change: &Change, baseline: &Baseline) -> Option<Value> {
         match self.at_checkpoint.get(&change.slot) {
             // Looking a node up takes long, and a tween changes its pose in every frame.
@@ -173,12 +192,54 @@ impl JobRecord {
 
     /// The value that a slot would have if only this job had run since the checkpoint.
     fn expected(&self, slot: &Slot, at_checkpoint: &Value) -> Value {
-        let written = self.done.writes.get(slot).and_then(|write| write.onto(Some(at_checkpoint)));
-        written.unwrap_or_else(|| at_checkpoint.clone())
+        if let Some(write) = self.done.writes.get(slot)
+            && let Some(written) = write.onto(Some(at_checkpoint))
+        {
+            return written;
+        }
+        at_checkpoint.clone()
     }
 }
 
-/// By how much a count has grown. A float that holds whole numbers is a count too.
+/// What one change by a job means for its checkpoint.
+enum Judgement {
+    /// The checkpoint gets this write.
+    Keep(Write),
+    /// The checkpoint stays as it is, and the job may still count.
+    Ignore,
+    /// The job may have built on what play did, so it cannot count.
+    Conflict,
+}
+
+/// Judges a change. `expected` is the value that it would have found if play had changed nothing.
+fn judge(change: &Change, expected: &Value) -> Judgement {
+    let play_has_changed_it = change.old != *expected;
+    let play_has_changed_a_measure = play_has_changed_it && is_continuous(&change.old, expected);
+
+    // A gain is right on top of any count, whatever play has added or spent.
+    if change.kind == ValueKind::Variable
+        && !play_has_changed_a_measure
+        && let Some(gain) = gain(change)
+    {
+        return Judgement::Keep(Write::Add(gain));
+    }
+    if !play_has_changed_it {
+        return Judgement::Keep(Write::Set(change.new.clone()));
+    }
+
+    match change.kind {
+        // It shows play's progress too, and the game shows the checkpoint's by itself.
+        ValueKind::Shown => Judgement::Ignore,
+        // The job may have spent a key that play has found, and that a respawn takes back.
+        ValueKind::Variable | ValueKind::Enum if !play_has_changed_a_measure => Judgement::Conflict,
+        // Measures and the engine's state change all the time, and hold no progress.
+        ValueKind::Variable | ValueKind::Enum | ValueKind::BuiltIn => {
+            Judgement::Keep(Write::Set(changed_components(change, expected)))
+        }
+    }
+}
+
+/// By how much a count has grown, if it has. A float that holds whole numbers is a count too.
 fn gain(change: &Change) -> Option<i64> {
     let gain = match (&change.old, &change.new) {
         (Value::Int(old), Value::Int(new)) => new.checked_sub(*old)?,
@@ -189,14 +250,16 @@ fn gain(change: &Change) -> Option<i64> {
         }
         _ => return None,
     };
-    (gain > 0).then_some(gain)
+    if gain > 0 { Some(gain) } else { None }
 }
 
-/// Whether it is a measure such as a time or a velocity. Those change in every frame, so that play has
-/// changed one says nothing.
-fn is_continuous_pair(change: &Change, expected: &Value) -> bool {
-    match (&change.old, expected) {
-        (Value::Float(old), Value::Float(expected)) => !is_whole(old.0) || !is_whole(expected.0),
+/// Whether two values of one slot show it to be a measure, such as a time or a velocity. Those
+/// change in every frame, so it says nothing that play has changed one.
+fn is_continuous(found: &Value, expected: &Value) -> bool {
+    match (found, expected) {
+        (Value::Float(found), Value::Float(expected)) => {
+            !is_whole(found.0) || !is_whole(expected.0)
+        }
         (Value::Reals(..), Value::Reals(..)) => true,
         _ => false,
     }
@@ -206,8 +269,8 @@ fn is_whole(number: f64) -> bool {
     number.fract() == 0.0
 }
 
-/// The new value. Of a vector it takes only the components that the step has changed, since a job may
-/// lift what play moves sideways.
+/// The new value of `change`. In a vector, the components that the step has not changed are taken
+/// from `expected`, since a job may lift what play moves sideways.
 fn changed_components(change: &Change, expected: &Value) -> Value {
     match (&change.old, &change.new, expected) {
         (Value::Reals(_, old), Value::Reals(kind, new), Value::Reals(_, expected))

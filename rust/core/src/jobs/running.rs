@@ -54,7 +54,7 @@ pub enum BegunBy {
 /// One step that has just run.
 #[derive(Clone, Debug, Default)]
 pub struct Step {
-    /// Whose it was.
+    /// The job that ran it.
     pub job: JobId,
     /// The jobs that it began.
     pub forks: Vec<JobId>,
@@ -64,22 +64,29 @@ pub struct Step {
     pub ends_wait: bool,
 }
 
+/// One job. All its times are game seconds, as [`Jobs::now`] counts them.
 #[derive(Clone, Debug)]
 pub(crate) struct Job {
     /// What a message calls it.
     pub label: Id,
     pub begun_by: BegunBy,
     began_at: f64,
-    /// The job that it is a fork of, if that had just begun itself. Otherwise its own id.
+    /// The first job of the chain of forks that led to this one, or its own id if it is no fork.
+    /// What a loop begins starts a new chain.
     family: JobId,
+    /// What it is waiting for now.
     wait: WaitKind,
     waits_since: f64,
+    /// How often in a row it has gone on to await another frame.
     frames_in_a_row: u32,
     first_wait_ended_at: Option<f64>,
+    /// How many of its steps have run, whether or not they were read.
     pub steps: u64,
+    /// None while it runs.
     pub ending: Option<Ending>,
     /// It has killed the player, or ordered a respawn or a change of scene.
     pub moves_player: bool,
+    /// It is part of how the game plays out a death, so a respawn does not set it back.
     pub is_death_sequence: bool,
 }
 
@@ -87,8 +94,9 @@ pub(crate) struct Job {
 #[derive(Debug, Default)]
 pub struct Jobs {
     all: BTreeMap<JobId, Job>,
+    /// The jobs that have ended since the last [`Jobs::forget_ended`].
     ended: Vec<JobId>,
-    /// Those that had ended when the levels last looked.
+    /// The jobs that had ended before that call. The next one forgets them.
     ended_earlier: Vec<JobId>,
     next: JobId,
     /// Game seconds.
@@ -96,6 +104,7 @@ pub struct Jobs {
     tick: u64,
     /// Up to this tick, what begins is part of a level's start.
     level_starts_until: Option<u64>,
+    /// The tick of the last death, until the respawn.
     died_on_tick: Option<u64>,
 }
 
@@ -110,6 +119,7 @@ impl Jobs {
     ) -> JobId {
         let id = self.next;
         self.next.0 += 1;
+
         let mut job = Job {
             label,
             begun_by: if self.is_level_starting() { BegunBy::Level } else { begun_by },
@@ -124,6 +134,7 @@ impl Jobs {
             moves_player: false,
             is_death_sequence: self.died_on_tick == Some(self.tick),
         };
+
         // A loop over frames is how a game polls for play, so what it begins is play's.
         if let Some(parent) = parent.and_then(|parent| self.all.get(&parent))
             && parent.frames_in_a_row <= FEW_FRAMES
@@ -133,6 +144,7 @@ impl Jobs {
                 job.family = parent.family;
             }
         }
+
         self.all.insert(id, job);
         id
     }
@@ -141,6 +153,8 @@ impl Jobs {
     /// so the job is neither counted nor set back.
     pub fn begin_timeout(&mut self, label: Id) -> JobId {
         let id = self.begin(WaitKind::Timeout, label, BegunBy::Play, None);
+        // The timer's timeout is play's, even if the timer was found during a level's start or a
+        // death.
         if let Some(job) = self.all.get_mut(&id) {
             job.begun_by = BegunBy::Play;
             job.is_death_sequence = false;
@@ -148,7 +162,7 @@ impl Jobs {
         id
     }
 
-    /// A job whose wait is over goes on with another.
+    /// Notes that a job whose wait is over goes on with another.
     pub fn go_on(&mut self, id: JobId, wait: WaitKind, label: Id) {
         if let Some(job) = self.all.get_mut(&id) {
             job.frames_in_a_row =
@@ -170,7 +184,7 @@ impl Jobs {
         }
     }
 
-    /// A job has no wait any more.
+    /// Notes that a job has no wait any more.
     pub fn end(&mut self, id: JobId, ending: Ending) {
         if let Some(job) = self.all.get_mut(&id) {
             job.ending = Some(ending);
@@ -183,19 +197,18 @@ impl Jobs {
         self.all.get(&id).is_some_and(|job| job.ending.is_none())
     }
 
-    /// Whether a job has just begun, and may end as soon as one that counts at a checkpoint.
+    /// Whether a job is running, and may yet end within [`COUNTED_TIME`] of its beginning.
     pub fn may_end_soon(&self, id: JobId) -> bool {
-        self.all.get(&id).is_some_and(|job| {
-            let deadline = job.began_at + COUNTED_TIME;
-            job.ending.is_none()
-                && !job.moves_player
-                && self.now < deadline
-                && !job.outlasts(deadline)
-        })
+        let Some(job) = self.all.get(&id) else { return false };
+        if job.ending.is_some() || job.moves_player {
+            return false;
+        }
+        let deadline = job.began_at + COUNTED_TIME;
+        self.now < deadline && !job.outlasts(deadline)
     }
 
-    /// A job has killed the player, or ordered a respawn or a change of scene. It is the game's own way
-    /// of doing that, so it is neither counted nor set back.
+    /// Notes that a job has killed the player, or ordered a respawn or a change of scene. It is the
+    /// game's own way of doing that, so it is neither counted nor set back.
     pub fn note_move(&mut self, id: JobId) {
         if let Some(job) = self.all.get_mut(&id) {
             job.moves_player = true;
@@ -224,6 +237,7 @@ impl Jobs {
     /// Ends a physics tick that lasted `delta` game seconds.
     pub fn tick(&mut self, delta: f64) {
         self.tick += 1;
+        // One NaN or infinity would break every deadline from then on.
         if delta.is_finite() {
             self.now += delta.max(0.0);
         }
@@ -232,7 +246,9 @@ impl Jobs {
     /// Forgets the jobs that had ended by the last call. Call it once on each tick on which a level looks.
     pub fn forget_ended(&mut self) {
         let ended = std::mem::take(&mut self.ended);
-        for id in std::mem::replace(&mut self.ended_earlier, ended) {
+        let ended_earlier = std::mem::replace(&mut self.ended_earlier, ended);
+        for id in ended_earlier {
+            // `go_on` may have given the job another wait since.
             if !self.is_running(id) {
                 self.all.remove(&id);
             }
@@ -254,12 +270,14 @@ impl Jobs {
     /// `before` or are forks of such a one.
     pub fn worth_waiting_for(&self, longest: f64, before: JobId) -> Vec<JobId> {
         let mut worth = Vec::new();
+        // Newest first.
         for (id, job) in self.all.iter().rev() {
             let deadline = job.began_at + longest;
             if self.now >= deadline {
                 // All the others are older still.
                 break;
             }
+
             let may_end = match job.wait {
                 WaitKind::Clock(seconds) => job.waits_since + seconds <= deadline,
                 WaitKind::Open => true,
@@ -268,18 +286,20 @@ impl Jobs {
                 WaitKind::Lifetime(_) | WaitKind::Timeout => false,
             };
             // A level's start runs again on a return.
-            let matters = job.begun_by != BegunBy::Level && !job.moves_player;
-            if job.ending.is_none() && job.family < before && may_end && matters {
+            let is_lost_if_cut_short = job.begun_by != BegunBy::Level && !job.moves_player;
+            if job.ending.is_none() && job.family < before && may_end && is_lost_if_cut_short {
                 worth.push(*id);
             }
         }
         worth
     }
 
+    /// A job that is running, or has ended and is not forgotten yet.
     pub(crate) fn get(&self, id: JobId) -> Option<&Job> {
         self.all.get(&id)
     }
 
+    /// The running jobs, oldest first. Timeouts are left out: see [`Jobs::begin_timeout`].
     pub(crate) fn running(&self) -> impl Iterator<Item = (JobId, &Job)> {
         self.all
             .iter()
@@ -287,6 +307,7 @@ impl Jobs {
             .map(|(id, job)| (*id, job))
     }
 
+    /// The game seconds that all ticks so far have lasted.
     pub(crate) fn now(&self) -> f64 {
         self.now
     }
@@ -295,15 +316,21 @@ impl Jobs {
         self.tick
     }
 
+    /// Whether a job that begins now is part of a level's start.
     pub(crate) fn is_level_starting(&self) -> bool {
         self.level_starts_until.is_some_and(|tick| self.tick <= tick)
     }
 
-    /// The seconds for which a job has gone from one wait to the next.
+    /// The seconds for which a job has gone from one wait to the next. Its first wait is not
+    /// counted, since one long timer is no loop.
     pub(crate) fn time_repeating(&self, job: &Job) -> f64 {
-        job.first_wait_ended_at.map_or(0.0, |time| self.now - time)
+        match job.first_wait_ended_at {
+            Some(time) => self.now - time,
+            None => 0.0,
+        }
     }
 
+    /// Whether a job has gone from wait to wait for longer than one that counts may take.
     pub(crate) fn is_loop(&self, job: &Job) -> bool {
         self.time_repeating(job) > COUNTED_TIME
     }
