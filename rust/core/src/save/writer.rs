@@ -8,73 +8,104 @@ use std::thread::{self, JoinHandle};
 use super::storage::{Fingerprint, Lock};
 use super::{Backup, Folder, Save, SaveError, Slot};
 
-/// A write to do. Each has a higher ticket than the one before it.
+/// A write to do.
 pub(super) struct Job {
     pub slot: Slot,
+    /// Tells it from the slot's other writes. Each job has a higher ticket than the one before it.
     pub ticket: u64,
     pub save: Arc<Save>,
     pub backup: Backup,
+    /// The slot's lock, which is kept until the write has ended.
     pub lock: Lock,
 }
 
-/// The slot and ticket of a [`Job`], and the file that it left.
-pub(super) type Outcome = (Slot, u64, Result<Option<Fingerprint>, SaveError>);
+/// How a [`Job`] has ended.
+pub(super) struct Finished {
+    pub slot: Slot,
+    pub ticket: u64,
+    /// The fingerprint of the file that it has left, or why it has failed.
+    pub result: Result<Option<Fingerprint>, SaveError>,
+}
 
 /// Writes saves. Of several waiting for one slot, only the newest is written.
 pub(super) struct Writer {
     folder: Folder,
-    thread: Option<(Sender<Job>, JoinHandle<()>)>,
-    finished: Sender<Outcome>,
-    outcomes: Receiver<Outcome>,
+    /// Started by the first write after a [`Writer::wait`].
+    worker: Option<Worker>,
+    finished_sender: Sender<Finished>,
+    finished: Receiver<Finished>,
+}
+
+/// The thread that writes. It ends once `jobs` is dropped and all that was sent is done.
+struct Worker {
+    jobs: Sender<Job>,
+    thread: JoinHandle<()>,
 }
 
 impl Writer {
     pub fn new(folder: Folder) -> Self {
-        let (finished, outcomes) = channel();
-        Self { folder, thread: None, finished, outcomes }
+        let (finished_sender, finished) = channel();
+        Self { folder, worker: None, finished_sender, finished }
     }
 
+    /// Queues a write. Where no thread can be had, as in a browser, it is done before this returns.
     pub fn write(&mut self, job: Job) {
-        if self.thread.is_none() && !cfg!(target_family = "wasm") {
-            let ((jobs, waiting), folder, finished) =
-                (channel(), self.folder.clone(), self.finished.clone());
-            let builder = thread::Builder::new().name("checkpoints-save".into());
-            self.thread = builder
-                .spawn(move || work(&folder, &waiting, &finished))
-                .ok()
-                .map(|thread| (jobs, thread));
+        if self.worker.is_none() && !cfg!(target_family = "wasm") {
+            self.worker = self.start_worker();
         }
-        match &self.thread {
-            Some((jobs, _)) => drop(jobs.send(job)),
-            None => drop(self.finished.send(run(&self.folder, job))),
+        // A send fails only if its receiver is gone, and both outlive their senders here.
+        match &self.worker {
+            Some(worker) => drop(worker.jobs.send(job)),
+            None => drop(self.finished_sender.send(run(&self.folder, job))),
         }
     }
 
     /// Waits until every job is done.
     pub fn wait(&mut self) {
-        if let Some((jobs, thread)) = self.thread.take() {
+        if let Some(Worker { jobs, thread }) = self.worker.take() {
+            // This is what ends the thread's loop.
             drop(jobs);
             let _ = thread.join();
         }
     }
 
-    pub fn take_outcomes(&self) -> Vec<Outcome> {
-        self.outcomes.try_iter().collect()
+    /// The jobs that have ended since the last call. One that a newer job has replaced is never
+    /// listed.
+    pub fn take_finished(&self) -> Vec<Finished> {
+        self.finished.try_iter().collect()
+    }
+
+    fn start_worker(&self) -> Option<Worker> {
+        let (jobs, waiting) = channel();
+        let folder = self.folder.clone();
+        let finished = self.finished_sender.clone();
+
+        let builder = thread::Builder::new().name("checkpoints-save".into());
+        let thread = builder.spawn(move || work(&folder, &waiting, &finished)).ok()?;
+        Some(Worker { jobs, thread })
     }
 }
 
-fn work(folder: &Folder, waiting: &Receiver<Job>, finished: &Sender<Outcome>) {
+/// The loop of the worker's thread.
+fn work(folder: &Folder, waiting: &Receiver<Job>, finished: &Sender<Finished>) {
     while let Ok(first) = waiting.recv() {
-        let jobs = std::iter::once(first).chain(waiting.try_iter());
-        let newest: BTreeMap<_, _> = jobs.map(|job| (job.slot.clone(), job)).collect();
+        // Jobs pile up during a slow write. Each holds a whole save, so a slot's last one is
+        // enough.
+        let mut newest = BTreeMap::from([(first.slot.clone(), first)]);
+        for job in waiting.try_iter() {
+            newest.insert(job.slot.clone(), job);
+        }
+
         for job in newest.into_values() {
             let _ = finished.send(run(folder, job));
         }
     }
 }
 
-fn run(folder: &Folder, Job { slot, ticket, save, backup, lock }: Job) -> Outcome {
+fn run(folder: &Folder, job: Job) -> Finished {
+    let Job { slot, ticket, save, backup, lock } = job;
+    // The fingerprint is taken under the lock, so that it cannot be that of another copy's write.
     let result = folder.write(&slot, &save, backup).map(|()| folder.fingerprint(&slot));
     drop(lock);
-    (slot, ticket, result)
+    Finished { slot, ticket, result }
 }

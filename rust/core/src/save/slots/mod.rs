@@ -1,54 +1,47 @@
 //! The slots that a game has open: what each holds, and what of it is not yet on the disk.
 
+mod locks;
+mod pending_write;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::lease::Lease;
+use self::locks::Locks;
+use self::pending_write::PendingWrite;
 use super::storage::{Fingerprint, Lock};
-use super::writer::{Job, Writer};
+use super::writer::{Finished, Job, Writer};
 use super::{Backup, Folder, GameVersion, Save, SaveError, Slot, Status};
-
-/// The wait before a failed write is tried again. It doubles with each failure, up to the longest.
-const FIRST_RETRY: Duration = Duration::from_millis(100);
-const LONGEST_RETRY: Duration = Duration::from_secs(10);
 
 /// A game's saves. Dropping it waits for the writes in flight.
 pub struct Slots {
     folder: Folder,
     writer: Writer,
-    tickets: u64,
+    locks: Locks,
+    /// The ticket of the last write that was handed to the writer.
+    last_ticket: u64,
     open: BTreeMap<Slot, OpenSlot>,
-    /// The lock of the slot in play. Each write in flight holds its slot's too.
-    held: Option<(Slot, Option<Lease>)>,
-    locks: BTreeMap<Slot, Weak<dyn Send + Sync>>,
+    /// The slots whose updates are skipped.
     suspended: BTreeSet<Slot>,
+    /// The writes that have ended since the last poll.
     ended: Vec<Written>,
     /// Real time, as of the last poll.
     now: Duration,
 }
 
+/// A slot whose save is held in memory.
 struct OpenSlot {
     /// The newest save, or why its file may not be replaced.
     save: Result<Arc<Save>, Arc<SaveError>>,
     /// The file as it was last read or written.
     fingerprint: Option<Fingerprint>,
     /// The newest write, until it has succeeded.
-    due: Option<Due>,
+    pending: Option<PendingWrite>,
     /// The files that were set aside as it was read, until a level is told.
     damaged: Vec<SaveError>,
     /// Whether the file is from before a migration, and has yet to be copied.
     must_keep_file: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Due {
-    ticket: u64,
-    backup: Backup,
-    failures: u32,
-    /// None while the write is in flight, and after a failure that a retry cannot fix.
-    retry_at: Option<Duration>,
 }
 
 /// What became of a [`Slots::update`].
@@ -60,7 +53,7 @@ pub enum Update {
     Skipped,
 }
 
-/// How a write ended. Of the tries that fail, only the first is told.
+/// How a write ended. Of the tries that fail, only the first is reported.
 #[derive(Debug)]
 pub struct Written {
     /// The slot that was written.
@@ -74,27 +67,27 @@ pub struct Written {
 impl Slots {
     /// The saves in `folder`, which is not touched yet.
     pub fn new(folder: Folder) -> Self {
-        let (open, held, locks, suspended, ended, now) = Default::default();
         Self {
             writer: Writer::new(folder.clone()),
+            locks: Locks::new(folder.clone()),
             folder,
-            tickets: 0,
-            open,
-            held,
-            locks,
-            suspended,
-            ended,
-            now,
+            last_ticket: 0,
+            open: BTreeMap::new(),
+            suspended: BTreeSet::new(),
+            ended: Vec::new(),
+            now: Duration::ZERO,
         }
     }
 
     /// Opens `slot` for a level that is starting, and returns each file that was refused. The file
     /// may have been replaced since the last level, as by a cloud sync; then it is read again,
-    /// unless a write is due.
+    /// unless a write is pending.
     pub fn open(&mut self, slot: &Slot) -> Vec<SaveError> {
-        self.take_outcomes();
-        self.ended.retain(|written| written.result.is_err()); // The level that was saved is over.
-        self.open.retain(|other, open| other == slot || open.due.is_some());
+        self.collect_finished();
+        // The level that was saved is over, and the new one must not announce that save as its own.
+        self.forget_successes();
+        // Another slot stays in memory only while its newest save is nowhere else.
+        self.open.retain(|other, open| other == slot || open.pending.is_some());
 
         if !self.is_current(slot) {
             self.read(slot);
@@ -106,40 +99,38 @@ impl Slots {
         }
     }
 
-    /// Whether a slot is open, and its file has not been replaced since.
-    fn is_current(&self, slot: &Slot) -> bool {
-        let Some(open) = self.open.get(slot) else { return false };
-        let is_settled = match &open.save {
-            Ok(_) => true,
-            // A migration would only fail again, but a disk may answer the next time.
-            Err(error) => matches!(**error, SaveError::Migration { .. }),
-        };
-        open.due.is_some() || (is_settled && open.fingerprint == self.folder.fingerprint(slot))
-    }
-
     /// The save that a level of `slot` would start from, if that fits another version than `game`.
     pub fn outdated(&mut self, slot: &Slot, game: &GameVersion) -> Option<Save> {
-        self.take_outcomes();
+        self.collect_finished();
         if !self.is_current(slot) {
+            // The summary is cached, so a save that fits is not read just to learn that.
             let Status::Usable(summary) = self.folder.status(slot) else { return None };
             if summary.game == *game {
                 return None;
             }
             self.read(slot);
         }
-        self.get(slot).filter(|save| save.game != *game && !save.levels.is_empty()).cloned()
+
+        let save = self.get(slot)?;
+        // A slot with no file is open as an empty save, which has nothing to update.
+        if save.game == *game || save.levels.is_empty() {
+            return None;
+        }
+        Some(save.clone())
     }
 
-    /// Replaces a slot's save by one that was migrated, and keeps the file as it was beside it. That is
-    /// written before any other save, and at once if it `may_write`.
+    /// Replaces a slot's save by one that was migrated. The old file is copied aside before the
+    /// next write. If `may_write`, that write happens now.
     pub fn replace_migrated(&mut self, slot: &Slot, save: Save, may_write: bool) {
         let Some(open) = self.open.get_mut(slot) else { return };
         open.save = Ok(Arc::new(save));
         open.must_keep_file = true;
-        // If this fails, so does the level's next save, which is told.
+
+        // If this fails, so does the level's next save, and that failure is reported.
         if may_write && self.update(slot, Backup::Keep, |_| {}).is_ok() {
             self.flush();
-            self.ended.retain(|written| written.result.is_err());
+            // No player has saved, so there is nothing to announce.
+            self.forget_successes();
         }
     }
 
@@ -169,69 +160,34 @@ impl Slots {
             return Ok(Update::Skipped);
         }
         self.edit(slot, change);
-        if let Some(Err(error)) = self.open.get(slot).map(|open| &open.save) {
+        let Some(open) = self.open.get_mut(slot) else { return Ok(Update::Skipped) };
+        if let Err(error) = &open.save {
             return Err(SaveError::NotLoaded(error.clone()));
         }
-        // Another copy may have saved while this one had no lock. That is newer than a count of deaths.
-        let is_outdated = |open: &OpenSlot| {
-            open.due.is_none() && open.fingerprint != self.folder.fingerprint(slot)
-        };
-        if backup == Backup::Unchanged && self.open.get(slot).is_some_and(is_outdated) {
+
+        // Another copy may have saved while this one had no lock. That save is worth more than this
+        // update, which only brings a count of deaths or the like.
+        if backup == Backup::Unchanged
+            && open.pending.is_none()
+            && open.fingerprint != self.folder.fingerprint(slot)
+        {
             return Ok(Update::Skipped);
         }
-        let lock = self.lock(slot)?;
-        let Some(open) = self.open.get_mut(slot) else { return Ok(Update::Skipped) };
+
+        let lock = self.locks.lock(slot)?;
         if open.must_keep_file {
             self.folder.keep_before_update(slot)?;
             open.must_keep_file = false;
         }
-        // An erasure that is skipped must still keep what it erased out of the backup.
-        let backup = open.due.map_or(backup, |due| backup.max(due.backup));
-        open.due = Some(Due { ticket: 0, backup, failures: 0, retry_at: None });
-        self.hold(slot, &lock);
-        self.write(slot, lock);
+        open.pending = Some(PendingWrite::new(backup, open.pending.as_ref()));
+        self.locks.hold(slot, &lock);
+        self.start_write(slot, lock);
         Ok(Update::Queued)
     }
 
     /// Lets other copies of the game have the slots, once the writes in flight have ended.
     pub fn unlock(&mut self) {
-        self.held = None;
-    }
-
-    /// Keeps `lock` for as long as the game runs, in place of any other slot's.
-    fn hold(&mut self, slot: &Slot, lock: &Lock) {
-        if let Some((held, Some(lease))) = &self.held
-            && held == slot
-            && lease.renew()
-        {
-            return;
-        }
-        self.held = None;
-        let lease = Lease::new(lock.clone(), self.folder.clone(), slot.clone());
-        self.held = Some((slot.clone(), lease));
-    }
-
-    /// Takes the slot in play again, if the game has stood still for so long that it was let go.
-    fn renew_lease(&mut self) {
-        let Some((slot, Some(lease))) = &self.held else { return };
-        if lease.renew() {
-            return;
-        }
-        let slot = slot.clone();
-        match self.lock(&slot) {
-            Ok(lock) => self.hold(&slot, &lock),
-            Err(_) => self.held = None,
-        }
-    }
-
-    fn lock(&mut self, slot: &Slot) -> Result<Lock, SaveError> {
-        let lock = self
-            .locks
-            .get(slot)
-            .and_then(Weak::upgrade)
-            .map_or_else(|| self.folder.lock(slot), Ok)?;
-        self.locks.insert(slot.clone(), Arc::downgrade(&lock));
-        Ok(lock)
+        self.locks.release();
     }
 
     /// Changes a slot's save. The change reaches the disk with the next [`Slots::update`].
@@ -239,7 +195,8 @@ impl Slots {
         if !self.open.contains_key(slot) {
             self.read(slot);
         }
-        if let Some(Ok(save)) = self.open.get_mut(slot).map(|open| &mut open.save) {
+        if let Some(OpenSlot { save: Ok(save), .. }) = self.open.get_mut(slot) {
+            // The save is copied if the writer still has it.
             change(Arc::make_mut(save));
         }
     }
@@ -257,23 +214,24 @@ impl Slots {
     /// Tries failed writes again, and returns those that have ended. `now` counts real time.
     pub fn poll(&mut self, now: Duration) -> Vec<Written> {
         self.now = now;
-        self.renew_lease();
+        self.locks.renew();
         self.retry(now);
-        self.take_outcomes();
+        self.collect_finished();
         std::mem::take(&mut self.ended)
     }
 
     /// Tries failed writes again now, and waits for all that are in flight.
     pub fn flush(&mut self) {
-        self.take_outcomes();
+        // First, so that a write that has only just failed is tried again too.
+        self.collect_finished();
         self.retry(Duration::MAX);
         self.writer.wait();
-        self.take_outcomes();
+        self.collect_finished();
     }
 
     /// Whether a slot's last update is on the disk.
     pub fn is_written(&self, slot: &Slot) -> bool {
-        self.open.get(slot).is_none_or(|open| open.due.is_none())
+        self.open.get(slot).is_none_or(|open| open.pending.is_none())
     }
 
     /// The save in `slot` as it is on the disk, if there is a usable one.
@@ -288,17 +246,20 @@ impl Slots {
     /// Why there is none.
     pub fn newest(&mut self, slot: &Slot) -> Result<Save, SaveError> {
         self.flush();
-        let found = match self.open.get(slot).map(|open| &open.save) {
-            Some(Ok(save)) if self.is_current(slot) => Some(Save::clone(save)),
-            Some(Err(error)) if self.is_current(slot) => {
-                return Err(SaveError::NotLoaded(error.clone()));
-            }
+        let found = match self.open.get(slot) {
+            Some(open) if self.is_current(slot) => match &open.save {
+                Ok(save) => Some(Save::clone(save)),
+                Err(error) => return Err(SaveError::NotLoaded(error.clone())),
+            },
             _ => self.folder.inspect(slot)?,
         };
-        found.filter(|save| !save.levels.is_empty()).ok_or(SaveError::Missing(self.path(slot)))
+        match found {
+            Some(save) if !save.levels.is_empty() => Ok(save),
+            _ => Err(SaveError::Missing(self.path(slot))),
+        }
     }
 
-    /// The same, as it is on the disk.
+    /// The save in `slot` as it is on the disk.
     ///
     /// # Errors
     /// Why there is none.
@@ -326,11 +287,14 @@ impl Slots {
     pub fn write_copy(&mut self, slot: &Slot, save: &Save) -> Result<(), SaveError> {
         self.flush();
         self.check_case(slot)?;
-        let _lock = self.lock(slot)?;
+        let _lock = self.locks.lock(slot)?;
+
         // A file that cannot be loaded must not become the backup.
         let was_unreadable = self.folder.keep_if_unreadable(slot)?.is_some();
         let backup = if was_unreadable { Backup::Unchanged } else { Backup::Keep };
         self.folder.write(slot, save, backup)?;
+
+        // What is in memory of the slot is out of date now.
         self.open.remove(slot);
         self.ended.push(Written { slot: slot.clone(), backup, result: Ok(()) });
         Ok(())
@@ -357,89 +321,138 @@ impl Slots {
     /// # Errors
     /// If the system refuses, another copy of the game is using it, or the file may be another slot's.
     pub fn delete(&mut self, slot: &Slot) -> Result<(), SaveError> {
+        // A write in flight would bring the file back. Failed writes are not tried again first.
         self.writer.wait();
-        self.take_outcomes();
+        self.collect_finished();
         self.check_case(slot)?;
-        let _lock = self.folder.fingerprint(slot).map(|_| self.lock(slot)).transpose()?;
+
+        // A lock is a file too, which is not made for a slot that has no save.
+        let has_file = self.folder.fingerprint(slot).is_some();
+        let _lock = if has_file { Some(self.locks.lock(slot)?) } else { None };
         self.folder.delete(slot)?;
+
         self.ended.retain(|written| written.slot != *slot);
         self.open.remove(slot);
         self.resume(slot);
         Ok(())
     }
 
-    /// Where the disk ignores case, `Alice` would be written over `alice`.
-    fn check_case(&self, slot: &Slot) -> Result<(), SaveError> {
-        let (on_disk, name) = (self.folder.slots(), slot.as_str());
-        let is_twin =
-            |other: &&Slot| *other != slot && other.as_str().to_lowercase() == name.to_lowercase();
-        let unwritten =
-            self.open.iter().filter(|(_, open)| open.due.is_some()).map(|(other, _)| other);
-        match on_disk.iter().chain(unwritten).find(is_twin).filter(|_| !on_disk.contains(slot)) {
-            Some(twin) => Err(SaveError::OtherCase(name.into(), twin.as_str().into())),
-            None => Ok(()),
+    /// Whether a slot is open, and what is in memory is at least as new as its file.
+    fn is_current(&self, slot: &Slot) -> bool {
+        let Some(open) = self.open.get(slot) else { return false };
+        if open.pending.is_some() {
+            return true;
         }
+        // A migration would only fail again, but a disk may answer the next time.
+        if let Err(error) = &open.save
+            && !matches!(**error, SaveError::Migration { .. })
+        {
+            return false;
+        }
+        open.fingerprint == self.folder.fingerprint(slot)
     }
 
+    /// Refuses a new slot whose name differs from another's only in case. Where the disk ignores
+    /// case, `Alice` would be written over `alice`.
+    fn check_case(&self, slot: &Slot) -> Result<(), SaveError> {
+        let mut existing = self.folder.slots();
+        // With a file under this very name, the slot cannot be mistaken for another.
+        if existing.contains(slot) {
+            return Ok(());
+        }
+        // A slot's first save may still be on its way to the disk.
+        for (other, open) in &self.open {
+            if open.pending.is_some() {
+                existing.push(other.clone());
+            }
+        }
+
+        let lowercase = slot.as_str().to_lowercase();
+        for other in &existing {
+            if other != slot && other.as_str().to_lowercase() == lowercase {
+                return Err(SaveError::OtherCase(slot.as_str().into(), other.as_str().into()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Opens `slot` from its file, in place of what was in memory. With no file, its save is empty.
     fn read(&mut self, slot: &Slot) {
         let (save, damaged) = match self.check_case(slot).and_then(|()| self.folder.load(slot)) {
             Ok(loaded) => (Ok(Arc::new(loaded.save.unwrap_or_default())), loaded.damaged),
             Err(error) => (Err(Arc::new(error)), Vec::new()),
         };
+        // After the load, which may have put the backup in the file's place.
         let fingerprint = self.folder.fingerprint(slot);
-        let open = OpenSlot { save, fingerprint, due: None, damaged, must_keep_file: false };
+        let open = OpenSlot { save, fingerprint, pending: None, damaged, must_keep_file: false };
         self.open.insert(slot.clone(), open);
     }
 
+    /// Starts each failed write again whose wait is over by `now`.
     fn retry(&mut self, now: Duration) {
-        let is_due =
-            |open: &OpenSlot| open.due.and_then(|due| due.retry_at).is_some_and(|at| at <= now);
-        let slots: Vec<_> = self
-            .open
-            .iter()
-            .filter(|(_, open)| is_due(open))
-            .map(|(slot, _)| slot.clone())
-            .collect();
-        for slot in slots {
-            if let Ok(lock) = self.lock(&slot) {
-                self.write(&slot, lock);
+        let mut due = Vec::new();
+        for (slot, open) in &self.open {
+            if open.pending.as_ref().is_some_and(|pending| pending.is_retry_due(now)) {
+                due.push(slot.clone());
+            }
+        }
+        for slot in due {
+            // A write that gets no lock stays due, and the next poll tries it again.
+            if let Ok(lock) = self.locks.lock(&slot) {
+                self.start_write(&slot, lock);
             }
         }
     }
 
-    fn write(&mut self, slot: &Slot, lock: Lock) {
-        if let Some(OpenSlot { save: Ok(save), due: Some(due), .. }) = self.open.get_mut(slot) {
-            self.tickets += 1;
-            (due.ticket, due.retry_at) = (self.tickets, None);
-            self.writer.write(Job {
-                slot: slot.clone(),
-                ticket: due.ticket,
-                save: save.clone(),
-                backup: due.backup,
-                lock,
-            });
-        }
+    /// Hands a slot's pending write to the writer, with the save as it is now.
+    fn start_write(&mut self, slot: &Slot, lock: Lock) {
+        let Some(OpenSlot { save: Ok(save), pending: Some(pending), .. }) = self.open.get_mut(slot)
+        else {
+            return;
+        };
+        self.last_ticket += 1;
+        pending.note_try(self.last_ticket);
+        self.writer.write(Job {
+            slot: slot.clone(),
+            ticket: self.last_ticket,
+            save: save.clone(),
+            backup: pending.backup(),
+            lock,
+        });
     }
 
-    fn take_outcomes(&mut self) {
-        for (slot, ticket, result) in self.writer.take_outcomes() {
+    /// Takes in the writes that the writer has finished, and keeps for the next poll those that are
+    /// news.
+    fn collect_finished(&mut self) {
+        for Finished { slot, ticket, result } in self.writer.take_finished() {
             let Some(open) = self.open.get_mut(&slot) else { continue };
+            let Some(pending) = &mut open.pending else { continue };
             // While a newer save is still in flight, "saved" would promise more than is true.
-            let Some(due) = open.due.as_mut().filter(|due| due.ticket == ticket) else { continue };
-            let (backup, is_news) = (due.backup, result.is_ok() || due.failures == 0);
-            match &result {
-                Ok(fingerprint) => (open.fingerprint, open.due) = (*fingerprint, None),
+            if !pending.has_ticket(ticket) {
+                continue;
+            }
+
+            let backup = pending.backup();
+            match result {
+                Ok(fingerprint) => {
+                    open.fingerprint = fingerprint;
+                    open.pending = None;
+                    self.ended.push(Written { slot, backup, result: Ok(()) });
+                }
                 Err(error) => {
-                    let wait = FIRST_RETRY
-                        .saturating_mul(2u32.saturating_pow(due.failures))
-                        .min(LONGEST_RETRY);
-                    // A save that is too large stays so.
-                    due.retry_at = matches!(error, SaveError::Io { .. }).then(|| self.now + wait);
-                    due.failures += 1;
+                    let is_first_failure = !pending.has_failed();
+                    pending.note_failure(&error, self.now);
+                    if is_first_failure {
+                        self.ended.push(Written { slot, backup, result: Err(error) });
+                    }
                 }
             }
-            self.ended.extend(is_news.then(|| Written { slot, backup, result: result.map(drop) }));
         }
+    }
+
+    /// Keeps the next poll from reporting the writes that have succeeded so far.
+    fn forget_successes(&mut self) {
+        self.ended.retain(|written| written.result.is_err());
     }
 }
 
