@@ -13,7 +13,7 @@ pub enum FormatError {
     /// There is nothing but blanks or zeros.
     #[error("it is empty or filled with zeros")]
     Empty,
-    /// It is past [`MAX_BYTES`].
+    /// The save is larger than [`MAX_BYTES`].
     #[error("it is larger than the limit of {} MiB", MAX_BYTES >> 20)]
     TooLarge,
     /// The bytes are not Unicode text.
@@ -54,7 +54,7 @@ pub enum SaveError {
     /// There is nothing to copy or to load.
     #[error("{}: there is no such save", .0.display())]
     Missing(PathBuf),
-    /// The scene that it is continued in is not in the project.
+    /// The scene in which the save is continued is not in the project.
     #[error(
         "{}: the save's scene \"{scene}\" does not exist; put it back, or give its UID to the scene that replaces it",
         path.display()
@@ -113,7 +113,7 @@ pub enum SaveError {
 }
 
 impl SaveError {
-    /// The error itself, or the one that it stands for.
+    /// The error behind a [`SaveError::NotLoaded`]. Any other error is its own cause.
     pub fn cause(&self) -> &Self {
         match self {
             Self::NotLoaded(cause) => cause,

@@ -12,16 +12,20 @@ use super::{MAX_BYTES, Save, SaveError, Slot};
 
 /// The folder that holds a game's saves.
 #[derive(Clone)]
-pub struct Folder(Arc<dyn Storage>);
+pub struct Folder {
+    storage: Arc<dyn Storage>,
+}
 
-/// What becomes of the save that a write replaces.
+/// What becomes of the save that a write replaces. If one write stands for several, the greatest
+/// wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Backup {
-    /// It is the same commit, with an older count of deaths or the like. The backup stays as it is.
+    /// The old save is the same commit, with an older count of deaths or the like. The backup stays
+    /// as it is.
     Unchanged,
-    /// It is the new backup.
+    /// The old save becomes the backup.
     Keep,
-    /// It goes, and the old backup with it, so that erased progress cannot come back.
+    /// The old save goes, and the backup with it, so that erased progress cannot come back.
     Discard,
 }
 
@@ -47,13 +51,19 @@ pub enum Status {
     Damaged,
 }
 
-/// A copy of the game that draws no frame for this long stands still.
+/// A copy of the game that draws no frame for this long is taken to have stalled.
 pub(super) const STALL: Duration = Duration::from_millis(150);
-/// After this long it lets another have its slot, as one must that is suspended or stopped in a debugger.
+/// A copy that has stalled for this long lets another have its slot. It may be suspended, or
+/// stopped in a debugger.
 pub(super) const LONGEST_STALL: Duration = Duration::from_secs(2);
 
+/// How often a copy that waits for a slot asks again.
+const LOCK_POLL: Duration = Duration::from_millis(20);
+
+// The endings of a slot's files, after its name and a dot.
 const SAVE: &str = "json";
 const BACKUP: &str = "json.bak";
+/// The file that is being written, in a subfolder of its own.
 const TEMPORARY: &str = "tmp/save";
 
 impl Folder {
@@ -64,26 +74,31 @@ impl Folder {
 
     /// A folder anywhere else.
     pub fn in_storage(storage: Arc<dyn Storage>) -> Self {
-        Self(storage)
+        Self { storage }
     }
 
     /// The file of `slot`.
     pub fn path(&self, slot: &Slot) -> PathBuf {
-        self.0.path(&file(slot, SAVE))
+        self.storage.path(&file(slot, SAVE))
     }
 
-    /// The slots that have a file, by name.
+    /// The slots that have a file, sorted by name.
     pub fn slots(&self) -> Vec<Slot> {
-        let names = self.0.names();
-        let mut slots: Vec<_> =
-            names.iter().filter_map(|name| Slot::new(name.strip_suffix(".json")?).ok()).collect();
+        let mut slots = Vec::new();
+        for name in self.storage.names() {
+            if let Some(stem) = name.strip_suffix(".json")
+                && let Ok(slot) = Slot::new(stem)
+            {
+                slots.push(slot);
+            }
+        }
         slots.sort();
         slots
     }
 
-    /// Changes whenever a slot's file does.
+    /// The size and time of a slot's file. None if there is no file, or the system refuses.
     pub fn fingerprint(&self, slot: &Slot) -> Option<Fingerprint> {
-        self.0.fingerprint(&file(slot, SAVE)).ok()?
+        self.storage.fingerprint(&file(slot, SAVE)).ok()?
     }
 
     /// Keeps other copies of the game from writing to `slot`.
@@ -91,23 +106,27 @@ impl Folder {
     /// # Errors
     /// If another has done so, or the system refuses.
     pub fn lock(&self, slot: &Slot) -> Result<Lock, SaveError> {
+        // Names that differ only in case may be one file, so they share a lock.
         let name = slot.as_str().to_lowercase();
         let deadline = Instant::now() + LONGEST_STALL + 4 * STALL;
         loop {
-            if let Some(lock) = self.0.lock(&name).map_err(self.io_error(slot))? {
+            if let Some(lock) = self.storage.lock(&name).map_err(self.io_error(slot))? {
                 return Ok(lock);
             }
-            // A copy that stands still either goes on or lets go, so that is waited for.
-            if self.lock_running(slot).is_none() || Instant::now() > deadline {
+
+            // A copy that has stalled will soon either go on or let go, so that is waited for.
+            let other_is_running = self.lock_running(slot).is_none();
+            if other_is_running || Instant::now() > deadline {
                 return Err(SaveError::InUse(self.path(slot)));
             }
-            std::thread::sleep(Duration::from_millis(20));
+            std::thread::sleep(LOCK_POLL);
         }
     }
 
-    /// The lock by which the copy of the game that has a slot shows that it is running.
+    /// Takes the second lock of a slot, by which the copy of the game that has the slot shows that
+    /// it has not stalled. None if it cannot be had.
     pub(super) fn lock_running(&self, slot: &Slot) -> Option<Lock> {
-        self.0.lock(&format!("{}.running", slot.as_str().to_lowercase())).ok()?
+        self.storage.lock(&format!("{}.running", slot.as_str().to_lowercase())).ok()?
     }
 
     /// The save that [`Folder::load`] would find, without changing any file.
@@ -115,7 +134,7 @@ impl Folder {
         self.inspect(slot).ok()?
     }
 
-    /// The same.
+    /// Like [`Folder::peek`], but tells an empty slot from one that cannot be used.
     ///
     /// # Errors
     /// What is wrong with the file, if neither it nor its backup can be used.
@@ -134,12 +153,14 @@ impl Folder {
         if let Some(summary) = self.cached(slot) {
             return Status::Usable(summary);
         }
+
+        // Before the read. If the file is replaced meanwhile, the cache then fits no file.
         let stamp = self.stamp(slot);
         match self.read(slot, SAVE) {
             Ok(None) => Status::Empty,
             Ok(Some(save)) => {
-                if let Some(file) = stamp {
-                    self.cache(slot, file, Summary::of(&save));
+                if let Some(stamp) = stamp {
+                    self.cache(slot, stamp, Summary::of(&save));
                 }
                 Status::Usable(Summary::of(&save))
             }
@@ -161,20 +182,20 @@ impl Folder {
             Err(error) if is_damage(&error) => error,
             found => return Ok(Loaded { save: found?, damaged: Vec::new() }),
         };
-        // The damaged file is what leads to the backup. It goes only as the backup takes its place.
+
+        // The damaged file is copied aside, not moved: only a damaged file leads to the backup, so
+        // a crash must not find the slot without one before the backup has taken its place.
         let backup = self.read(slot, BACKUP);
         let mut loaded = Loaded { save: None, damaged: vec![self.copy_aside(slot, SAVE, damage)?] };
         match backup {
             Err(error) if is_damage(&error) => {
-                loaded.damaged.push(self.copy_aside(slot, BACKUP, error)?)
+                loaded.damaged.push(self.copy_aside(slot, BACKUP, error)?);
             }
             found => loaded.save = found?,
         }
+
         let replaced = match loaded.save {
-            Some(_) => self
-                .0
-                .rename(&file(slot, BACKUP), &file(slot, SAVE))
-                .and_then(|()| self.0.sync_folder()),
+            Some(_) => self.promote_backup(slot),
             None => self.remove_all(slot),
         };
         replaced.map_err(self.io_error(slot))?;
@@ -188,22 +209,10 @@ impl Folder {
     pub fn write(&self, slot: &Slot, save: &Save, backup: Backup) -> Result<(), SaveError> {
         let text =
             save.encode().map_err(|source| SaveError::Refused { path: self.path(slot), source })?;
-        let write = || {
-            match backup {
-                Backup::Keep if self.0.fingerprint(&file(slot, SAVE))?.is_some() => {
-                    self.replace(slot, BACKUP, &self.0.read(&file(slot, SAVE), u64::MAX)?)?;
-                }
-                Backup::Keep | Backup::Discard => {
-                    self.0.remove(&file(slot, BACKUP))?;
-                    self.0.sync_folder()?;
-                }
-                Backup::Unchanged => {}
-            }
-            self.replace(slot, SAVE, text.as_bytes())
-        };
-        write().map_err(self.io_error(slot))?;
-        if let Some(file) = self.stamp(slot) {
-            self.cache(slot, file, Summary::of(save));
+        self.write_files(slot, text.as_bytes(), backup).map_err(self.io_error(slot))?;
+
+        if let Some(stamp) = self.stamp(slot) {
+            self.cache(slot, stamp, Summary::of(save));
         }
         Ok(())
     }
@@ -213,7 +222,8 @@ impl Folder {
     /// # Errors
     /// If the system refuses.
     pub fn keep_before_update(&self, slot: &Slot) -> Result<(), SaveError> {
-        self.copy_to_free_name(slot, SAVE, "before-update").map(drop).map_err(self.io_error(slot))
+        self.copy_to_free_name(slot, SAVE, "before-update").map_err(self.io_error(slot))?;
+        Ok(())
     }
 
     /// Copies aside a file that cannot be loaded, before it is deleted or replaced on purpose. Returns what
@@ -222,6 +232,7 @@ impl Folder {
     /// # Errors
     /// If the system refuses, to read it or to copy it.
     pub fn keep_if_unreadable(&self, slot: &Slot) -> Result<Option<SaveError>, SaveError> {
+        // Only a file that could be loaded has a summary.
         if self.cached(slot).is_some() {
             return Ok(None);
         }
@@ -236,29 +247,68 @@ impl Folder {
     /// # Errors
     /// If the system refuses.
     pub fn delete(&self, slot: &Slot) -> Result<(), SaveError> {
-        self.0.write_cache(slot.as_str(), None);
+        self.storage.write_cache(slot.as_str(), None);
         self.remove_all(slot).map_err(self.io_error(slot))
     }
 
-    fn remove_all(&self, slot: &Slot) -> io::Result<()> {
-        for ending in [TEMPORARY, BACKUP, SAVE] {
-            self.0.remove(&file(slot, ending))?;
+    /// Deals with the backup as `backup` says, and then replaces the save.
+    fn write_files(&self, slot: &Slot, bytes: &[u8], backup: Backup) -> io::Result<()> {
+        let save_file = file(slot, SAVE);
+        match backup {
+            // A copy and not a rename, which would leave the slot without a save for a moment.
+            Backup::Keep if self.storage.fingerprint(&save_file)?.is_some() => {
+                let old_save = self.storage.read(&save_file, u64::MAX)?;
+                self.replace(slot, BACKUP, &old_save)?;
+            }
+            // With no save to keep, any backup is left over from an earlier game.
+            Backup::Keep | Backup::Discard => {
+                self.storage.remove(&file(slot, BACKUP))?;
+                self.storage.sync_folder()?;
+            }
+            Backup::Unchanged => {}
         }
-        self.0.sync_folder()
+        self.replace(slot, SAVE, bytes)
+    }
+
+    /// Makes a slot's backup its save.
+    fn promote_backup(&self, slot: &Slot) -> io::Result<()> {
+        self.storage.rename(&file(slot, BACKUP), &file(slot, SAVE))?;
+        self.storage.sync_folder()
+    }
+
+    fn remove_all(&self, slot: &Slot) -> io::Result<()> {
+        // The save goes last, so that a failure on the way leaves a slot that still loads.
+        for ending in [TEMPORARY, BACKUP, SAVE] {
+            self.storage.remove(&file(slot, ending))?;
+        }
+        self.storage.sync_folder()
     }
 
     /// Replaces a file's contents atomically, and syncs them to the disk.
     fn replace(&self, slot: &Slot, ending: &str, bytes: &[u8]) -> io::Result<()> {
         let temporary = file(slot, TEMPORARY);
-        let replace = || {
-            self.0.write(&temporary, bytes)?;
-            self.0.sync_file(&temporary)?;
-            self.0.rename(&temporary, &file(slot, ending))?;
-            self.0.sync_folder()
-        };
-        replace().inspect_err(|_| drop(self.0.remove(&temporary)))
+        let result = self.write_and_rename(&temporary, &file(slot, ending), bytes);
+        if result.is_err() {
+            // The first error is the one to report, whether or not this works.
+            let _ = self.storage.remove(&temporary);
+        }
+        result
     }
 
+    fn write_and_rename(&self, temporary: &str, name: &str, bytes: &[u8]) -> io::Result<()> {
+        self.storage.write(temporary, bytes)?;
+        // Without this, a power cut may leave the new name on a file whose contents were never
+        // stored.
+        self.storage.sync_file(temporary)?;
+        self.storage.rename(temporary, name)?;
+        self.storage.sync_folder()
+    }
+
+    /// Copies aside the file that was refused for this `damage`, and returns the error to report,
+    /// which says where the copy is.
+    ///
+    /// # Errors
+    /// If the copy fails, or `damage` is only that the system would not read the file.
     fn copy_aside(
         &self,
         slot: &Slot,
@@ -268,60 +318,81 @@ impl Folder {
         let SaveError::Refused { path, source } = damage else { return Err(damage) };
         let name = if matches!(source, Newer(_)) { "newer" } else { "damaged" };
         let aside = self.copy_to_free_name(slot, ending, name).map_err(self.io_error(slot))?;
-        Ok(SaveError::SetAside { path, aside: self.0.path(&file(slot, &aside)), source })
+        Ok(SaveError::SetAside { path, aside: self.storage.path(&file(slot, &aside)), source })
     }
 
     /// Copies one of a slot's files to the first free `<slot>.<name>-<n>`, and returns that ending.
     fn copy_to_free_name(&self, slot: &Slot, ending: &str, name: &str) -> io::Result<String> {
-        let taken = self.0.names();
+        let taken = self.storage.names();
         let mut number = 1;
         while taken.contains(&file(slot, &format!("{name}-{number}"))) {
             number += 1;
         }
         let free = format!("{name}-{number}");
-        self.replace(slot, &free, &self.0.read(&file(slot, ending), 2 * MAX_BYTES as u64)?)?;
+
+        // The file may have been refused for its size, and is read into memory, so the copy has a
+        // limit.
+        let bytes = self.storage.read(&file(slot, ending), 2 * MAX_BYTES as u64)?;
+        self.replace(slot, &free, &bytes)?;
         Ok(free)
     }
 
+    /// A hash that stands for a slot's file as it is now, without reading all of it.
     fn stamp(&self, slot: &Slot) -> Option<u64> {
-        let head = self.0.read(&file(slot, SAVE), CachedSummary::HEAD_BYTES).ok()?;
+        let head = self.storage.read(&file(slot, SAVE), CachedSummary::HEAD_BYTES).ok()?;
         Some(CachedSummary::stamp(self.fingerprint(slot)?, &head))
     }
 
+    /// The cached summary of a slot, if it was made from the file that is there now.
     fn cached(&self, slot: &Slot) -> Option<Summary> {
-        let cached: CachedSummary =
-            serde_json::from_slice(&self.0.read_cache(slot.as_str())?).ok()?;
-        (cached.file == self.stamp(slot)?).then_some(cached.summary)
+        let bytes = self.storage.read_cache(slot.as_str())?;
+        let cached: CachedSummary = serde_json::from_slice(&bytes).ok()?;
+        if cached.file == self.stamp(slot)? { Some(cached.summary) } else { None }
     }
 
-    fn cache(&self, slot: &Slot, file: u64, summary: Summary) {
-        let bytes = serde_json::to_vec(&CachedSummary { file, summary });
-        self.0.write_cache(slot.as_str(), bytes.ok().as_deref());
+    /// Keeps the summary of the file that has this `stamp`.
+    fn cache(&self, slot: &Slot, stamp: u64, summary: Summary) {
+        let bytes = serde_json::to_vec(&CachedSummary { file: stamp, summary });
+        self.storage.write_cache(slot.as_str(), bytes.ok().as_deref());
     }
 
+    /// Reads and decodes one of a slot's files. None if there is no such file.
     fn read(&self, slot: &Slot, ending: &str) -> Result<Option<Save>, SaveError> {
         let name = file(slot, ending);
-        let refused = |source| SaveError::Refused { path: self.0.path(&name), source };
-        let Some((size, _)) = self.0.fingerprint(&name).map_err(self.io_error(slot))? else {
+        let Some((size, _)) = self.storage.fingerprint(&name).map_err(self.io_error(slot))? else {
             return Ok(None);
         };
-        if size > MAX_BYTES as u64 {
-            return Err(refused(TooLarge));
+
+        // The read stops at the limit, so a larger file would otherwise seem to be cut off.
+        let decoded = if size > MAX_BYTES as u64 {
+            Err(TooLarge)
+        } else {
+            let bytes = self.storage.read(&name, MAX_BYTES as u64).map_err(self.io_error(slot))?;
+            Save::decode(&bytes)
+        };
+        match decoded {
+            Ok(save) => Ok(Some(save)),
+            Err(source) => Err(SaveError::Refused { path: self.storage.path(&name), source }),
         }
-        let bytes = self.0.read(&name, MAX_BYTES as u64).map_err(self.io_error(slot))?;
-        Save::decode(&bytes).map(Some).map_err(refused)
     }
 
+    /// For `map_err`: turns a refusal by the system into an error that names the slot's file.
     fn io_error(&self, slot: &Slot) -> impl Fn(io::Error) -> SaveError {
         move |source| SaveError::Io { path: self.path(slot), source }
     }
 }
 
+/// The name of one of a slot's files.
 fn file(slot: &Slot, ending: &str) -> String {
     format!("{}.{ending}", slot.as_str())
 }
 
-/// A save from a newer release is refused too, but nothing is wrong with it.
+/// Whether `error` says that a file's contents are bad.
 fn is_damage(error: &SaveError) -> bool {
-    matches!(error, SaveError::Refused { source, .. } if !matches!(source, Newer(_)))
+    match error {
+        // A save from a newer release is refused too, but nothing is wrong with it.
+        SaveError::Refused { source: Newer(_), .. } => false,
+        SaveError::Refused { .. } => true,
+        _ => false,
+    }
 }

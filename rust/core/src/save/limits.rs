@@ -11,21 +11,26 @@ pub const VERSION: i64 = 3;
 pub const MAX_BYTES: usize = 64 << 20;
 
 /// The endings of files that run code as they are loaded.
-const CODE: [&str; 4] = ["gd", "gdc", "cs", "gdextension"];
+const CODE_ENDINGS: [&str; 4] = ["gd", "gdc", "cs", "gdextension"];
 
 /// Whether `path` may name a scene or resource that shipped with the game, such as a `.tscn` file or
 /// an imported map. A save may name no other.
 pub fn is_project_scene(path: &str) -> bool {
     let Some(file) = path.strip_prefix("res://") else { return false };
     for part in file.split(['/', '\\']) {
-        // The engine and Windows tidy such a path up, after which it may end as a script's does.
+        // The engine and Windows tidy such a path up. It may then lead out of the project, or end
+        // as a script's does.
         if part.is_empty() || part.ends_with(['.', ' ']) || part.contains([':', '\0']) {
             return false;
         }
     }
-    file.rsplit_once('.').is_some_and(|(_, ending)| !CODE.contains(&&*ending.to_lowercase()))
+
+    let Some((_, ending)) = file.rsplit_once('.') else { return false };
+    !CODE_ENDINGS.contains(&ending.to_lowercase().as_str())
 }
 
+/// Reads the path of a scene, and refuses one that a save may not name. An empty path names no
+/// scene.
 pub(super) fn project_scene<'de, D: Deserializer<'de>>(from: D) -> Result<Id, D::Error> {
     let path = Id::deserialize(from)?;
     if path.is_empty() || is_project_scene(&path) {

@@ -6,15 +6,31 @@ use serde_json::{Map, Value as Json, json};
 
 use super::Save;
 
+/// The records of objects by their keys, or an object's variables by their names.
 type Table = Map<String, Json>;
+
+/// Where a level of the older versions keeps its copies of the globals, as JSON pointers.
+const GLOBAL_WORLDS: [&str; 4] = [
+    "/autoloads_on_entry",
+    "/autoloads",
+    "/autoloads_extra/until_rest",
+    "/autoloads_extra/permanent",
+];
+
+/// Where a room keeps its own worlds. The first copy of a resource file that is met is kept, so the
+/// longest-lived world comes first.
+const ROOM_WORLDS: [&str; 3] = ["/world_extra/permanent", "/world", "/world_extra/until_rest"];
 
 /// Version 1 has no globals of its own: each level has a copy. The last level's are the newest, and
 /// the others' stand in for what that level does not list.
 pub fn gather_globals(save: &mut Save) {
     let mut levels: Vec<_> = save.levels.iter().collect();
+    // `false` sorts first, so the last level comes last, and its values win.
     levels.sort_by_key(|(id, _)| **id == save.last_level);
-    for globals in levels.iter().filter_map(|(_, level)| level.progress.worlds.saved_globals()) {
-        Arc::make_mut(&mut save.globals).update(&globals);
+    for (_, level) in levels {
+        if let Some(globals) = level.progress.worlds.saved_globals() {
+            Arc::make_mut(&mut save.globals).update(&globals);
+        }
     }
 }
 
@@ -25,15 +41,18 @@ pub fn move_objects_to_tables(file: &mut Json) -> bool {
     if let Some(globals) = file.get_mut("globals") {
         mover.convert_world(globals, Holder::Global);
     }
+
     let last_level = file.get("last_level").and_then(Json::as_str).map(String::from);
     if let Some(Json::Object(levels)) = file.get_mut("levels") {
-        // Each room has its own copy of a resource file. That of the last level is the newest.
+        // Each room has its own copy of a resource file, and the first that is met is kept. That of
+        // the last level is the newest, so that level is sorted to the front.
         let mut levels: Vec<_> = levels.iter_mut().collect();
         levels.sort_by_key(|(id, _)| Some(*id) != last_level.as_ref());
         for (_, level) in levels {
             mover.convert_level(level);
         }
     }
+
     if !mover.files.is_empty()
         && let Json::Object(file) = file
     {
@@ -50,6 +69,7 @@ enum Holder {
     Global,
 }
 
+/// Moves the objects of one file from the variables that hold them into tables.
 #[derive(Default)]
 struct Mover {
     /// The resource files that rooms held, with all that they hold. They are the game's now.
@@ -63,28 +83,26 @@ struct Site {
     holder: Holder,
     /// Whether it names nodes by their paths from the scene tree's root.
     names_from_root: bool,
+    /// Whether it is, or lies in, a variable of an object.
     in_object: bool,
+    /// Whether any of the objects around it is a resource file.
     in_file: bool,
 }
 
 impl Mover {
     fn convert_level(&mut self, level: &mut Json) {
-        let globals = [
-            "autoloads_on_entry",
-            "autoloads",
-            "autoloads_extra/until_rest",
-            "autoloads_extra/permanent",
-        ];
-        for path in globals {
-            if let Some(world) = level.pointer_mut(&format!("/{path}")) {
+        for path in GLOBAL_WORLDS {
+            if let Some(world) = level.pointer_mut(path) {
                 self.convert_world(world, Holder::Global);
             }
         }
+
+        // A single level has its worlds at its top. A game of rooms has them in `rooms`.
         self.convert_room(level);
-        let last = level.get("reached").and_then(Json::as_array).and_then(|all| all.last());
-        let active_room = last.and_then(|reached| reached.get("room")?.as_u64()).unwrap_or(0);
+        let active_room = active_room(level).unwrap_or(0);
         if let Some(Json::Array(rooms)) = level.get_mut("rooms") {
             let mut rooms: Vec<_> = (0..).zip(rooms).collect();
+            // As with the levels, the room with the newest copies is sorted to the front.
             rooms.sort_by_key(|(index, _)| *index != active_room);
             for (_, room) in rooms {
                 self.convert_room(room);
@@ -93,7 +111,7 @@ impl Mover {
     }
 
     fn convert_room(&mut self, room: &mut Json) {
-        for path in ["/world_extra/permanent", "/world", "/world_extra/until_rest"] {
+        for path in ROOM_WORLDS {
             if let Some(world) = room.pointer_mut(path) {
                 self.convert_world(world, Holder::Room);
             }
@@ -105,7 +123,7 @@ impl Mover {
         let Some(Json::Array(nodes)) = world.get_mut("nodes") else { return };
         for node in nodes {
             let id = node.get("id").and_then(Json::as_str).unwrap_or_default();
-            let names_from_root = holder == Holder::Global && !id.starts_with("<player ");
+            let names_from_root = holder == Holder::Global && !is_in_player(id);
             let site = Site { holder, names_from_root, in_object: false, in_file: false };
             if let Some(Json::Object(properties)) = node.get_mut("properties") {
                 for value in properties.values_mut() {
@@ -116,12 +134,15 @@ impl Mover {
         add_records(world, table);
     }
 
+    /// Replaces each object in `value` by its key. `table` is that of the world in which it lies.
     fn convert_value(&mut self, value: &mut Json, site: Site, table: &mut Table) {
         if let Some(instance) = value.pointer_mut("/Reference/instance") {
             let key = self.convert_object(instance.take(), site, table);
             *value = json!({"Reference": {"object": key}});
         } else if let Some(Json::String(id)) = value.pointer_mut("/Reference/node") {
-            if site.in_object && site.names_from_root && !id.starts_with("<player ") {
+            // A record may now be read from any world, so the nodes that it names need absolute
+            // paths.
+            if site.in_object && site.names_from_root && !is_in_player(id) {
                 id.insert_str(0, "/root/");
             }
         } else if let Json::Array(items) = value {
@@ -135,14 +156,17 @@ impl Mover {
         }
     }
 
-    /// Returns the object's key. What is not as it should be is left for the reader to refuse.
+    /// Records an object and returns its key. For a malformed one it returns `null`, which the
+    /// reader of the new format then refuses.
     fn convert_object(&mut self, mut instance: Json, site: Site, table: &mut Table) -> Json {
         self.has_found_any = true;
-        let text = |field| instance.get(field).and_then(Json::as_str).map(String::from);
-        let file = text("file").filter(|file| !file.is_empty());
+
+        let file = text_field(&instance, "file").filter(|file| !file.is_empty());
         let site = Site { in_object: true, in_file: site.in_file || file.is_some(), ..site };
-        let class = text("class");
-        let Some(key) = file.or(text("key")) else { return Json::Null };
+        let class = text_field(&instance, "class");
+        // The key of a resource file is its path.
+        let Some(key) = file.or(text_field(&instance, "key")) else { return Json::Null };
+
         // An object that holds itself has its variables only at the outermost place.
         let Some(Json::Array(pairs)) = instance.get_mut("variables") else { return key.into() };
         let mut variables = Table::new();
@@ -154,6 +178,9 @@ impl Mover {
             self.convert_value(value, site, table);
             variables.insert(name.clone(), value.take());
         }
+
+        // The game owns every resource file, with all that it holds. Any other object of a room may
+        // be a copy of one that a global holds too.
         let may_be_copy = site.holder == Holder::Room && !site.in_file;
         let owner =
             if site.holder == Holder::Room && site.in_file { &mut self.files } else { table };
@@ -161,6 +188,21 @@ impl Mover {
         owner.entry(&key).or_insert(record);
         key.into()
     }
+}
+
+/// The index of the room that has a level's active checkpoint, if the file names one.
+fn active_room(level: &Json) -> Option<u64> {
+    let active = level.get("reached")?.as_array()?.last()?;
+    active.get("room")?.as_u64()
+}
+
+fn text_field(object: &Json, name: &str) -> Option<String> {
+    Some(object.get(name)?.as_str()?.to_owned())
+}
+
+/// Whether a node's id begins at a player, and so means the same in every world.
+fn is_in_player(id: &str) -> bool {
+    id.starts_with("<player ")
 }
 
 /// Adds those of `records` that the world does not have.

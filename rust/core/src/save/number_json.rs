@@ -10,20 +10,23 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::value::Exact;
 
-/// An integer.
+/// An integer, which is written as text if a double would round it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Whole(pub i64);
 
 impl Whole {
-    const LARGEST_BARE: u64 = 1 << 53;
+    /// Up to here, a double holds every integer exactly.
+    const LARGEST_EXACT: u64 = 1 << 53;
 
+    /// Whether it can be written as a bare number.
     pub fn fits_a_double(self) -> bool {
-        self.0.unsigned_abs() <= Self::LARGEST_BARE
+        self.0.unsigned_abs() <= Self::LARGEST_EXACT
     }
 
+    /// The integer that `number` stands for, unless it has a fraction or may have been rounded.
     pub fn from_double(number: f64) -> Option<Self> {
-        let exact = number.fract() == 0.0 && number.abs() <= Self::LARGEST_BARE as f64;
-        exact.then_some(Self(number as i64))
+        let is_exact = number.fract() == 0.0 && number.abs() <= Self::LARGEST_EXACT as f64;
+        if is_exact { Some(Self(number as i64)) } else { None }
     }
 }
 
@@ -39,6 +42,7 @@ impl<'de> Deserialize<'de> for Whole {
     }
 }
 
+/// Reads an integer from `3`, `3.0` or `"3"`.
 pub(super) struct WholeVisitor;
 
 impl Visitor<'_> for WholeVisitor {
@@ -53,8 +57,10 @@ impl Visitor<'_> for WholeVisitor {
     }
 
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<Whole, E> {
-        let refuse = |_| E::invalid_value(Unexpected::Unsigned(number), &self);
-        number.try_into().map(Whole).map_err(refuse)
+        match i64::try_from(number) {
+            Ok(number) => Ok(Whole(number)),
+            Err(_) => Err(E::invalid_value(Unexpected::Unsigned(number), &self)),
+        }
     }
 
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<Whole, E> {
@@ -69,6 +75,7 @@ impl Visitor<'_> for WholeVisitor {
 impl<T: Copy + Into<f64> + Serialize> Serialize for Exact<T> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let number: f64 = self.0.into();
+        // An `f32` is written as itself, since as an `f64` it would get many more digits.
         if number.is_finite() { self.0.serialize(to) } else { to.collect_str(&number) }
     }
 }
@@ -85,6 +92,7 @@ impl<'de> Deserialize<'de> for Exact<f32> {
     }
 }
 
+/// Reads a float from any number, or from the text that stands for one that is not finite.
 struct RealVisitor;
 
 impl Visitor<'_> for RealVisitor {

@@ -1,10 +1,10 @@
 //! The nodes of one scene file, and finding each again after the file was edited.
 
-use super::number_json::Whole;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::number_json::Whole;
 use crate::Id;
 use crate::world::{NodeId, Step};
 
@@ -12,7 +12,7 @@ use crate::world::{NodeId, Step};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SceneNodes {
-    /// Changes whenever the file does.
+    /// A hash that changes whenever the file does.
     pub hash: Id,
     /// Its nodes by their kinds. A kind is the scene of an instance, or else a script or a class.
     pub nodes: BTreeMap<Id, Vec<PlacedNode>>,
@@ -25,7 +25,7 @@ pub struct SceneNodes {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Row", into = "Row")]
 pub struct PlacedNode {
-    /// From the scene's root.
+    /// Its path from the scene's root.
     pub path: NodeId,
     /// Where it starts in the scene, in whole pixels.
     pub place: [i32; 2],
@@ -33,7 +33,7 @@ pub struct PlacedNode {
     pub unique_id: i32,
 }
 
-/// Its parent, its name, x, y and its id. The root has no name.
+/// A [`PlacedNode`] as a save holds it: `[parent, name, x, y, unique_id]`. The root has no name.
 #[derive(Serialize, Deserialize)]
 struct Row(NodeId, Id, Whole, Whole, Whole);
 
@@ -61,9 +61,11 @@ pub(super) struct Match {
     pub kind: Id,
     /// Its path now. If it was not found, this is a path that no node has.
     pub path: NodeId,
+    /// Whether the newer file still has it.
     pub is_found: bool,
 }
 
+/// A node of a scene file, with its kind.
 #[derive(Clone, Copy)]
 struct Listed<'a> {
     kind: &'a Id,
@@ -87,8 +89,9 @@ impl SceneNodes {
             free: newer.iter().map(|listed| (&listed.node.path, *listed)).collect(),
             paired: HashMap::new(),
         };
+
         pairing.by_unique_id(&earlier, &newer);
-        pairing.unchanged(&earlier);
+        pairing.by_being_unchanged(&earlier);
         pairing.by_place(&earlier, &newer);
         pairing.by_name(&earlier);
 
@@ -98,6 +101,7 @@ impl SceneNodes {
             let found = pairing.paired.get(&node.path).copied();
             let path = match (found, node.path.split()) {
                 (Some(path), _) => path.clone(),
+                // A node that was removed stays under its parent, wherever that has gone.
                 (None, Some((parent, step))) => {
                     let parent = matches.get(parent).map_or(parent, |above| &above.path);
                     vacant_path(parent, step, &taken)
@@ -113,10 +117,11 @@ impl SceneNodes {
     /// Forgets a node and all under it, so that they are not looked for.
     pub(super) fn forget(&mut self, path: &NodeId) {
         for nodes in self.nodes.values_mut() {
-            nodes.retain(|node| node.path.lineage().all(|above| above != path));
+            nodes.retain(|node| !node.is_at_or_under(path));
         }
     }
 
+    /// All its nodes, sorted by depth, so that a node's parent is dealt with before it.
     fn parents_first(&self) -> Vec<Listed<'_>> {
         let mut listed = Vec::new();
         for (kind, nodes) in &self.nodes {
@@ -129,7 +134,14 @@ impl SceneNodes {
     }
 }
 
+impl PlacedNode {
+    fn is_at_or_under(&self, path: &NodeId) -> bool {
+        self.path.lineage().any(|above| above == path)
+    }
+}
+
 impl<'a> Pairing<'a> {
+    /// Pairs the roots, and the nodes that have the same id from Godot.
     fn by_unique_id(&mut self, earlier: &[Listed<'a>], newer: &[Listed<'a>]) {
         let by_id: HashMap<_, _> =
             newer.iter().map(|listed| (listed.node.unique_id, &listed.node.path)).collect();
@@ -145,7 +157,8 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    fn unchanged(&mut self, earlier: &[Listed<'a>]) {
+    /// Pairs the nodes that have kept their path, their kind and their place.
+    fn by_being_unchanged(&mut self, earlier: &[Listed<'a>]) {
         for listed in earlier {
             // A part goes with its parent, even if that now has the name of another.
             if self.is_parent_in_place(listed) && self.is_alike_at(listed, &listed.node.path) {
@@ -154,40 +167,43 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// This comes before the names, since an importer may have numbered its nodes anew.
+    /// Pairs the nodes that have kept their kind and their place. This comes before the names,
+    /// since an importer may have numbered its nodes anew.
     fn by_place(&mut self, earlier: &[Listed<'a>], newer: &[Listed<'a>]) {
         let newer_groups = by_kind_and_place(newer);
         let earlier_groups = by_kind_and_place(earlier);
         for listed in earlier {
+            // Its parent may have been paired only in this pass.
             let expected = self.expected_path(listed);
             if self.is_alike_at(listed, &expected) {
                 self.pair(listed, &expected);
                 continue;
             }
-            let group = (listed.kind, listed.node.place);
-            let (Some(rivals), Some(candidates)) =
-                (earlier_groups.get(&group), newer_groups.get(&group))
-            else {
-                continue;
-            };
+
             if !listed.is_told_by_place() {
                 continue;
             }
-            let rivals = only(rivals, |path| !self.paired.contains_key(path));
-            let candidate = only(candidates, |path| self.free.contains_key(path));
-            if let (Some(_), Some(path)) = (rivals, candidate) {
+            let group = (listed.kind, listed.node.place);
+            let Some(rivals) = earlier_groups.get(&group) else { continue };
+            let Some(candidates) = newer_groups.get(&group) else { continue };
+
+            // With several unpaired nodes on either side, any pairing would be a guess.
+            let is_alone = only(rivals, |path| !self.paired.contains_key(path)).is_some();
+            if is_alone && let Some(path) = only(candidates, |path| self.free.contains_key(path)) {
                 self.pair(listed, path);
             }
         }
     }
 
+    /// Pairs the nodes that have kept their name and their parent, whatever else has changed.
     fn by_name(&mut self, earlier: &[Listed<'a>]) {
         for listed in earlier {
             self.pair(listed, &self.expected_path(listed));
         }
     }
 
-    /// Does nothing if either is paired already.
+    /// Pairs a node with the one at the path `newer`, unless there is none or either is paired
+    /// already.
     fn pair(&mut self, earlier: &Listed<'a>, newer: &NodeId) {
         if !self.paired.contains_key(&earlier.node.path)
             && let Some(found) = self.free.remove(newer)
@@ -206,14 +222,16 @@ impl<'a> Pairing<'a> {
         listed.node.path.clone()
     }
 
+    /// Whether nothing shows that a node's parent has another path now.
     fn is_parent_in_place(&self, listed: &Listed) -> bool {
         self.expected_path(listed) == listed.node.path
     }
 
+    /// Whether the newer file has an unpaired node at `path` with the kind and the place of
+    /// `listed`.
     fn is_alike_at(&self, listed: &Listed, path: &NodeId) -> bool {
-        self.free
-            .get(path)
-            .is_some_and(|other| other.kind == listed.kind && other.node.place == listed.node.place)
+        let Some(other) = self.free.get(path) else { return false };
+        other.kind == listed.kind && other.node.place == listed.node.place
     }
 }
 
@@ -228,6 +246,7 @@ impl Listed<'_> {
     }
 }
 
+/// The paths of the nodes that share a kind and a place.
 type Groups<'a> = HashMap<(&'a Id, [i32; 2]), Vec<&'a NodeId>>;
 
 fn by_kind_and_place<'a>(nodes: &[Listed<'a>]) -> Groups<'a> {
@@ -242,7 +261,7 @@ fn by_kind_and_place<'a>(nodes: &[Listed<'a>]) -> Groups<'a> {
 fn only<'a>(paths: &[&'a NodeId], wanted: impl Fn(&NodeId) -> bool) -> Option<&'a NodeId> {
     let mut found = paths.iter().filter(|path| wanted(path));
     let first = found.next()?;
-    found.next().is_none().then_some(first)
+    if found.next().is_some() { None } else { Some(first) }
 }
 
 /// A path for a node that was removed. What was saved of it must not reach a node that has its name now.

@@ -3,6 +3,12 @@
 use super::SaveError;
 use crate::LevelKey;
 
+/// The longest name, in bytes. Most disks allow 255, and a slot's files add their endings.
+const MAX_NAME_BYTES: usize = 200;
+
+/// What Windows allows in no file name.
+const FORBIDDEN: &str = r#"/\:*?"<>|"#;
+
 /// A name that is a plain file name on every platform, and so cannot lead out of the folder.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Slot(String);
@@ -13,11 +19,11 @@ impl Slot {
     /// # Errors
     /// [`SaveError::BadSlot`] if it is empty, too long, a path, or a name that Windows reserves.
     pub fn new(name: &str) -> Result<Self, SaveError> {
-        let plain = (1..=200).contains(&name.len())
-            && name.trim_matches(['.', ' ']) == name
-            && !name.contains(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c))
-            && !is_windows_device(name);
-        if plain { Ok(Self(name.into())) } else { Err(SaveError::BadSlot(name.into())) }
+        if is_plain_file_name(name) {
+            Ok(Self(name.into()))
+        } else {
+            Err(SaveError::BadSlot(name.into()))
+        }
     }
 
     /// The name.
@@ -26,6 +32,22 @@ impl Slot {
     }
 }
 
+fn is_plain_file_name(name: &str) -> bool {
+    if name.is_empty() || name.len() > MAX_NAME_BYTES {
+        return false;
+    }
+    // Windows drops dots and spaces at the end, Unix hides a file that begins with a dot, and `..`
+    // is the folder above.
+    if name.starts_with(['.', ' ']) || name.ends_with(['.', ' ']) {
+        return false;
+    }
+    if name.contains(|letter: char| letter.is_control() || FORBIDDEN.contains(letter)) {
+        return false;
+    }
+    !is_windows_device(name)
+}
+
+/// Whether Windows takes `name` for a device, such as `NUL` or `COM1`, whatever ending follows.
 fn is_windows_device(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or(name).to_ascii_uppercase();
     match stem.as_bytes() {
@@ -36,7 +58,7 @@ fn is_windows_device(name: &str) -> bool {
 }
 
 impl LevelKey {
-    /// Its slot, unless the name is no slot's.
+    /// The level's slot, if it is persisted under a name that is allowed.
     pub fn valid_slot(&self) -> Option<Slot> {
         Slot::new(self.slot.as_deref()?).ok()
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
-/// Tells one content of a file from another without reading it.
+/// A file's size and modification time, which show that it has changed without reading it.
 pub type Fingerprint = (u64, Option<SystemTime>);
 
 /// Keeps other processes from a slot until it is dropped.
@@ -41,7 +41,8 @@ pub trait Storage: Send + Sync {
     fn read_cache(&self, _name: &str) -> Option<Vec<u8>> {
         None
     }
-    /// Keeps what can be worked out again, or with none removes it. It may be lost at any time.
+    /// Keeps `bytes` under this name, or with none removes what was kept. The cache may be lost at
+    /// any time, so it is only for what can be worked out again.
     fn write_cache(&self, _name: &str, _bytes: Option<&[u8]>) {}
 }
 
@@ -53,7 +54,7 @@ pub struct Disk {
 }
 
 impl Disk {
-    /// Touches nothing yet.
+    /// The folder at this path. Nothing is read or made yet.
     pub fn new(folder: PathBuf) -> Self {
         Self { folder, last_written: Mutex::new(SystemTime::UNIX_EPOCH) }
     }
@@ -62,11 +63,13 @@ impl Disk {
     /// steps of 100 ms. So each write gets a later time than the one before it.
     fn mark_as_newer(&self, file: &File) -> io::Result<()> {
         let mut last = self.last_written.lock().unwrap_or_else(PoisonError::into_inner);
-        *last = file.metadata()?.modified()?.max(*last + Duration::from_millis(1));
+        let by_clock = file.metadata()?.modified()?;
+        *last = by_clock.max(*last + Duration::from_millis(1));
         file.set_modified(*last)
     }
 
-    /// A folder apart from the saves, so that a game that lists or syncs those does not meet it.
+    /// The folder whose name is that of the saves' folder with `ending` added. It is apart from the
+    /// saves, so that a game that lists or syncs those does not meet it.
     fn beside(&self, ending: &str) -> PathBuf {
         let mut name = self.folder.file_name().unwrap_or_default().to_owned();
         name.push(ending);
@@ -76,6 +79,7 @@ impl Disk {
     /// Removes the subfolder that a file was in, if it is empty.
     fn tidy(&self, name: &str) {
         if let Some((folder, _)) = name.split_once('/') {
+            // This fails, as it should, for a folder that still has files.
             let _ = fs::remove_dir(self.path(folder));
         }
     }
@@ -87,8 +91,15 @@ impl Storage for Disk {
     }
 
     fn names(&self) -> Vec<String> {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+        // The folder does not exist before the first write.
+        let Ok(entries) = fs::read_dir(&self.folder) else { return Vec::new() };
+        let mut names = Vec::new();
+        for entry in entries.flatten() {
+            if let Ok(name) = entry.file_name().into_string() {
+                names.push(name);
+            }
+        }
+        names
     }
 
     fn fingerprint(&self, name: &str) -> io::Result<Option<Fingerprint>> {
@@ -103,13 +114,17 @@ impl Storage for Disk {
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        fs::create_dir_all(self.path(name).with_file_name(""))?;
-        let mut file = File::create(self.path(name))?;
+        let path = self.path(name);
+        let folder = path.with_file_name("");
+        fs::create_dir_all(folder)?;
+
+        let mut file = File::create(path)?;
         file.write_all(bytes)?;
         if cfg!(target_family = "wasm") { self.mark_as_newer(&file) } else { Ok(()) }
     }
 
     fn sync_file(&self, name: &str) -> io::Result<()> {
+        // Windows flushes only a file that is open for writing.
         File::options().write(true).open(self.path(name))?.sync_all()
     }
 
@@ -146,6 +161,7 @@ impl Storage for Disk {
 
     fn write_cache(&self, name: &str, bytes: Option<&[u8]>) {
         let folder = self.beside(".cache");
+        // A cache that fails only means that its contents are worked out again.
         let _ = match bytes {
             Some(bytes) => {
                 fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(name), bytes))
@@ -155,8 +171,9 @@ impl Storage for Disk {
     }
 }
 
-/// Only Unix can open a folder. Windows journals a rename by itself.
+/// Flushes the renames and removals in a folder to the disk.
 fn sync_folder(path: &Path) -> io::Result<()> {
+    // Only Unix can open a folder. Windows journals a rename by itself.
     if cfg!(any(windows, target_family = "wasm")) {
         return Ok(());
     }
@@ -173,6 +190,7 @@ fn unless_unsupported(synced: io::Result<()>) -> io::Result<()> {
     }
 }
 
+/// Turns the error that there is no such file into `None`.
 fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error)

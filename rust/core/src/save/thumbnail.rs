@@ -12,17 +12,18 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub struct Thumbnail {
     /// None for one that was read from a save.
     pixels: Option<Pixels>,
+    /// What the save holds. It is encoded once, however often the save is written.
     png_in_base64: OnceLock<String>,
 }
 
 /// Rows of red, green and blue bytes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pixels {
-    /// In pixels.
+    /// The width, in pixels.
     pub width: u32,
-    /// In pixels.
+    /// The height, in pixels.
     pub height: u32,
-    /// Three bytes for each.
+    /// Three bytes for each pixel, row by row.
     pub rgb: Vec<u8>,
 }
 
@@ -30,28 +31,33 @@ impl Thumbnail {
     /// The length of its longer side, in pixels.
     pub const SIZE: u32 = 256;
 
-    /// One that is not encoded yet.
+    /// A thumbnail that is not encoded yet.
     pub fn new(pixels: Pixels) -> Self {
         Self { pixels: Some(pixels), png_in_base64: OnceLock::new() }
     }
 
-    /// Its pixels, unless the save has something else in its place.
+    /// Its pixels. None if the save holds something other than a picture such as the game writes.
     pub fn pixels(&self) -> Option<Pixels> {
         if self.pixels.is_some() {
             return self.pixels.clone();
         }
+
         let file = STANDARD.decode(self.png_in_base64.get()?).ok()?;
         let mut reader = png::Decoder::new(Cursor::new(file)).read_info().ok()?;
+
+        // A save may have been edited. The size is checked before any memory is set aside for it.
         let (width, height) = reader.info().size();
         let is_rgb = reader.output_color_type() == (png::ColorType::Rgb, png::BitDepth::Eight);
         if !is_rgb || width.max(height) > Self::SIZE {
             return None;
         }
+
         let mut rgb = vec![0; reader.output_buffer_size()?];
         reader.next_frame(&mut rgb).ok()?;
         Some(Pixels { width, height, rgb })
     }
 
+    /// The pixels as a PNG file in Base64.
     fn encode(&self) -> Option<String> {
         let Pixels { width, height, rgb } = self.pixels.as_ref()?;
         let mut file = Vec::new();
@@ -66,7 +72,9 @@ impl Thumbnail {
 
 impl Serialize for Thumbnail {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(self.png_in_base64.get_or_init(|| self.encode().unwrap_or_default()))
+        // A picture that cannot be encoded is written as "", and does not fail the save.
+        let text = self.png_in_base64.get_or_init(|| self.encode().unwrap_or_default());
+        to.serialize_str(text)
     }
 }
 

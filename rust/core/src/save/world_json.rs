@@ -8,7 +8,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::limits::project_scene;
+use super::limits::{is_project_scene, project_scene};
 use crate::value::Exact;
 use crate::world::{
     Extra, LoopingTween, Marks, NodeId, NodeState, ObjectState, ObjectTable, Snapshot, Spawn,
@@ -41,12 +41,17 @@ impl Serialize for ObjectState {
         let mut object = to.serialize_map(None)?;
         object.serialize_entry("class", &self.class)?;
         object.serialize_entry("variables", &Variables(&self.variables))?;
-        optional(&mut object, "changed", self.marks.are_known().then_some(&self.marks))?;
-        optional(&mut object, "may_be_copy", self.may_be_copy.then_some(true))?;
+        if self.marks.are_known() {
+            object.serialize_entry("changed", &self.marks)?;
+        }
+        if self.may_be_copy {
+            object.serialize_entry("may_be_copy", &true)?;
+        }
         object.end()
     }
 }
 
+/// Writes names and values as a JSON object, in their order.
 struct Variables<'a>(&'a [(Id, Value)]);
 
 impl Serialize for Variables<'_> {
@@ -60,40 +65,57 @@ impl Serialize for NodeState {
         let mut object = to.serialize_map(None)?;
         object.serialize_entry("id", &self.id)?;
         if let Some(spawn) = self.spawn() {
-            let scene = Some(&*spawn.scene).filter(|scene| super::is_project_scene(scene));
-            object.serialize_entry("scene", scene.unwrap_or_default())?;
-            object.serialize_entry("name", &spawn.name)?;
-            optional(&mut object, "at_start", spawn.at_start.then_some(true))?;
-            if !spawn.overrides.is_empty() {
-                object.serialize_entry("overrides", &Variables(&spawn.overrides))?;
-            }
+            write_spawn(&mut object, spawn)?;
         }
-        optional(&mut object, "parent", self.parent())?;
-        let pose = if self.unmoved { "start" } else { "pose" };
-        optional(&mut object, pose, self.pose.map(|pose| pose.map(Exact)))?;
-        optional(&mut object, "visible", self.visible)?;
-        optional(&mut object, "motion", self.motion().map(|motion| motion.map(Exact)))?;
-        optional(&mut object, "properties", (!self.names.is_empty()).then_some(Written(self)))?;
-        optional(&mut object, "changed", self.marks.are_known().then_some(&self.marks))?;
-        optional(&mut object, "custom", self.custom())?;
+        if let Some(parent) = self.parent() {
+            object.serialize_entry("parent", parent)?;
+        }
+        if let Some(pose) = self.pose {
+            let key = if self.unmoved { "start" } else { "pose" };
+            object.serialize_entry(key, &pose.map(Exact))?;
+        }
+        if let Some(visible) = self.visible {
+            object.serialize_entry("visible", &visible)?;
+        }
+        if let Some(motion) = self.motion() {
+            object.serialize_entry("motion", &motion.map(Exact))?;
+        }
+        if !self.names.is_empty() {
+            object.serialize_entry("properties", &PropertiesOf(self))?;
+        }
+        // An empty list is written too: it says that play has changed nothing, and no list that all
+        // counts as changed.
+        if self.marks.are_known() {
+            object.serialize_entry("changed", &self.marks)?;
+        }
+        if let Some(custom) = self.custom() {
+            object.serialize_entry("custom", custom)?;
+        }
         object.end()
     }
 }
 
-fn optional<M: SerializeMap>(
-    object: &mut M,
-    key: &str,
-    value: Option<impl Serialize>,
-) -> Result<(), M::Error> {
-    value.map_or(Ok(()), |value| object.serialize_entry(key, &value))
+/// Adds to a node's `object` the entries that say how to make it.
+fn write_spawn<M: SerializeMap>(object: &mut M, spawn: &Spawn) -> Result<(), M::Error> {
+    // A path that a save may not name would have the whole file refused when it is read.
+    let scene = if is_project_scene(&spawn.scene) { &*spawn.scene } else { "" };
+    object.serialize_entry("scene", scene)?;
+    object.serialize_entry("name", &spawn.name)?;
+    if spawn.at_start {
+        object.serialize_entry("at_start", &true)?;
+    }
+    if !spawn.overrides.is_empty() {
+        object.serialize_entry("overrides", &Variables(&spawn.overrides))?;
+    }
+    Ok(())
 }
 
-struct Written<'a>(&'a NodeState);
+/// Writes the properties of a node that have a value, as a JSON object.
+struct PropertiesOf<'a>(&'a NodeState);
 
-impl Serialize for Written<'_> {
+impl Serialize for PropertiesOf<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let pairs = self.0.names.iter().zip(&self.0.values);
-        to.collect_map(pairs.filter_map(|(name, value)| Some((name, value.as_ref()?))))
+        to.collect_map(self.0.properties())
     }
 }
 
@@ -103,13 +125,14 @@ impl<'de> Deserialize<'de> for Snapshot {
         #[serde(deny_unknown_fields)]
         struct Read {
             gone: Vec<NodeId>,
-            #[serde(deserialize_with = "nodes")]
+            #[serde(deserialize_with = "read_nodes")]
             nodes: Vec<NodeState>,
             #[serde(default)]
             objects: BTreeMap<Id, ReadObject>,
             #[serde(default)]
             tweens: Vec<LoopingTween>,
         }
+
         let read = Read::deserialize(from)?;
         let mut objects = ObjectTable::default();
         for (key, ReadObject { class, variables, may_be_copy, changed }) in read.objects {
@@ -120,6 +143,7 @@ impl<'de> Deserialize<'de> for Snapshot {
     }
 }
 
+/// An object as a save has it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ReadObject {
@@ -131,13 +155,15 @@ struct ReadObject {
     changed: Marks,
 }
 
-fn nodes<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<NodeState>, D::Error> {
-    from.deserialize_seq(Nodes)
+fn read_nodes<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<NodeState>, D::Error> {
+    from.deserialize_seq(NodesVisitor)
 }
 
-struct Nodes;
+/// Reads a list of nodes, and converts each at once, so that the whole list is never held in both
+/// forms.
+struct NodesVisitor;
 
-impl<'de> Visitor<'de> for Nodes {
+impl<'de> Visitor<'de> for NodesVisitor {
     type Value = Vec<NodeState>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -146,32 +172,15 @@ impl<'de> Visitor<'de> for Nodes {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
         let mut nodes = Vec::new();
-        let mut names = Arc::<[Id]>::default();
+        let mut last_names = Arc::default();
         while let Some(node) = items.next_element::<ReadNode>()? {
-            let ReadNode { id, scene, name, parent, visible, motion, properties, custom, .. } =
-                node;
-            if *names != *properties.names {
-                names = properties.names.into();
-            }
-            let at_start = node.at_start;
-            let overrides = node.overrides.into_pairs().into();
-            let spawn = scene.map(|ProjectScene(scene)| Spawn { scene, name, at_start, overrides });
-            let motion = motion.map(|motion| motion.map(|number| number.0));
-            nodes.push(NodeState {
-                id,
-                pose: node.pose.or(node.start).map(|pose| pose.map(|number| number.0)),
-                unmoved: node.pose.is_none() && node.start.is_some(),
-                visible,
-                names: names.clone(),
-                values: properties.values.into(),
-                marks: node.changed,
-                extra: Extra { motion, parent, spawn, custom }.boxed(),
-            });
+            nodes.push(node.into_state(&mut last_names));
         }
         Ok(nodes)
     }
 }
 
+/// A node as a save has it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ReadNode {
@@ -195,9 +204,48 @@ struct ReadNode {
     custom: Option<Value>,
 }
 
+impl ReadNode {
+    /// `last_names` are the names of the properties of the node before this one, and become this
+    /// one's.
+    fn into_state(self, last_names: &mut Arc<[Id]>) -> NodeState {
+        // Nodes of one kind tend to follow each other, and then share one list.
+        if **last_names != *self.properties.names {
+            *last_names = self.properties.names.into();
+        }
+
+        // Only a spawn has a `scene`, which is empty if it was built in code.
+        let spawn = self.scene.map(|ProjectScene(scene)| Spawn {
+            scene,
+            name: self.name,
+            at_start: self.at_start,
+            overrides: self.overrides.into_pairs().into(),
+        });
+        let motion = self.motion.map(plain_floats);
+        let extra = Extra { motion, parent: self.parent, spawn, custom: self.custom };
+
+        NodeState {
+            id: self.id,
+            pose: self.pose.or(self.start).map(plain_floats),
+            unmoved: self.pose.is_none() && self.start.is_some(),
+            visible: self.visible,
+            names: last_names.clone(),
+            values: self.properties.values.into(),
+            marks: self.changed,
+            extra: extra.boxed(),
+        }
+    }
+}
+
+fn plain_floats<const N: usize>(numbers: [Exact<f32>; N]) -> [f32; N] {
+    numbers.map(|number| number.0)
+}
+
+/// A path that a save may name.
 #[derive(Deserialize)]
 struct ProjectScene(#[serde(deserialize_with = "project_scene")] Id);
 
+/// A JSON object of names and values, read in its order into the form that a [`NodeState`] has. It
+/// is its own visitor.
 #[derive(Default)]
 struct Properties {
     names: Vec<Id>,
@@ -225,6 +273,7 @@ impl<'de> Visitor<'de> for Properties {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some((name, value)) = map.next_entry::<Id, Value>()? {
+            // A name may be a path such as `Sprite:script`. To set a script would run its code.
             if name.split(':').any(|part| part == "script") {
                 return Err(de::Error::custom("it names a script, which no save may set"));
             }

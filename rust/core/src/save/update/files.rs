@@ -9,7 +9,7 @@ use crate::value::Object;
 use crate::world::{ObjectTable, Snapshot};
 use crate::{Id, Place, Progress, SceneFiles};
 
-/// From the path in the save to the path now.
+/// The files that have moved: from the path in the save to the path now.
 struct Moves(BTreeMap<Id, Id>);
 
 /// Adds to `uids` those of the files that `progress` names.
@@ -23,6 +23,8 @@ pub fn note_uids(uids: &mut BTreeMap<Id, Id>, progress: &Progress, files: &dyn S
     for snapshot in worlds.globals.snapshots().chain(&worlds.globals_on_entry) {
         snapshot.collect_files(&mut names);
     }
+
+    // Many names lead to one file, which is looked up only once.
     let paths: BTreeSet<_> = names.iter().filter_map(|name| file_in(name)).collect();
     for path in paths {
         if !uids.contains_key(path)
@@ -45,11 +47,13 @@ pub fn follow_moved_files(save: &mut Save, files: &dyn SceneFiles) {
         return;
     }
 
+    // A level's id is its scene's path, unless the game gives it another.
     moves.rename(&mut save.last_level);
     moves.rename_keys(&mut save.uids);
     moves.rename_keys(&mut save.levels);
     moves.rename_keys(&mut save.scenes);
     for scene in save.scenes.values_mut() {
+        // The nodes are listed by their kinds, and a kind may be a scene or a script.
         moves.rename_keys(&mut Arc::make_mut(scene).nodes);
     }
     for level in save.levels.values_mut().map(Arc::make_mut) {
@@ -62,7 +66,8 @@ pub fn follow_moved_files(save: &mut Save, files: &dyn SceneFiles) {
 }
 
 impl Moves {
-    /// `name` is a path, or begins with one as the name of an embedded resource does.
+    /// Gives `name` the new path of its file, if that has moved. It may be a path, or begin with
+    /// one as the name of an embedded resource does.
     fn rename(&self, name: &mut Id) {
         if let Some(path) = file_in(name)
             && let Some(now) = self.0.get(path)
@@ -90,6 +95,8 @@ impl Moves {
                 self.rename(&mut spawn.scene);
             }
         }
+
+        // Keys change too, so the table is built anew.
         let mut objects = ObjectTable::default();
         for (key, state) in snapshot.objects.iter_mut() {
             let mut key = key.clone();
@@ -98,7 +105,11 @@ impl Moves {
             objects.insert(key, take(state));
         }
         snapshot.objects = objects;
-        snapshot.for_each_object_mut(&mut |object| match object {
+        snapshot.for_each_object_mut(&mut |object| self.rename_in_object(object));
+    }
+
+    fn rename_in_object(&self, object: &mut Object) {
+        match object {
             Object::File(name) | Object::Instance(name) => self.rename(name),
             Object::Typed(container) => {
                 for class in container.keys.iter_mut().chain(&mut container.items) {
@@ -106,13 +117,14 @@ impl Moves {
                 }
             }
             _ => {}
-        });
+        }
     }
 }
 
 /// The file in a name such as `res://shop.tscn::key`, `res://enemy.gd:Idle` or `res://enemy.gd#static`.
 fn file_in(name: &str) -> Option<&str> {
     const ROOT: &str = "res://";
+    // The root has a colon of its own, so the search for one begins after it.
     let inside = name.strip_prefix(ROOT)?;
     let file = inside.split(':').next()?.trim_end_matches("#static");
     name.get(..ROOT.len() + file.len())
