@@ -16,7 +16,9 @@ pub(crate) enum Contact {
 /// The areas that one player stands in, each as a number that the caller gives it.
 #[derive(Clone, Debug, Default)]
 pub struct Contacts {
+    /// The areas of the last tick.
     before: BTreeSet<u64>,
+    /// The areas that were reported on this tick so far.
     now: BTreeSet<u64>,
     /// Ticks in which a new contact is still the result of the last move.
     settling: u8,
@@ -37,8 +39,10 @@ impl Contacts {
         self.settling = self.settling.saturating_sub(1);
     }
 
+    /// Notes a contact on this tick, and tells how it came about.
     pub(crate) fn add(&mut self, area: u64) -> Contact {
-        if !self.now.insert(area) || self.before.contains(&area) {
+        let is_reported_twice = !self.now.insert(area);
+        if is_reported_twice || self.before.contains(&area) {
             Contact::Stayed
         } else if self.settling > 0 {
             Contact::Placed
@@ -47,6 +51,8 @@ impl Contacts {
         }
     }
 
+    /// The contacts of a player who has just been moved. What it touches in the next few ticks
+    /// counts as [`Contact::Placed`].
     pub(crate) fn after_move() -> Self {
         Self { settling: Self::SETTLING_TICKS, ..Self::default() }
     }

@@ -5,7 +5,7 @@ use crate::{Id, Place, Scope};
 /// Which level is played, and where its progress is kept.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LevelKey {
-    /// The level. If its id is empty, it is like no other.
+    /// The level. One whose id is empty cannot be recognised again, and is not saved.
     pub place: Place,
     /// Whether it is a room of a game.
     pub scope: Scope,
@@ -14,7 +14,7 @@ pub struct LevelKey {
 }
 
 impl LevelKey {
-    /// What a save keeps its progress under. All rooms of a game share one.
+    /// The id under which a save keeps the level's progress. All rooms of a game share one.
     pub fn progress_id(&self) -> Id {
         match self.scope {
             Scope::Level => self.place.id.clone(),
@@ -22,8 +22,8 @@ impl LevelKey {
         }
     }
 
-    /// Whether both have the same progress.
+    /// Whether both levels keep their progress in the same place: one slot, and one id in it.
     pub fn shares_progress_with(&self, other: &Self) -> bool {
-        (self.progress_id(), &self.slot) == (other.progress_id(), &other.slot)
+        self.progress_id() == other.progress_id() && self.slot == other.slot
     }
 }

@@ -15,6 +15,9 @@ const MAX_DEPTH: usize = 256;
 const ESCAPE: char = '%';
 
 /// The way to a node from its level's root, a spawn or a player. The default is the root.
+///
+/// An id is its parent's id and one more step. Siblings share the parent's, so a clone costs no
+/// copy.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(Option<Arc<(NodeId, Step)>>);
 
@@ -46,17 +49,18 @@ impl NodeId {
 
     /// Its parent and its last step, unless it is the root.
     pub fn split(&self) -> Option<(&Self, &Step)> {
-        self.0.as_deref().map(|(parent, step)| (parent, step))
+        let (parent, step) = self.0.as_deref()?;
+        Some((parent, step))
     }
 
     /// Itself, its parent, and so on, without the root.
     pub fn lineage(&self) -> impl Iterator<Item = &Self> {
-        successors(Some(self), |id| Some(id.split()?.0)).filter(|id| id.0.is_some())
+        successors(Some(self), |id| id.parent()).filter(|id| !id.is_root())
     }
 
     /// Its steps, last first.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
-        self.lineage().filter_map(|id| Some(id.split()?.1))
+        self.lineage().filter_map(Self::last_step)
     }
 
     /// Its steps, from the root on.
@@ -76,26 +80,55 @@ impl NodeId {
         id
     }
 
-    /// Its id if the node `from`, which it is or lies under, were called `to`.
+    /// Its id once the node `from` has the id `to`. None unless it is `from` or lies under it.
     pub fn moved(&self, from: &Self, to: &Self) -> Option<Self> {
-        Some(to.join_all(self.to_steps().strip_prefix(from.to_steps().as_slice())?))
+        let steps = self.to_steps();
+        let below = steps.strip_prefix(from.to_steps().as_slice())?;
+        Some(to.join_all(below))
     }
 
-    /// Whether it is of a spawn or of a part of one.
+    /// Whether it names a spawn, or a node inside one.
     pub fn is_in_spawn(&self) -> bool {
-        matches!(self.steps().last(), Some(Step::Spawn(_)))
+        matches!(self.first_step(), Some(Step::Spawn(_)))
     }
 
-    /// Whether it is of a player or of a part of one.
+    /// Whether it names a player, or a node inside one.
     pub fn is_in_player(&self) -> bool {
-        matches!(self.steps().last(), Some(Step::Player(_)))
+        matches!(self.first_step(), Some(Step::Player(_)))
     }
 
     /// Reads what `to_string` wrote. None if it is deeper than any scene.
     pub fn parse(text: &str) -> Option<Self> {
-        let steps = || text.split('/').filter(|step| *step != ".").map(Step::parse);
-        let build = || steps().fold(Self::default(), |parent, step| parent.join(step));
-        (text.split('/').count() <= MAX_DEPTH).then(build)
+        if text.split('/').count() > MAX_DEPTH {
+            return None;
+        }
+        let mut id = Self::default();
+        for step in text.split('/') {
+            // The root is written as ".".
+            if step != "." {
+                id = id.join(Step::parse(step));
+            }
+        }
+        Some(id)
+    }
+
+    fn is_root(&self) -> bool {
+        self.0.is_none()
+    }
+
+    fn parent(&self) -> Option<&Self> {
+        let (parent, _) = self.split()?;
+        Some(parent)
+    }
+
+    /// The step that leaves the root.
+    fn first_step(&self) -> Option<&Step> {
+        self.steps().last()
+    }
+
+    fn last_step(&self) -> Option<&Step> {
+        let (_, step) = self.split()?;
+        Some(step)
     }
 }
 
@@ -107,29 +140,41 @@ impl From<Step> for NodeId {
 
 impl Step {
     fn parse(text: &str) -> Self {
-        let name = || Self::Name(text.strip_prefix(ESCAPE).unwrap_or(text).into());
-        Self::parse_special(text).unwrap_or_else(name)
+        match Self::parse_special(text) {
+            Some(step) => step,
+            None => Self::Name(text.strip_prefix(ESCAPE).unwrap_or(text).into()),
+        }
     }
 
+    /// The step that `text` stands for, unless it is a plain name.
     fn parse_special(text: &str) -> Option<Self> {
-        let between = |start, end| text.strip_prefix(start)?.strip_suffix(end);
-        let step = match text.chars().next() {
-            None => Self::Outside,
-            _ if text.contains('@') => Self::Section(text.into()),
-            Some('#') => Self::Unnamed(between("#", "")?.parse().ok()?),
-            Some('(') => {
-                let (x, y) = between("(", ")")?.split_once(", ")?;
-                Self::Tile([x.parse().ok()?, y.parse().ok()?])
-            }
-            _ => match between("<", ">")?.split_once(' ')? {
+        let step = if text.is_empty() {
+            // What comes before the first slash of an absolute path.
+            Self::Outside
+        } else if text.contains('@') {
+            // A name that the game gives a node cannot hold this sign.
+            Self::Section(text.into())
+        } else if let Some(index) = text.strip_prefix('#') {
+            Self::Unnamed(index.parse().ok()?)
+        } else if let Some(cell) = between('(', text, ')') {
+            let (x, y) = cell.split_once(", ")?;
+            Self::Tile([x.parse().ok()?, y.parse().ok()?])
+        } else {
+            match between('<', text, '>')?.split_once(' ')? {
                 ("spawn", serial) => Self::Spawn(serial.parse().ok()?),
+                // The text counts players from 1.
                 ("player", number) => Self::Player(number.parse::<usize>().ok()?.checked_sub(1)?),
                 _ => return None,
-            },
+            }
         };
-        // "#01" is a name.
-        (step.to_string() == text).then_some(step)
+        // Only the spelling that `Display` writes is special. "#01" is a name.
+        if step.to_string() == text { Some(step) } else { None }
     }
+}
+
+/// What `text` has between `open` at its start and `close` at its end.
+fn between(open: char, text: &str, close: char) -> Option<&str> {
+    text.strip_prefix(open)?.strip_suffix(close)
 }
 
 impl fmt::Display for Step {
@@ -150,7 +195,7 @@ impl fmt::Display for NodeId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.split() {
             None => f.write_str("."),
-            Some((Self(None), step)) => step.fmt(f),
+            Some((parent, step)) if parent.is_root() => step.fmt(f),
             Some((parent, step)) => write!(f, "{parent}/{step}"),
         }
     }
@@ -164,7 +209,10 @@ impl Serialize for NodeId {
 
 impl<'de> Deserialize<'de> for NodeId {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let too_deep = || de::Error::custom(format_args!("a node is deeper than {MAX_DEPTH}"));
-        Self::parse(&String::deserialize(from)?).ok_or_else(too_deep)
+        let text = String::deserialize(from)?;
+        match Self::parse(&text) {
+            Some(id) => Ok(id),
+            None => Err(de::Error::custom(format_args!("a node is deeper than {MAX_DEPTH}"))),
+        }
     }
 }

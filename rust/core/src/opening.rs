@@ -18,7 +18,7 @@ pub enum Entrance {
 }
 
 impl Opening {
-    /// One that begins with what loading or continuing the progress asks for.
+    /// An opening that begins with `effects`, which come from loading or continuing the progress.
     pub fn new(effects: Vec<Effect>) -> Self {
         Self(effects)
     }
@@ -39,11 +39,14 @@ impl Opening {
     pub fn enter(&mut self, run: &mut Run, entrance: Entrance) {
         if let Entrance::Door(Some(place)) = entrance {
             self.0.retain(|effect| !matches!(effect, Effect::Place(_)));
+            // In front, so that the players are in place for all the other effects.
             self.0.splice(..0, run.move_players(place));
         }
+
         let is_new_room = match entrance {
             Entrance::Reload => false,
             Entrance::Door(_) => true,
+            // Only in a game of rooms is another scene another room.
             Entrance::SceneChange => run.progress().worlds().scope() == Scope::Game,
         };
         if let Entrance::Door(_) = entrance {
@@ -64,6 +67,7 @@ impl Opening {
         self.0
     }
 
+    /// An opening of `effects`, without those that tell the game of a checkpoint or a respawn.
     fn unannounced(mut effects: Vec<Effect>) -> Self {
         effects.retain(|effect| !matches!(effect, Effect::Reached(_) | Effect::Respawned(_)));
         Self(effects)

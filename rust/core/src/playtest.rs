@@ -13,7 +13,9 @@ pub const GOOD_PACE: RangeInclusive<f64> = 30.0..=60.0;
 
 /// A wait for input that is longer than this, in seconds, is not play.
 const IDLE_TIME: f64 = 3.0;
-/// This many deaths in a row, each within a second of the respawn, are a death loop.
+/// A death within this many seconds of the respawn is a quick one.
+const QUICK_DEATH_TIME: f64 = 1.0;
+/// This many quick deaths in a row are a death loop.
 const LOOP_DEATHS: usize = 3;
 /// Deaths within this many pixels are on one spot.
 const SPOT_RADIUS: f32 = 24.0;
@@ -21,7 +23,9 @@ const SPOT_RADIUS: f32 = 24.0;
 /// Counts the time in which a tester plays.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PlayClock {
+    /// The seconds of play up to the last input.
     played: f64,
+    /// The seconds since then.
     idle: f64,
 }
 
@@ -29,7 +33,8 @@ impl PlayClock {
     /// Lets time pass.
     pub fn advance(&mut self, delta: f64, has_input: bool) {
         if has_input {
-            *self = Self { played: self.seconds() + delta, idle: 0.0 };
+            self.played = self.seconds() + delta;
+            self.idle = 0.0;
         } else {
             self.idle += delta;
         }
@@ -37,7 +42,7 @@ impl PlayClock {
 
     /// The time played. A short wait, as for a platform, is part of it.
     pub fn seconds(&self) -> f64 {
-        self.played + if self.idle <= IDLE_TIME { self.idle } else { 0.0 }
+        if self.idle <= IDLE_TIME { self.played + self.idle } else { self.played }
     }
 }
 
@@ -48,11 +53,11 @@ pub enum Pace {
     DeathLoop,
     /// Nobody has got through, and it has not taken too long yet.
     Unfinished,
-    /// Below it.
+    /// It takes less time than the good pace.
     Short,
-    /// Within it.
+    /// Its time is within the good pace.
     Good,
-    /// Above it.
+    /// It takes more time than the good pace.
     Long,
 }
 
@@ -67,7 +72,9 @@ pub struct Stretch {
     pub deaths: Vec<Vec<Point>>,
     /// How often a player got through.
     pub clears: usize,
+    /// The seconds of all tries together.
     seconds: f64,
+    /// How many of the latest tries in a row have ended in a quick death.
     quick_deaths: usize,
 }
 
@@ -82,14 +89,20 @@ impl Stretch {
         self.seconds / self.clears.max(1) as f64
     }
 
-    /// How that compares with the `good` pace.
+    /// How its time compares with the `good` pace.
     pub fn pace(&self, good: &RangeInclusive<f64>) -> Pace {
-        match self.seconds() {
-            _ if self.quick_deaths >= LOOP_DEATHS => Pace::DeathLoop,
-            seconds if seconds > *good.end() => Pace::Long,
-            _ if self.clears == 0 => Pace::Unfinished,
-            seconds if seconds < *good.start() => Pace::Short,
-            _ => Pace::Good,
+        let seconds = self.seconds();
+        if self.quick_deaths >= LOOP_DEATHS {
+            Pace::DeathLoop
+        } else if seconds > *good.end() {
+            // Even if nobody has got through: further tries can only make it longer.
+            Pace::Long
+        } else if self.clears == 0 {
+            Pace::Unfinished
+        } else if seconds < *good.start() {
+            Pace::Short
+        } else {
+            Pace::Good
         }
     }
 }
@@ -101,7 +114,7 @@ pub struct Playtest {
 }
 
 impl Playtest {
-    /// Reads what [`Playtest::to_text`] wrote. Anything else is an empty one.
+    /// Reads what [`Playtest::to_text`] wrote. Any other text gives an empty playtest.
     pub fn from_text(text: &str) -> Self {
         serde_json::from_str(text).unwrap_or_default()
     }
@@ -118,16 +131,13 @@ impl Playtest {
 
     /// Each place where players have died, and how often.
     pub fn spots(&self) -> Vec<(Point, usize)> {
-        let mut spots: Vec<(Point, usize)> = Vec::new();
-        for &[x, y] in
-            self.stretches().flat_map(|stretch| &stretch.deaths).filter_map(|path| path.first())
-        {
-            match spots
-                .iter_mut()
-                .find(|([spot_x, spot_y], _)| (spot_x - x).hypot(spot_y - y) <= SPOT_RADIUS)
-            {
-                Some((_, count)) => *count += 1,
-                None => spots.push(([x, y], 1)),
+        let mut spots = Vec::new();
+        for stretch in self.stretches() {
+            for path in &stretch.deaths {
+                // A fall counts at the ledge where it began.
+                if let Some(&place) = path.first() {
+                    count_death(&mut spots, place);
+                }
             }
         }
         spots
@@ -135,22 +145,42 @@ impl Playtest {
 
     /// Records a try that began at `from` and ended in a death, after `path`.
     pub fn died(&mut self, from: &str, seconds: f64, path: Vec<Point>) {
-        let stretch = self.attempt(from, seconds);
+        let stretch = self.add_attempt(from, seconds);
         stretch.deaths.push(path);
-        stretch.quick_deaths = if seconds <= 1.0 { stretch.quick_deaths + 1 } else { 0 };
+        if seconds <= QUICK_DEATH_TIME {
+            stretch.quick_deaths += 1;
+        } else {
+            stretch.quick_deaths = 0;
+        }
     }
 
     /// Records a try that got from `from` to `to`.
     pub fn cleared(&mut self, from: &str, seconds: f64, to: &str) {
-        let stretch = self.attempt(from, seconds);
-        (stretch.clears, stretch.quick_deaths) = (stretch.clears + 1, 0);
+        let stretch = self.add_attempt(from, seconds);
+        stretch.clears += 1;
+        stretch.quick_deaths = 0;
         stretch.to = Some(to.into());
     }
 
-    fn attempt(&mut self, from: &str, seconds: f64) -> &mut Stretch {
-        let new = || Stretch { from: from.into(), ..Stretch::default() };
-        let stretch = self.stretches.entry(from.into()).or_insert_with(new);
+    /// Adds the time of a try to the stretch that begins at `from`, and returns that stretch.
+    fn add_attempt(&mut self, from: &str, seconds: f64) -> &mut Stretch {
+        let stretch = self
+            .stretches
+            .entry(from.into())
+            .or_insert_with(|| Stretch { from: from.into(), ..Stretch::default() });
         stretch.seconds += seconds;
         stretch
     }
+}
+
+/// Counts a death at the first of `spots` that is near `place`, or else at a new one.
+fn count_death(spots: &mut Vec<(Point, usize)>, place: Point) {
+    let [x, y] = place;
+    for ([spot_x, spot_y], count) in spots.iter_mut() {
+        if (*spot_x - x).hypot(*spot_y - y) <= SPOT_RADIUS {
+            *count += 1;
+            return;
+        }
+    }
+    spots.push((place, 1));
 }

@@ -11,7 +11,7 @@ pub trait SceneFiles {
     /// Where the file with this UID is now.
     fn path_of(&self, uid: &str) -> Option<Id>;
 
-    /// The same, if that is no longer `path`.
+    /// Where the file with this UID is now, if that is no longer `path`.
     fn moved_to(&self, path: &str, uid: &str) -> Option<Id> {
         self.path_of(uid).filter(|now| **now != *path)
     }

@@ -2,21 +2,40 @@
 //!
 //! This is asked only where a level ends before its work does, and nothing can be observed.
 
-/// The numbers of the tokens that matter here, which are the same from Godot 4.3 on.
+use std::iter::Peekable;
+use std::str::Chars;
+
+// The numbers of the kinds of tokens that matter here, which are the same from Godot 4.3 on.
 const IDENTIFIER: u32 = 2;
 const LITERAL: u32 = 3;
 const SELF: u32 = 65;
 const OPEN: u32 = 77;
 const PERIOD: u32 = 81;
+
+// An exported token has its kind in the low seven bits. If the next bit is set, the token has four
+// bytes and not one, and the upper three are its index among the identifiers or the constants.
+const KIND_MASK: u32 = 0x7f;
+const IS_LONG_TOKEN: u8 = 0x80;
+const INDEX_SHIFT: u32 = 8;
+
+/// What the letters of an exported identifier are XORed with.
+const IDENTIFIER_MASK: u32 = 0xb6b6_b6b6;
+
 /// The format before this one has four more bytes in its header.
 const SHORT_HEADER_VERSION: u32 = 101;
 
+/// As much of a GDScript token as is needed to recognise a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Token {
+    /// An identifier.
     Name(String),
+    /// The contents of a `String` or a `StringName`.
     Text(String),
+    /// `self`.
     OwnNode,
+    /// `(`.
     Open,
+    /// `.`.
     Period,
     Other,
 }
@@ -32,23 +51,15 @@ impl ScriptTokens {
         let mut letters = source.chars().peekable();
         while let Some(letter) = letters.next() {
             match letter {
-                '#' => while letters.next_if(|&next| next != '\n').is_some() {},
+                '#' => skip_rest_of_line(&mut letters),
                 // A string in triple quotes reads as three strings, of which two are empty.
-                '"' | '\'' => {
-                    let mut text = String::new();
-                    while let Some(next) = letters.next().filter(|&next| next != letter) {
-                        text.extend(if next == '\\' { letters.next() } else { Some(next) });
-                    }
-                    tokens.push(Token::Text(text));
-                }
+                '"' | '\'' => tokens.push(Token::Text(read_string(letter, &mut letters))),
+                // `&"name"` is a single literal in an export, so its sign must not become a token.
                 '&' if letters.peek().is_some_and(|&next| next == '"' || next == '\'') => {}
                 '(' => tokens.push(Token::Open),
                 '.' => tokens.push(Token::Period),
                 _ if is_in_name(letter) => {
-                    let mut name = String::from(letter);
-                    while let Some(next) = letters.next_if(|&next| is_in_name(next)) {
-                        name.push(next);
-                    }
+                    let name = read_name(letter, &mut letters);
                     tokens.push(if name == "self" { Token::OwnNode } else { Token::Name(name) });
                 }
                 _ if letter.is_whitespace() => {}
@@ -65,10 +76,11 @@ impl ScriptTokens {
         let constant_count = bytes.number()?;
         let line_count = bytes.number()?;
         if version < SHORT_HEADER_VERSION {
-            bytes.number()?;
+            let _unused = bytes.number()?;
         }
         let token_count = bytes.number()?;
 
+        // No room is reserved from the counts, which may be anything in a damaged file.
         let mut identifiers = Vec::new();
         for _ in 0..identifier_count {
             identifiers.push(bytes.identifier()?);
@@ -77,16 +89,15 @@ impl ScriptTokens {
         for _ in 0..constant_count {
             constants.push(bytes.constant()?);
         }
-        // Two tables, of lines and of columns, with two numbers in each row.
-        bytes.take((line_count as usize).checked_mul(16)?)?;
+        // Two tables, of lines and of columns, with two numbers of four bytes in each row.
+        bytes.take((line_count as usize).checked_mul(2 * 2 * 4)?)?;
 
         let mut tokens = Vec::new();
         for _ in 0..token_count {
-            let is_long = bytes.0.first()? & 0x80 != 0;
-            let code = if is_long { bytes.number()? } else { u32::from(*bytes.take(1)?.first()?) };
+            let code = bytes.token_code()?;
             let _line = bytes.number()?;
-            let index = (code >> 8) as usize;
-            tokens.push(match code & 0x7f {
+            let index = (code >> INDEX_SHIFT) as usize;
+            tokens.push(match code & KIND_MASK {
                 IDENTIFIER => Token::Name(identifiers.get(index)?.clone()),
                 LITERAL => constants.get(index)?.clone(),
                 SELF => Token::OwnNode,
@@ -100,37 +111,76 @@ impl ScriptTokens {
 
     /// Whether it has `word` as a name, or as a whole string.
     pub fn mentions(&self, word: &str) -> bool {
-        self.0
-            .iter()
-            .any(|token| matches!(token, Token::Name(name) | Token::Text(name) if name == word))
+        self.0.iter().any(|token| match token {
+            Token::Name(text) | Token::Text(text) => text == word,
+            _ => false,
+        })
     }
 
     /// Whether it calls `method` on its own node: `method`, `self.method` or `call_deferred("method")`.
     pub fn can_call_on_itself(&self, method: &str) -> bool {
-        let mut before = self.0.as_slice();
-        while let Some((token, earlier)) = before.split_last() {
-            before = earlier;
-            let receiver = match (token, earlier) {
-                (Token::Name(name), _) if name == method => earlier,
-                (Token::Text(text), [receiver @ .., Token::Name(_), Token::Open])
-                    if text == method =>
-                {
-                    receiver
-                }
-                // As in `Callable(self, "method")`.
-                (Token::Text(text), [.., Token::OwnNode, Token::Other]) if text == method => {
-                    return true;
-                }
-                _ => continue,
+        // Each token is looked at with all those before it, which tell whose method it is.
+        let mut rest = self.0.as_slice();
+        while let Some((token, before)) = rest.split_last() {
+            let is_own_call = match token {
+                Token::Name(name) if name == method => is_own_member(before),
+                Token::Text(text) if text == method => match before {
+                    // As in `call_deferred("method")`.
+                    [before_call @ .., Token::Name(_), Token::Open] => is_own_member(before_call),
+                    // As in `Callable(self, "method")`.
+                    [.., Token::OwnNode, Token::Other] => true,
+                    _ => false,
+                },
+                _ => false,
             };
-            if matches!(receiver, [.., Token::OwnNode, Token::Period])
-                || receiver.last() != Some(&Token::Period)
-            {
+            if is_own_call {
                 return true;
             }
+            rest = before;
         }
         false
     }
+}
+
+/// Whether a name that comes after the tokens `before` is a member of the script's own node: it
+/// follows `self.`, or no period at all.
+fn is_own_member(before: &[Token]) -> bool {
+    match before {
+        [.., Token::OwnNode, Token::Period] => true,
+        [.., Token::Period] => false,
+        _ => true,
+    }
+}
+
+fn skip_rest_of_line(letters: &mut Peekable<Chars>) {
+    while letters.next_if(|&next| next != '\n').is_some() {}
+}
+
+/// Reads a string up to its closing `quote`, and returns its contents.
+fn read_string(quote: char, letters: &mut Peekable<Chars>) -> String {
+    let mut text = String::new();
+    while let Some(letter) = letters.next() {
+        if letter == quote {
+            break;
+        }
+        if letter != '\\' {
+            text.push(letter);
+        } else if let Some(escaped) = letters.next() {
+            // An escaped quote must not end the string. Escapes are not decoded, since no method's
+            // name has one.
+            text.push(escaped);
+        }
+    }
+    text
+}
+
+/// Reads the rest of the name that begins with `first`.
+fn read_name(first: char, letters: &mut Peekable<Chars>) -> String {
+    let mut name = String::from(first);
+    while let Some(next) = letters.next_if(|&next| is_in_name(next)) {
+        name.push(next);
+    }
+    name
 }
 
 fn is_in_name(letter: char) -> bool {
@@ -147,20 +197,31 @@ impl<'a> Bytes<'a> {
         Some(taken)
     }
 
+    /// A little-endian number of four bytes.
     fn number(&mut self) -> Option<u32> {
         Some(u32::from_le_bytes(self.take(4)?.try_into().ok()?))
     }
 
-    /// UTF-32, with each byte masked.
+    /// A token's kind and index, which take one byte or four.
+    fn token_code(&mut self) -> Option<u32> {
+        let first = *self.0.first()?;
+        if first & IS_LONG_TOKEN != 0 {
+            return self.number();
+        }
+        self.take(1)?;
+        Some(first.into())
+    }
+
+    /// A length, and then that many letters of masked UTF-32.
     fn identifier(&mut self) -> Option<String> {
         let mut name = String::new();
         for _ in 0..self.number()? {
-            name.push(char::from_u32(self.number()? ^ 0xb6b6_b6b6)?);
+            name.push(char::from_u32(self.number()? ^ IDENTIFIER_MASK)?);
         }
         Some(name)
     }
 
-    /// UTF-8, padded to four bytes.
+    /// A length, and then that many bytes of UTF-8, padded to a multiple of four.
     fn text(&mut self) -> Option<String> {
         let length = self.number()? as usize;
         let padded = self.take(length.checked_next_multiple_of(4)?)?;
@@ -171,15 +232,20 @@ impl<'a> Bytes<'a> {
     fn constant(&mut self) -> Option<Token> {
         const IS_64_BITS: u32 = 1 << 16;
         let header = self.number()?;
+        // The low byte is the `Variant.Type`.
         match header & 0xff {
             // null
             0 => {}
             // bool, int and float
-            1..=3 => _ = self.take(if header & IS_64_BITS == 0 { 4 } else { 8 })?,
+            1..=3 => {
+                let size = if header & IS_64_BITS == 0 { 4 } else { 8 };
+                self.take(size)?;
+            }
             // String and StringName
             4 | 21 => return Some(Token::Text(self.text()?)),
             // NodePath
             22 => {
+                // The top bit only marks the format of the path.
                 let names = self.number()? & 0x7fff_ffff;
                 let subnames = self.number()?;
                 let _is_absolute = self.number()?;
@@ -187,6 +253,7 @@ impl<'a> Bytes<'a> {
                     self.text()?;
                 }
             }
+            // The length of any other type is not known here, so nothing after it can be read.
             _ => return None,
         }
         Some(Token::Other)

@@ -17,7 +17,7 @@ pub struct Touch {
     pub tree_position: Vec<i32>,
     /// Pickups that it pays the first time.
     pub reward: i64,
-    /// What makes it a teleport checkpoint.
+    /// How it teleports the players, if it is a teleport checkpoint.
     pub teleport: Option<Teleport>,
     /// See [`Reached::spawn`](crate::Reached::spawn).
     pub spawn: Option<Point>,
@@ -29,7 +29,8 @@ impl Touch {
         Self { id: id.into(), order, ..Self::default() }
     }
 
-    /// Sorts `touches` so that the one to become active is last.
+    /// Sorts `touches` so that the one to become active is last: the highest order, and among equal
+    /// orders the first in the tree.
     pub(crate) fn rank(touches: &mut [Self]) {
         touches.sort_by(|a, b| a.order.cmp(&b.order).then(b.tree_position.cmp(&a.tree_position)));
     }

@@ -119,7 +119,9 @@ pub struct Exact<T>(pub T);
 
 impl<T: Copy + Into<f64>> PartialEq for Exact<T> {
     fn eq(&self, other: &Self) -> bool {
-        let (a, b): (f64, f64) = (self.0.into(), other.0.into());
+        let a: f64 = self.0.into();
+        let b: f64 = other.0.into();
+        // By their bits, so that 0.0 is not -0.0.
         a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
     }
 }
@@ -175,7 +177,7 @@ pub enum Object {
     /// What no save can hold, such as a `Callable` or a texture that was made in code.
     #[serde(skip)]
     InMemory(Handle),
-    /// What a save has in place of that.
+    /// What a save has in place of [`Object::InMemory`].
     Unkept,
     /// A value that was saved before the game's files were updated.
     Outdated(Outdated),
@@ -204,13 +206,13 @@ pub enum Changed {
     Cells(#[serde(deserialize_with = "cells")] Vec<[i32; 2]>),
 }
 
-/// Many JSON tools write 3 as 3.0 when they save a file again.
+/// Reads the coordinates of cells. Many JSON tools write 3 as 3.0 when they save a file again.
 fn cells<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<[i32; 2]>, D::Error> {
     let cells = Vec::<[f64; 2]>::deserialize(from)?;
     Ok(cells.into_iter().map(|[x, y]| [x as i32, y as i32]).collect())
 }
 
-/// The same for a count.
+/// Reads a count, which another program may have written as a float.
 pub(crate) fn count<'de, D: Deserializer<'de>>(from: D) -> Result<usize, D::Error> {
     Ok(f64::deserialize(from)? as usize)
 }
@@ -241,6 +243,7 @@ impl Hash for Value {
             Self::Int(number) => number.hash(hasher),
             Self::Text(_, text) => text.hash(hasher),
             Self::Ints(_, numbers) => numbers.hash(hasher),
+            // All NaNs are equal here, but their bits differ, so they are left out.
             Self::Float(number) if !number.0.is_nan() => number.0.to_bits().hash(hasher),
             Self::Reals(_, numbers) => {
                 for number in numbers.iter().filter(|number| !number.0.is_nan()) {
@@ -291,7 +294,7 @@ impl Value {
         }
     }
 
-    /// The same, to change them.
+    /// Like [`Value::for_each_object`], to change the objects.
     pub fn for_each_object_mut(&mut self, visit: &mut dyn FnMut(&mut Object)) {
         match self {
             Self::Object(object) => {
@@ -317,7 +320,7 @@ impl Value {
         }
     }
 
-    /// What it holds, if it was saved before the game's files were updated.
+    /// Its [`Outdated`] wrapping, if it was saved before the game's files were updated.
     #[inline]
     pub fn outdated(&self) -> Option<&Outdated> {
         if let Self::Object(object) = self
@@ -392,14 +395,21 @@ impl Value {
 
 /// An array type as GDScript writes it: `Array` or `Array[int]`.
 pub fn array_name(element: Option<Type>) -> String {
-    element.map_or_else(|| "Array".into(), |element| format!("Array[{}]", element.name()))
+    match element {
+        Some(element) => format!("Array[{}]", element.name()),
+        None => "Array".into(),
+    }
 }
 
 /// A dictionary type as GDScript writes it: `Dictionary` or `Dictionary[String, Variant]`.
 pub fn dictionary_name(key: Option<Type>, value: Option<Type>) -> String {
-    let name = |kind: Option<Type>| kind.map_or("Variant", Type::name);
-    match key.or(value) {
-        None => "Dictionary".into(),
-        Some(_) => format!("Dictionary[{}, {}]", name(key), name(value)),
+    if key.is_none() && value.is_none() {
+        return "Dictionary".into();
     }
+    format!("Dictionary[{}, {}]", parameter_name(key), parameter_name(value))
+}
+
+/// A type as GDScript writes it between a container's brackets.
+fn parameter_name(kind: Option<Type>) -> &'static str {
+    kind.map_or("Variant", Type::name)
 }
