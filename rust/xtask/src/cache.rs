@@ -13,12 +13,15 @@ pub fn folder(name: &str, recipe: &str, fill: impl FnOnce(&Path) -> Result<()>) 
     let cache = dirs::cache_dir().context("there is no cache folder")?;
     let folder = cache.join("checkpoints").join(name);
     let receipt = folder.join("installed");
-    if !files::read(&receipt).is_ok_and(|installed| installed == recipe) {
-        println!("Setting up {}. This is done once.", folder.display());
-        files::empty(&folder)?;
-        fill(&folder).with_context(|| format!("could not set up {}", folder.display()))?;
-        files::write(&receipt, recipe)?;
+    if files::read(&receipt).is_ok_and(|installed| installed == recipe) {
+        return Ok(folder);
     }
+
+    println!("Setting up {}. This is done once.", folder.display());
+    files::empty(&folder)?;
+    fill(&folder).with_context(|| format!("could not set up {}", folder.display()))?;
+    // Last, so that a setup that was interrupted is begun again.
+    files::write(&receipt, recipe)?;
     Ok(folder)
 }
 
@@ -29,7 +32,9 @@ pub fn conda(name: &str, arguments: &[&str]) -> Result<PathBuf> {
             "micromamba",
             "see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html",
         )?;
+        // micromamba makes the folder itself.
         std::fs::remove_dir(folder)?;
+
         let mut create = Command::new(micromamba);
         create.args(["create", "--quiet", "--yes", "--override-channels", "--channel=conda-forge"]);
         process::run(create.arg("--prefix").arg(folder).args(arguments))

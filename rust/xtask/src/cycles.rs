@@ -13,6 +13,9 @@ use crate::files;
 
 const CRATES: [&str; 3] = ["rust/core/src", "rust/extension/src", "rust/xtask/src"];
 
+/// A name is followed through at most this many `use` declarations, which may form a loop.
+const MAX_HOPS: usize = 8;
+
 /// The names that lead from a crate's root to a module or an item.
 type ItemPath = Vec<String>;
 
@@ -20,24 +23,21 @@ type ItemPath = Vec<String>;
 #[derive(Default)]
 struct Crate(BTreeMap<ItemPath, Named>);
 
+/// The paths that one module names.
 #[derive(Default)]
 struct Named {
-    /// As they are written.
+    /// Those in a `use`, and those elsewhere that begin with `crate` or `super`, as they are
+    /// written.
     paths: Vec<ItemPath>,
-    /// Those of them that a `use` brings in.
+    /// Only those in a `use`.
     imports: Vec<ItemPath>,
 }
 
+/// Fails with a list of the cycles, if any crate has one.
 pub fn check() -> Result<()> {
     let mut faults = Vec::new();
     for folder in CRATES {
-        let mut modules = Crate::default();
-        for file in files::list(&files::checkout(folder), &[])? {
-            if file.extension().is_some_and(|extension| extension == "rs") {
-                modules.add(&file, &files::read(&files::checkout(folder).join(&file))?)?;
-            }
-        }
-        for cycle in modules.cycles() {
+        for cycle in Crate::read(&files::checkout(folder))?.cycles() {
             faults.push(format!("{folder}: {cycle}"));
         }
     }
@@ -46,15 +46,30 @@ pub fn check() -> Result<()> {
 }
 
 impl Crate {
+    /// Parses every Rust file under a crate's `source` folder.
+    fn read(source: &Path) -> Result<Self> {
+        let mut modules = Self::default();
+        for file in files::list(source, &[])? {
+            if file.extension().is_some_and(|extension| extension == "rs") {
+                modules.add(&file, &files::read(&source.join(&file))?)?;
+            }
+        }
+        Ok(modules)
+    }
+
+    /// Adds the module in `file`, whose path is from the crate's source folder.
     fn add(&mut self, file: &Path, text: &str) -> Result<()> {
         let mut module = ItemPath::new();
         for name in &file.with_extension("") {
+            // These files are the module of their folder.
             if name != "mod" && name != "lib" && name != "main" {
                 module.push(name.to_string_lossy().into());
             }
         }
+
+        let syntax = syn::parse_file(text).with_context(|| file.display().to_string())?;
         let mut named = Named::default();
-        named.visit_file(&syn::parse_file(text).with_context(|| file.display().to_string())?);
+        named.visit_file(&syntax);
         self.0.insert(module, named);
         Ok(())
     }
@@ -64,6 +79,9 @@ impl Crate {
         let edges = self.sibling_imports();
         let graph: DiGraphMap<&str, ()> =
             edges.iter().map(|(from, to)| (from.as_str(), to.as_str())).collect();
+
+        // Each group holds modules that can all reach each other. A module in no cycle is a group
+        // of its own, with no import inside it.
         let mut cycles = Vec::new();
         for members in tarjan_scc(&graph) {
             let mut imports = Vec::new();
@@ -79,12 +97,14 @@ impl Crate {
         cycles
     }
 
-    /// An import counts between the two siblings at which the ways to its ends part.
+    /// Each import, as the pair of siblings that it lies between: if `a::b::x` uses `a::c::y`, then
+    /// `a::b` uses `a::c`.
     fn sibling_imports(&self) -> BTreeSet<(String, String)> {
         let mut edges = BTreeSet::new();
         for (module, named) in &self.0 {
             for path in &named.paths {
                 let Some(target) = self.defining_module(module, path, 0) else { continue };
+                // There is no fork between a module and one that is inside it.
                 if let Some(fork) = module.iter().zip(&target).position(|(own, other)| own != other)
                 {
                     edges.insert((module[..=fork].join("::"), target[..=fork].join("::")));
@@ -94,9 +114,9 @@ impl Crate {
         edges
     }
 
-    /// The module that has what `path` names in `from`. A name that a module only hands on is followed.
+    /// The module that defines what `path` names when it is written in `from`. A name that a module
+    /// only imports or re-exports is followed; `hops` counts how often that was done.
     fn defining_module(&self, from: &ItemPath, path: &[String], hops: usize) -> Option<ItemPath> {
-        const MAX_HOPS: usize = 8;
         let mut module = from.clone();
         for name in path {
             let child = [module.clone(), vec![name.clone()]].concat();
@@ -107,6 +127,8 @@ impl Crate {
             } else if self.0.contains_key(&child) {
                 module = child;
             } else if name != "self" {
+                // The name is no module, so it is an item: imported into this module, or else its
+                // own.
                 let imports = &self.0.get(&module)?.imports;
                 return match imports.iter().find(|import| import.last() == Some(name)) {
                     Some(import) if hops < MAX_HOPS => {
@@ -121,11 +143,13 @@ impl Crate {
 }
 
 impl Named {
+    /// Adds each path of a `use` declaration. `prefix` is what comes before `tree` in it.
     fn add_imports(&mut self, mut prefix: ItemPath, tree: &UseTree) {
         match tree {
             UseTree::Path(step) => {
                 prefix.push(step.ident.to_string());
-                return self.add_imports(prefix, &step.tree);
+                self.add_imports(prefix, &step.tree);
+                return;
             }
             UseTree::Group(group) => {
                 for item in &group.items {

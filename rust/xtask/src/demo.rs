@@ -30,15 +30,18 @@ pub struct Options {
     zip: Option<PathBuf>,
 }
 
+/// Builds the demo, and plays it or serves it.
 pub fn run(options: &Options) -> Result<()> {
     if options.web { in_a_browser(options) } else { on_the_desktop(options) }
 }
 
 fn on_the_desktop(options: &Options) -> Result<()> {
-    let (godot, folder) = (Godot::find()?, files::checkout("godot_project"));
+    let godot = Godot::find()?;
+    let folder = files::checkout("godot_project");
     addon::stage(Profile::Debug)?;
     addon::register(&folder)?;
     project::quietly(godot.command(&folder).args(["--headless", "--import"]), "import")?;
+
     let mut game = godot.command(&folder);
     if !has_display() {
         println!("There is no display, so the demo plays itself.");
@@ -55,27 +58,37 @@ fn in_a_browser(options: &Options) -> Result<()> {
     let project = Project::copy(&godot, "godot_project", &files::target("stage/page"))?;
     let libraries = match &options.zip {
         Some(zip) => package::libraries_of(zip)?,
+        // The editor that exports the game needs this machine's library too.
         None => vec![addon::build(Profile::Debug)?, cross::build(Platform::Web)?],
     };
     addon::copy_to(&project.folder.join(addon::FOLDER), &libraries)?;
     addon::register(&project.folder)?;
     project.import()?;
-    let page = export::run(&project, &templates::find(&godot, Platform::Web, Profile::Release)?)?;
+
+    let template = templates::find(&godot, Platform::Web, Profile::Release)?;
+    let page = export::run(&project, &template)?;
     if options.autoplay {
+        // A web game has no command line. Its arguments are in the page's configuration.
         files::replace(&page, r#""args":[]"#, r#""args":["--","--autoplay"]"#)?;
     }
     println!("Exported {}", page.display());
     if options.export_only {
         return Ok(());
     }
+
     let server = Server::start(&page.with_file_name(""), options.port)?;
     println!("The demo is at {}. Press Ctrl+C to stop.", server.url());
+    // The server has its own thread. `park` may return for no reason, so it is called again.
     loop {
         std::thread::park();
     }
 }
 
 fn has_display() -> bool {
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+}
+
+/// Whether an environment variable is set, and not empty.
+fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
 }

@@ -15,7 +15,8 @@ pub const PRESET: &str = "game";
 
 /// Exports for this machine with the release template, and returns the game's executable.
 pub fn for_this_machine(project: &Project) -> Result<PathBuf> {
-    run(project, &templates::find(&project.godot, Platform::host()?, Profile::Release)?)
+    let template = templates::find(&project.godot, Platform::host()?, Profile::Release)?;
+    run(project, &template)
 }
 
 /// Exports into a folder beside the project, and returns the game's executable or page.
@@ -27,11 +28,16 @@ pub fn run(project: &Project, template: &Template) -> Result<PathBuf> {
         Platform::Android => ("game.apk", "game.apk"),
         Platform::Linux | Platform::LinuxArm64 => ("game", "game"),
     };
-    let (profile, custom) = (template.profile.name(), template.file.clone().unwrap_or_default());
+
+    let profile = template.profile.name();
+    // An empty path means the installed template.
+    let custom = template.file.clone().unwrap_or_default();
     let options = format!("custom_template/{profile}={custom:?}\nvariant/extensions_support=true");
     write_preset(&project.folder, template.platform, &options)?;
+
     let exported = project.folder.with_file_name("exported");
     files::empty(&exported)?;
+
     // Installed export templates lie in the real user's folder.
     let mut editor =
         if template.file.is_some() { project.editor() } else { project.editor_of_the_user() };
@@ -43,7 +49,8 @@ pub fn run(project: &Project, template: &Template) -> Result<PathBuf> {
 
 /// Gives the project at `folder` one export preset. `options` are lines that win over ours.
 pub fn write_preset(folder: &Path, platform: Platform, options: &str) -> Result<()> {
-    let (name, architecture) = (platform.preset_name(), platform.architecture());
+    let name = platform.preset_name();
+    let architecture = platform.architecture();
     let preset = format!(
         r#"[preset.0]
 name="{PRESET}"

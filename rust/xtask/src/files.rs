@@ -13,9 +13,11 @@ use crate::process;
 /// A path in Cargo's output folder, wherever its configuration puts that.
 pub fn target(path: &str) -> PathBuf {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
-    FOLDER.get_or_init(|| configured_target().unwrap_or_else(|| checkout("target"))).join(path)
+    let folder = FOLDER.get_or_init(|| configured_target().unwrap_or_else(|| checkout("target")));
+    folder.join(path)
 }
 
+/// Asks Cargo for its output folder.
 fn configured_target() -> Option<PathBuf> {
     let mut cargo = process::cargo(&["metadata", "--no-deps", "--format-version=1"]);
     let metadata = process::output(&mut cargo).ok()?;
@@ -27,8 +29,8 @@ fn configured_target() -> Option<PathBuf> {
 pub fn list(folder: &Path, skipped: &[&str]) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
     let mut files = Vec::new();
-    let is_skipped = |entry: &DirEntry| skipped.iter().any(|name| entry.file_name() == *name);
-    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry)) {
+    // `folder` itself is entered even if it has such a name.
+    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !has_name_among(entry, skipped)) {
         let entry = entry?;
         if entry.file_type().is_file() {
             files.push(entry.path().strip_prefix(folder)?.into());
@@ -37,9 +39,16 @@ pub fn list(folder: &Path, skipped: &[&str]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+fn has_name_among(entry: &DirEntry, names: &[&str]) -> bool {
+    names.iter().any(|name| entry.file_name() == *name)
+}
+
 /// Copies the files that [`list`] finds.
 pub fn copy_tree(from: &Path, to: &Path, skipped: &[&str]) -> Result<()> {
-    list(from, skipped)?.iter().try_for_each(|file| copy(&from.join(file), &to.join(file)))
+    for file in list(from, skipped)? {
+        copy(&from.join(&file), &to.join(&file))?;
+    }
+    Ok(())
 }
 
 /// Copies a file. The old one is removed first: an editor that has it loaded would crash if it
@@ -47,8 +56,8 @@ pub fn copy_tree(from: &Path, to: &Path, skipped: &[&str]) -> Result<()> {
 pub fn copy(from: &Path, to: &Path) -> Result<()> {
     make_room(to)?;
     fs::copy(from, to)
-        .map(drop)
-        .with_context(|| format!("could not copy {} to {}", from.display(), to.display()))
+        .with_context(|| format!("could not copy {} to {}", from.display(), to.display()))?;
+    Ok(())
 }
 
 /// Writes a file.
@@ -74,8 +83,13 @@ pub fn replace(path: &Path, old: &str, new: &str) -> Result<()> {
 pub fn named(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
     let entries =
         folder.read_dir().with_context(|| format!("could not list {}", folder.display()))?;
-    let wanted = entries.flatten().filter(|entry| wanted(&entry.file_name().to_string_lossy()));
-    Ok(wanted.map(|entry| entry.path()).collect())
+    let mut paths = Vec::new();
+    for entry in entries.flatten() {
+        if wanted(&entry.file_name().to_string_lossy()) {
+            paths.push(entry.path());
+        }
+    }
+    Ok(paths)
 }
 
 /// Makes `folder` exist and be empty.
@@ -87,8 +101,11 @@ pub fn empty(folder: &Path) -> Result<()> {
     Ok(fs::create_dir_all(folder)?)
 }
 
+/// Makes the folder that `file` is to lie in, and removes any file that is there.
 fn make_room(file: &Path) -> Result<()> {
-    file.parent().map(fs::create_dir_all).transpose()?;
+    if let Some(folder) = file.parent() {
+        fs::create_dir_all(folder)?;
+    }
     if file.exists() {
         fs::remove_file(file)
             .with_context(|| format!("could not replace {}; close Godot", file.display()))?;

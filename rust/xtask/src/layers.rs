@@ -16,7 +16,8 @@ const LAYERS: [&[&str]; 8] = [
     &["editor"],
 ];
 
-/// The code that runs for each tracked node, in a load, a capture or a restore.
+/// The only files and folders that may use `engine::direct`: the code that runs for each tracked
+/// node, in a load, a capture or a restore.
 const DIRECT_CALLERS: [&str; 12] = [
     "debug/compared.rs",
     "debug/record.rs",
@@ -32,19 +33,24 @@ const DIRECT_CALLERS: [&str; 12] = [
     "tracking/state",
 ];
 
+/// Fails with a list of the imports that break the rules, if there are any.
 pub fn check() -> Result<()> {
-    let (source, mut faults) = (files::checkout("rust/extension/src"), Vec::new());
+    let source = files::checkout("rust/extension/src");
+    let mut faults = Vec::new();
     for file in files::list(&source, &[])? {
-        let Some(folder) = file.parent().and_then(|parent| parent.iter().next()) else { continue };
+        // A file at the top, such as `lib.rs`, belongs to no layer.
+        let Some(module) = file.parent().and_then(|parent| parent.iter().next()) else { continue };
         let text = files::read(&source.join(&file))?;
-        let imports = forbidden(&folder.to_string_lossy(), &text);
+
         if text.contains("direct::") && !DIRECT_CALLERS.iter().any(|path| file.starts_with(path)) {
             faults.push(format!(
                 "{} uses engine::direct, but has no loop over nodes",
                 file.display()
             ));
         }
-        faults.extend(imports.iter().map(|other| format!("{} uses {other}", file.display())));
+        for other in forbidden(&module.to_string_lossy(), &text) {
+            faults.push(format!("{} uses {other}", file.display()));
+        }
     }
     ensure!(faults.is_empty(), "imports must point to lower layers:\n{}", faults.join("\n"));
     Ok(())
@@ -52,16 +58,48 @@ pub fn check() -> Result<()> {
 
 /// The modules that `text` names and that `module` may not import.
 fn forbidden<'a>(module: &str, text: &'a str) -> Vec<&'a str> {
-    let layer = |name| LAYERS.iter().position(|modules| modules.contains(&name));
-    let is_allowed = |other| {
-        other == module || layer(other).zip(layer(module)).is_some_and(|(other, own)| other < own)
-    };
-    let first_word = |path: &'a str| path.trim_start().split(|c: char| !c.is_alphanumeric()).next();
-    let paths = text.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
-        Some(list) => list.split('}').take(1).flat_map(|list| list.split(',')).collect(),
-        None => vec![rest],
-    });
-    paths.filter_map(first_word).filter(|&other| !other.is_empty() && !is_allowed(other)).collect()
+    let mut modules = named_modules(text);
+    modules.retain(|other| !may_import(module, other));
+    modules
+}
+
+fn may_import(module: &str, other: &str) -> bool {
+    if module == other {
+        return true;
+    }
+    match (layer_of(module), layer_of(other)) {
+        (Some(own_layer), Some(other_layer)) => other_layer < own_layer,
+        // So a new module cannot slip past the check by not being in `LAYERS`.
+        _ => false,
+    }
+}
+
+fn layer_of(module: &str) -> Option<usize> {
+    LAYERS.iter().position(|modules| modules.contains(&module))
+}
+
+/// The top modules that `text` names, as `a` in `crate::a::b`, or `a` and `c` in
+/// `crate::{a::b, c}`.
+fn named_modules(text: &str) -> Vec<&str> {
+    let mut modules = Vec::new();
+    // The first piece is what comes before any path.
+    for rest in text.split("crate::").skip(1) {
+        match rest.strip_prefix('{') {
+            Some(group) => {
+                let list = group.split('}').next().unwrap_or(group);
+                modules.extend(list.split(',').map(first_word));
+            }
+            None => modules.push(first_word(rest)),
+        }
+    }
+    // A comma at the end of a list has nothing after it.
+    modules.retain(|name| !name.is_empty());
+    modules
+}
+
+fn first_word(path: &str) -> &str {
+    let mut words = path.trim_start().split(|letter: char| !letter.is_alphanumeric());
+    words.next().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -4,13 +4,13 @@ use std::env::consts::{ARCH, OS};
 
 use anyhow::{Result, bail};
 
-/// One library of the addon.
+/// A platform, which has one library in the addon.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Platform {
     Linux,
     LinuxArm64,
     Windows,
-    /// Built only on such a machine.
+    /// It is built only on Windows on Arm, so no option can ask for it.
     #[value(skip)]
     WindowsArm64,
     Macos,
@@ -19,6 +19,7 @@ pub enum Platform {
 }
 
 impl Platform {
+    /// Every platform.
     pub const ALL: [Self; 7] = [
         Self::Linux,
         Self::LinuxArm64,

@@ -31,8 +31,10 @@ pub fn in_checkout(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command.current_dir(paths::checkout(""));
     // `cargo run` sets these for xtask itself. Build scripts that saw them change would run again.
-    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_")) {
-        command.env_remove(name);
+    for (name, _) in std::env::vars() {
+        if name.starts_with("CARGO_PKG_") {
+            command.env_remove(name);
+        }
     }
     command
 }
@@ -52,24 +54,29 @@ pub fn run(command: &mut Command) -> Result<()> {
 /// Runs a program and returns what it prints, and fails if it does.
 pub fn output(command: &mut Command) -> Result<String> {
     let output = command.stdin(Stdio::null()).output().with_context(|| could_not_start(command))?;
-    let (program, errors) =
-        (command.get_program().display(), String::from_utf8_lossy(&output.stderr));
+    let program = command.get_program().display();
+    let errors = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{program} ended with {}\n{errors}", output.status);
     Ok(String::from_utf8_lossy(&output.stdout).into())
 }
 
 /// Runs a program for at most `seconds`.
 pub fn capture(command: &mut Command, seconds: u64) -> Result<Finished> {
+    // Both outputs go to one file, which keeps their order. A pipe would also block the program
+    // once it is full.
     let log = tempfile::NamedTempFile::new()?;
     let file = File::options().append(true).open(log.path())?;
     command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file);
+
     let mut child = command.spawn().with_context(|| could_not_start(command))?;
     let status = child.wait_timeout(Duration::from_secs(seconds))?;
     if status.is_none() {
         child.kill()?;
         child.wait()?;
     }
-    Ok(Finished { log: String::from_utf8_lossy(&std::fs::read(log.path())?).into(), status })
+
+    let printed = std::fs::read(log.path())?;
+    Ok(Finished { log: String::from_utf8_lossy(&printed).into(), status })
 }
 
 fn could_not_start(command: &Command) -> String {

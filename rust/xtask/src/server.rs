@@ -12,11 +12,13 @@ use tiny_http::{Header, Request, Response};
 pub struct Server(Arc<tiny_http::Server>);
 
 impl Server {
-    /// Port 0 takes any that is free.
+    /// Begins to serve `folder` on another thread. Port 0 takes any that is free.
     pub fn start(folder: &Path, port: u16) -> Result<Self> {
         let server = tiny_http::Server::http(("127.0.0.1", port))
             .map_err(|error| anyhow!("could not listen on port {port}: {error}"))?;
-        let (server, folder) = (Arc::new(server), folder.to_owned());
+        let server = Arc::new(server);
+
+        let folder = folder.to_owned();
         let listener = server.clone();
         thread::spawn(move || {
             for request in listener.incoming_requests() {
@@ -35,6 +37,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
+        // This ends the loop of the server's thread.
         self.0.unblock();
     }
 }
@@ -43,15 +46,17 @@ fn answer(request: Request, folder: &Path) -> std::io::Result<()> {
     let Some(path) = file_for(request.url(), folder) else {
         return request.respond(Response::empty(404));
     };
-    let kind = match path.extension().and_then(|ending| ending.to_str()) {
+
+    let content_type = match path.extension().and_then(|ending| ending.to_str()) {
         Some("html") => "text/html",
         Some("js") => "text/javascript",
+        // A browser compiles a module as it downloads only if it has this type.
         Some("wasm") => "application/wasm",
         Some("png") => "image/png",
         _ => "application/octet-stream",
     };
     let mut response = Response::from_file(File::open(path)?);
-    if let Ok(header) = Header::from_bytes("Content-Type", kind) {
+    if let Ok(header) = Header::from_bytes("Content-Type", content_type) {
         response.add_header(header);
     }
     request.respond(response)
@@ -61,8 +66,14 @@ fn answer(request: Request, folder: &Path) -> std::io::Result<()> {
 fn file_for(url: &str, folder: &Path) -> Option<PathBuf> {
     let name = url.split('?').next()?.strip_prefix('/')?;
     let name = if name.is_empty() { "index.html" } else { name };
-    let mut entries = folder.read_dir().ok()?.flatten();
-    entries.find(|entry| entry.file_name() == name).map(|entry| entry.path())
+
+    // The name is looked for and never joined to the folder, so that `..` leads nowhere.
+    for entry in folder.read_dir().ok()?.flatten() {
+        if entry.file_name() == name {
+            return Some(entry.path());
+        }
+    }
+    None
 }
 
 #[cfg(test)]

@@ -10,10 +10,21 @@ use wasmparser::{Parser, Payload, TypeRef};
 
 use crate::platform::Platform;
 
+/// The function by which Godot starts the extension.
 const ENTRY: &str = "checkpoints_init";
 /// The entry, and the few symbols that gdext and the linker add.
 const MAX_EXPORTS: usize = 64;
+/// A Linux library may need nothing newer than glibc 2.17.
 const NEWEST_GLIBC_MINOR: u32 = 17;
+
+/// How the imports begin that a web library has if it can unwind.
+const EXCEPTION_IMPORTS: [&str; 5] = [
+    "__cpp_exception",
+    "invoke_",
+    "__cxa_find_matching_catch",
+    "__resumeException",
+    "_Unwind_Raise",
+];
 
 /// What a binary needs from outside, and what it offers.
 #[derive(Default)]
@@ -29,6 +40,7 @@ pub fn check(platform: Platform, bytes: &[u8], build_folders: &[PathBuf]) -> Res
     for folder in build_folders {
         ensure!(!text.contains(&*folder.to_string_lossy()), "it names {}", folder.display());
     }
+
     let linkage = match platform {
         Platform::Web => read_wasm(bytes)?,
         Platform::Macos => read_universal(bytes)?,
@@ -39,7 +51,9 @@ pub fn check(platform: Platform, bytes: &[u8], build_folders: &[PathBuf]) -> Res
         ensure!(minor <= NEWEST_GLIBC_MINOR, "it needs glibc 2.{minor}");
     }
     linkage.check(platform)?;
-    let (megabytes, libraries) = (bytes.len() as f64 / 1e6, Vec::from_iter(linkage.libraries));
+
+    let megabytes = bytes.len() as f64 / 1e6;
+    let libraries = Vec::from_iter(linkage.libraries);
     Ok(format!(
         "{megabytes:.1} MB, {} exports, {} imports from {}",
         linkage.exports.len(),
@@ -50,6 +64,7 @@ pub fn check(platform: Platform, bytes: &[u8], build_folders: &[PathBuf]) -> Res
 
 impl Linkage {
     fn check(&self, platform: Platform) -> Result<()> {
+        // macOS puts an underscore before each symbol's name.
         let has_entry = self.exports.iter().any(|name| name.trim_start_matches('_') == ENTRY);
         ensure!(has_entry, "it does not export {ENTRY}");
         ensure!(self.exports.len() <= MAX_EXPORTS, "it exports {} symbols", self.exports.len());
@@ -88,43 +103,55 @@ fn is_system_library(platform: Platform, library: &str) -> bool {
 }
 
 fn is_for_exceptions(import: &str) -> bool {
-    [
-        "__cpp_exception",
-        "invoke_",
-        "__cxa_find_matching_catch",
-        "__resumeException",
-        "_Unwind_Raise",
-    ]
-    .iter()
-    .any(|prefix| import.starts_with(prefix))
+    EXCEPTION_IMPORTS.iter().any(|prefix| import.starts_with(prefix))
 }
 
-/// The newest `GLIBC_2.x` among a library's symbol versions.
+/// The greatest x of the symbol versions `GLIBC_2.x` in a library's `text`, or 0 if it has none.
 fn newest_glibc_minor(text: &str) -> u32 {
-    let minor =
-        |rest: &str| rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok();
-    text.split("GLIBC_2.").skip(1).filter_map(minor).max().unwrap_or_default()
+    let mut newest = 0;
+    // The first piece is what comes before any version.
+    for rest in text.split("GLIBC_2.").skip(1) {
+        let digits: String = rest.chars().take_while(char::is_ascii_digit).collect();
+        if let Ok(minor) = digits.parse() {
+            newest = newest.max(minor);
+        }
+    }
+    newest
 }
 
+/// Reads an ELF, PE or Mach-O file of one architecture.
 fn read_native(bytes: &[u8]) -> Result<Linkage> {
-    let text = |name: &[u8]| String::from_utf8_lossy(name).into_owned();
-    let (file, mut linkage) = (object::File::parse(bytes)?, Linkage::default());
+    let file = object::File::parse(bytes)?;
+    let mut linkage = Linkage::default();
     for import in file.imports()? {
-        linkage.imports.insert(text(import.name()));
-        linkage.libraries.extend(Some(text(import.library())).filter(|name| !name.is_empty()));
+        linkage.imports.insert(to_text(import.name()));
+        // In an ELF file, only a symbol with a version names its library.
+        if !import.library().is_empty() {
+            linkage.libraries.insert(to_text(import.library()));
+        }
     }
-    linkage.exports.extend(file.exports()?.iter().map(|export| text(export.name())));
+    for export in file.exports()? {
+        linkage.exports.insert(to_text(export.name()));
+    }
     Ok(linkage)
 }
 
+fn to_text(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).into_owned()
+}
+
+/// Reads a macOS library, which must have code for both Intel and Apple processors.
 fn read_universal(bytes: &[u8]) -> Result<Linkage> {
-    let (file, mut both) = (MachOFatFile32::parse(bytes)?, Linkage::default());
+    let file = MachOFatFile32::parse(bytes)?;
     let architectures: Vec<_> = file.arches().iter().map(FatArch::architecture).collect();
     for wanted in [Architecture::X86_64, Architecture::Aarch64] {
         ensure!(architectures.contains(&wanted), "it has no {wanted:?} code");
     }
+
+    let mut both = Linkage::default();
     for part in file.arches() {
         let linkage = read_native(part.data(bytes)?)?;
+        // Each part by itself, since the sum would hide an entry that only one of them exports.
         linkage.check(Platform::Macos)?;
         both.libraries.extend(linkage.libraries);
         both.imports.extend(linkage.imports);

@@ -24,12 +24,14 @@ pub fn build(platform: Platform) -> Result<Library> {
         Platform::Web => web()?,
         Platform::Android => android()?,
     };
+
     let summary = inspect::check(platform, &std::fs::read(&file)?, &build_folders()?)
         .with_context(|| format!("{} cannot be shipped", file.display()))?;
     println!("{}: {summary}", platform.library_path());
     Ok(Library { platform, file })
 }
 
+/// Builds with Zig's linker, which can link against an older glibc than this machine has.
 fn linux(target: &'static str) -> Result<PathBuf> {
     let zig = tools::zig()?.join("bin");
     let mut build = Build::with_program(zig.join("cargo-zigbuild"), "zigbuild", target)?;
@@ -46,8 +48,11 @@ fn windows() -> Result<PathBuf> {
     build.run("checkpoints.dll")
 }
 
+/// Builds for Intel and Apple processors, and joins both into one library.
 fn macos() -> Result<PathBuf> {
-    let (llvm, sdk) = (tools::emscripten()?, tools::macos_sdk()?);
+    // Emscripten's folder has LLVM's linker for macOS, and its `lipo`.
+    let llvm = tools::emscripten()?;
+    let sdk = tools::macos_sdk()?;
     let universal = files::target("cross/libcheckpoints.dylib");
     let mut lipo = Command::new(llvm.join("llvm-lipo"));
     for target in ["x86_64-apple-darwin", "aarch64-apple-darwin"] {
@@ -93,6 +98,7 @@ struct Build {
     target: &'static str,
     /// The glibc version, as `cargo zigbuild` takes it.
     target_suffix: &'static str,
+    /// The compiler's flags.
     flags: Vec<String>,
 }
 
@@ -101,6 +107,7 @@ impl Build {
         Self::with_program(tools::rust()?.join("bin/cargo"), "build", target)
     }
 
+    /// A build that runs `program` with `subcommand` in place of `cargo build`.
     fn with_program(program: PathBuf, subcommand: &str, target: &'static str) -> Result<Self> {
         let rust = tools::rust()?.join("bin");
         let mut cargo = process::in_checkout(program);
@@ -109,6 +116,7 @@ impl Build {
         cargo.env("RUSTC_BOOTSTRAP", "1");
         cargo.args([subcommand, "--release", "--locked", "--package=checkpoints"]);
         cargo.arg("--target-dir").arg(files::target("cross"));
+
         // Only the engine methods that are called get compiled, which is a small part of them.
         cargo.arg("-Zprofile-hint-mostly-unused");
         cargo.args(["--config", "profile.release.package.godot-core.hint-mostly-unused=true"]);
@@ -116,9 +124,13 @@ impl Build {
         cargo
             .env("CARGO_PROFILE_RELEASE_LTO", "off")
             .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1");
-        let folders = build_folders()?.into_iter();
-        let flags = folders.map(|folder| format!("--remap-path-prefix={}=.", folder.display()));
-        Ok(Self { cargo, target, target_suffix: "", flags: flags.collect() })
+
+        // Panic messages name source files, and would ship this machine's paths with them.
+        let mut flags = Vec::new();
+        for folder in build_folders()? {
+            flags.push(format!("--remap-path-prefix={}=.", folder.display()));
+        }
+        Ok(Self { cargo, target, target_suffix: "", flags })
     }
 
     fn add_flags(&mut self, flags: &[&str]) {
@@ -127,6 +139,7 @@ impl Build {
 
     /// Builds, and returns the path of the output named `file`.
     fn run(mut self, file: &str) -> Result<PathBuf> {
+        // Unlike `RUSTFLAGS`, this is not split at spaces, which some flags and paths hold.
         self.cargo.env("CARGO_ENCODED_RUSTFLAGS", self.flags.join("\x1f"));
         process::run(self.cargo.arg(format!("--target={}{}", self.target, self.target_suffix)))?;
         Ok(files::target("cross").join(self.target).join("release").join(file))
@@ -135,9 +148,10 @@ impl Build {
 
 /// The folders that source code is compiled from. A shipped library must not name them.
 fn build_folders() -> Result<Vec<PathBuf>> {
-    let default_home = || dirs::home_dir().map(|home| home.join(".cargo"));
-    let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(default_home);
-    let cargo_home = cargo_home.context("there is no home folder")?;
+    let cargo_home = match std::env::var_os("CARGO_HOME") {
+        Some(folder) => PathBuf::from(folder),
+        None => dirs::home_dir().context("there is no home folder")?.join(".cargo"),
+    };
     Ok(vec![
         files::checkout("rust"),
         files::target("cross"),
@@ -148,5 +162,8 @@ fn build_folders() -> Result<Vec<PathBuf>> {
 
 /// Builds the release libraries of `platforms` into the demo's addon folder.
 pub fn stage(platforms: &[Platform]) -> Result<()> {
-    platforms.iter().try_for_each(|&platform| build(platform)?.copy_to(&addon::source()))
+    for &platform in platforms {
+        build(platform)?.copy_to(&addon::source())?;
+    }
+    Ok(())
 }

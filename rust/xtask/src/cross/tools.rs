@@ -20,8 +20,9 @@ pub fn rust() -> Result<PathBuf> {
     ]
     .map(|package| format!("{package}=1.94.0"));
     // Their dependencies are C toolchains for each target, which are not used.
-    let arguments = ["--no-deps"].into_iter().chain(packages.iter().map(String::as_str));
-    cache::conda("rust", &arguments.collect::<Vec<_>>())
+    let mut arguments = vec!["--no-deps"];
+    arguments.extend(packages.iter().map(String::as_str));
+    cache::conda("rust", &arguments)
 }
 
 /// The folder of Emscripten's programs, which also has SCons and LLVM's linkers.
@@ -62,7 +63,7 @@ pub fn macos_sdk() -> Result<PathBuf> {
         let mut zig_files = files::list(&zig, &[])?.into_iter();
         let symbols = zig_files.find(|file| file.ends_with("darwin/libSystem.tbd"));
         let symbols = zig.join(symbols.context("Zig has no libSystem.tbd")?);
-        // Rust names all four. The library calls nothing in the last.
+        // Rust links against all four, so each needs a file. The library calls nothing in iconv.
         for library in ["System", "c", "m", "iconv"] {
             files::copy(&symbols, &sdk.join(format!("usr/lib/lib{library}.tbd")))?;
         }
@@ -90,6 +91,8 @@ pub fn add_windows_startup_objects(rust: &Path, target: &str) -> Result<()> {
 /// `PATH`, with more folders before and after it.
 pub fn search_path(before: &[PathBuf], after: &[PathBuf]) -> Result<OsString> {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let folders = before.iter().cloned().chain(std::env::split_paths(&path));
-    Ok(std::env::join_paths(folders.chain(after.iter().cloned()))?)
+    let mut folders = before.to_vec();
+    folders.extend(std::env::split_paths(&path));
+    folders.extend_from_slice(after);
+    Ok(std::env::join_paths(folders)?)
 }

@@ -19,7 +19,9 @@ pub fn is_debian() -> bool {
 
 /// apt on a state of its own, in which nothing is installed. Its downloads go when it is dropped.
 pub struct Apt {
+    /// The folder of its package lists and downloads.
     state: TempDir,
+    /// The user who runs this. apt downloads as that user, who can write to `state`.
     user: String,
 }
 
@@ -30,9 +32,11 @@ impl Apt {
         for folder in ["lists/partial", "archives/partial", "parts"] {
             files::empty(&state.path().join(folder))?;
         }
+        // The list of installed packages. It is empty, so that apt downloads every dependency.
         files::write(&state.path().join("status"), "")?;
         let source = format!("[signed-by={KEYRING}] {} {SUITE} main\n", mirror()?);
         files::write(&state.path().join("sources.list"), format!("deb {source}deb-src {source}"))?;
+
         let user = process::output(Command::new("id").arg("-un"))?.trim().into();
         let apt = Self { state, user };
         process::output(apt.command("apt-get").args(["-qq", "update"]))?;
@@ -51,20 +55,25 @@ impl Apt {
     pub fn download_source(&self, package: &str) -> Result<PathBuf> {
         let listing = process::output(self.command("apt-cache").args(["showsrc", package]))?;
         let folder = self.state.path().join(package);
+
         let mut complaint = String::new();
-        for version in listing.lines().rev().filter_map(|line| line.strip_prefix("Version: ")) {
+        for line in listing.lines().rev() {
+            let Some(version) = line.strip_prefix("Version: ") else { continue };
             files::empty(&folder)?;
             let mut apt = self.command("apt-get");
             apt.current_dir(&folder).args(["-qq", "source", "--download-only"]);
             complaint = process::capture(apt.arg(format!("{package}={version}")), 900)?.log;
-            let is_tarball = |name: &str| name.contains(".orig.tar.") && !name.ends_with(".asc");
-            if let Some(tarball) = files::named(&folder, is_tarball)?.pop() {
+
+            // Only the tarball is needed, so it does not matter whether apt has got the other
+            // files.
+            if let Some(tarball) = files::named(&folder, is_upstream_tarball)?.pop() {
                 return Ok(tarball);
             }
         }
         bail!("could not download the source of {package}\n{complaint}")
     }
 
+    /// One of apt's programs, with every folder that it uses pointed into `state`.
     fn command(&self, program: &str) -> Command {
         let mut apt = Command::new(program);
         apt.args(["-oDebug::NoLocking=1", &format!("-oAPT::Sandbox::User={}", self.user)]);
@@ -81,19 +90,38 @@ impl Apt {
     }
 }
 
+/// Whether a file of a source package is the upstream source, and not its signature.
+fn is_upstream_tarball(name: &str) -> bool {
+    name.contains(".orig.tar.") && !name.ends_with(".asc")
+}
+
 /// The mirror from which this system gets its own release.
 fn mirror() -> Result<String> {
     let release = os_release("VERSION_CODENAME").context("/etc/os-release names no release")?;
     let format = ["indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)"];
     let targets = process::output(Command::new("apt-get").args(format))?;
-    let mut targets = targets.lines().filter_map(|line| line.split_once(' '));
-    let own =
-        targets.find(|(name, _)| [&*release, "stable", "oldstable", "testing"].contains(name));
-    own.map(|(_, uri)| uri.into()).with_context(|| format!("apt has no source for {release}"))
+
+    for line in targets.lines() {
+        // A source may name the release by its codename or by its role. Those of updates and
+        // security fixes have other names, and may be other servers.
+        if let Some((name, uri)) = line.split_once(' ')
+            && [release.as_str(), "stable", "oldstable", "testing"].contains(&name)
+        {
+            return Ok(uri.into());
+        }
+    }
+    bail!("apt has no source for {release}")
 }
 
+/// A value from the lines `KEY=value` of `/etc/os-release`.
 fn os_release(key: &str) -> Option<String> {
     let text = files::read(Path::new("/etc/os-release")).ok()?;
-    let value = text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='))?;
-    Some(value.trim_matches('"').into())
+    for line in text.lines() {
+        if let Some((name, value)) = line.split_once('=')
+            && name == key
+        {
+            return Some(value.trim_matches('"').into());
+        }
+    }
+    None
 }

@@ -12,7 +12,9 @@ use anyhow::{Context, Result, bail};
 
 use crate::process;
 
-const OLDEST: (u32, u32) = (4, 3);
+/// The oldest Godot that can load the extension is 4.3.
+const OLDEST_MINOR: u32 = 3;
+/// What the editor may be called on `PATH`.
 const NAMES: [&str; 4] = ["godot4", "godot", "Godot", "godot-4"];
 
 /// An editor that can load the extension.
@@ -31,8 +33,7 @@ impl Godot {
                 .with_context(|| format!("GODOT4_BIN is {}", named.display()))?;
             return Self::check(&path).context("GODOT4_BIN cannot be used");
         }
-        let mut on_path = NAMES.iter().filter_map(|name| which::which_all(name).ok()).flatten();
-        if let Some(godot) = on_path.find_map(|path| Self::check(&path).ok()) {
+        if let Some(godot) = Self::find_on_path() {
             return Ok(godot);
         }
         if apt::is_debian() {
@@ -51,20 +52,37 @@ impl Godot {
         command
     }
 
+    /// The first usable editor on `PATH`. A Godot 3 of the same name may come before it.
+    fn find_on_path() -> Option<Self> {
+        for name in NAMES {
+            let Ok(paths) = which::which_all(name) else { continue };
+            for path in paths {
+                if let Ok(godot) = Self::check(&path) {
+                    return Some(godot);
+                }
+            }
+        }
+        None
+    }
+
+    /// Asks the program at `path` for its version, and fails unless that is supported.
     fn check(path: &Path) -> Result<Self> {
         // Godot 3 takes `--headless` for a game's argument, and ends with an error after the version.
         let printed =
             process::capture(Command::new(path).args(["--headless", "--version"]), 30)?.log;
-        let version = printed.lines().find(|line| is_supported(line)).with_context(|| {
-            format!("{} is not Godot 4.3 or newer; it says: {}", path.display(), printed.trim())
-        })?;
+        let Some(version) = printed.lines().find(|line| is_supported(line)) else {
+            bail!("{} is not Godot 4.3 or newer; it says: {}", path.display(), printed.trim());
+        };
         Ok(Self { executable: path.into(), version: version.trim().into() })
     }
 }
 
+/// Whether `version` is that of a Godot 4 that is new enough.
 fn is_supported(version: &str) -> bool {
-    let mut numbers = version.trim().split('.').map(str::parse);
-    matches!((numbers.next(), numbers.next()), (Some(Ok(4)), Some(Ok(minor))) if (4, minor) >= OLDEST)
+    let mut numbers = version.trim().split('.').map(str::parse::<u32>);
+    let Some(Ok(major)) = numbers.next() else { return false };
+    let Some(Ok(minor)) = numbers.next() else { return false };
+    major == 4 && minor >= OLDEST_MINOR
 }
 
 #[cfg(test)]

@@ -8,16 +8,24 @@ use anyhow::Result;
 use super::apt::{Apt, SUITE};
 use crate::{cache, files, process};
 
-/// What Debian takes out of `thirdparty/`: the folder, the source package that has its files, and
-/// their folder in that package.
-const LIBRARIES: [(&str, &str, &str); 7] = [
-    ("brotli", "brotli", "c"),
-    ("freetype", "freetype", ""),
-    ("libpng", "libpng1.6", ""),
-    ("libwebp", "libwebp", ""),
-    ("mbedtls", "mbedtls", ""),
-    ("zlib", "zlib", ""),
-    ("zstd", "libzstd", "lib"),
+/// A library that Debian takes out of Godot's source.
+struct Library {
+    /// Its folder in Godot's `thirdparty/`.
+    name: &'static str,
+    /// The source package that has its files.
+    package: &'static str,
+    /// The folder of those files in that package.
+    folder_in_package: &'static str,
+}
+
+const LIBRARIES: [Library; 7] = [
+    Library { name: "brotli", package: "brotli", folder_in_package: "c" },
+    Library { name: "freetype", package: "freetype", folder_in_package: "" },
+    Library { name: "libpng", package: "libpng1.6", folder_in_package: "" },
+    Library { name: "libwebp", package: "libwebp", folder_in_package: "" },
+    Library { name: "mbedtls", package: "mbedtls", folder_in_package: "" },
+    Library { name: "zlib", package: "zlib", folder_in_package: "" },
+    Library { name: "zstd", package: "libzstd", folder_in_package: "lib" },
 ];
 
 /// The hashes and ciphers that Godot's core uses.
@@ -44,17 +52,18 @@ pub fn folder() -> Result<PathBuf> {
     cache::folder("godot-source", SUITE, |source| {
         let apt = Apt::new(source)?;
         unpack(&apt.download_source("godot")?, source)?;
-        for (name, package, inner) in LIBRARIES {
+        for Library { name, package, folder_in_package } in LIBRARIES {
             let unpacked = tempfile::tempdir_in(source)?;
             unpack(&apt.download_source(package)?, unpacked.path())?;
             let folder = source.join("thirdparty").join(name);
-            files::copy_tree(&unpacked.path().join(inner), &folder, &[])?;
+            files::copy_tree(&unpacked.path().join(folder_in_package), &folder, &[])?;
         }
         configure_libraries(&source.join("thirdparty"))?;
         patch(source)
     })
 }
 
+/// Unpacks what is in the top folder of `tarball` into `folder`.
 fn unpack(tarball: &Path, folder: &Path) -> Result<()> {
     let mut tar = Command::new("tar");
     process::run(tar.current_dir(folder).args(["--strip-components=1", "-xf"]).arg(tarball))
@@ -72,6 +81,7 @@ fn configure_libraries(thirdparty: &Path) -> Result<()> {
     files::write(&thirdparty.join("certs/ca-bundle.crt"), "")
 }
 
+/// Makes the few changes to Godot's source that these templates need.
 fn patch(source: &Path) -> Result<()> {
     // A desktop library looks up every engine method as it loads, and these templates have no 3D.
     files::replace(
@@ -79,9 +89,11 @@ fn patch(source: &Path) -> Result<()> {
         "\tERR_FAIL_NULL_V(mb, nullptr);",
         "\tstatic char never_called;\n\tif (!mb) {\n\t\treturn &never_called;\n\t}",
     )?;
+
     // Godot 4.6 frees this with `memdelete`, which aborts a debug template as it quits.
     let web_main = source.join("platform/web/web_main.cpp");
     files::write(&web_main, files::read(&web_main)?.replace("new OS_Web()", "memnew(OS_Web)"))?;
+
     // LLD links in seconds where MinGW's linker takes many minutes, but not from thin archives.
     files::replace(
         &source.join("platform/windows/detect.py"),

@@ -1,6 +1,6 @@
 //! Export templates: the ones installed in the editor, or else small ones built from source.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -43,19 +43,29 @@ pub fn find(godot: &Godot, platform: Platform, profile: Profile) -> Result<Templ
     if platform == Platform::host()? {
         // Debian's templates lie beside its editor.
         let file = godot.executable.with_file_name(format!("godot-template-{}", profile.name()));
-        return Ok(Template { platform, profile, file: Some(file).filter(|file| file.exists()) });
+        let file = if file.exists() { Some(file) } else { None };
+        return Ok(Template { platform, profile, file });
     }
-    let (official, build): (_, fn() -> Result<PathBuf>) = match platform {
-        Platform::Web => (format!("web_dlink_nothreads_{}.zip", profile.name()), build_web),
-        _ => (format!("windows_{}_x86_64.exe", profile.name()), build_windows),
+
+    // Games are exported for only two other platforms here: the web and Windows.
+    let official = match platform {
+        Platform::Web => format!("web_dlink_nothreads_{}.zip", profile.name()),
+        _ => format!("windows_{}_x86_64.exe", profile.name()),
     };
     if installed_folder(godot)?.join(official).exists() {
         return Ok(Template { platform, profile, file: None });
     }
+
+    // The source comes from Debian's mirror.
     ensure!(apt::is_debian(), "install the export templates: Editor > Manage Export Templates");
-    Ok(Template { platform, profile: Profile::Debug, file: Some(build()?) })
+    let file = match platform {
+        Platform::Web => build_web()?,
+        _ => build_windows()?,
+    };
+    Ok(Template { platform, profile: Profile::Debug, file: Some(file) })
 }
 
+/// The folder into which the editor installs the export templates of its version.
 fn installed_folder(godot: &Godot) -> Result<PathBuf> {
     let data = dirs::data_dir().context("there is no data folder")?;
     Ok(data.join("godot/export_templates").join(release_name(&godot.version)))
@@ -63,8 +73,15 @@ fn installed_folder(godot: &Godot) -> Result<PathBuf> {
 
 /// A version up to its status: `4.3.stable` for `4.3.stable.official.77dcf97d8`.
 fn release_name(version: &str) -> String {
-    let numbers = version.split('.').take_while(|part| part.parse::<u32>().is_ok()).count();
-    version.split('.').take(numbers + 1).collect::<Vec<_>>().join(".")
+    let mut parts = Vec::new();
+    for part in version.split('.') {
+        parts.push(part);
+        // The status is the first part that is no number.
+        if part.parse::<u32>().is_err() {
+            break;
+        }
+    }
+    parts.join(".")
 }
 
 fn build_web() -> Result<PathBuf> {
@@ -77,24 +94,32 @@ fn build_web() -> Result<PathBuf> {
 
 fn build_windows() -> Result<PathBuf> {
     build("windows", WINDOWS_OPTIONS, "godot.windows.template_debug.x86_64.exe", |scons| {
+        // SCons finds the compiler by itself. This is for the error that says how to install it.
         tools::mingw("g++")?;
-        // GNU's linker and archiver need most of an hour for these objects, and LLVM's a few seconds.
-        // GCC takes all its tools from the folder that it is given, so this one is apart.
-        let llvm = cache::folder("llvm-tools", &format!("{LLVM_TOOLS:?}"), |folder| {
-            for (tool, name) in LLVM_TOOLS {
-                let (tool, script) = (tools::emscripten()?.join(tool), folder.join(name));
-                files::write(&script, format!("#!/bin/sh\nexec {tool:?} \"$@\"\n"))?;
-                process::run(Command::new("chmod").arg("+x").arg(script))?;
-            }
-            Ok(())
-        })?;
+        let llvm = llvm_tools()?;
         scons.arg(format!("linkflags=-fno-use-linker-plugin -B{}", llvm.display()));
         scons.env("PATH", tools::search_path(&[llvm], &[])?);
         Ok(())
     })
 }
 
-/// Runs SCons once, and keeps the file `product`. A build that was stopped goes on where it was.
+/// A folder of scripts that run LLVM's linker and archiver under the names of GNU's. GNU's need
+/// most of an hour for Godot's objects, and LLVM's a few seconds.
+fn llvm_tools() -> Result<PathBuf> {
+    // GCC takes all its tools from the folder that it is given, so this one is apart.
+    cache::folder("llvm-tools", &format!("{LLVM_TOOLS:?}"), |folder| {
+        for (tool, name) in LLVM_TOOLS {
+            let tool = tools::emscripten()?.join(tool);
+            let script = folder.join(name);
+            files::write(&script, format!("#!/bin/sh\nexec {tool:?} \"$@\"\n"))?;
+            process::run(Command::new("chmod").arg("+x").arg(script))?;
+        }
+        Ok(())
+    })
+}
+
+/// Runs SCons once, and keeps the file `product`. `prepare` adds the platform's tools to the
+/// command. A build that was stopped goes on where it was.
 fn build(
     name: &str,
     options: &str,
@@ -102,7 +127,7 @@ fn build(
     prepare: fn(&mut Command) -> Result<()>,
 ) -> Result<PathBuf> {
     let options = format!("{OPTIONS} {options}");
-    let fill = |folder: &Path| {
+    let folder = cache::folder(&format!("template-{name}"), &options, |folder| {
         println!("No {name} export template is installed. Building one takes 10 to 20 minutes.");
         let source = source::folder()?;
         let mut scons = Command::new(tools::emscripten()?.join("scons"));
@@ -110,8 +135,8 @@ fn build(
         scons.arg(format!("-j{}", std::thread::available_parallelism()?));
         process::run(scons.current_dir(&source).args(options.split(' ')))?;
         files::copy(&source.join("bin").join(product), &folder.join(product))
-    };
-    Ok(cache::folder(&format!("template-{name}"), &options, fill)?.join(product))
+    })?;
+    Ok(folder.join(product))
 }
 
 #[cfg(test)]
