@@ -115,6 +115,13 @@ pub fn rename_in_room(
     for ids in [&mut progress.route.reopened, &mut progress.rewarded] {
         *ids = ids.iter().map(|id| checkpoints.new_id(id)).collect();
     }
+
+    // The record has them by their names, without the prefix.
+    checkpoints.prefix.clear();
+    let splits = std::mem::take(&mut room.record.best_splits);
+    for (name, time) in splits {
+        room.record.best_splits.insert(checkpoints.new_id(&name), time);
+    }
 }
 
 /// Renames the checkpoints of one room that go by their nodes' paths.
