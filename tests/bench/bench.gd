@@ -4,6 +4,8 @@ extends "res://meter.gd"
 
 const LargeGames = preload("res://large_games.gd")
 const Objects = preload("res://objects.gd")
+const Ordinary = preload("res://ordinary.gd")
+const Slots = preload("res://slots.gd")
 const Work = preload("res://work.gd")
 
 var _rounds: int
@@ -15,6 +17,13 @@ func _ready() -> void:
 		_measure_all()
 	elif OS.get_cmdline_user_args()[0] == "--debug-mode":
 		_debug_mode()
+	elif OS.get_cmdline_user_args().size() == 2:
+		var slots: Slots = Slots.new()
+		add_child(slots)
+		await slots.print_peak_with(
+			load(OS.get_cmdline_user_args()[0]), OS.get_cmdline_user_args()[1]
+		)
+		get_tree().quit()
 	else:
 		_print_heap_with(load(OS.get_cmdline_user_args()[0]))
 
@@ -35,7 +44,7 @@ func _measure_all() -> void:
 		await _pickups(count)
 	print()
 	await _leave()
-	for script: GDScript in [Objects, Work, LargeGames]:
+	for script: GDScript in [Ordinary, Objects, Work, LargeGames, Slots]:
 		var part: Node = script.new()
 		add_child(part)
 		await part.call(&"measure")

@@ -77,15 +77,32 @@ static func bullet() -> PackedScene:
 ## A tracked layer of 100,000 painted tiles, named `Tiles`.
 static func tiles() -> PackedScene:
 	var root: Node2D = _level(2)
-	var layer: TileMapLayer = _add(root, TileMapLayer.new(), "Tiles")
-	var source: TileSetAtlasSource = TileSetAtlasSource.new()
-	source.texture = ImageTexture.create_from_image(Image.create(16, 16, false, Image.FORMAT_L8))
-	source.create_tile(Vector2i.ZERO)
-	layer.tile_set = TileSet.new()
-	layer.tile_set.add_source(source, 0)
-	for index: int in 100000:
-		layer.set_cell(Vector2i(index % 400, 50 + index / 400), 0, Vector2i.ZERO)
+	var layer: TileMapLayer = _add_tiles(root, 100000)
 	_add(layer, CheckpointTracker.new(), "Tracker").scope = CheckpointTracker.SCOPE_EVERYTHING
+	return _save(root)
+
+
+## 50 enemies under `Things`, 100 pickups under `Coins`, and 5,000 tiles: about 560 nodes.
+static func ordinary(tracked: bool) -> PackedScene:
+	if _enemy == null:
+		_enemy = _make_enemy()
+	var root: Node2D = _level(2)
+	_add_tiles(root, 5000)
+	var folder: Node = _add(root, Node2D.new(), "Things")
+	for index: int in 50:
+		_add(folder, _enemy.instantiate(), "Enemy%d" % index).position = Vector2(index * 50, 500)
+
+	var pickup: CheckpointPickup = CheckpointPickup.new()
+	pickup.name = "Coin"
+	_add(pickup, CollisionShape2D.new(), "Shape").shape = CircleShape2D.new()
+	var coin: PackedScene = _save(pickup)
+	var coins: Node = _add(root, Node2D.new(), "Coins")
+	for index: int in 100:
+		_add(coins, coin.instantiate(), "Coin%d" % index).position = Vector2(index * 40, 300)
+
+	if tracked:
+		_add(root, CheckpointTracker.new(), "Tracker").scope = CheckpointTracker.SCOPE_EVERYTHING
+		root.get_node("Manager").persistence = CheckpointManager.PERSISTENCE_PERSISTED
 	return _save(root)
 
 
@@ -99,6 +116,18 @@ static func crowded(kind: StringName) -> PackedScene:
 		_add(root, node, "Node%d" % index).position = Vector2(index * 20, 0 if is_area else 30)
 		_add(node, CollisionShape2D.new(), "Shape").shape = box
 	return _save(root)
+
+
+static func _add_tiles(root: Node, count: int) -> TileMapLayer:
+	var layer: TileMapLayer = _add(root, TileMapLayer.new(), "Tiles")
+	var source: TileSetAtlasSource = TileSetAtlasSource.new()
+	source.texture = ImageTexture.create_from_image(Image.create(16, 16, false, Image.FORMAT_L8))
+	source.create_tile(Vector2i.ZERO)
+	layer.tile_set = TileSet.new()
+	layer.tile_set.add_source(source, 0)
+	for index: int in count:
+		layer.set_cell(Vector2i(index % 400, 50 + index / 400), 0, Vector2i.ZERO)
+	return layer
 
 
 static func _make_enemy() -> PackedScene:

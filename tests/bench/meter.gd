@@ -90,10 +90,14 @@ func _check(holds: bool, what: String) -> void:
 
 ## The resident heap of the whole process, Rust's included. 0 where /proc does not exist.
 func _heap_bytes() -> int:
+	return _status_bytes("RssAnon:")
+
+
+func _status_bytes(field: String) -> int:
 	var status: FileAccess = FileAccess.open("/proc/self/status", FileAccess.READ)
 	while status and not status.eof_reached():
 		var line: String = status.get_line()
-		if line.begins_with("RssAnon:"):
+		if line.begins_with(field):
 			return line.to_int() * 1024
 	return 0
 
@@ -103,7 +107,9 @@ func _orphans() -> int:
 	return int(Performance.get_monitor(Performance.OBJECT_COUNT)) - get_tree().get_node_count()
 
 
-func report(what: String, times: Array, target: String, scales: bool = true) -> void:
+func report(
+	what: String, times: Array, target: String, scales: bool = true, unit: String = "ms"
+) -> void:
 	var medians: Array = times.map(
 		func(side: Array) -> float:
 			side.sort()
@@ -116,7 +122,7 @@ func report(what: String, times: Array, target: String, scales: bool = true) -> 
 	if scales and _earlier.has(what):
 		growth = "  (%.1fx the last size; at most 15)" % (medians[0] / _earlier[what])
 	_earlier[what] = medians[0]
-	print("%-42s %7.3f ms %7.3f ms %7.3f  %s" % row, growth)
+	print(("%-42s %7.3f UNIT %7.3f UNIT %7.3f  %s".replace("UNIT", unit)) % row, growth)
 
 
 func _print_row(what: String, figure: int, target: String) -> void:
