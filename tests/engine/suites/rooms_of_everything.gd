@@ -156,3 +156,17 @@ func _score():
 
 func _add_kill_zone(root):
 	put(put(root, load("res://fixtures/reloading_zone.gd").new(), "Zone"), Timer.new(), "Timer")
+
+
+func test_the_last_spawn_that_is_never_set_back_stays_gone_once_it_is_freed():
+	var add_folder = func(root, _index):
+		track(put(root, Node2D.new(), "Kept"), {"scope": 1, "restore_to": 3})
+	build_game("lastspawn", {}, add_folder)
+	await open(rooms[0])
+	thing(inside("Kept"), "box", "Q", 700)
+	await go("East")
+	await go("West")
+	inside("Kept/Q").free()
+	await go("East")
+	await go("West")
+	eq(has("Kept/Q"), false)

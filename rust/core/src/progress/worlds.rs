@@ -251,7 +251,13 @@ impl Worlds {
             globals.combine(&room.take_players());
         }
         let before = self.room().map(|own| own.world.clone()).unwrap_or_default();
+        let is_room_empty = room.is_empty();
         let mut of_room = before.permanent_with(room);
+        // An empty capture is passed over, since the globals' may come from a level that does not track them.
+        // A room's has seen all that the room has, so its last spawn is gone.
+        if is_room_empty && let Some(layer) = &mut of_room {
+            Arc::make_mut(layer).nodes.retain(|state| !state.id.is_in_spawn());
+        }
         let mut of_game = self.globals.permanent_with(globals);
         let mut table = before.permanent_objects();
         table.update(&self.globals.permanent_objects());
