@@ -13,6 +13,16 @@ const ENGINE_ARGUMENTS = ["--fixed-fps", "60", ...(WINDOW ? [] : ["--display-dri
 // Without threads the engine never frees its own physics tasks, and says so as any game ends.
 const ENGINE_LEAK = /Pages in use exist at exit in PagedAllocator: N16WorkerThreadPool5GroupE/;
 
+// Brings another tab to the front, and returns once the browser has told the page that it is hidden.
+async function hide(browser, page) {
+  // Playwright has every page believe that it is in front, and only its own session can end that.
+  const { delegate } = page._connection.toImpl(page);
+  const session = delegate._mainFrameSession._client;
+  await session.send("Emulation.setFocusEmulationEnabled", { enabled: false });
+  await (await browser.newPage()).bringToFront();
+  await page.waitForFunction(() => document.hidden, null, { polling: 20 });
+}
+
 // Opens the game in a new tab, and returns its exit code when it has ended.
 async function play(browser, args, role) {
   const page = await browser.newPage();
@@ -35,6 +45,7 @@ async function play(browser, args, role) {
   page.on("crash", () => fail("the tab crashed"));
   await page.exposeFunction("endGame", (code) => end(code));
   await page.exposeFunction("playInNewTab", (args) => play(browser, args, "relaunch"));
+  await page.exposeFunction("hidePage", () => hide(browser, page));
   await page.exposeFunction("saveScreenshot", async (name) => {
     await page.screenshot({ path: path.join(SCREENSHOTS, `${name}.png`), timeout: 120_000 });
   });

@@ -103,24 +103,25 @@ if (location.search) {
       });
     },
 
-            playBeside(args) {
-            holdFramesDuring(async () => {
-                await copyFiles("to the browser");
-                driver.exitCode = await playInNewTab(args);
-            });
-        },
+    // The same, but this tab does not read what the other has stored.
+    playBeside(args) {
+      holdFramesDuring(async () => {
+        await copyFiles("to the browser");
+        driver.exitCode = await playInNewTab(args);
+      });
+    },
 
-        // The page is hidden as by a change of tab, gets no further frame, and is closed a second later.
-        async hideAndClose() {
-            holds += 1;
-            await hidePage();
-            if (!document.hidden) {
-                console.log("ERROR: the page was not hidden");
-            }
-            setTimeout(() => endGame(0), 1000);
-        },
+    // The page is hidden as by a change of tab, gets no further frame, and is closed a second later.
+    async hideAndClose() {
+      holds += 1;
+      await hidePage();
+      if (!document.hidden) {
+        console.log("ERROR: the page was not hidden");
+      }
+      setTimeout(() => endGame(0), 1000);
+    },
 
-        screenshot(name) {
+    screenshot(name) {
       holdFramesDuring(() => saveScreenshot(name));
     },
 
