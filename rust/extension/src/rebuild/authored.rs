@@ -20,7 +20,8 @@ use crate::engine::{plain, tree, unique_ids};
 
 /// Whether a scene file seems to describe `node`. Whether it does is known only once it is read.
 pub fn is_authored(node: &Gd<Node>) -> bool {
-    Direct(node).owner().is_some_and(|owner| !Direct(&owner).scene_file().is_empty())
+    let Some(owner) = Direct(node).owner() else { return false };
+    !Direct(&owner).scene_file().is_empty()
 }
 
 /// A scene file, and the path in it of some node.
@@ -32,24 +33,31 @@ pub struct Layer {
 /// The scene files that may describe a child of `parent`: its owner's, which makes it, and those
 /// further out, which may override it.
 pub fn layers(parent: &Gd<Node>, owner: Option<Gd<Node>>) -> Vec<Layer> {
-    let layer = |owner: Gd<Node>| Layer {
-        scene: Direct(&owner).scene_file(),
-        path: tree::path_from(&owner, parent),
-    };
-    let owners = successors(owner, |node| Direct(node).owner());
-    owners.map(layer).take_while(|layer| !layer.scene.is_empty()).collect()
+    let mut layers = Vec::new();
+    for owner in successors(owner, |node| Direct(node).owner()) {
+        let scene = Direct(&owner).scene_file();
+        if scene.is_empty() {
+            break;
+        }
+        layers.push(Layer { scene, path: tree::path_from(&owner, parent) });
+    }
+    layers
 }
 
-/// Whether the scene file of a node above `node` does describe it. Its owner cannot be asked, because
-/// the engine clears that before it takes a freed node out of the tree.
+/// Whether the scene file of a node above `node` does describe it. Its owner cannot be asked,
+/// because the engine clears that before it takes a freed node out of the tree.
 pub fn is_described(files: &SceneIndices, node: &Gd<Node>) -> bool {
-    tree::lineage(node).skip(1).any(|above| {
+    for above in tree::lineage(node).skip(1) {
         let scene = Direct(&above).scene_file();
-        !scene.is_empty() && {
-            let path = tree::path_from(&above, node);
-            files.of(&scene).iter().any(|index| index.nodes.contains_key(&path))
+        if scene.is_empty() {
+            continue;
         }
-    })
+        let path = tree::path_from(&above, node);
+        if files.of(&scene).iter().any(|index| index.nodes.contains_key(&path)) {
+            return true;
+        }
+    }
+    false
 }
 
 /// The blueprint of the child `name` of the node that `layers` lead to.
@@ -60,8 +68,13 @@ pub fn read(files: &SceneIndices, layers: &[Layer], name: &str) -> Option<Bluepr
             index.add_to(&mut blueprint, &join(&layer.path, name));
         }
     }
+
+    // Rows that only override the node, or only describe its children, cannot make it.
     let root = blueprint.parts.first()?;
-    (root.path == ROOT && !matches!(root.make, Make::Nothing)).then_some(blueprint)
+    if root.path != ROOT || matches!(root.make, Make::Nothing) {
+        return None;
+    }
+    Some(blueprint)
 }
 
 /// The scene files that were read.
@@ -73,24 +86,30 @@ impl SceneIndices {
         drop(self.0.take());
     }
 
-    /// The scene's bases, oldest first, then the scene itself.
+    /// The index of the scene at `path`, after those of the scenes that it inherits, oldest first.
     fn of(&self, path: &GString) -> Rc<[Index]> {
         if let Some(known) = self.0.borrow().get(path) {
             return known.clone();
         }
+
         let mut indices: Vec<_> =
             successors(load_scene(&path.to_string()), base_of).filter_map(Index::new).collect();
         indices.reverse();
+
         let indices = Rc::<[Index]>::from(indices);
         self.0.borrow_mut().insert(path.clone(), indices.clone());
         indices
     }
 }
 
+/// The scene that `scene` inherits. An inherited scene's root row is an instance of its base.
 fn base_of(scene: &Gd<PackedScene>) -> Option<Gd<PackedScene>> {
     let state = scene.get_state()?;
     if state.get_node_count() == 0 { None } else { state.get_node_instance(0) }
 }
+
+/// Row numbers of a `SceneState`, under the path of the node that each is about.
+type RowsByPath = BTreeMap<String, Vec<i32>>;
 
 /// A scene's rows by path, so that one node is found without reading them all.
 struct Index {
@@ -99,98 +118,125 @@ struct Index {
     state: Gd<SceneState>,
     unique_ids: Vec<i32>,
     renames: Renames,
-    nodes: BTreeMap<String, Vec<i32>>,
-    /// Under the paths of both ends.
-    connections: BTreeMap<String, Vec<i32>>,
+    nodes: RowsByPath,
+    /// Each connection is listed under the paths of both of its ends.
+    connections: RowsByPath,
 }
 
 impl Index {
     fn new(scene: Gd<PackedScene>) -> Option<Self> {
         let state = scene.get_state()?;
         let renames = Renames::of(&scene);
-        let (mut nodes, mut connections) = <(BTreeMap<_, Vec<_>>, BTreeMap<_, Vec<_>>)>::default();
+
+        let mut nodes = RowsByPath::new();
         for row in 0..state.get_node_count() {
             nodes.entry(renames.current(&state.get_node_path(row))).or_default().push(row);
         }
+
+        let mut connections = RowsByPath::new();
         for row in 0..state.get_connection_count() {
             for end in [state.get_connection_source(row), state.get_connection_target(row)] {
                 connections.entry(renames.current(&end)).or_default().push(row);
             }
         }
-        Some(Self {
-            unique_ids: unique_ids(&scene),
-            _scene: scene,
-            state,
-            renames,
-            nodes,
-            connections,
-        })
+
+        let unique_ids = unique_ids(&scene);
+        Some(Self { _scene: scene, state, unique_ids, renames, nodes, connections })
     }
 
+    /// Adds what this scene says of the node at the path `root`, and of all under it.
     fn add_to(&self, blueprint: &mut Blueprint, root: &str) {
-        blueprint
-            .parts
-            .extend(under(&self.nodes, root).into_iter().map(|row| self.part(row, root)));
-        let connections =
-            under(&self.connections, root).into_iter().map(|row| self.connection(row, root));
-        blueprint.connections.extend(connections);
+        for row in rows_under(&self.nodes, root) {
+            blueprint.parts.push(self.part(row, root));
+        }
+        for row in rows_under(&self.connections, root) {
+            blueprint.connections.push(self.connection(row, root));
+        }
     }
 
     fn part(&self, row: i32, root: &str) -> Part {
         let state = &self.state;
-        let make = match (state.get_node_instance(row), state.get_node_type(row)) {
-            _ if state.is_node_instance_placeholder(row) => {
-                Make::Placeholder(state.get_node_instance_placeholder(row))
-            }
-            (Some(scene), _) => Make::Scene(scene),
-            (None, class) if class.is_empty() => Make::Nothing,
-            (None, class) => Make::Class(class),
-        };
-        let property = |number| {
+
+        let count = state.get_node_property_count(row);
+        let mut properties = Vec::with_capacity(count.max(0) as usize);
+        for number in 0..count {
             let value = state.get_node_property_value(row, number);
-            (state.get_node_property_name(row, number), stored(value))
-        };
+            properties.push((state.get_node_property_name(row, number), stored(value)));
+        }
+
+        // It is -1 unless the file asks for a place among the parent's children.
+        let index = state.get_node_index(row);
         Part {
-            path: relative(&self.renames.current(&state.get_node_path(row)), root),
-            index: Some(state.get_node_index(row)).filter(|index| *index >= 0),
-            unique_id: usize::try_from(row)
-                .ok()
-                .and_then(|row| self.unique_ids.get(row))
-                .copied()
-                .filter(|id| *id > 0),
-            make,
+            path: self.path_from(root, &state.get_node_path(row)),
+            index: (index >= 0).then_some(index),
+            unique_id: self.unique_id(row),
+            make: self.how_to_make(row),
             owner: Owner::Outer,
-            properties: (0..state.get_node_property_count(row)).map(property).collect(),
+            properties,
             groups: state.get_node_groups(row).as_slice().iter().map(StringName::from).collect(),
         }
+    }
+
+    fn how_to_make(&self, row: i32) -> Make {
+        let state = &self.state;
+        if state.is_node_instance_placeholder(row) {
+            return Make::Placeholder(state.get_node_instance_placeholder(row));
+        }
+        if let Some(scene) = state.get_node_instance(row) {
+            return Make::Scene(scene);
+        }
+
+        // A row with no class overrides a node that an instance or a base scene brings along.
+        let class = state.get_node_type(row);
+        if class.is_empty() { Make::Nothing } else { Make::Class(class) }
+    }
+
+    fn unique_id(&self, row: i32) -> Option<i32> {
+        let id = *self.unique_ids.get(usize::try_from(row).ok()?)?;
+        (id > 0).then_some(id)
     }
 
     fn connection(&self, row: i32, root: &str) -> Connection {
         let state = &self.state;
         Connection::of_method(
-            Link::Near(relative(&self.renames.current(&state.get_connection_source(row)), root)),
+            Link::Near(self.path_from(root, &state.get_connection_source(row))),
             state.get_connection_signal(row),
-            Link::Near(relative(&self.renames.current(&state.get_connection_target(row)), root)),
+            Link::Near(self.path_from(root, &state.get_connection_target(row))),
             state.get_connection_method(row),
             state.get_connection_binds(row).iter_shared().map(stored).collect(),
             state.get_connection_unbinds(row).max(0) as usize,
             state.get_connection_flags(row).cast_unsigned().into(),
         )
     }
+
+    /// A path that this scene file holds, as a path from the node at `root`.
+    fn path_from(&self, root: &str, path: &NodePath) -> String {
+        relative(&self.renames.current(path), root)
+    }
 }
 
 fn stored(value: Variant) -> StoredValue {
-    plain::to_value(&value)
-        .map_or_else(|_| StoredValue::Authored(Box::new(value)), StoredValue::Plain)
+    match plain::to_value(&value) {
+        Ok(plain) => StoredValue::Plain(plain),
+        Err(_) => StoredValue::Authored(Box::new(value)),
+    }
 }
 
 /// The rows at or under `root`, in the scene's order.
-fn under(rows: &BTreeMap<String, Vec<i32>>, root: &str) -> Vec<i32> {
+fn rows_under(rows: &RowsByPath, root: &str) -> Vec<i32> {
+    let mut found = rows.get(root).cloned().unwrap_or_default();
+
+    // The paths that share a prefix are next to each other in the map.
     let prefix = format!("{root}/");
-    let below = rows.range(prefix.clone()..).take_while(|(path, _)| path.starts_with(&prefix));
-    let all = rows.get(root).into_iter().chain(below.map(|(_, rows)| rows));
-    let mut found: Vec<_> = all.flatten().copied().collect();
+    for (path, rows) in rows.range(prefix.clone()..) {
+        if !path.starts_with(&prefix) {
+            break;
+        }
+        found.extend(rows);
+    }
+
     found.sort_unstable();
+    // A connection with both ends under `root` was found twice.
     found.dedup();
     found
 }

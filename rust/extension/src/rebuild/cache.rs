@@ -11,6 +11,7 @@ use super::connections::SignalNames;
 use super::defaults::ClassDefaults;
 use super::overrides::SceneValues;
 use super::root_overrides::EnteringRoots;
+use crate::engine::script::early_variables;
 
 /// All that rebuilding remembers between nodes.
 #[derive(Default)]
@@ -19,7 +20,7 @@ pub struct SceneCache {
     pub(super) values: SceneValues,
     pub(super) classes: ClassDefaults,
     /// The variables of each script that a copy reads.
-    pub(super) scripts: RefCell<FxHashMap<InstanceId, Rc<[StringName]>>>,
+    scripts: RefCell<FxHashMap<InstanceId, Rc<[StringName]>>>,
     /// The signals of each class and script.
     pub signals: SignalNames,
     /// The roots of the scenes that are entering the tree.
@@ -30,6 +31,12 @@ impl SceneCache {
     /// Whether the scene file of a node above `node` describes it.
     pub fn describes(&self, node: &Gd<Node>) -> bool {
         authored::is_described(&self.scenes, node)
+    }
+
+    /// The variables of `node` that can be read before its `_ready`. `script` is its script.
+    pub(super) fn early_variables(&self, node: &Gd<Node>, script: InstanceId) -> Rc<[StringName]> {
+        let mut scripts = self.scripts.borrow_mut();
+        scripts.entry(script).or_insert_with(|| early_variables(node).into()).clone()
     }
 
     /// Lets go of the scene files and class lists that were read, so that an edit to them is seen.

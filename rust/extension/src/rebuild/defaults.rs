@@ -20,6 +20,7 @@ type Defaults = Rc<[(StringName, Variant)]>;
 pub struct ClassDefaults(RefCell<FxHashMap<GString, Defaults>>);
 
 impl ClassDefaults {
+    /// The stored properties of the node's class, with their defaults.
     pub fn of(&self, node: &Gd<Node>) -> Defaults {
         let class = node.get_class();
         // These list properties that differ from node to node, such as theme overrides.
@@ -27,13 +28,14 @@ impl ClassDefaults {
             || cast::<AnimationMixer>(node).is_some()
             || class == "InstancePlaceholder"
         {
-            return list(&class, &node.get_property_list());
+            return read_defaults(&class, &node.get_property_list());
         }
+
         if let Some(known) = self.0.borrow().get(&class) {
             return known.clone();
         }
         let properties = ClassDb::singleton().class_get_property_list(&StringName::from(&class));
-        let defaults = list(&class, &properties);
+        let defaults = read_defaults(&class, &properties);
         self.0.borrow_mut().insert(class, defaults.clone());
         defaults
     }
@@ -53,14 +55,17 @@ impl ClassDefaults {
     }
 }
 
-/// Setting a script again would reset it, and a scene's local resources are already its own.
+/// Whether a copied `value` is to be set on a new node. Setting a script again would reset it, and
+/// a scene's local resources are already its own.
 pub fn needs_setting(node: &Gd<Node>, name: &StringName, value: &Variant) -> bool {
     let current = node.get(name);
-    current != *value
-        && !current.try_to::<Gd<Resource>>().is_ok_and(|resource| resource.is_local_to_scene())
+    if current == *value {
+        return false;
+    }
+    !current.try_to::<Gd<Resource>>().is_ok_and(|resource| resource.is_local_to_scene())
 }
 
-fn list(class: &GString, properties: &Array<VarDictionary>) -> Defaults {
+fn read_defaults(class: &GString, properties: &Array<VarDictionary>) -> Defaults {
     let class = StringName::from(class);
     let mut defaults = Vec::new();
     for name in named_with(properties, PropertyUsageFlags::STORAGE) {

@@ -20,19 +20,25 @@ pub struct Home {
 }
 
 impl Home {
+    /// The home of the children of `parent` that have this `owner`. `parent_id` is the id of
+    /// `parent`.
     pub fn new(
         cache: Rc<SceneCache>,
-        id: NodeId,
+        parent_id: NodeId,
         parent: &Gd<Node>,
         owner: Option<Gd<Node>>,
     ) -> Self {
         let layers = authored::layers(parent, owner.clone());
-        Self { parent: id, owner: owner.as_ref().map(Anchor::of), layers, cache }
+        Self { parent: parent_id, owner: owner.as_ref().map(Anchor::of), layers, cache }
     }
 
     /// Gives `node` the owner that the original had, and returns it.
-    pub(super) fn own(&self, node: &Gd<Node>) -> Option<Gd<Node>> {
-        let owner = self.owner.as_ref()?.find().filter(|owner| tree::contains(owner, node))?;
+    pub(super) fn give_owner(&self, node: &Gd<Node>) -> Option<Gd<Node>> {
+        let owner = self.owner.as_ref()?.find()?;
+        // The engine refuses an owner that is not above the node, which may be put elsewhere now.
+        if !tree::contains(&owner, node) {
+            return None;
+        }
         node.alive()?.set_owner(&owner);
         Some(owner)
     }

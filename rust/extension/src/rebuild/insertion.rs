@@ -5,13 +5,12 @@
 //! the one after it, which lets all enter, and then become ready from first to last.
 
 use std::cell::Cell;
-use std::iter::successors;
 use std::rc::Rc;
 
 use godot::prelude::*;
 
 use super::Home;
-use super::blueprint::{Assembly, Blueprint};
+use super::assembly::Assembly;
 use crate::engine::{Held, Subscription};
 
 /// Each node that waits for the others holds a few kilobytes of the stack.
@@ -19,12 +18,12 @@ const MAX_TOGETHER: usize = 256;
 
 /// A node that is made, and is not yet in the tree.
 pub struct Made {
-    pub(super) blueprint: Rc<Blueprint>,
     pub(super) assembly: Assembly,
     pub(super) home: Rc<Home>,
     pub(super) parent: Gd<Node>,
 }
 
+/// The nodes of one call of [`add_all`].
 struct Batch {
     singly: Vec<Rc<Made>>,
     together: Vec<Rc<Made>>,
@@ -38,25 +37,35 @@ pub fn add_all(
     mut together: Vec<Rc<Made>>,
     sort: impl FnOnce() + 'static,
 ) {
-    singly.extend(together.drain(..together.len().saturating_sub(MAX_TOGETHER)));
+    let too_many = together.len().saturating_sub(MAX_TOGETHER);
+    singly.extend(together.drain(..too_many));
+
     let count = together.len();
     Batch { singly, together, sort: Box::new(sort) }.add_first(count);
 }
 
 impl Batch {
+    /// Adds the first `count` nodes of `together`: the last of them now, and the others from within
+    /// its entry into the tree.
     fn add_first(self, count: usize) {
         if let Some(last) = count.checked_sub(1)
             && let Some(made) = self.together.get(last).cloned()
         {
-            let part = made.last_part();
-            return made.add(part, move || self.add_first(last));
+            let last_part = made.last_part();
+            made.add(last_part, move || self.add_first(last));
+        } else {
+            self.finish();
         }
+    }
+
+    /// Runs when all of `together` are in the tree, and none of them is ready.
+    fn finish(self) {
         (self.sort)();
         for made in &self.together {
-            made.link();
+            made.assembly.link();
         }
         for made in self.singly {
-            made.clone().add(None, move || made.link());
+            made.clone().add(None, move || made.assembly.link());
         }
     }
 }
@@ -69,39 +78,57 @@ impl Made {
 
     /// The part that enters the tree last, unless that is the root.
     fn last_part(&self) -> Option<Gd<Node>> {
-        let last = |node: &Gd<Node>| (node.get_child_count() > 0).then(|| node.get_child(-1))?;
-        successors(self.node().alive(), last).skip(1).last()
+        let mut part = last_child(&self.node().alive()?)?;
+        while let Some(child) = last_child(&part) {
+            part = child;
+        }
+        Some(part)
     }
 
-    /// Gives the node its owner as it enters, without which `%Name` fails. Calls `before_ready` once
-    /// `part`, or else the root, is in the tree, or once it is plain that it will not get there.
-    fn add(self: Rc<Self>, part: Option<Gd<Node>>, before_ready: impl FnOnce() + 'static) {
-        let pending = Rc::new(Cell::new(Some(before_ready)));
-        let go_on = move || {
-            if let Some(before_ready) = pending.take() {
-                before_ready();
-            }
-        };
+    /// Adds the node to its parent. Calls `before_ready` once `last_part`, or else the root, is in
+    /// the tree, or once it is plain that it will not get there.
+    fn add(self: Rc<Self>, last_part: Option<Gd<Node>>, before_ready: impl FnOnce() + 'static) {
+        let before_ready = Rc::new(RunOnce(Cell::new(Some(before_ready))));
+
         if let Some(node) = self.node().alive() {
-            let (made, whole, then) = (self.clone(), part.is_none(), go_on.clone());
-            let _entered = Subscription::new(&node, "tree_entered", move |_| {
-                made.blueprint.own(&made.assembly, made.home.own(made.node()).as_ref());
-                if whole {
-                    then();
+            // Owners are set as the root enters, or `%Name` would fail in a `_ready`.
+            let made = self.clone();
+            let root_is_last = last_part.is_none();
+            let after_root = before_ready.clone();
+            let _root_entered = Subscription::new(&node, "tree_entered", move |_| {
+                let owner = made.home.give_owner(made.node());
+                made.assembly.set_owners(owner.as_ref());
+                if root_is_last {
+                    after_root.run();
                 }
             });
-            let then = go_on.clone();
-            let _all_entered =
-                part.map(|part| Subscription::new(&part, "tree_entered", move |_| then()));
+
+            let after_part = before_ready.clone();
+            let _part_entered = last_part
+                .map(|part| Subscription::new(&part, "tree_entered", move |_| after_part.run()));
+
             match self.parent.alive() {
                 Some(mut parent) => parent.add_child(&node),
                 None => node.free(),
             }
         }
-        go_on();
-    }
 
-    fn link(&self) {
-        self.blueprint.link(&self.assembly);
+        // If no signal came, the rest of the batch still has to be added.
+        before_ready.run();
     }
+}
+
+/// Work that several callers may ask for, and that only the first of them starts.
+struct RunOnce<F>(Cell<Option<F>>);
+
+impl<F: FnOnce()> RunOnce<F> {
+    fn run(&self) {
+        if let Some(work) = self.0.take() {
+            work();
+        }
+    }
+}
+
+fn last_child(node: &Gd<Node>) -> Option<Gd<Node>> {
+    if node.get_child_count() > 0 { node.get_child(-1) } else { None }
 }

@@ -4,6 +4,7 @@
 //! costs nothing until then. Any other is copied as it enters the tree (`copy`). What the level did
 //! to it afterwards in code is noted separately (`setup`, `connections`).
 
+mod assembly;
 mod authored;
 mod blueprint;
 mod cache;
@@ -24,6 +25,7 @@ mod stored;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use assembly::Assembly;
 pub use authored::is_authored;
 pub use blueprint::Blueprint;
 pub use cache::SceneCache;
@@ -48,6 +50,7 @@ use crate::engine::tree::is_unnamed;
 /// What is read off a node as it leaves the tree.
 pub struct Remains {
     connections: Vec<Connection>,
+    /// A copy of the node, if no scene file has turned out to describe it.
     spare: Option<Blueprint>,
 }
 
@@ -73,25 +76,25 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// The recipe of a live node.
+    /// The recipe of a live node. `copy` is the one that was made before its `_ready`, if any.
     pub fn new(node: &Gd<Node>, name: StringName, home: Rc<Home>, copy: Option<Blueprint>) -> Self {
-        let blueprint = if copy.is_none() && !home.layers.is_empty() {
-            OnceCell::new()
-        } else {
-            OnceCell::from(Some(Rc::new(
-                copy.unwrap_or_else(|| Blueprint::copy(&home.cache, node)),
-            )))
+        let blueprint = match copy {
+            Some(copy) => OnceCell::from(Some(Rc::new(copy))),
+            // No scene file can describe it, so a late copy has to do.
+            None if home.layers.is_empty() => {
+                OnceCell::from(Some(Rc::new(Blueprint::copy(&home.cache, node))))
+            }
+            None => OnceCell::new(),
         };
         Self { blueprint, ..Self::unbuildable(name, home) }
     }
 
     /// The recipe of a node that something else makes. It holds only what the level did to it.
     pub fn unbuildable(name: StringName, home: Rc<Home>) -> Self {
-        let blueprint = OnceCell::from(None);
         Self {
             name,
             home,
-            blueprint,
+            blueprint: OnceCell::from(None),
             setup: OnceCell::new(),
             remains: None,
             pose: None,
@@ -106,9 +109,11 @@ impl Recipe {
         parent: NodeId,
         pose: Option<Pose>,
     ) -> Self {
+        // A save may name any path, and loading a script would run it.
         let scene = if is_project_scene(&spawn.scene) { load_scene(&spawn.scene) } else { None };
         let blueprint =
             scene.map(|scene| Rc::new(cache.values.blueprint(&scene, &spawn.overrides)));
+
         Self {
             overrides: OnceCell::from(spawn.overrides.clone()),
             name: (&*spawn.name).into(),
@@ -122,13 +127,13 @@ impl Recipe {
 
     /// What its maker changed in an instance of a scene.
     pub fn overrides(&self) -> Overrides {
-        let find = || match self.blueprint.get() {
+        let overrides = self.overrides.get_or_init(|| match self.blueprint.get() {
             Some(Some(blueprint)) if blueprint.copied => {
                 self.home.cache.values.overrides(blueprint)
             }
             _ => Overrides::default(),
-        };
-        self.overrides.get_or_init(find).clone()
+        });
+        overrides.clone()
     }
 
     /// Whether a save describes the node, and not the level.
@@ -136,6 +141,7 @@ impl Recipe {
         self.pose.is_some()
     }
 
+    /// Where a spawn from a save is made.
     pub fn pose(&self) -> Option<Pose> {
         self.pose.as_deref().copied()
     }
@@ -154,6 +160,8 @@ impl Recipe {
         self.blueprint.get().is_none()
     }
 
+    /// Notes what the level has done to `node`, unless that was noted before. Of its variables,
+    /// only `variables` are read, and of its signals only `signals`, if they are given.
     pub fn note_setup(
         &mut self,
         node: &Gd<Node>,
@@ -164,6 +172,7 @@ impl Recipe {
             .get_or_init(|| Setup::of(&self.home.cache, node, variables, signals).map(Rc::new));
     }
 
+    /// Keeps what was read off the node as it left the tree.
     pub fn keep(&mut self, remains: Remains) {
         self.remains = Some(Rc::new(remains));
     }
@@ -179,33 +188,32 @@ impl Recipe {
             .is_some_and(|blueprint| !blueprint.copied && blueprint.position() == position)
     }
 
+    /// The blueprint, which is read from the scene files when it is first needed.
     fn blueprint(&self) -> Option<Rc<Blueprint>> {
-        let read = || {
-            let spare = || self.remains.as_ref()?.spare.clone();
-            authored::read(&self.home.cache.scenes, &self.home.layers, &self.name.to_string())
-                .or_else(spare)
-                .map(Rc::new)
-        };
-        // With no answer yet, a spare may still come when the node leaves.
-        if self.wants_spare() {
-            let _ = self.blueprint.set(Some(read()?));
+        if let Some(known) = self.blueprint.get() {
+            return known.clone();
         }
-        self.blueprint.get()?.clone()
+
+        let name = self.name.to_string();
+        let blueprint = match authored::read(&self.home.cache.scenes, &self.home.layers, &name) {
+            Some(authored) => authored,
+            // With no spare either, the cell stays unset: one may still come when the node leaves.
+            None => self.remains.as_ref()?.spare.clone()?,
+        };
+        self.blueprint.get_or_init(|| Some(Rc::new(blueprint))).clone()
     }
 
     /// Makes the node for `parent`. [`add_all`] and [`Recipe::finish`] follow.
     pub fn make(&self, parent: Gd<Node>) -> Option<Rc<Made>> {
-        let blueprint = self.blueprint()?;
-        let assembly = blueprint.assemble(&self.home.cache.classes)?;
-        let made = Made { blueprint, assembly, home: self.home.clone(), parent };
+        let assembly = Assembly::new(self.blueprint()?, &self.home.cache.classes)?;
+        let made = Made { assembly, home: self.home.clone(), parent };
         self.give_name(made.node());
         Some(Rc::new(made))
     }
 
     /// Does to a node that is ready what the level did to the original.
     pub fn finish(&self, made: &Made) {
-        made.blueprint.drop_doubles(&made.assembly);
-        made.blueprint.link_again(&made.assembly);
+        made.assembly.finish();
         self.set_up(&made.assembly.built);
     }
 
@@ -218,8 +226,9 @@ impl Recipe {
     pub fn reattach(&self, node: &Gd<Node>, mut parent: Gd<Node>) {
         self.give_name(node);
         parent.add_child(node);
+        // The engine clears the owner of a node that is taken out from under it.
         if node.alive().is_some_and(|node| node.get_owner().is_none()) {
-            self.home.own(node);
+            self.home.give_owner(node);
         }
     }
 
@@ -230,6 +239,7 @@ impl Recipe {
         }
     }
 
+    /// Gives a new node the variables, groups and connections that the level gave the original.
     fn set_up(&self, built: &Built) {
         if let Some(Some(setup)) = self.setup.get() {
             setup.apply(built);

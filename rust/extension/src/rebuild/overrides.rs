@@ -1,7 +1,7 @@
 //! What a spawn's maker changed before adding it, in a form that a save can hold.
 //!
-//! A copy made by `duplicate()` has the overrides of its original, and code may set exported variables
-//! that `_ready` then reads. A new instance of the scene has neither.
+//! A copy made by `duplicate()` has the overrides of its original, and code may set exported
+//! variables that `_ready` then reads. A new instance of the scene has neither.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -22,42 +22,50 @@ use crate::engine::files::load_resource;
 use crate::engine::plain;
 use crate::engine::script::named_with;
 
-/// Each under its node's path and its name.
+/// The changed values, each under its node's path and its property's name, as in `Sprite:modulate`.
 pub type Overrides = Arc<[(Id, Value)]>;
 
-/// A snapshot has these of a spawn's root anyway.
+/// The properties of a spawn's root that a snapshot has anyway, in its pose.
 const OF_POSE: [&str; 4] = ["position", "rotation", "scale", "skew"];
 
 /// What the scene files of spawns give their nodes, by file.
 #[derive(Default)]
 pub struct SceneValues(RefCell<FxHashMap<GString, Rc<Nodes>>>);
 
+/// The nodes of one scene, by their paths.
 type Nodes = FxHashMap<String, AuthoredNode>;
 
 #[derive(Default)]
 struct AuthoredNode {
-    /// Each property that a scene file could store, with the value that this one has for it, if any.
+    /// Each property that a scene file could store, with the value that this one has for it, if
+    /// any.
     properties: FxHashMap<StringName, Option<Variant>>,
 }
 
 impl SceneValues {
     /// Where `copy` differs from its scene.
     pub fn overrides(&self, copy: &Blueprint) -> Overrides {
-        let mut overrides = Vec::new();
         // After `_ready`, what the node has done to itself cannot be told from what its maker did.
-        let (Some(Part { make: Make::Scene(scene), .. }), false) = (copy.parts.first(), copy.late)
-        else {
+        if copy.late {
+            return Overrides::default();
+        }
+        let Some(Part { make: Make::Scene(scene), .. }) = copy.parts.first() else {
             return Overrides::default();
         };
+
         let nodes = self.of(scene);
+        let mut overrides = Vec::new();
         for part in &copy.parts {
             let Some(node) = nodes.get(&part.path) else { continue };
             for (name, stored) in &part.properties {
-                if let Some(authored) = node.properties.get(name)
-                    && !(part.path == ROOT && OF_POSE.iter().any(|own| name == own))
-                    && let Some(value) = savable(stored)
-                    && authored.as_ref().and_then(describe).as_ref() != Some(&value)
-                {
+                let Some(authored) = node.properties.get(name) else { continue };
+                if part.path == ROOT && OF_POSE.iter().any(|of_pose| name == of_pose) {
+                    continue;
+                }
+                let Some(value) = savable(stored) else { continue };
+
+                let in_scene = authored.as_ref().and_then(savable_variant);
+                if in_scene.as_ref() != Some(&value) {
                     overrides.push((format!("{}:{name}", part.path).into(), value));
                 }
             }
@@ -65,15 +73,16 @@ impl SceneValues {
         overrides.into()
     }
 
-    /// The blueprint of an instance of `scene` with `overrides`. A save cannot set what no scene file could.
+    /// The blueprint of an instance of `scene` with `overrides`. A save cannot set what no scene
+    /// file could.
     pub fn blueprint(&self, scene: &Gd<PackedScene>, overrides: &[(Id, Value)]) -> Blueprint {
         let mut blueprint = Blueprint::of(scene);
         for (key, value) in overrides {
             let Some((path, name)) = key.split_once(':') else { continue };
             let name = StringName::from(name);
-            let is_stored =
+            let can_be_stored =
                 self.of(scene).get(path).is_some_and(|node| node.properties.contains_key(&name));
-            if is_stored && let Some(value) = stored(value) {
+            if can_be_stored && let Some(value) = from_save(value) {
                 let properties = vec![(name, value)];
                 blueprint.parts.push(Part {
                     path: path.into(),
@@ -90,42 +99,49 @@ impl SceneValues {
     }
 
     fn of(&self, scene: &Gd<PackedScene>) -> Rc<Nodes> {
-        let read = || {
-            let mut nodes = Nodes::default();
-            add_nodes(scene, ROOT, &mut nodes);
-            Rc::new(nodes)
-        };
-        self.0.borrow_mut().entry(scene.get_path()).or_insert_with(read).clone()
+        let file = scene.get_path();
+        if let Some(known) = self.0.borrow().get(&file) {
+            return known.clone();
+        }
+
+        let mut nodes = Nodes::default();
+        add_nodes(scene, ROOT, &mut nodes);
+        let nodes = Rc::new(nodes);
+        self.0.borrow_mut().insert(file, nodes.clone());
+        nodes
     }
 }
 
+/// Adds the nodes of an instance of `scene` whose root is at the path `prefix`.
 fn add_nodes(scene: &Gd<PackedScene>, prefix: &str, nodes: &mut Nodes) {
     let Some(state) = scene.get_state() else { return };
     for row in 0..state.get_node_count() {
         let path = join(prefix, &clean(&state.get_node_path(row)));
+        // The instanced scene goes first, so that this row's values override its own.
         if let Some(instance) = state.get_node_instance(row) {
             add_nodes(&instance, &path, nodes);
         }
+
         let node = nodes.entry(path).or_default();
         let class = state.get_node_type(row);
         if ClassDb::singleton().class_exists(&class) {
             node.allow(&ClassDb::singleton().class_get_property_list(&class));
         }
+
         for number in 0..state.get_node_property_count(row) {
             let value = state.get_node_property_value(row, number);
-            match value.try_to::<Gd<Script>>() {
-                Ok(script) => node.allow(&script.get_script_property_list()),
-                Err(_) => {
-                    _ = node
-                        .properties
-                        .insert(state.get_node_property_name(row, number), Some(value))
-                }
+            if let Ok(script) = value.try_to::<Gd<Script>>() {
+                node.allow(&script.get_script_property_list());
+            } else {
+                node.properties.insert(state.get_node_property_name(row, number), Some(value));
             }
         }
     }
 }
 
 impl AuthoredNode {
+    /// Lets overrides set the stored properties in a property list. A save must not replace a
+    /// script.
     fn allow(&mut self, list: &Array<VarDictionary>) {
         for name in named_with(list, PropertyUsageFlags::STORAGE) {
             if name != "script" {
@@ -135,6 +151,7 @@ impl AuthoredNode {
     }
 }
 
+/// A copied value as a save holds it, if a save can.
 fn savable(stored: &StoredValue) -> Option<Value> {
     match stored {
         StoredValue::Plain(value) => Some(value.clone()),
@@ -143,23 +160,22 @@ fn savable(stored: &StoredValue) -> Option<Value> {
     }
 }
 
-fn describe(value: &Variant) -> Option<Value> {
+/// A scene file's value as a save holds it, if a save can.
+fn savable_variant(value: &Variant) -> Option<Value> {
     plain::to_value(value).ok().or_else(|| file_of(value))
 }
 
+/// A reference to the file of a resource, if it is one of the project's.
 fn file_of(value: &Variant) -> Option<Value> {
     let path = value.try_to::<Gd<Resource>>().ok()?.get_path().to_string();
     is_project_scene(&path).then(|| Object::File(path.into()).into())
 }
 
-fn stored(value: &Value) -> Option<StoredValue> {
-    match value {
-        Value::Object(object) => match &**object {
-            Object::File(path) => {
-                Some(StoredValue::Shared(Box::new(load_resource(path)?.to_variant())))
-            }
-            _ => None,
-        },
-        plain => (!plain.holds_objects()).then(|| StoredValue::Plain(plain.clone())),
+/// The reverse of [`savable`]. Of objects, only a resource file is accepted.
+fn from_save(value: &Value) -> Option<StoredValue> {
+    if let Value::Object(object) = value {
+        let Object::File(path) = &**object else { return None };
+        return Some(StoredValue::Shared(Box::new(load_resource(path)?.to_variant())));
     }
+    if value.holds_objects() { None } else { Some(StoredValue::Plain(value.clone())) }
 }

@@ -5,11 +5,19 @@ use godot::prelude::*;
 
 use crate::engine::script::exported_variables;
 
+/// A property's value, with nodes in place of the references to them.
+pub struct Resolved {
+    pub value: Variant,
+    /// Whether a reference led to no node, so that the value has null in its place.
+    pub misses_node: bool,
+}
+
 /// Sets a property that refers to no node.
 pub fn set(node: &mut Gd<Node>, name: &StringName, value: &Variant) {
     if *name == "script" {
         return replace_script(node, value);
     }
+
     // A scene file may have a plain array for a typed one, which `set()` would refuse.
     if is_container(value) && !is_typed(value) {
         let current = node.get(name);
@@ -22,18 +30,13 @@ pub fn set(node: &mut Gd<Node>, name: &StringName, value: &Variant) {
 
 /// Whether `stored` has paths in place of the nodes that the property holds.
 pub fn names_nodes(node: &Gd<Node>, name: &StringName, stored: &Variant) -> bool {
-    let is_path = |item: Variant| item.get_type() == VariantType::NODE_PATH;
-    let has_paths = if let Ok(items) = stored.try_to::<AnyArray>() {
-        items.iter_shared().any(is_path)
-    } else if let Ok(entries) = stored.try_to::<AnyDictionary>() {
-        entries.iter_shared().any(|(key, item)| is_path(key) || is_path(item))
-    } else {
-        is_path(stored.clone())
-    };
     // A placeholder keeps the paths, for the instance that it will make.
-    if !has_paths || node.is_class("InstancePlaceholder") {
+    if !is_or_holds_path(stored) || node.is_class("InstancePlaceholder") {
         return false;
     }
+
+    // A scene file holds an exported node as a path. Only the property's type tells that from a
+    // property that is meant to hold a path.
     let current = node.get(name);
     match current.get_type() {
         VariantType::NODE_PATH => false,
@@ -43,30 +46,57 @@ pub fn names_nodes(node: &Gd<Node>, name: &StringName, stored: &Variant) -> bool
     }
 }
 
-/// `stored` with the nodes that its paths lead to, and whether any is missing.
-pub fn named_nodes(node: &Gd<Node>, name: &StringName, stored: &Variant) -> (Variant, bool) {
-    let mut has_gap = false;
-    let mut find = |path: &Variant| {
-        let found = path.try_to::<NodePath>().ok().and_then(|path| node.get_node_or_null(&path));
-        has_gap |= found.is_none();
-        found.to_variant()
-    };
+/// Puts the nodes that the paths in `stored` lead to in their place.
+pub fn resolve_paths(node: &Gd<Node>, name: &StringName, stored: &Variant) -> Resolved {
+    let mut finder = Finder { from: node, misses_node: false };
     let current = node.get(name);
+
     let value = if let Ok(paths) = stored.try_to::<AnyArray>() {
-        let nodes: VarArray = paths.iter_shared().map(|path| find(&path)).collect();
+        let nodes: VarArray = paths.iter_shared().map(|path| finder.find(&path)).collect();
         with_contents(&current, &nodes.to_variant())
     } else if let Ok(entries) = stored.try_to::<AnyDictionary>() {
         let mut nodes = VarDictionary::new();
         for (key, item) in entries.iter_shared() {
-            let key = if has_object_keys(&current) { find(&key) } else { key };
-            let item = if has_object_values(&current) { find(&item) } else { item };
+            let key = if has_object_keys(&current) { finder.find(&key) } else { key };
+            let item = if has_object_values(&current) { finder.find(&item) } else { item };
             nodes.set(&key, &item);
         }
         with_contents(&current, &nodes.to_variant())
     } else {
-        find(stored)
+        finder.find(stored)
     };
-    (value, has_gap)
+    Resolved { value, misses_node: finder.misses_node }
+}
+
+/// Follows paths from one node, and notes whether any has led nowhere.
+struct Finder<'a> {
+    from: &'a Gd<Node>,
+    misses_node: bool,
+}
+
+impl Finder<'_> {
+    fn find(&mut self, path: &Variant) -> Variant {
+        let found = match path.try_to::<NodePath>() {
+            Ok(path) => self.from.get_node_or_null(&path),
+            Err(_) => None,
+        };
+        self.misses_node |= found.is_none();
+        found.to_variant()
+    }
+}
+
+fn is_or_holds_path(value: &Variant) -> bool {
+    if let Ok(items) = value.try_to::<AnyArray>() {
+        items.iter_shared().any(|item| is_path(&item))
+    } else if let Ok(entries) = value.try_to::<AnyDictionary>() {
+        entries.iter_shared().any(|(key, item)| is_path(&key) || is_path(&item))
+    } else {
+        is_path(value)
+    }
+}
+
+fn is_path(value: &Variant) -> bool {
+    value.get_type() == VariantType::NODE_PATH
 }
 
 /// An instance whose script is replaced keeps the values that its own scene gave it.
@@ -99,6 +129,7 @@ fn is_typed(container: &Variant) -> bool {
     can_be_typed(container) && container.call("is_typed", &[]).booleanize()
 }
 
+/// Dictionaries have types only from Godot 4.4 on.
 fn can_be_typed(container: &Variant) -> bool {
     container.get_type() == VariantType::ARRAY || godot::init::GdextBuild::since_api("4.4")
 }
@@ -111,6 +142,7 @@ fn has_object_values(dictionary: &Variant) -> bool {
     holds_objects(dictionary, "get_typed_value_builtin")
 }
 
+/// Whether the container's method `type_getter` says that it is typed to hold objects.
 fn holds_objects(container: &Variant, type_getter: &str) -> bool {
     can_be_typed(container)
         && container.call(type_getter, &[]) == VariantType::OBJECT.ord().to_variant()

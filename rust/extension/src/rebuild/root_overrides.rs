@@ -16,13 +16,15 @@ use crate::engine::{Held, tree};
 /// Built-in properties are left out, or a level that is faded in would come back invisible.
 pub struct RootOverrides(pub(super) Part);
 
-/// Those of the scenes that are entering the tree. Which of them is a level is not known yet.
+/// The overrides of each scene that is entering the tree. Which of them is a level is not known
+/// yet.
 #[derive(Default)]
 pub struct EnteringRoots(RefCell<FxHashMap<InstanceId, RootOverrides>>);
 
 impl EnteringRoots {
     /// Notes each scene that `node` enters with, before its `_ready` changes it.
     pub fn note(&self, node: &Gd<Node>) {
+        // The owners are listed first, because reading their variables runs the game's getters.
         let scenes: Vec<_> = successors(node.get_owner(), |scene| scene.get_owner()).collect();
         for scene in scenes.iter().filter_map(Held::alive) {
             if !scene.is_node_ready() && !self.0.borrow().contains_key(&scene.instance_id()) {
@@ -37,7 +39,7 @@ impl EnteringRoots {
         self.0.borrow_mut().remove(&root.instance_id_unchecked())
     }
 
-    /// Drops those that no level has taken.
+    /// Drops the overrides that no level has taken.
     pub fn clear(&self) {
         drop(self.0.take());
     }
@@ -48,6 +50,7 @@ impl RootOverrides {
         let groups = tree::groups(root);
         let mut properties = Vec::new();
         for name in exported_variables(root) {
+            // The getter of the previous variable may have freed the root.
             if let Some(root) = root.alive() {
                 let value = root.get(&name);
                 properties.push((name, StoredValue::of(&value, &root)));

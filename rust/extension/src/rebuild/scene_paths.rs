@@ -7,6 +7,7 @@ use crate::engine::tree::is_unnamed;
 /// The path of a scene's or a blueprint's root.
 pub const ROOT: &str = ".";
 
+/// The path of `name` under `parent`. Either may be [`ROOT`].
 pub fn join(parent: &str, name: &str) -> String {
     match (parent, name) {
         (ROOT, path) | (path, ROOT) => path.into(),
@@ -25,6 +26,7 @@ pub fn relative(path: &str, root: &str) -> String {
     match path.strip_prefix(root).and_then(|rest| rest.strip_prefix('/')) {
         Some(inside) => inside.into(),
         None if path == root => ROOT.into(),
+        // It lies outside `root`, so the way leads up to the scene's root and down again.
         None => "../".repeat(root.split('/').count()) + path,
     }
 }
