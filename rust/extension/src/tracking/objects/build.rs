@@ -34,21 +34,23 @@ impl Builder<'_> {
     /// What is to stand in place of `current`, or none if there is nothing to put there.
     pub fn build(&mut self, value: &Value, current: &Variant) -> Option<Variant> {
         let Value::Object(object) = value else {
-            return self.build_container(value, &Types::default(), current);
+            return Some(self.build_container(value, &Types::default(), current));
         };
         let built = match &**object {
             // What it referred to is gone. Only a container is the worse for that.
             Described::Node(id) => return Some(self.holder.nodes.referred_to(id)?.to_variant()),
             Described::Typed(typed) => {
                 let types = Types { keys: typed.keys.clone(), items: typed.items.clone() };
-                return self.build_container(&typed.contents, &types, current);
+                return Some(self.build_container(&typed.contents, &types, current));
             }
             Described::File(path) => load_resource(path).map(|file| file.to_variant()),
             Described::Instance(key) => self.instance(key),
             Described::InMemory(handle) => self.kept(handle, current),
             // Its writer has resolved it, if there was a first value to follow.
             Described::Outdated(outdated) => return self.build(&outdated.saved, current),
-            Described::Unkept => self.is_in_memory(current).then(|| current.clone()),
+            // The save could not hold it, so whatever the game has made in its place stays.
+            Described::Unkept if self.is_in_memory(current) => Some(current.clone()),
+            Described::Unkept => None,
         };
         self.is_incomplete |= built.is_none();
         built
@@ -62,23 +64,33 @@ impl Builder<'_> {
         }
     }
 
+    /// The value that memory has kept under `handle`, or the `current` one if that is a better
+    /// choice.
     fn kept(&self, handle: &Handle, current: &Variant) -> Option<Variant> {
         let kept = self.objects.in_memory.get(handle)?;
         let has_its_own = kept.value.get_type() == current.get_type() && self.is_in_memory(current);
+
+        // A lambda or a material that a holder makes as it starts belongs to that instance.
         if has_its_own && self.holder.is_new && kept.is_from_start {
             return Some(current.clone());
         }
+        // The method's node may have been rebuilt, and the kept callable is then of the old one.
         if let Some((id, method)) = &kept.method
             && let Some(node) = self.holder.nodes.referred_to(id)
         {
             return Some(node.callable(method).to_variant());
         }
+
         if kept.is_alive() {
-            return Some(kept.value);
+            Some(kept.value)
+        } else if has_its_own {
+            Some(current.clone())
+        } else {
+            None
         }
-        has_its_own.then(|| current.clone())
     }
 
+    /// Whether `variant` is something that only memory can hold.
     fn is_in_memory(&self, variant: &Variant) -> bool {
         match Reader::new(self.objects, self.holder.nodes).read(variant) {
             Ok(Value::Object(object)) => matches!(*object, Described::InMemory(_)),
@@ -87,43 +99,42 @@ impl Builder<'_> {
         }
     }
 
-    fn build_container(
-        &mut self,
-        value: &Value,
-        types: &Types,
-        current: &Variant,
-    ) -> Option<Variant> {
+    /// Builds an array or a dictionary that may hold objects. Any other `value` is plain data.
+    fn build_container(&mut self, value: &Value, types: &Types, current: &Variant) -> Variant {
         let contents = match value {
             Value::Array(None, items) => {
                 // A list of listeners, say. The game has made its own since the save was loaded.
                 if !items.is_empty() && items.iter().all(is_unkept) && current.booleanize() {
-                    return Some(current.clone());
+                    return current.clone();
                 }
                 self.build_array(items, current)
             }
             Value::Dictionary(None, None, pairs) => self.build_dictionary(pairs, current),
-            plain => return Some(plain::to_variant(plain)),
+            plain => return plain::to_variant(plain),
         };
 
+        // A typed variable refuses an untyped container. The current one is the best model of its
+        // types.
         let classes = &self.objects.classes;
         let current_types = Types::of(current, classes);
-        let is_same_kind = current.get_type() == contents.get_type();
         // A save of format 2 does not name the types of a container that holds objects.
         let may_lack_types =
             !types.is_typed() && (value.holds_objects() || plain::to_value(current).is_err());
-        let typed = if is_same_kind
+        let is_like_current = current.get_type() == contents.get_type()
             && current_types.is_typed()
-            && (current_types == *types || may_lack_types)
+            && (current_types == *types || may_lack_types);
+
+        let typed = if is_like_current {
+            containers::empty_like(current)
+        } else if types.is_typed()
+            && let Some(typed) = types.make(contents.get_type(), classes)
         {
-            Some(containers::empty_like(current))
-        } else if types.is_typed() {
-            types.make(contents.get_type(), classes)
+            typed
         } else {
-            None
+            return contents;
         };
-        let Some(typed) = typed else { return Some(contents) };
         containers::refill(&typed, &contents);
-        Some(typed)
+        typed
     }
 
     fn build_array(&mut self, items: &[Value], current: &Variant) -> Variant {

@@ -23,28 +23,35 @@ pub struct Class {
     pub name: Id,
     /// The variables that hold values of their own.
     pub variables: Vec<ClassVariable>,
+    /// Whether its `new()` needs no arguments.
     can_make: bool,
 }
 
 pub struct ClassVariable {
+    /// Its name as a record has it.
     pub name: Id,
+    /// The same name as the engine takes it.
     pub property: StringName,
 }
 
 /// The classes that were met. Their scripts stay loaded.
 #[derive(Default)]
 pub struct Classes {
+    /// By their scripts.
     classes: RefCell<FxHashMap<InstanceId, Rc<Class>>>,
     /// The static variables of each script that has any.
     statics: RefCell<FxHashMap<InstanceId, Rc<Class>>>,
+    /// The name that each script's class is written under, which is the first that was found.
     names: RefCell<FxHashMap<InstanceId, Id>>,
+    /// The script for each name that was found. One script may have several.
     by_name: RefCell<FxHashMap<Id, Gd<Script>>>,
     /// The scripts whose constants have been searched for inner classes.
     searched: RefCell<FxHashSet<InstanceId>>,
 }
 
 impl Classes {
-    /// The class of `object`, unless it has no script. A script whose static variables are tracked has one.
+    /// The class of `object`, unless it has no script. A script whose static variables are tracked
+    /// has one.
     pub(super) fn of(&self, object: &Gd<RefCounted>) -> Option<Rc<Class>> {
         let Some(script) = script_of(object) else {
             return self.statics.borrow().get(&object.instance_id()).cloned();
@@ -92,19 +99,23 @@ impl Classes {
         self.of(object).is_some_and(|class| class.can_make)
     }
 
+    /// The name that a save gives the class of `script`.
     pub(super) fn name_of(&self, script: &Gd<Script>) -> Id {
         if self.known_name(script).is_none() {
             self.search(script);
         }
+        // An inner class does not lead to the script that declares it.
         if self.known_name(script).is_none() {
             self.search_everywhere();
         }
-        self.known_name(script).unwrap_or_else(|| {
-            // Nothing leads to this class, so its name holds only until the game is closed.
-            let name = Id::from(format!("<class {}>", script.instance_id()));
-            self.add_name(name.clone(), script);
-            name
-        })
+        if let Some(name) = self.known_name(script) {
+            return name;
+        }
+
+        // Nothing leads to this class, so its name holds only until the game is closed.
+        let name = Id::from(format!("<class {}>", script.instance_id()));
+        self.add_name(name.clone(), script);
+        name
     }
 
     /// Whether `object` is of exactly the class with this name.
@@ -115,9 +126,11 @@ impl Classes {
             || name_in_format_2(&script) == name
     }
 
-    /// The class with this name. Only a `class_name` makes a script load, since a save may name any path.
+    /// The class with this name. Only a `class_name` makes a script load, since a save may name any
+    /// path.
     pub(super) fn find(&self, name: &str) -> Option<Gd<Script>> {
         if !self.by_name.borrow().contains_key(name) {
+            // The name without its inner classes. The colon of `res://` does not begin one.
             let outermost = match name.rsplit_once('/') {
                 Some((folder, file)) => format!("{folder}/{}", before_colon(file)),
                 None => before_colon(name).into(),
@@ -133,10 +146,15 @@ impl Classes {
     pub(super) fn make(&self, name: &str, declared: &str) -> Option<Gd<RefCounted>> {
         let mut script = self.find(name)?;
         let native = script.get_instance_base_type();
-        let extends = |class: &str| ClassDb::singleton().is_parent_class(&native, class);
-        let is_allowed =
-            declared.is_empty() || extends(declared) || self.extends(&script, declared);
-        if !is_allowed || !extends("RefCounted") || !can_make(&script) {
+        let class_db = ClassDb::singleton();
+
+        // The name may come from a save, and `new()` runs the class's `_init`. So it is checked
+        // first.
+        let fits_variable = declared.is_empty()
+            || class_db.is_parent_class(&native, declared)
+            || self.extends(&script, declared);
+        if !fits_variable || !class_db.is_parent_class(&native, "RefCounted") || !can_make(&script)
+        {
             return None;
         }
         script.try_call("new", &[]).ok()?.try_to().ok()
@@ -149,6 +167,7 @@ impl Classes {
         }
     }
 
+    /// Whether `script` is, or inherits from, the game's class that is called `base`.
     fn extends(&self, script: &Gd<Script>, base: &str) -> bool {
         with_bases(Some(script.clone())).any(|own| *self.name_of(&own) == *base)
     }
@@ -177,6 +196,7 @@ impl Classes {
             waiting.extend(script.get_base_script());
             for (constant, value) in script.get_script_constant_map().iter_shared() {
                 let Ok(other) = value.try_to::<Gd<Script>>() else { continue };
+                // A script with no name of its own is an inner class, and not a preloaded file.
                 if own_name(&other).is_none() {
                     self.add_name(format!("{name}:{constant}").into(), &other);
                     self.add_name(name_in_format_2(&other).into(), &other);
@@ -202,6 +222,7 @@ impl Classes {
     }
 }
 
+/// The script's `class_name`, or else its path. An inner class has neither.
 fn own_name(script: &Gd<Script>) -> Option<Id> {
     let names = [GString::from(&script.get_global_name()), script.get_path()];
     let name = names.iter().find(|name| !name.is_empty())?;
@@ -240,9 +261,12 @@ fn loaded_script(path: &str) -> Option<Gd<Script>> {
 fn can_make(script: &Gd<Script>) -> bool {
     for method in script.get_script_method_list().iter_shared() {
         if field::<String>(&method, "name").is_some_and(|name| name == "_init") {
-            let count = |list| field::<AnyArray>(&method, list).map_or(0, |list| list.len());
-            return count("args") == count("default_args");
+            return length_of(&method, "args") == length_of(&method, "default_args");
         }
     }
     true
+}
+
+fn length_of(method: &VarDictionary, list: &str) -> usize {
+    field::<AnyArray>(method, list).map_or(0, |list| list.len())
 }

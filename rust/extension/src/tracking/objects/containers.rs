@@ -16,12 +16,15 @@ pub struct Types {
 
 impl Types {
     pub fn of(container: &Variant, classes: &Classes) -> Self {
-        let name = |getter| type_name(container, getter, classes);
         match container.get_type() {
-            VariantType::ARRAY => Self { keys: None, items: name("get_typed") },
-            VariantType::DICTIONARY if GdextBuild::since_api("4.4") => {
-                Self { keys: name("get_typed_key"), items: name("get_typed_value") }
+            VariantType::ARRAY => {
+                Self { keys: None, items: type_name(container, "get_typed", classes) }
             }
+            // Dictionaries have types only from Godot 4.4 on.
+            VariantType::DICTIONARY if GdextBuild::since_api("4.4") => Self {
+                keys: type_name(container, "get_typed_key", classes),
+                items: type_name(container, "get_typed_value", classes),
+            },
             _ => Self::default(),
         }
     }
@@ -32,7 +35,9 @@ impl Types {
 
     /// An empty array or dictionary of these types. None if one of them no longer exists.
     pub fn make(&self, kind: VariantType, classes: &Classes) -> Option<Variant> {
-        // The bindings make typed containers only for the types that are known when compiling.
+        // The bindings make typed containers only for the types that are known when compiling, so
+        // the engine's own constructor is called. `a` to `c` describe the items, and `d` to `f` the
+        // keys.
         let mut inputs = arguments(self.items.as_deref(), classes)?;
         let mut code = "Array([], a, b, c)";
         if kind == VariantType::DICTIONARY {
@@ -42,6 +47,7 @@ impl Types {
             inputs.extend_array(&arguments(self.keys.as_deref(), classes)?);
             code = "Dictionary({}, d, e, f, a, b, c)";
         }
+
         let names = ["a", "b", "c", "d", "e", "f"].map(GString::from);
         let mut expression = Expression::new_gd();
         expression.parse_ex(code).input_names(&names.into()).done();
@@ -56,7 +62,8 @@ pub fn empty_like(container: &Variant) -> Variant {
     empty
 }
 
-/// Gives `container` the items of `contents`, which is of the same kind. Tells whether it allows that.
+/// Gives `container` the items of `contents`, which is of the same kind. Tells whether it allows
+/// that.
 pub fn refill(container: &Variant, contents: &Variant) -> bool {
     if container.call("is_read_only", &[]).booleanize() {
         return false;
@@ -67,15 +74,19 @@ pub fn refill(container: &Variant, contents: &Variant) -> bool {
     true
 }
 
+/// The name of one of a container's types, unless it takes any. The engine tells it through three
+/// methods whose names begin with `getter`.
 fn type_name(container: &Variant, getter: &str, classes: &Classes) -> Option<Id> {
-    let ask = |part: &str| container.call(&format!("{getter}_{part}"), &[]);
-    let ordinal: i32 = ask("builtin").try_to().ok()?;
+    let ordinal: i32 = container.call(&format!("{getter}_builtin"), &[]).try_to().ok()?;
     match VariantType::from_ord(ordinal) {
         VariantType::NIL => None,
-        VariantType::OBJECT => match ask("script").try_to::<Gd<Script>>() {
-            Ok(script) => Some(classes.name_of(&script)),
-            Err(_) => Some(ask("class_name").to_string().into()),
-        },
+        VariantType::OBJECT => {
+            let script = container.call(&format!("{getter}_script"), &[]);
+            if let Ok(script) = script.try_to::<Gd<Script>>() {
+                return Some(classes.name_of(&script));
+            }
+            Some(container.call(&format!("{getter}_class_name"), &[]).to_string().into())
+        }
         _ => Some(godot::global::type_string(ordinal.into()).to_string().into()),
     }
 }
@@ -84,6 +95,8 @@ fn type_name(container: &Variant, getter: &str, classes: &Classes) -> Option<Id>
 fn arguments(name: Option<&str>, classes: &Classes) -> Option<VarArray> {
     let no_class = StringName::default();
     let Some(name) = name else { return Some(varray![0, &no_class, &Variant::nil()]) };
+
+    // The name is that of one of the engine's classes, of a plain type, or of a class of the game.
     let object = VariantType::OBJECT.ord();
     if ClassDb::singleton().class_exists(name) {
         return Some(varray![object, &StringName::from(name), &Variant::nil()]);

@@ -17,7 +17,8 @@ use super::launch::LaunchValues;
 pub struct FirstValues {
     pub launch: LaunchValues,
     by_instance: RefCell<FxHashMap<InstanceId, Rc<ObjectState>>>,
-    /// For each resource file that was read afresh, its own values and those of what is embedded in it.
+    /// For each resource file that was read afresh, its own values and those of what is embedded in
+    /// it.
     pub(super) by_file: RefCell<FxHashMap<Id, FxHashMap<Id, Rc<ObjectState>>>>,
     /// Whether the game has anything to do with saves. Until then no file is read afresh.
     pub(super) is_wanted: Cell<bool>,
@@ -29,7 +30,7 @@ impl FirstValues {
         self.is_wanted.set(true);
     }
 
-    /// Those of a node or an object.
+    /// The first values of a node or an object.
     #[inline]
     pub fn of(&self, instance: InstanceId) -> Option<Rc<ObjectState>> {
         self.by_instance.borrow().get(&instance).cloned()

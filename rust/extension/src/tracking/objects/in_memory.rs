@@ -1,5 +1,5 @@
-//! Values that no save can hold, and that a snapshot keeps by reference: a `Callable`, a texture that
-//! was made in code, a node outside the tree.
+//! Values that no save can hold, and that a snapshot keeps by reference: a `Callable`, a texture
+//! that was made in code, a node outside the tree.
 
 use std::cell::{Cell, RefCell};
 
@@ -22,7 +22,7 @@ struct Entry {
     kept: Kept,
 }
 
-/// One such value.
+/// One value that only memory can hold.
 #[derive(Clone)]
 pub struct Kept {
     pub value: Variant,
@@ -38,6 +38,7 @@ impl InMemory {
         if let Some(handle) = self.find(value) {
             return handle;
         }
+
         let number = self.next_number.replace(self.next_number.get() + 1);
         let handle = Handle::new(number);
         let entry = Entry { handle: handle.clone(), kept: describe() };
@@ -50,7 +51,7 @@ impl InMemory {
         Some(self.entries.borrow().get(handle)?.kept.clone())
     }
 
-    /// Whether it has no value.
+    /// Whether no value is kept.
     pub fn is_empty(&self) -> bool {
         self.entries.borrow().is_empty()
     }
@@ -72,6 +73,7 @@ impl InMemory {
     fn find(&self, value: &Variant) -> Option<Handle> {
         let entries = self.entries.borrow();
         for number in self.by_hash.borrow().get(&value.hash_u32())? {
+            // Different values may share a hash.
             if let Some(entry) = entries.get(number)
                 && godot::global::is_same(&entry.kept.value, value)
             {
@@ -81,6 +83,7 @@ impl InMemory {
         None
     }
 
+    /// Lets go of the values whose handle no snapshot has.
     pub(super) fn drop_unused(&self) {
         let mut entries = self.entries.borrow_mut();
         let unused: Vec<_> =
@@ -89,6 +92,7 @@ impl InMemory {
             numbers.retain(|number| entries.contains_key(number));
             !numbers.is_empty()
         });
+
         // Freeing a value may run the game's code.
         drop(entries);
         drop(unused);

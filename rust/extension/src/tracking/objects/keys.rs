@@ -23,7 +23,9 @@ pub struct Keys {
 
 struct Entry {
     object: Gd<RefCounted>,
+    /// The key that it is read as.
     key: Id,
+    /// No variable has been seen to hold it since a level closed.
     is_left_behind: bool,
 }
 
@@ -43,6 +45,8 @@ impl Keys {
             entry.is_left_behind = false;
             return entry.key.clone();
         }
+
+        // A resource goes by its path, which finds it again after a relaunch.
         let key = match resources::path_of(object) {
             Some(path) if !self.by_key.borrow().contains_key(&path) => path,
             // Random, so that it is unlike the keys in a save.
@@ -61,6 +65,7 @@ impl Keys {
     pub fn get(&self, key: &str) -> Option<Known> {
         let entries = self.entries.borrow();
         let entry = entries.get(self.by_key.borrow().get(key)?)?;
+        // The one reference is the entry's own, so this is asked before the object is cloned.
         let is_unused = entry.object.get_reference_count() == 1;
         Some(Known {
             object: entry.object.clone(),
@@ -73,6 +78,8 @@ impl Keys {
     pub(super) fn bind(&self, key: &Id, object: &Gd<RefCounted>) {
         let instance = object.instance_id();
         let replaced = self.by_key.borrow_mut().insert(key.clone(), instance);
+
+        // An object that was read as this key would be left with none, so it is let go.
         let mut entries = self.entries.borrow_mut();
         let mut dropped = None;
         if let Some(old) = replaced
@@ -99,7 +106,7 @@ impl Keys {
         self.entries.borrow().is_empty()
     }
 
-    /// The resource files among them. These stay loaded, or the engine would forget their values.
+    /// The keys of the resource files. These stay loaded, or the engine would forget their values.
     pub fn files(&self) -> Vec<Id> {
         self.by_key.borrow().keys().filter(|key| is_file_key(key)).cloned().collect()
     }
@@ -114,10 +121,13 @@ impl Keys {
         }
     }
 
+    /// Lets go of the objects that nothing else holds, as far as no restore can miss them.
     pub(super) fn drop_unused(&self, classes: &Classes) {
         self.remove(|entry| entry.can_be_dropped(classes));
     }
 
+    /// A level has closed. Each object but the resource files counts as gone with it, until a
+    /// variable is seen to hold it again.
     pub(super) fn leave_behind(&self, classes: &Classes) {
         self.remove(|entry| {
             // Held here, a scene's own resource would keep its values when that is loaded afresh.
@@ -143,6 +153,8 @@ impl Keys {
 }
 
 impl Entry {
+    /// Whether only this table holds the object, and a restore either does not need it or can make
+    /// another.
     fn can_be_dropped(&self, classes: &Classes) -> bool {
         // The two tables here hold one clone of the key each.
         let is_in_a_snapshot = Id::strong_count(&self.key) > 2;

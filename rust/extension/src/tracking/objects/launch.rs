@@ -1,7 +1,7 @@
 //! What the autoloads held as the game was launched, before any menu could change it.
 //!
-//! A name or a difficulty that a menu has set looks like a first value to the level that follows. Without
-//! this it would count as never changed, and an update would put the default in its place.
+//! A name or a difficulty that a menu has set looks like a first value to the level that follows.
+//! Without this it would count as never changed, and an update would put the default in its place.
 
 use std::cell::RefCell;
 
@@ -28,7 +28,8 @@ pub struct LaunchValues(RefCell<FxHashMap<InstanceId, Vec<(Id, Seen)>>>);
 
 enum Seen {
     Plain(Value),
-    /// The engine's hash of a value that is large or holds objects. None if it is too deep to have one.
+    /// The engine's hash of a value that is large or holds objects. None if it is too deep to have
+    /// one.
     Hashed(Option<u32>),
 }
 
@@ -39,13 +40,17 @@ impl LaunchValues {
         let scene = tree::current_scene();
         let mut waiting = Vec::new();
         for top in tree::children(&root) {
-            let nodes = if scene.as_ref() == Some(&top) { vec![top] } else { tree::family(&top) };
-            waiting.extend(nodes.into_iter().map(Gd::upcast::<Object>));
+            if scene.as_ref() == Some(&top) {
+                waiting.push(top.upcast());
+            } else {
+                waiting.extend(tree::family(&top).into_iter().map(Gd::upcast::<Object>));
+            }
         }
         self.note_all(waiting);
     }
 
-    /// Notes the static variables of the classes that are loaded by now. A menu can reach no others.
+    /// Notes the static variables of the classes that are loaded by now. A menu can reach no
+    /// others.
     pub fn note_statics(&self) {
         let mut loader = ResourceLoader::singleton();
         let mut waiting = Vec::new();
@@ -58,33 +63,44 @@ impl LaunchValues {
         self.note_all(waiting);
     }
 
-    /// Corrects the `first` values of `object` by what it held at the launch. One that has changed since, and
-    /// was not copied, is taken out.
+    /// Corrects the `first` values of `object` by what it held at the launch. One that has changed
+    /// since, and was not copied, is taken out.
     pub fn correct(&self, object: &Gd<Object>, first: &mut Vec<(Id, Value)>) {
         let all = self.0.borrow();
         let Some(seen) = all.get(&object.instance_id()) else { return };
-        first.retain_mut(|(name, value)| match seen.iter().find(|(own, _)| own == name) {
-            None => true,
-            Some((_, Seen::Plain(at_launch))) => {
-                *value = at_launch.clone();
-                true
-            }
-            Some((_, Seen::Hashed(hash))) => {
-                hash.is_some() && *hash == hash_of(&object.get(&**name), &mut Vec::new())
+        first.retain_mut(|(name, value)| {
+            let Some((_, at_launch)) = seen.iter().find(|(own, _)| own == name) else {
+                return true;
+            };
+            match at_launch {
+                Seen::Plain(at_launch) => {
+                    *value = at_launch.clone();
+                    true
+                }
+                // With no copy to go by, it is a first value only if it has not changed.
+                Seen::Hashed(Some(hash)) => {
+                    Some(*hash) == hash_of(&object.get(&**name), &mut Vec::new())
+                }
+                Seen::Hashed(None) => false,
             }
         });
     }
 
+    /// Notes these objects, their scripts, and all of the game's objects that their variables lead
+    /// to.
     fn note_all(&self, mut waiting: Vec<Gd<Object>>) {
         while let Some(object) = waiting.pop() {
             if self.0.borrow().contains_key(&object.instance_id()) {
                 continue;
             }
+
             let variables = match object.clone().try_cast::<Script>() {
                 Ok(script) => static_variables(&script),
                 Err(_) => script_variables(&object),
             };
+            // Its scripts may have static variables.
             waiting.extend(with_bases(script_of(&object)).map(Gd::upcast));
+
             let mut seen = Vec::new();
             for name in without_getters(&object, variables) {
                 let value = object.get(&name);
@@ -99,9 +115,10 @@ impl LaunchValues {
     }
 }
 
-/// The engine's hash of `value`, unless that would take too long or never end. Adds the game's own objects
-/// in it to `objects`.
+/// The engine's hash of `value`, unless that would take too long or never end. Adds the game's own
+/// objects in it to `objects`.
 fn hash_of(value: &Variant, objects: &mut Vec<Gd<Object>>) -> Option<u32> {
+    // The value is walked first, since the engine's own hash has no limit on the number of items.
     let mut waiting = vec![(value.clone(), 0)];
     let mut items = 0;
     while let Some((item, depth)) = waiting.pop() {

@@ -18,7 +18,7 @@ const MAX_PARTS: usize = 100_000;
 /// A typed container takes two levels of a save.
 const MAX_DEPTH: usize = MAX_NESTING / 2;
 
-/// Reads values.
+/// Turns what variables hold into the values of a snapshot.
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
     objects: &'a Objects,
@@ -32,7 +32,7 @@ impl<'a> Reader<'a> {
         Self { objects, nodes, is_at_start: false }
     }
 
-    /// The same, for the values that a node starts with.
+    /// This reader, for the values that a node starts with.
     #[must_use]
     pub fn at_start(self) -> Self {
         Self { is_at_start: true, ..self }
@@ -60,11 +60,11 @@ impl<'a> Reader<'a> {
             if table.contains(&key) {
                 continue;
             }
+            let Some(known) = self.objects.keys.get(&key) else { continue };
             // What went with a level keeps the record that it has.
-            let Some(known) = self.objects.keys.get(&key).filter(|known| !known.is_left_behind)
-            else {
+            if known.is_left_behind {
                 continue;
-            };
+            }
             let Some(state) = self.read_object(&known.object, on_error) else { continue };
             state.collect_keys(&mut waiting);
             table.insert(key, state);
@@ -83,6 +83,7 @@ impl<'a> Reader<'a> {
         for variable in &class.variables {
             match self.read(&object.get(&variable.property)) {
                 Ok(value) => state.variables.push((variable.name.clone(), value)),
+                // A tween or a timer, which is left alone.
                 Err(NotPlain::Object) => {}
                 Err(error) => on_error(&class.name, &variable.name, error),
             }
@@ -95,6 +96,7 @@ impl<'a> Reader<'a> {
         self.objects.files.get(resource).map(Value::from)
     }
 
+    /// Describes a variable's value that is an object, or holds one.
     fn read_objects(&self, variant: &Variant) -> Result<Value, NotPlain> {
         if let Some(known) = object_id(variant).and_then(|id| self.known_resource(id)) {
             return Ok(known);
@@ -117,6 +119,8 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Describes an object, or a container that holds one. `parts` counts those over the whole
+    /// variable.
     fn describe(
         &self,
         variant: &Variant,
@@ -142,13 +146,13 @@ impl<'a> Reader<'a> {
             for (key, item) in
                 entries.keys_array().iter_shared().zip(entries.values_array().iter_shared())
             {
-                pairs.push((
-                    self.read_item(&key, depth, parts)?,
-                    self.read_item(&item, depth, parts)?,
-                ));
+                let key = self.read_item(&key, depth, parts)?;
+                let item = self.read_item(&item, depth, parts)?;
+                pairs.push((key, item));
             }
             Value::Dictionary(None, None, pairs.into())
         } else if variant.get_type() == VariantType::OBJECT && !variant.booleanize() {
+            // The object was freed.
             return Ok(Value::Nil);
         } else {
             return Ok(self.describe_object(variant).into());
@@ -164,30 +168,38 @@ impl<'a> Reader<'a> {
 
     fn describe_object(&self, variant: &Variant) -> Described {
         if let Ok(node) = variant.try_to::<Gd<Node>>() {
-            if node.is_inside_tree() || tree::leaves_with_parent(&node) {
-                return Described::Node(self.nodes.id_of(&node));
-            }
-        } else if let Ok(object) = variant.try_to::<Gd<RefCounted>>() {
-            if self.objects.classes.of(&object).is_some() && !object.is_class("Script") {
-                return Described::Instance(self.objects.keys.key_of(&object));
-            }
-            if object.is_class("Resource") {
-                let described =
-                    match resources::path_of(&object).filter(|_| !object.is_class("Script")) {
-                        Some(path) => Described::File(path),
-                        None => self.in_memory(variant),
-                    };
-                self.objects.files.insert(object.instance_id(), described.clone());
-                return described;
-            }
+            // A node outside the tree, as in a pool, has no id to be found by.
+            let has_id = node.is_inside_tree() || tree::leaves_with_parent(&node);
+            return if has_id {
+                Described::Node(self.nodes.id_of(&node))
+            } else {
+                self.in_memory(variant)
+            };
         }
-        self.in_memory(variant)
+        let Ok(object) = variant.try_to::<Gd<RefCounted>>() else { return self.in_memory(variant) };
+
+        // A script has a class if its static variables are tracked, and is still no instance.
+        if self.objects.classes.of(&object).is_some() && !object.is_class("Script") {
+            return Described::Instance(self.objects.keys.key_of(&object));
+        }
+        if !object.is_class("Resource") {
+            return self.in_memory(variant);
+        }
+
+        // A save must not name a script as a file to load.
+        let described = match resources::path_of(&object) {
+            Some(path) if !object.is_class("Script") => Described::File(path),
+            _ => self.in_memory(variant),
+        };
+        self.objects.files.insert(object.instance_id(), described.clone());
+        described
     }
 
     fn in_memory(&self, variant: &Variant) -> Described {
         Described::InMemory(self.objects.in_memory.handle_of(variant, || self.keep(variant)))
     }
 
+    /// What memory is to keep of a value that no save can hold.
     fn keep(&self, value: &Variant) -> Kept {
         let mut method = None;
         if let Ok(callable) = value.try_to::<Callable>()

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 use crate::engine::files::holding_file;
 
-/// What each of the engine's resources that was met is read as. Most sprites share theirs with many others.
+/// What each of the engine's resources that was met is read as. Most sprites share theirs with many
+/// others.
 #[derive(Default)]
 pub struct KnownResources(RefCell<FxHashMap<InstanceId, Object>>);
 
@@ -36,7 +37,7 @@ pub fn path_of(object: &Gd<RefCounted>) -> Option<Id> {
     is_path(&path).then(|| path.into())
 }
 
-/// Whether `text` is such a path.
+/// Whether `text` is the path of a resource that is a file of the project, or is embedded in one.
 pub fn is_path(text: &str) -> bool {
     is_project_scene(holding_file(text))
 }

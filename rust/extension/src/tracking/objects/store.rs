@@ -16,7 +16,7 @@ use crate::engine::script::with_bases;
 /// What follows a script's path in the key of its static variables.
 pub(super) const STATICS: &str = "#static";
 
-/// Between nodes and the ids by which values refer to them.
+/// Translates between nodes and the ids by which values refer to them.
 pub trait NodeIds {
     /// The id of any node.
     fn id_of(&self, node: &Gd<Node>) -> NodeId;
@@ -29,19 +29,19 @@ pub trait NodeIds {
 pub struct Objects {
     /// The objects of the game's own classes.
     pub keys: Keys,
-    /// Those classes.
+    /// The game's own classes.
     pub classes: Classes,
     /// The values that only memory can hold.
     pub in_memory: InMemory,
     /// The resources that are only referred to.
     pub files: KnownResources,
-    /// What the game's files gave them, and the autoloads and players too.
+    /// What the game's files gave its objects, autoloads and players.
     pub first: FirstValues,
 }
 
 impl Objects {
-    /// Tracks the static variables of a node's scripts as those of a resource file are, since they too belong
-    /// to the game. Returns their keys.
+    /// Tracks the static variables of a node's scripts as those of a resource file are, since they
+    /// too belong to the game. Returns their keys.
     pub fn track_statics_of(&self, node: &Gd<Node>) -> Vec<Id> {
         let scripts = with_bases(node.get_script());
         scripts.filter_map(|script| self.track_statics(&script)).collect()
@@ -50,6 +50,8 @@ impl Objects {
     /// Loads the file with this key, so that it can be given the values of a save.
     pub fn load_file(&self, key: &str) {
         let Some(path) = key.strip_suffix(STATICS) else { return self.keys.load_file(key) };
+
+        // The key may come from a save, so it is held to the rule for any path in one.
         let mut loader = ResourceLoader::singleton();
         if self.keys.get(key).is_none()
             && is_project_scene(key)
@@ -60,6 +62,7 @@ impl Objects {
         }
     }
 
+    /// The key of the static variables of `script`, unless it has none that can be tracked.
     fn track_statics(&self, script: &Gd<Script>) -> Option<Id> {
         let key = Id::from(format!("{}{STATICS}", script.get_path()));
         if self.keys.get(&key).is_none() {

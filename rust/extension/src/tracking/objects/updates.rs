@@ -1,4 +1,5 @@
-//! Comparing values with their first values, and the reverse: laying an outdated value over a new first one.
+//! Comparing values with their first values, and the reverse: laying an outdated value over a new
+//! first one.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,7 +17,7 @@ use super::resources::is_path;
 use super::store::{NodeIds, Objects};
 use crate::engine::files::holding_file;
 
-/// Does that for the objects of one store.
+/// Compares values with their first values, for the objects of one store.
 #[derive(Clone, Copy)]
 pub struct Comparer<'a> {
     pub objects: &'a Objects,
@@ -41,12 +42,14 @@ impl Comparer<'_> {
         for (key, state) in table.iter_mut() {
             let Some(known) = self.objects.keys.get(key) else { continue };
             let Some(first) = self.first_of(key, &known.object) else {
-                // Play has had it first. What it holds at a later level's start is no first value.
+                // Play has had it first. What an embedded resource holds at a later level's start
+                // is no first value, so it is noted as having none.
                 if key.contains("::") {
                     self.objects.first.note(&known.object.upcast(), Vec::new());
                 }
                 continue;
             };
+
             let mut marks = Vec::new();
             for (name, value) in &state.variables {
                 if let Some(changed) = self.changed(name, first.value(name), value) {
@@ -68,7 +71,7 @@ impl Comparer<'_> {
         }
     }
 
-    /// The same for one object, as it stands.
+    /// Takes how `object` stands now as its first values, if it has none.
     pub(super) fn note_first_of(&self, object: &Gd<RefCounted>) {
         if self.objects.first.of(object.instance_id()).is_none()
             && let Some(state) =
@@ -99,6 +102,7 @@ impl Comparer<'_> {
         if record.variables.iter().all(|(_, value)| value.outdated().is_none()) {
             return record.clone();
         }
+
         let first = self.first_of(key, object).unwrap_or_default();
         let mut resolved = ObjectState::clone(record);
         for (name, value) in &mut resolved.variables {
@@ -106,6 +110,7 @@ impl Comparer<'_> {
                 *value = self.resolve(outdated, first.value(name));
             }
         }
+
         // The variables that the update has added are set back too.
         for (name, value) in &first.variables {
             if record.value(name).is_none() && !value.holds_objects() {
@@ -115,11 +120,14 @@ impl Comparer<'_> {
         Arc::new(resolved)
     }
 
+    /// The first values of an object. Those of a resource file, and of what is embedded in one, are
+    /// read from the disk.
     fn first_of(&self, key: &Id, object: &Gd<RefCounted>) -> Option<Rc<ObjectState>> {
         let file = holding_file(key);
         if !file.ends_with(".tres") && !file.ends_with(".res") {
             return self.objects.first.of(object.instance_id());
         }
+
         let first = &self.objects.first;
         if !first.is_wanted.get() {
             return None;
@@ -131,20 +139,22 @@ impl Comparer<'_> {
         first.by_file.borrow().get(file)?.get(key).cloned()
     }
 
-    /// Any script can load a resource file and change it before a tracked variable holds it. So only the
-    /// disk can tell its first values.
+    /// Any script can load a resource file and change it before a tracked variable holds it. So
+    /// only the disk can tell its first values.
     fn read_afresh(&self, file: &str) -> Option<FxHashMap<Id, Rc<ObjectState>>> {
         let mut loader = ResourceLoader::singleton();
         if !is_path(file) || !loader.exists(file) {
             return None;
         }
         let copy = loader.load_ex(file).cache_mode(CacheMode::IGNORE).done()?;
+
         // The copy must not take the keys of the objects in play.
         let apart = Objects::default();
         apart.keys.bind(&file.into(), &copy.upcast());
         let table = Reader::new(&apart, self.nodes).read_table(vec![file.into()], &|_, _, _| {});
 
         let mut records = FxHashMap::default();
+        // Another file that the copy refers to is the one in play, and may have been changed.
         for (key, state) in table.iter().filter(|(key, _)| holding_file(key) == file) {
             let mut state = ObjectState::clone(state);
             state.variables.retain(|(_, value)| !holds_own_copy(value));
@@ -153,14 +163,15 @@ impl Comparer<'_> {
         Some(records)
     }
 
-    /// A load gives objects the keys of its save.
+    /// `value`, with the keys that its objects are read as now. A load gives objects the keys of
+    /// its save.
     fn with_current_keys(&self, value: &Value) -> Value {
         let keys = &self.objects.keys;
         let mut value = value.clone();
         value.for_each_object_mut(&mut |object| {
             if let Described::Instance(key) = object
-                && let Some(current) =
-                    keys.get(key).and_then(|known| keys.existing_key(&known.object))
+                && let Some(known) = keys.get(key)
+                && let Some(current) = keys.existing_key(&known.object)
             {
                 *key = current;
             }

@@ -62,7 +62,9 @@ impl<'a> ObjectWriter<'a> {
 
     /// Sets every recorded object that exists, whatever holds it. It may be repeated.
     pub fn write_recorded(&self, nodes: &dyn NodeIds) {
+        // All are set again, so only what fails this time is worth a warning.
         self.incomplete.take();
+
         let mut matched = self.matcher.borrow().matched_so_far();
         for key in self.wanted.recorded.keys() {
             matched.extend(self.matcher.borrow_mut().match_existing(key, nodes));
@@ -97,6 +99,8 @@ impl<'a> ObjectWriter<'a> {
         self.incomplete.take()
     }
 
+    /// Sets the variables of each match. The last goes first, since it may be held by an earlier
+    /// one.
     fn fill_all(&self, matched: &[Matched], nodes: &dyn NodeIds) {
         for Matched { object, record, is_new } in matched.iter().rev() {
             let holder = Holder { nodes, nodes_of_objects: nodes, is_new: *is_new };
@@ -107,7 +111,7 @@ impl<'a> ObjectWriter<'a> {
         }
     }
 
-    /// Tells whether any variable was set.
+    /// Sets the variables of one object, and tells whether any was set.
     fn fill(&self, object: &Gd<RefCounted>, record: &Arc<ObjectState>, holder: Holder) -> bool {
         let Some(class) = self.objects.classes.of(object) else { return false };
         let mut has_changed = false;
@@ -123,6 +127,7 @@ impl<'a> ObjectWriter<'a> {
         has_changed
     }
 
+    /// Makes `variable` hold `value`, whose keys must have been matched.
     fn assign(&self, variable: &dyn Variable, value: &Value, holder: Holder) -> Written {
         let Some(current) = variable.get() else { return Written::Unchanged };
         let reader = Reader::new(self.objects, holder.nodes);
@@ -131,6 +136,8 @@ impl<'a> ObjectWriter<'a> {
             return Written::Unchanged;
         }
 
+        // What is built may be what the variable holds after all, as when an item had to be left
+        // out. Its setter is not run for that.
         let mut builder = Builder { objects: self.objects, holder, is_incomplete: false };
         let mut written = Written::Unchanged;
         if let Some(new) = builder.build(value, &current)
@@ -146,13 +153,14 @@ impl<'a> ObjectWriter<'a> {
         if builder.is_incomplete { Written::Incomplete } else { written }
     }
 
-    /// Others may share the `old` array or dictionary, so that gets the new items. A setter cannot be
-    /// given it at first, since one that clears its own would clear its argument.
+    /// Others may share the `old` array or dictionary, so that gets the new items. A setter cannot
+    /// be given it at first, since one that clears its own would clear its argument.
     fn keep_container(&self, variable: &dyn Variable, old: &Variant, new: &Variant) {
         let classes = &self.objects.classes;
         if matches!(old.get_type(), VariantType::ARRAY | VariantType::DICTIONARY)
             && old.get_type() == new.get_type()
             && Types::of(old, classes) == Types::of(new, classes)
+            // A setter that has made a copy, or refused the value, is left to its choice.
             && variable.get().is_some_and(|now| is_same(&now, new))
             && containers::refill(old, new)
         {
