@@ -11,10 +11,11 @@ use godot::prelude::*;
 use super::connections;
 use super::coverage::rule::{Detail, Partial};
 use super::objects::Reader;
+use super::registry::fields::Field;
 use super::registry::first;
 use super::registry::node::TrackedNode;
 use super::registry::nodes::Registry;
-use super::registry::plan::{Field, SAVE_HOOK};
+use super::registry::plan::SAVE_HOOK;
 use super::state::interface;
 use super::state::placement::{Placement, Unchanged};
 use super::state::property::Access;
@@ -34,35 +35,80 @@ pub enum CapturePurpose {
 pub fn capture(registry: &mut Registry, moment: Moment, purpose: CapturePurpose) -> Snapshot {
     let mut snapshot =
         Snapshot { nodes: Vec::with_capacity(registry.nodes.len()), ..Snapshot::default() };
-    let (mut unusual, root) = (Vec::new(), &registry.paths.root);
-    // A node is on its way out if its parent is. These are the last node and its parents, which are not.
-    let mut staying = Vec::new();
+
+    // Most nodes are only read. The others change the registry, so they wait for a second loop.
+    let mut unusual = Vec::new();
+    let mut staying = StayingParents::default();
     for (index, tracked) in &registry.nodes {
-        let in_place = tracked.status == NodeStatus::InPlace;
-        while staying.pop_if(|id| !in_place || *id != tracked.home()).is_some() {}
-        let is_gone = || tracked.node().is_none_or(|node| tree::is_gone_from(root, &node));
-        if in_place && staying.is_empty() && !is_gone() {
-            staying.push(tracked.home());
-        }
-        let is_standing = (!in_place || !staying.is_empty()) && tracked.is_standing(root);
-        if is_standing && tracked.origin != Origin::Fixed {
-            staying.push(&tracked.id);
-        }
-        let is_ordinary =
-            in_place && tracked.origin == Origin::Placed && tracked.removals.is_none();
-        if is_standing && is_ordinary && !tracked.id.is_in_spawn() {
+        if !staying.visit(tracked, &registry.paths.root) {
+            unusual.push((index, Presence::Freed));
+        } else if is_ordinary(tracked) {
             snapshot.nodes.extend(read_changes(registry, tracked, moment));
         } else {
-            unusual.push((index, if is_standing { Presence::Present } else { Presence::Freed }));
+            unusual.push((index, Presence::Present));
         }
     }
+
     for (index, presence) in unusual {
         capture_unusual(registry, index, presence, moment, purpose, &mut snapshot);
     }
     snapshot
 }
 
-/// A node that is gone, has moved, has lost a part, or was not placed by the level.
+/// The last node that was visited and its parents, as far as they are known to stay in the tree.
+///
+/// A node is on its way out if any parent is. Nodes are mostly kept in tree order, so this spares
+/// nearly all of them the walk up to the root.
+#[derive(Default)]
+struct StayingParents<'a>(Vec<&'a NodeId>);
+
+impl<'a> StayingParents<'a> {
+    /// Moves on to `tracked`, and tells whether its node is in the world to stay.
+    #[inline]
+    fn visit(&mut self, tracked: &'a TrackedNode, root: &Gd<Node>) -> bool {
+        if tracked.status != NodeStatus::InPlace {
+            // It may be under any parent now, and `is_standing` walks up for such a node.
+            self.0.clear();
+        } else if !self.return_to(tracked.home()) {
+            if tracked.node().is_none_or(|node| tree::is_gone_from(root, &node)) {
+                return false;
+            }
+            self.0.push(tracked.home());
+        }
+
+        if !tracked.is_standing(root) {
+            return false;
+        }
+        // A fixed node counts as standing even on its way out, so it says nothing of its children.
+        if tracked.origin != Origin::Fixed {
+            self.0.push(&tracked.id);
+        }
+        true
+    }
+
+    /// Forgets the nodes below `parent`, and tells whether `parent` is known to stay.
+    #[inline]
+    fn return_to(&mut self, parent: &NodeId) -> bool {
+        while let Some(&last) = self.0.last() {
+            if last == parent {
+                return true;
+            }
+            self.0.pop();
+        }
+        false
+    }
+}
+
+/// Whether the level has placed the node, and it has neither left its parent nor lost a part.
+#[inline]
+fn is_ordinary(tracked: &TrackedNode) -> bool {
+    tracked.status == NodeStatus::InPlace
+        && tracked.origin == Origin::Placed
+        && tracked.removals.is_none()
+        && !tracked.id.is_in_spawn()
+}
+
+/// Adds a node that is gone, has moved, has lost a part, or was not placed by the level.
 fn capture_unusual(
     registry: &mut Registry,
     index: usize,
@@ -70,42 +116,28 @@ fn capture_unusual(
     moment: Moment,
     purpose: CapturePurpose,
     snapshot: &mut Snapshot,
-) -> Option<()> {
-    let tracked = registry.nodes.get_mut(index)?;
-    let is_covered = moment.includes(tracked.plan.moment) && tracked.origin.is_replaceable();
-    let is_returned_to = is_covered && purpose == CapturePurpose::Restore;
+) {
+    let Some(tracked) = registry.nodes.get_mut(index) else { return };
+    let is_returned_to = purpose == CapturePurpose::Restore && records_existence(tracked, moment);
     if is_returned_to && let Some(removals) = &mut tracked.removals {
-        removals.departure = None;
-        removals.lost_earlier.append(&mut removals.lost);
+        removals.note_capture();
     }
-    let tracked = registry.nodes.get(index)?;
+
+    let Some(tracked) = registry.nodes.get(index) else { return };
     let mut facts = tracked.facts();
     facts.presence = presence;
     match facts.recorded(moment) {
         Recorded::State => {
             if is_returned_to {
+                // A restore may have to make it again, as it is set up now.
                 registry.retain(index);
-                note_setup(registry.nodes.get_mut(index)?);
-            }
-            let tracked = registry.nodes.get(index)?;
-            let mut state = read(registry, tracked, moment)?;
-            let node = tracked.node().filter(|_| is_covered);
-            let parent = node.as_ref().and_then(|node| Some(registry.id_of(&node.get_parent()?)));
-            let has_no_home = matches!(
-                tracked.origin,
-                Origin::Spawned | Origin::FirstFrame | Origin::MadeAtStart
-            );
-            let parent = parent.filter(|parent| has_no_home || parent != tracked.home());
-            // A part that has left its spawn may outlive it, so a save must be able to make it alone.
-            let spawn = match &node {
-                Some(node) if parent.is_some() && tracked.is_made_in_play() => {
-                    Some(spawn_of(node, tracked))
+                if let Some(tracked) = registry.nodes.get_mut(index) {
+                    note_setup(tracked);
                 }
-                _ => None,
-            };
-            let parent = parent.or_else(|| parent_of_player(registry, tracked, moment));
-            state.extra = Extra { parent, spawn, ..*state.extra.unwrap_or_default() }.boxed();
-            snapshot.nodes.push(state);
+            }
+            if let Some(tracked) = registry.nodes.get(index) {
+                snapshot.nodes.extend(read_with_parent(registry, tracked, moment));
+            }
         }
         // The parts of a spawn that is gone need no entry of their own.
         Recorded::Gone if !tracked.id.is_in_spawn() || registry.find(tracked.home()).is_some() => {
@@ -114,13 +146,53 @@ fn capture_unusual(
                 registry.retain(index);
             }
         }
-        _ if is_returned_to => registry.release(index),
-        _ => {}
+        Recorded::Gone | Recorded::Nothing => {
+            if is_returned_to {
+                registry.release(index);
+            }
+        }
     }
-    Some(())
 }
 
-/// One spawn or part of a spawn, as a capture would have it. A restore can make it again from now on.
+/// Whether a capture of `moment` says if the node exists, and under which parent.
+fn records_existence(tracked: &TrackedNode, moment: Moment) -> bool {
+    moment.includes(tracked.plan.moment) && tracked.origin.is_replaceable()
+}
+
+/// What [`read`] gives, with the node's parent and its scene if the level does not tell those.
+fn read_with_parent(
+    registry: &Registry,
+    tracked: &TrackedNode,
+    moment: Moment,
+) -> Option<NodeState> {
+    let mut state = read(registry, tracked, moment)?;
+    let mut extra = Extra { parent: None, spawn: None, ..*state.extra.unwrap_or_default() };
+
+    if tracked.origin == Origin::Player {
+        extra.parent = parent_of_player(registry, tracked, moment);
+    } else if records_existence(tracked, moment)
+        && let Some(node) = tracked.node()
+        && let Some(parent) = node.get_parent()
+    {
+        let parent = registry.id_of(&parent);
+        let is_made_by_code =
+            matches!(tracked.origin, Origin::Spawned | Origin::FirstFrame | Origin::MadeAtStart);
+        if is_made_by_code || parent != *tracked.home() {
+            extra.parent = Some(parent);
+            // A part that has left its spawn may outlive it, so a save must be able to make it
+            // alone.
+            if tracked.is_made_in_play() {
+                extra.spawn = Some(spawn_of(&node, tracked));
+            }
+        }
+    }
+
+    state.extra = extra.boxed();
+    Some(state)
+}
+
+/// One spawn or part of a spawn, as a capture would have it. A restore can make it again from now
+/// on.
 pub fn capture_spawn(registry: &mut Registry, index: usize) -> Option<NodeState> {
     let moment = registry.nodes.get(index)?.plan.moment;
     let mut snapshot = Snapshot::default();
@@ -136,98 +208,149 @@ pub fn capture_spawn(registry: &mut Registry, index: usize) -> Option<NodeState>
 }
 
 /// Notes how a node stands as its start, if that is not known yet.
-pub fn note_start(registry: &mut Registry, index: usize) -> Option<()> {
-    let tracked = registry.nodes.get(index)?;
-    let (plan, in_spawn) = (tracked.plan.clone(), tracked.id.is_in_spawn());
-    let returns_there =
-        plan.fields.iter().any(|field| matches!(field.moment, Moment::Rest | Moment::LevelStart))
-            || (plan.moment == Moment::LevelStart && tracked.origin != Origin::Spawned);
-    let is_known = tracked.start.as_ref().is_some_and(|start| start.names == plan.names);
-    if is_known || (in_spawn && !returns_there) {
-        return None;
+pub fn note_start(registry: &mut Registry, index: usize) {
+    let Some(tracked) = registry.nodes.get(index) else { return };
+    if !needs_start(tracked) {
+        return;
     }
-    let mut start = read_with(registry, tracked, Moment::LevelStart, registry.reader().at_start())?;
+    let in_spawn = tracked.id.is_in_spawn();
+
+    let reader = registry.reader().at_start();
+    let Some(mut start) = read_with(registry, tracked, Moment::LevelStart, reader) else { return };
     first::note(registry, tracked, &start);
     if !in_spawn {
+        // Play has changed nothing yet. Of a spawn that is not known, since it has no first values.
         start.marks = Marks::only(Vec::new());
     }
     for value in start.values.iter().flatten() {
         value.collect_keys(&mut registry.start_keys);
     }
-    let tracked = registry.nodes.get_mut(index)?;
-    // A tracker that is added later must not move the start of what was tracked before.
+
+    let Some(tracked) = registry.nodes.get_mut(index) else { return };
     if let Some(old) = tracked.start.take() {
-        for (index, (name, value)) in start.names.iter().zip(&mut start.values).enumerate() {
-            *value = old.value(name, index).cloned().or(value.take());
-        }
-        start = NodeState { names: start.names, values: start.values, ..old };
-    } else if let Some(instance) = tracked.instance.as_mut().filter(|_| plan.counts_itself) {
+        start = extend_start(old, start);
+    } else if tracked.plan.counts_itself
+        && let Some(instance) = &mut tracked.instance
+    {
         instance.unchanged = registry.discovery.watch_for_change(&instance.node);
     }
     tracked.start = Some(start);
+
+    // A spawn's setup is noted only once a checkpoint has it. Most are gone before that.
     if !in_spawn {
         note_setup(tracked);
     }
-    Some(())
+}
+
+/// Whether a restore may need the node's start, and that is not known for all of its fields.
+fn needs_start(tracked: &TrackedNode) -> bool {
+    let plan = &tracked.plan;
+    if tracked.start.as_ref().is_some_and(|start| start.names == plan.names) {
+        return false;
+    }
+    if !tracked.id.is_in_spawn() {
+        return true;
+    }
+
+    // A spawn is either in the snapshot or freed, so it needs a start only for what always returns
+    // there.
+    plan.fields.iter().any(|field| matches!(field.moment, Moment::Rest | Moment::LevelStart))
+        || (plan.moment == Moment::LevelStart && tracked.origin != Origin::Spawned)
+}
+
+/// `old`, with the fields that only `new` has. A tracker that is added later must not move the
+/// start of what was tracked before.
+fn extend_start(old: NodeState, mut new: NodeState) -> NodeState {
+    for (index, (name, value)) in new.names.iter().zip(&mut new.values).enumerate() {
+        if let Some(earlier) = old.value(name, index) {
+            *value = Some(earlier.clone());
+        }
+    }
+    NodeState { names: new.names, values: new.values, ..old }
 }
 
 /// What a snapshot needs of a node that the level has placed. That is nothing if it is untouched.
 #[inline]
 fn read_changes(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> Option<NodeState> {
     // A capture of the players or the globals is laid over an older one, and must say everything.
-    let is_whole =
-        matches!(moment, Moment::Never | Moment::LevelStart) || tracked.id.is_in_player();
+    let must_be_whole = matches!(moment, Moment::Never | Moment::LevelStart)
+        || tracked.id.is_in_player()
+        || !registry.paths.is_level;
+    if must_be_whole {
+        return read(registry, tracked, moment);
+    }
     let (Some(start), Some(instance)) = (&tracked.start, &tracked.instance) else {
         return read(registry, tracked, moment);
     };
-    if is_whole || !registry.paths.is_level {
-        return read(registry, tracked, moment);
-    }
+
+    // A level may have thousands of pickups, and an untouched one costs no call of the engine.
     let plan = &tracked.plan;
     if plan.names.is_empty() && instance.unchanged.as_ref().is_some_and(Unchanged::holds_since_load)
     {
         return None;
     }
+
     let mut state = read_with(registry, tracked, moment, registry.reader())?;
-    // What a HUD starts with depends on the globals at the time.
-    if plan.detail != Detail::Everything {
-        if plan.detail != Detail::Basic && state.names.is_empty() {
-            return None;
+    let is_needed = match plan.detail {
+        Detail::Basic => true,
+        // What a HUD starts with depends on the globals at the time, so no value is left out.
+        Detail::Partial(_) => !state.names.is_empty(),
+        Detail::Everything => {
+            leave_out_unchanged(&mut state, start, &plan.fields, moment);
+            state.values.iter().any(Option::is_some)
+                || state.pose != start.pose
+                || state.visible != start.visible
+                || state.extra != start.extra
         }
-        state.marks = first::marks(registry, tracked, &state);
-        return Some(state);
-    }
-    let fields = plan.fields.iter().enumerate().filter(|(_, field)| moment.includes(field.moment));
-    for ((index, field), value) in fields.zip(&mut state.values) {
-        // A script may start a variable at random, so its own plain values are always kept.
-        value.take_if(|value| {
-            is_sparse(field, value)
-                && start.values.get(index).is_some_and(|first| first.as_ref() == Some(value))
-        });
-    }
-    let is_untouched = state.values.iter().all(Option::is_none)
-        && (state.pose, state.visible, &state.extra) == (start.pose, start.visible, &start.extra);
-    if is_untouched {
+    };
+    if !is_needed {
         return None;
     }
     state.marks = first::marks(registry, tracked, &state);
     Some(state)
 }
 
-/// Whether a snapshot leaves `value` out while it is as at the start.
-pub fn is_sparse(field: &Field, value: &Value) -> bool {
-    field.is_builtin
-        || matches!(value, Value::Object(object) if !matches!(**object, Object::Instance(_) | Object::Typed(_)))
-}
-
-fn note_setup(tracked: &mut TrackedNode) {
-    if let Some(node) = tracked.node().filter(|_| tracked.origin.is_replaceable()) {
-        let signals = (!tracked.id.is_in_spawn()).then_some(&*tracked.plan.own_signals);
-        tracked.recipe.note_setup(&node, &tracked.plan.other_variables, signals);
+/// Takes the values out of `state` that a restore can take from `start`.
+#[inline]
+fn leave_out_unchanged(state: &mut NodeState, start: &NodeState, fields: &[Field], moment: Moment) {
+    // `start` has a value for every field, and `state` only for those that return to `moment`.
+    let captured = fields.iter().enumerate().filter(|(_, field)| moment.includes(field.moment));
+    for ((index, field), value) in captured.zip(&mut state.values) {
+        if let Some(now) = value
+            && is_sparse(field, now)
+            && let Some(Some(first)) = start.values.get(index)
+            && first == now
+        {
+            *value = None;
+        }
     }
 }
 
-/// All that returns to `moment`, or none if nothing does.
+/// Whether a snapshot leaves `value` out while it is as at the start.
+pub fn is_sparse(field: &Field, value: &Value) -> bool {
+    if field.is_builtin {
+        return true;
+    }
+    match value {
+        Value::Object(object) => !matches!(**object, Object::Instance(_) | Object::Typed(_)),
+        // A script may start a variable at random, so its own plain values are always kept.
+        _ => false,
+    }
+}
+
+/// Notes what the game's code has done to a node that may have to be rebuilt.
+fn note_setup(tracked: &mut TrackedNode) {
+    if !tracked.origin.is_replaceable() {
+        return;
+    }
+    let Some(node) = tracked.node() else { return };
+
+    // Reading every signal is too slow to do for each node of a level as it opens.
+    let signals = if tracked.id.is_in_spawn() { None } else { Some(&*tracked.plan.own_signals) };
+    tracked.recipe.note_setup(&node, &tracked.plan.other_variables, signals);
+}
+
+/// All of a node that returns to `moment`, or none if nothing does.
 #[inline]
 pub fn read(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> Option<NodeState> {
     // A spawn has no start, and another instance of it makes its own lambdas and materials.
@@ -238,6 +361,7 @@ pub fn read(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> Optio
     Some(state)
 }
 
+/// Reads a node's state, without the marks of what play has changed.
 #[inline]
 fn read_with(
     registry: &Registry,
@@ -245,14 +369,22 @@ fn read_with(
     moment: Moment,
     reader: Reader,
 ) -> Option<NodeState> {
-    let (node, plan) = (&tracked.instance.as_ref()?.node, &*tracked.plan);
-    let (names, is_covered) = (plan.names_at(moment), moment.includes(plan.moment));
+    let node = &tracked.instance.as_ref()?.node;
+    let plan = &*tracked.plan;
+    let names = plan.names_at(moment);
+    // Single fields may return to another moment than the node itself, with its place and its
+    // hooks.
+    let is_covered = moment.includes(plan.moment);
     if !is_covered && names.is_empty() {
         return None;
     }
-    let is_placed = is_covered && tracked.origin != Origin::Player && !plan.detail.is_partial();
-    let Placement { pose, visible, motion } =
-        if is_placed { tracked.placement() } else { Placement::default() };
+
+    let Placement { pose, visible, motion } = if is_covered && tracked.has_placement() {
+        tracked.placement()
+    } else {
+        Placement::default()
+    };
+
     let fields = plan.fields.iter().filter(|field| moment.includes(field.moment));
     let mut values = Values::with_capacity(names.len());
     if plan.detail == Detail::Partial(Partial::Menu) && !interface::is_on_screen(node) {
@@ -261,14 +393,27 @@ fn read_with(
     } else {
         values.extend(fields.map(|field| read_field(registry, tracked, field, reader)));
     }
+
     let custom = if is_covered && plan.hooks { call_save_hook(node, &plan.warnings) } else { None };
-    let extra = (motion.is_some() || custom.is_some())
-        .then(|| Box::new(Extra { motion, custom, ..Extra::default() }));
-    let unmoved = pose.is_some() && tracked.start.as_ref().is_some_and(|start| start.pose == pose);
-    let (id, names) = (tracked.id.clone(), names.clone());
-    Some(NodeState { id, pose, unmoved, visible, names, values, marks: Marks::default(), extra })
+    let extra = if motion.is_some() || custom.is_some() {
+        Some(Box::new(Extra { motion, custom, ..Extra::default() }))
+    } else {
+        None
+    };
+
+    Some(NodeState {
+        id: tracked.id.clone(),
+        pose,
+        unmoved: pose.is_some() && tracked.start.as_ref().is_some_and(|start| start.pose == pose),
+        visible,
+        names: names.clone(),
+        values,
+        marks: Marks::default(),
+        extra,
+    })
 }
 
+/// What [`read_value`] gives, with a warning if the value cannot be kept.
 #[inline]
 fn read_field(
     registry: &Registry,
@@ -280,6 +425,7 @@ fn read_field(
     let warnings = &registry.discovery.warnings;
     match read_value(registry, tracked, field, reader)? {
         Ok(value) => Some(value),
+        // Such as a tween in a variable. Nobody has asked for it by name.
         Err(plain::NotPlain::Object) if !field.listed => None,
         Err(error) => {
             warnings.once(node, format_args!("The tracked property \"{}\" {error}.", field.name));
@@ -302,10 +448,10 @@ pub fn read_value(
     }
 }
 
-/// What the node's save hook returns.
+/// What the node's save hook returns. If that is of no use, it warns and gives none.
 pub fn call_save_hook(node: &Gd<Node>, warnings: &Warnings) -> Option<Value> {
-    let problem = match node.alive()?.try_call(SAVE_HOOK, &[]).map(|state| plain::to_value(&state))
-    {
+    let returned = node.alive()?.try_call(SAVE_HOOK, &[]);
+    let problem = match returned.map(|state| plain::to_value(&state)) {
         // This is also what a function gives that an error has stopped.
         Ok(Ok(Value::Nil)) => "failed or returned null; make it return a value, if only {}".into(),
         Ok(Ok(value)) => return Some(value),
@@ -316,22 +462,25 @@ pub fn call_save_hook(node: &Gd<Node>, warnings: &Warnings) -> Option<Value> {
     None
 }
 
+/// What a save needs to make a node that no scene file of the level has.
 fn spawn_of(node: &Gd<Node>, tracked: &TrackedNode) -> Spawn {
-    let name = Some(node.get_name().to_string()).filter(|name| !tree::is_unnamed(name));
+    let mut name = node.get_name().to_string();
+    if tree::is_unnamed(&name) {
+        name.clear();
+    }
     Spawn {
         scene: node.get_scene_file_path().to_string().into(),
-        name: name.unwrap_or_default().into(),
+        name: name.into(),
         at_start: tracked.origin == Origin::MadeAtStart,
         overrides: tracked.recipe.overrides(),
     }
 }
 
-/// A player may ride a cart as its child. This is said even if it does not, since a capture of the
-/// players is laid over an older one.
-fn parent_of_player(registry: &Registry, tracked: &TrackedNode, moment: Moment) -> Option<NodeId> {
-    if tracked.origin != Origin::Player || moment != Moment::Checkpoint || !registry.paths.is_level
-    {
+/// A player may ride a cart as its child. Its parent is recorded even if it does not, since a
+/// capture of the players is laid over an older one.
+fn parent_of_player(registry: &Registry, player: &TrackedNode, moment: Moment) -> Option<NodeId> {
+    if moment != Moment::Checkpoint || !registry.paths.is_level {
         return None;
     }
-    Some(registry.id_of(&tracked.node()?.get_parent()?))
+    Some(registry.id_of(&player.node()?.get_parent()?))
 }

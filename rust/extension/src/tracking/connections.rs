@@ -1,4 +1,6 @@
 //! Reading and setting the signal connections to a tracked node's methods.
+//!
+//! A connection's *details* are one array: `[flags]`, or `[flags, unbinds, bound arguments...]`.
 
 use checkpoints_core::Value;
 use checkpoints_core::value::Object as Described;
@@ -9,7 +11,7 @@ use godot::prelude::*;
 
 use super::objects::NodeIds;
 use super::registry::node::TrackedNode;
-use super::registry::nodes::{Frames, Registry};
+use super::registry::nodes::{Frames, Registry, Settling};
 use crate::engine::direct::Direct;
 use crate::engine::{field, plain, tree};
 use crate::rebuild::bound_arguments;
@@ -17,15 +19,16 @@ use crate::rebuild::bound_arguments;
 /// The engine's methods that a save may connect. All others must be of the game's own scripts.
 const ENGINE_METHODS: [&str; 3] = ["queue_free", "show", "hide"];
 
-/// Notes the connections of the nodes that have set themselves up. Many do so in a deferred call, or a
-/// frame after their `_ready`.
+/// Notes the connections of the nodes that have set themselves up. Many do so in a deferred call,
+/// or a frame after their `_ready`.
 pub fn note_settled(registry: &mut Registry) {
     if registry.settling.is_empty() {
         return;
     }
+
     let now = Frames::now();
-    while let Some((index, _)) =
-        registry.settling.pop_front_if(|(_, came)| now.is_well_after(*came))
+    while let Some(Settling { index, .. }) =
+        registry.settling.pop_front_if(|settling| now.is_well_after(settling.since))
     {
         if let Some(tracked) = registry.nodes.get(index)
             && let Some(known) = tracked.connections.borrow_mut().as_mut()
@@ -37,12 +40,11 @@ pub fn note_settled(registry: &mut Registry) {
 
 /// The connections that play has made and broken.
 pub fn read(registry: &Registry, tracked: &TrackedNode) -> Value {
-    match tracked.connections.borrow().as_ref() {
-        Some(known) => known
-            .changes(|| current(registry, tracked), |source| registry.referred_to(source).is_some())
-            .to_value(),
-        None => Value::Nil,
-    }
+    let known = tracked.connections.borrow();
+    let Some(known) = known.as_ref() else { return Value::Nil };
+    let changes = known
+        .changes(|| current(registry, tracked), |source| registry.referred_to(source).is_some());
+    changes.to_value()
 }
 
 /// Makes and breaks connections until [`read`] gives `value`.
@@ -53,6 +55,8 @@ pub fn write(registry: &Registry, tracked: &TrackedNode, value: &Value) {
         Some(known) => known.restore(ConnectionChanges::from_value(value), &now),
         None => return,
     };
+
+    // One whose details differ is broken here and made again below.
     for (connection, details) in &now {
         if wanted.get(connection) != Some(details)
             && let Some(mut source) = registry.referred_to(&connection.source)
@@ -67,6 +71,7 @@ pub fn write(registry: &Registry, tracked: &TrackedNode, value: &Value) {
     }
 }
 
+/// The connections to the node's methods that a restore sets back, as they are now.
 fn current(registry: &Registry, tracked: &TrackedNode) -> Connections {
     let mut connections = Connections::new();
     let Some(instance) = &tracked.instance else { return connections };
@@ -78,16 +83,22 @@ fn current(registry: &Registry, tracked: &TrackedNode) -> Connections {
     connections
 }
 
-/// None for a connection that is not set back, such as a lambda's.
+/// One entry of `get_incoming_connections()`, with its details. None for a connection that is not
+/// set back, such as a lambda's.
 fn describe(
     registry: &Registry,
     tracked: &TrackedNode,
     node: &Gd<Node>,
     info: &VarDictionary,
 ) -> Option<(Connection, Value)> {
-    let callable =
-        field::<Callable>(info, "callable").filter(|callable| !callable.is_rust_callable())?;
-    let method = callable.method_name().filter(|method| may_be_connected(node, method))?;
+    let callable: Callable = field(info, "callable")?;
+    if callable.is_rust_callable() {
+        return None;
+    }
+    let method = callable.method_name()?;
+    if !may_be_connected(node, &method) {
+        return None;
+    }
     let signal: Signal = field(info, "signal")?;
     let source = source_id(registry, tracked, &signal.object()?.try_cast().ok()?)?;
 
@@ -99,14 +110,11 @@ fn describe(
             return None;
         }
         details.push(Value::Int(unbinds.try_into().ok()?));
-        for argument in arguments {
-            details.push(match argument.try_to::<Gd<Node>>() {
-                Ok(bound) if tree::is_gone_from(&registry.paths.root, &bound) => return None,
-                Ok(bound) => Described::Node(registry.id_of(&bound)).into(),
-                Err(_) => plain::to_value(&argument).ok()?,
-            });
+        for argument in &arguments {
+            details.push(describe_argument(registry, argument)?);
         }
     }
+
     let connection = Connection {
         source,
         signal: signal.name().to_string().into(),
@@ -115,67 +123,91 @@ fn describe(
     Some((connection, Value::Array(None, details.into())))
 }
 
-fn connect(
-    registry: &Registry,
-    tracked: &TrackedNode,
-    connection: &Connection,
-    details: &Value,
-) -> Option<()> {
-    let (node, mut source) = (tracked.node()?, registry.referred_to(&connection.source)?);
-    let (signal, method) =
-        (StringName::from(&*connection.signal), StringName::from(&*connection.method));
-    source_id(registry, tracked, &source)?;
-    let mut callable = node.callable(&method);
+/// A bound argument, if it is plain data or a node that is in the world.
+fn describe_argument(registry: &Registry, argument: &Variant) -> Option<Value> {
+    match argument.try_to::<Gd<Node>>() {
+        Ok(node) if tree::is_gone_from(&registry.paths.root, &node) => None,
+        Ok(node) => Some(Described::Node(registry.id_of(&node)).into()),
+        Err(_) => plain::to_value(argument).ok(),
+    }
+}
+
+/// Makes one connection. It may come from a save, so it is held to the same rules as one that is
+/// read.
+fn connect(registry: &Registry, tracked: &TrackedNode, connection: &Connection, details: &Value) {
+    let Some(node) = tracked.node() else { return };
+    let Some(mut source) = registry.referred_to(&connection.source) else { return };
+    if source_id(registry, tracked, &source).is_none() {
+        return;
+    }
+
+    let signal = StringName::from(&*connection.signal);
+    let method = StringName::from(&*connection.method);
+    let callable = node.callable(&method);
     if !may_be_connected(&node, &method)
         || !source.has_signal(&signal)
         || source.is_connected(&signal, &callable)
     {
-        return None;
+        return;
     }
-    let Value::Array(_, details) = details else { return None };
-    let [Value::Int(flags), bindings @ ..] = &details[..] else { return None };
-    if let [Value::Int(unbinds), arguments @ ..] = bindings {
-        let mut bound = VarArray::new();
-        for argument in arguments {
-            bound.push(&match argument {
-                Value::Object(object) => match &**object {
-                    Described::Node(id) => registry.referred_to(id)?.to_variant(),
-                    _ => return None,
-                },
-                other => plain::to_variant(other),
-            });
-        }
-        callable = callable.bindv(&bound);
-        if *unbinds > 0 {
-            callable = callable.unbind(usize::from(u8::try_from(*unbinds).ok()?));
-        }
+
+    if let Value::Array(_, details) = details
+        && let [Value::Int(flags), bindings @ ..] = &details[..]
+        && let Ok(flags) = u8::try_from(*flags)
+        && let Some(callable) = with_bindings(registry, callable, bindings)
+    {
+        source.connect_flags(&signal, &callable, ConnectFlags::from_ord(flags.into()));
     }
-    source.connect_flags(
-        &signal,
-        &callable,
-        ConnectFlags::from_ord(u64::from(u8::try_from(*flags).ok()?)),
-    );
-    Some(())
 }
 
+/// `callable` with `bindings`, which are the details after the flags. None if they cannot be
+/// applied, as when a bound node is gone.
+fn with_bindings(registry: &Registry, callable: Callable, bindings: &[Value]) -> Option<Callable> {
+    let [Value::Int(unbinds), arguments @ ..] = bindings else { return Some(callable) };
+
+    let mut bound = VarArray::new();
+    for argument in arguments {
+        if let Value::Object(object) = argument {
+            let Described::Node(id) = &**object else { return None };
+            bound.push(&registry.referred_to(id)?.to_variant());
+        } else {
+            bound.push(&plain::to_variant(argument));
+        }
+    }
+
+    let callable = callable.bindv(&bound);
+    if *unbinds <= 0 {
+        return Some(callable);
+    }
+    Some(callable.unbind(u8::try_from(*unbinds).ok()?.into()))
+}
+
+/// Whether `method` is one of the node's script, or one of the few harmless ones of the engine.
 fn may_be_connected(node: &Gd<Node>, method: &StringName) -> bool {
-    node.has_method(method)
-        && (!ClassDb::singleton().class_has_method(&StringName::from(&node.get_class()), method)
-            || ENGINE_METHODS.iter().any(|allowed| *method == *allowed))
+    if !node.has_method(method) {
+        return false;
+    }
+    let class = StringName::from(&node.get_class());
+    let is_of_engine = ClassDb::singleton().class_has_method(&class, method);
+    !is_of_engine || ENGINE_METHODS.iter().any(|allowed| *method == *allowed)
 }
 
-/// The id of `source`, if it is an autoload or a restore sets it back together with `tracked`. Any other
-/// would stay as it is and miss its connection: a menu, say, or the next room's coins.
+/// The id of `source`, if it is an autoload or a restore sets it back together with `tracked`. Any
+/// other would stay as it is and miss its connection: a menu, say, or the next room's coins.
 fn source_id(registry: &Registry, tracked: &TrackedNode, source: &Gd<Node>) -> Option<NodeId> {
-    let index = registry.watcher.index_of(source.instance_id());
-    let Some(other) = index.and_then(|index| registry.nodes.get(index)) else {
+    let Some(other) = registry.tracked(source.instance_id()) else {
         let is_autoload = tree::in_autoload(source) && tree::top(source).as_ref() == Some(source);
         return is_autoload.then(|| registry.id_of(source));
     };
-    let section = |id: &NodeId| id.steps().find(|step| matches!(step, Step::Section(_))).cloned();
+
     let is_together = other.plan.moment == tracked.plan.moment
         && !tree::is_gone_from(&registry.paths.root, source)
         && (other.id.is_in_player() || !tracked.id.is_in_player())
-        && section(&other.id) == section(&tracked.id);
+        && section_of(&other.id) == section_of(&tracked.id);
     is_together.then(|| other.id.clone())
+}
+
+/// The innermost section that the node with this id is in.
+fn section_of(id: &NodeId) -> Option<&Step> {
+    id.steps().find(|step| matches!(step, Step::Section(_)))
 }

@@ -1,7 +1,7 @@
 //! The tracked part of a level: capturing it, and returning it to a capture.
 //!
-//! Nodes announce themselves when they enter the tree (`coverage`) and when they leave (`registry`).
-//! Only a capture or a restore visits them all.
+//! Nodes announce themselves when they enter the tree (`coverage`) and when they leave
+//! (`registry`). Only a capture or a restore visits them all.
 
 mod adopt;
 mod capture;
@@ -17,8 +17,9 @@ mod world;
 mod worlds;
 
 pub use capture::CapturePurpose;
+pub use coverage::announcement::{Source, is_trackable};
 pub use coverage::autoloads::ProjectAutoloads;
-pub use coverage::discovery::{Discovery, Source, is_trackable};
+pub use coverage::discovery::Discovery;
 pub use coverage::everything::{IGNORE_GROUP, is_watched};
 pub use coverage::rule::{Detail, Rule};
 pub use coverage::tracker::Tracker;

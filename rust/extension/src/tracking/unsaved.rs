@@ -14,7 +14,7 @@ pub fn warn_of_nodes(registry: &Registry, layers: &Layers) {
     for snapshot in [&layers.checkpoint, &layers.until_rest].into_iter().flatten() {
         for state in &snapshot.nodes {
             for (name, value) in state.properties() {
-                if is_cut_short(value, &registry.objects)
+                if holds_unsavable(value, &registry.objects)
                     && let Some(node) = registry.find(&state.id)
                 {
                     registry.discovery.warnings.once(&node, format_args!("\"{name}\" {ADVICE}"));
@@ -24,11 +24,11 @@ pub fn warn_of_nodes(registry: &Registry, layers: &Layers) {
     }
 }
 
-/// The same for the variables of objects.
+/// Names each variable of these objects of which a save will leave something out.
 pub fn warn_of_objects(registry: &Registry, table: &ObjectTable) {
     for (_, state) in table.iter() {
         for (name, value) in &state.variables {
-            if is_cut_short(value, &registry.objects) {
+            if holds_unsavable(value, &registry.objects) {
                 let text = format!("\"{}.{name}\" {ADVICE}", state.class);
                 registry.discovery.warnings.once(&registry.paths.root, text);
             }
@@ -36,8 +36,9 @@ pub fn warn_of_objects(registry: &Registry, table: &ObjectTable) {
     }
 }
 
+/// Whether `value` holds something that play has made, and that only memory can hold.
 #[inline]
-fn is_cut_short(value: &Value, objects: &Objects) -> bool {
+fn holds_unsavable(value: &Value, objects: &Objects) -> bool {
     let mut found = false;
     value.for_each_object(&mut |object| {
         if let Object::InMemory(handle) = object {

@@ -1,12 +1,13 @@
 //! The autoloads that the project's settings track in every level, with no node.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use checkpoints_core::world::Moment;
 use godot::prelude::*;
 
-use super::discovery::{Discovery, Source};
+use super::announcement::Source;
+use super::discovery::Discovery;
 use super::everything::{IGNORE_GROUP, is_watched};
 use super::rule::{Detail, Rule};
 use super::tracker::Tracker;
@@ -18,6 +19,7 @@ use crate::tracking::state::property::Access;
 #[derive(Default)]
 pub struct ProjectAutoloads {
     trackers: RefCell<Vec<Registered>>,
+    /// Whether the settings have been checked for mistakes since they last changed.
     is_checked: Cell<bool>,
 }
 
@@ -28,6 +30,7 @@ struct Registered {
     _new_nodes: Option<Subscription>,
 }
 
+/// What one entry of the settings asks for, in the form of a tracker.
 #[derive(PartialEq)]
 struct AutoloadTracker {
     autoload: String,
@@ -40,9 +43,10 @@ impl ProjectAutoloads {
     /// Makes `discovery` track what the settings say now.
     pub fn update(&self, discovery: &Rc<Discovery>) {
         let wanted = trackers_in_settings();
-        if wanted.iter().eq(self.trackers.borrow().iter().map(|known| &*known.tracker)) {
+        if self.has_exactly(&wanted) {
             return;
         }
+
         self.is_checked.set(false);
         for old in self.trackers.take() {
             discovery.unregister(old.identity.instance_id());
@@ -59,12 +63,15 @@ impl ProjectAutoloads {
         }
     }
 
-    /// A message for each entry of the settings that names nothing. All autoloads must be in the tree.
+    /// A message for each entry of the settings that names nothing. All autoloads must be in the
+    /// tree.
     pub fn take_problems(&self) -> Vec<String> {
         let mut problems = Vec::new();
         if self.is_checked.replace(true) {
             return problems;
         }
+
+        // The list is copied, because looking for a property runs the game's getters.
         let trackers: Vec<_> =
             self.trackers.borrow().iter().map(|known| known.tracker.clone()).collect();
         for tracker in trackers {
@@ -84,6 +91,11 @@ impl ProjectAutoloads {
         }
         problems
     }
+
+    fn has_exactly(&self, wanted: &[AutoloadTracker]) -> bool {
+        let registered = self.trackers.borrow();
+        registered.iter().map(|known| &*known.tracker).eq(wanted)
+    }
 }
 
 fn trackers_in_settings() -> Vec<AutoloadTracker> {
@@ -95,6 +107,7 @@ fn trackers_in_settings() -> Vec<AutoloadTracker> {
         ..Rule::default()
     };
     let kept = KEPT_AUTOLOADS.get();
+
     let mut trackers = Vec::new();
     for autoload in TRACKED_AUTOLOADS.get() {
         if !kept.contains(&autoload) {
@@ -102,7 +115,9 @@ fn trackers_in_settings() -> Vec<AutoloadTracker> {
             trackers.push(AutoloadTracker { autoload, rule, setting: TRACKED_AUTOLOADS.name });
         }
     }
+
     for entry in &kept {
+        // An entry is a whole autoload, or one of its variables: `Stats` or `Stats:deaths`.
         let (autoload, rule) = match entry.split_once(':') {
             Some((autoload, variable)) => {
                 let properties = vec![variable.trim().to_owned()];
@@ -120,6 +135,7 @@ fn trackers_in_settings() -> Vec<AutoloadTracker> {
     trackers
 }
 
+/// Announces each node that enters under the autoload, if `tracker` covers those.
 fn watch_new_nodes(
     tracker: &Rc<AutoloadTracker>,
     discovery: &Rc<Discovery>,
@@ -127,30 +143,49 @@ fn watch_new_nodes(
     if !tracker.covers_everything() {
         return None;
     }
-    let (tracker, discovery) = (tracker.clone(), Rc::downgrade(discovery));
-    let ignore_group = StringName::from(IGNORE_GROUP);
-    // This runs for every node that the game adds, so the autoload is looked up only once.
-    let known: RefCell<Option<Gd<Node>>> = RefCell::default();
-    let on_node = move |node: Gd<Node>| {
-        let mut known = known.borrow_mut();
-        if known.as_ref().is_none_or(|target| !target.is_instance_valid()) {
-            *known = tracker.target();
-        }
-        let is_covered =
-            known.as_ref().is_some_and(|target| is_watched(target, &node, &ignore_group));
-        drop(known);
-        if is_covered && let Some(discovery) = discovery.upgrade() {
-            discovery.child_entered(tracker.clone(), node);
-        }
+    let watcher = NewNodeWatcher {
+        tracker: tracker.clone(),
+        discovery: Rc::downgrade(discovery),
+        ignore_group: IGNORE_GROUP.into(),
+        autoload: RefCell::default(),
     };
-    Some(Subscription::with_node(&tree::get()?, "node_added", on_node))
+    Some(Subscription::with_node(&tree::get()?, "node_added", move |node| watcher.node_added(node)))
+}
+
+/// Hears of every node that the game adds, and passes on those under one autoload.
+struct NewNodeWatcher {
+    tracker: Rc<AutoloadTracker>,
+    discovery: Weak<Discovery>,
+    ignore_group: StringName,
+    /// The tracker's target, so that it is not looked up for each node.
+    autoload: RefCell<Option<Gd<Node>>>,
+}
+
+impl NewNodeWatcher {
+    fn node_added(&self, node: Gd<Node>) {
+        if self.is_under_autoload(&node)
+            && let Some(discovery) = self.discovery.upgrade()
+        {
+            discovery.child_entered(self.tracker.clone(), node);
+        }
+    }
+
+    fn is_under_autoload(&self, node: &Gd<Node>) -> bool {
+        let mut autoload = self.autoload.borrow_mut();
+        if autoload.as_ref().is_none_or(|known| !known.is_instance_valid()) {
+            *autoload = self.tracker.target();
+        }
+        autoload.as_ref().is_some_and(|autoload| is_watched(autoload, node, &self.ignore_group))
+    }
 }
 
 impl Tracker for AutoloadTracker {
     fn target(&self) -> Option<Gd<Node>> {
         let name = self.autoload.trim_start_matches("/root/");
-        let is_named = |node: &Gd<Node>| node.get_name() == name && node.is_inside_tree();
-        tree::children(&tree::root()?).into_iter().find(is_named).filter(tree::in_autoload)
+        let mut top_nodes = tree::children(&tree::root()?).into_iter();
+        let node = top_nodes.find(|node| node.get_name() == name && node.is_inside_tree())?;
+        // The current scene is a child of the root too, and may have the name.
+        tree::in_autoload(&node).then_some(node)
     }
 
     fn covers_children(&self) -> bool {

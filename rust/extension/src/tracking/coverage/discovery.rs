@@ -7,14 +7,14 @@ use std::rc::Rc;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::announcement::{Announcement, Entered, Source};
 use super::everything::Coverage;
-use super::partial;
+use super::partial::{self, Place};
 use super::rule::Rule;
 use super::tile::Tile;
 use super::tracker::Tracker;
-use crate::engine::direct::Direct;
 use crate::engine::message::Warnings;
-use crate::engine::{Held, OwnClass, same, tree};
+use crate::engine::{Held, same, tree};
 use crate::rebuild::{Blueprint, SceneCache, is_authored};
 use crate::tracking::state::interface::{is_canvas_layer, is_interface};
 use crate::tracking::state::placement::Unchanged;
@@ -35,9 +35,31 @@ pub struct Share<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Reach {
     None,
-    /// A main scene's tracker covers the rooms under it too, and each of those is a world of its own.
+    /// A main scene's tracker covers the rooms under it too, and each of those is a world of its
+    /// own.
     Some,
     All,
+}
+
+impl Share<'_> {
+    /// How many of the nodes that `source` covers are in this share.
+    fn reach_of(self, source: &Source) -> Reach {
+        let Some(anchor) = source.anchor() else { return Reach::None };
+
+        if (self.owns)(&anchor) {
+            // Among the globals, a tracker of everything may have levels under it.
+            let may_cover_levels = self.level.is_none() && source.covers_everything();
+            return if may_cover_levels { Reach::Some } else { Reach::All };
+        }
+
+        // A tracker from outside reaches into a level only if it covers everything from above it.
+        match self.level {
+            Some(root) if source.covers_everything() && tree::contains(&anchor, root) => {
+                Reach::Some
+            }
+            _ => Reach::None,
+        }
+    }
 }
 
 /// A node that a rule covers.
@@ -50,39 +72,15 @@ pub struct Sighting {
     pub alone: bool,
 }
 
-/// A node that asks for tracking.
-#[derive(Clone)]
-pub enum Source {
-    /// For its target.
-    Tracker(Rc<dyn Tracker>),
-    /// For itself.
-    Pickup(Gd<Node>, Unchanged),
-}
-
-enum Announcement {
-    /// All that a source covers.
-    Whole(Source, Entered),
-    /// The nodes that have entered under a tracker's target, one after another.
-    Children(Rc<dyn Tracker>, Vec<(Gd<Node>, Entered)>),
-}
-
-/// How a node came into the tree.
-#[derive(Clone, Copy)]
-enum Entered {
-    /// Before its tracker did.
-    Earlier,
-    /// As a part of a scene or subtree, under this parent.
-    With(InstanceId),
-    Alone,
-}
-
 #[derive(Default)]
 struct State {
     /// Ids rise with creation, so this is the order in which a scene lists them.
     sources: BTreeMap<InstanceId, Source>,
     /// The trackers among them.
     trackers: BTreeMap<InstanceId, Rc<dyn Tracker>>,
+    /// What no world has taken yet.
     waiting: Vec<Announcement>,
+    /// The copies that were made of nodes before their `_ready`, until those are adopted.
     copies: FxHashMap<InstanceId, Blueprint>,
     /// How many copies there may be before those of freed nodes are dropped.
     copy_limit: usize,
@@ -96,7 +94,9 @@ type WatchPickup = dyn Fn(&Gd<Node>);
 /// Where trackers and pickups announce themselves, and where each world finds its nodes.
 pub struct Discovery {
     state: RefCell<State>,
+    /// Whether the nodes that enter the tree are being rebuilt by a restore.
     rebuilding: Cell<bool>,
+    /// The rule that every `CheckpointPickup` has.
     pickup_rule: Rc<Rule>,
     scenes: Rc<SceneCache>,
     /// Each open world holds a clone. While none is open, nothing needs to wait for one.
@@ -147,20 +147,18 @@ impl Discovery {
     /// A source has entered the tree, or its settings have changed.
     pub fn announce(&self, source: Source) {
         let Some(anchor) = source.anchor() else { return };
-        let whole = matches!(&source, Source::Tracker(tracker) if tracker.covers_children());
-        let new = !whole && !anchor.is_node_ready();
-        if whole {
-            // Those that code has added come after those of the scene file.
-            let children =
-                (0..anchor.get_child_count()).rev().filter_map(|at| anchor.get_child(at));
-            let added: Vec<_> = children.take_while(|child| !is_authored(child)).collect();
-            for child in added.iter().filter_map(Held::alive) {
-                self.copy(&child);
-            }
+
+        let mut entered = Entered::Earlier;
+        if source.covers_children() {
+            self.copy_added_children(&anchor);
         } else {
+            // A node that is ready was in the tree before its tracker.
+            let is_entering = !anchor.is_node_ready();
             self.copy(&anchor);
+            if is_entering {
+                entered = Entered::of(&anchor);
+            }
         }
-        let entered = if new { Entered::of(&anchor) } else { Entered::Earlier };
         self.wait(Announcement::Whole(source, entered));
     }
 
@@ -168,11 +166,14 @@ impl Discovery {
     pub fn child_entered(&self, tracker: Rc<dyn Tracker>, child: Gd<Node>) {
         self.copy(&child);
         let entered = Entered::of(&child);
+
+        // A run of children shares one announcement, so that their tracker is asked only once.
         if let Some(Announcement::Children(last, children)) =
             self.state.borrow_mut().waiting.last_mut()
             && Rc::ptr_eq(last, &tracker)
         {
-            return children.push((child, entered));
+            children.push((child, entered));
+            return;
         }
         self.wait(Announcement::Children(tracker, vec![(child, entered)]));
     }
@@ -186,6 +187,7 @@ impl Discovery {
         self.announce(source);
     }
 
+    /// Notes that a node is a player, in whichever level.
     pub fn add_player(&self, player: InstanceId) {
         let mut players = self.players.borrow_mut();
         players.retain(|other| other.lookup_validity() && *other != player);
@@ -212,6 +214,7 @@ impl Discovery {
         self.state.borrow_mut().copies.remove(&node.instance_id_unchecked())
     }
 
+    /// Begins to watch whether `node` is moved or hidden, if it is a pickup that can tell.
     pub fn watch_for_change(&self, node: &Gd<Node>) -> Option<Unchanged> {
         match self.state.borrow().sources.get(&node.instance_id_unchecked())? {
             Source::Pickup(_, unchanged) => unchanged.begin(node),
@@ -221,11 +224,13 @@ impl Discovery {
 
     /// Every covered node of the world with this `share`.
     pub fn survey(&self, share: Share) -> Vec<Sighting> {
+        // The survey finds the nodes that wait too, so their announcements are dropped.
         self.claim(share);
+
         let sources: Vec<_> = self.state.borrow().sources.values().cloned().collect();
         let mut sightings = Vec::new();
         for source in sources {
-            let reach = source.reach(share);
+            let reach = share.reach_of(&source);
             if reach == Reach::None {
                 continue;
             }
@@ -235,16 +240,19 @@ impl Discovery {
         sightings
     }
 
-    /// Those that have arrived since the last call.
+    /// The covered nodes that have entered the world with this `share` since the last call.
     pub fn take(&self, share: Share) -> Vec<Sighting> {
-        let (mut claimed, mut coverages) = (self.claim(share), Coverages::default());
-        // A node's first sighting decides whether it is a spawn, so those that saw it come go first.
+        let mut claimed = self.claim(share);
+        // A node's first sighting decides whether it is a spawn, so those that saw it come go
+        // first.
         claimed.sort_by_key(|announcement| {
             matches!(announcement, Announcement::Whole(_, Entered::Earlier))
         });
+
+        let mut coverages = Coverages::default();
         let mut sightings = Vec::new();
         for announcement in claimed {
-            let reach = announcement.source().reach(share);
+            let reach = share.reach_of(&announcement.source());
             sightings.extend(self.sight_within(announcement, reach, share, &mut coverages));
         }
         sightings
@@ -252,8 +260,7 @@ impl Discovery {
 
     /// Points each tracker whose target was rebuilt without it at the new node.
     pub fn follow_rebuilt_targets(&self) {
-        let trackers: Vec<_> = self.state.borrow().trackers.values().cloned().collect();
-        for tracker in &trackers {
+        for tracker in &self.trackers() {
             tracker.follow_target();
         }
     }
@@ -266,37 +273,128 @@ impl Discovery {
         share: Share,
         coverages: &mut Coverages,
     ) -> Vec<Sighting> {
-        let mut seen = announcement.sight(self, coverages);
+        let mut seen = self.sight(announcement, coverages);
         if reach == Reach::Some {
             seen.retain(|sighting| (share.owns)(&sighting.node));
         }
         seen
     }
 
+    /// The nodes of an announcement, each with the rule that covers it.
+    fn sight(&self, announcement: Announcement, coverages: &mut Coverages) -> Vec<Sighting> {
+        let tracker = match &announcement {
+            Announcement::Whole(Source::Pickup(pickup, _), entered) => {
+                return Vec::from_iter(self.sight_pickup(pickup, *entered));
+            }
+            Announcement::Whole(Source::Tracker(tracker), _)
+            | Announcement::Children(tracker, _) => tracker.clone(),
+        };
+        let Some(target) = tracker.target() else { return Vec::new() };
+        let coverage = if tracker.covers_everything() {
+            Some(self.coverage_of(&target, coverages))
+        } else {
+            None
+        };
+
+        let is_whole = matches!(announcement, Announcement::Whole(..));
+        let (nodes, entries): (Vec<_>, Vec<_>) =
+            announcement.into_covered(&*tracker, &target, coverage).into_iter().unzip();
+        let (rule, replaces) = tracker.issue_rule(&nodes);
+
+        // Asking whether a node is in a HUD walks up the tree. A whole scene with no canvas layer
+        // in it or above it is spared that.
+        let may_have_interface = coverage.is_some()
+            && (!is_whole || is_interface(&target) || nodes.iter().any(is_canvas_layer));
+
+        let mut sightings = Vec::with_capacity(nodes.len());
+        for (node, entered) in nodes.into_iter().zip(entries) {
+            let mut rule = rule.clone();
+            let mut replaces = replaces.clone();
+            if coverage.is_some() {
+                let place = Place {
+                    is_target: same(&node, &target),
+                    in_interface: may_have_interface && is_interface(&node),
+                };
+                if let Some(kind) = partial::kind_of(&node, place) {
+                    rule = partial::rule_for(&rule, kind, &node);
+                    replaces = replaces.map(|old| partial::rule_for(&old, kind, &node));
+                }
+            }
+            sightings.push(Sighting { alone: entered.is_alone(&node), node, rule, replaces });
+        }
+        sightings
+    }
+
+    fn sight_pickup(&self, pickup: &Gd<Node>, entered: Entered) -> Option<Sighting> {
+        let node = pickup.in_tree()?;
+        let alone = entered.is_alone(&node);
+        Some(Sighting { node, rule: self.pickup_rule.clone(), replaces: None, alone })
+    }
+
+    /// What a tracker of everything covers under `target`. It is worked out once for all
+    /// `coverages`.
+    fn coverage_of<'c>(&self, target: &Gd<Node>, coverages: &'c mut Coverages) -> &'c Coverage {
+        coverages.entry(target.instance_id()).or_insert_with(|| {
+            Coverage::new(target.clone(), &self.trackers(), &self.players.borrow())
+        })
+    }
+
+    /// A copy of the list of trackers, so that none is called while the state is borrowed.
+    fn trackers(&self) -> Vec<Rc<dyn Tracker>> {
+        self.state.borrow().trackers.values().cloned().collect()
+    }
+
+    /// Takes the waiting announcements that are for the world with this `share`, and leaves the
+    /// others.
     fn claim(&self, share: Share) -> Vec<Announcement> {
         let waiting = std::mem::take(&mut self.state.borrow_mut().waiting);
-        let (mut mine, mut others) = (Vec::new(), Vec::new());
+        let mut mine = Vec::new();
+        let mut others = Vec::new();
+
         for announcement in waiting {
-            match (announcement.source().reach(share), announcement) {
+            match (share.reach_of(&announcement.source()), announcement) {
+                (Reach::None, announcement) => others.push(announcement),
+                (Reach::All, announcement) => mine.push(announcement),
                 (Reach::Some, Announcement::Children(tracker, children)) => {
-                    let (own, rest) =
+                    let (own, rest): (Vec<_>, Vec<_>) =
                         children.into_iter().partition(|(child, _)| (share.owns)(child));
                     mine.push(Announcement::Children(tracker.clone(), own));
-                    others.push(Announcement::Children(tracker, rest));
+                    if !rest.is_empty() {
+                        others.push(Announcement::Children(tracker, rest));
+                    }
                 }
+                // The announcement of a whole main scene is left for the globals.
                 (Reach::Some, whole) if share.level.is_some() => others.push(whole),
-                (Reach::None, announcement) => others.push(announcement),
-                (_, announcement) => mine.push(announcement),
+                (Reach::Some, whole) => mine.push(whole),
             }
         }
-        others.retain(|announcement| !matches!(announcement, Announcement::Children(_, rest) if rest.is_empty()));
+
         self.state.borrow_mut().waiting.extend(others);
         mine
     }
 
+    /// Keeps an announcement for its world, if any world is open.
     fn wait(&self, announcement: Announcement) {
         if Rc::strong_count(&self.open_worlds) > 1 {
             self.state.borrow_mut().waiting.push(announcement);
+        }
+    }
+
+    /// Copies the children that code has added to `parent`.
+    fn copy_added_children(&self, parent: &Gd<Node>) {
+        // They come after those of the scene file, so the search is from the end.
+        let mut added = Vec::new();
+        for index in (0..parent.get_child_count()).rev() {
+            let Some(child) = parent.get_child(index) else { continue };
+            if is_authored(&child) {
+                break;
+            }
+            added.push(child);
+        }
+
+        // Copying one runs the game's getters, which may free another.
+        for child in added.iter().filter_map(Held::alive) {
+            self.copy(&child);
         }
     }
 
@@ -304,16 +402,19 @@ impl Discovery {
     /// `_ready` changes it.
     fn copy(&self, node: &Gd<Node>) {
         let instance = node.instance_id_unchecked();
-        let needless = self.rebuilding.get()
+        let is_needless = self.rebuilding.get()
             || is_authored(node)
             || node.is_node_ready()
-            || node.get_parent().and_then(|parent| parent.get_parent()).is_none()
+            || is_at_top(node)
             || Tile::of(node).is_some()
             || self.state.borrow().copies.contains_key(&instance);
-        if needless {
+        if is_needless {
             return;
         }
         let blueprint = Blueprint::copy(&self.scenes, node);
+
+        // Nobody takes the copy of a node that is freed before it is adopted. The limit doubles, so
+        // that looking for those costs little for each copy.
         let mut state = self.state.borrow_mut();
         if state.copies.len() >= state.copy_limit {
             state.copies.retain(|instance, _| instance.lookup_validity());
@@ -323,129 +424,7 @@ impl Discovery {
     }
 }
 
-impl Entered {
-    fn of(node: &Gd<Node>) -> Self {
-        let whole = Direct(node)
-            .parent()
-            .filter(|parent| Direct(node).owner().is_some() || !parent.is_node_ready());
-        whole.map_or(Self::Alone, |parent| Self::With(parent.instance_id_unchecked()))
-    }
-
-    /// A part that has left its parent by the time that it is looked at is on its own too.
-    fn is_alone(self, node: &Gd<Node>) -> bool {
-        match self {
-            Self::Earlier => false,
-            Self::With(parent) => Direct(node)
-                .parent()
-                .is_none_or(|current| current.instance_id_unchecked() != parent),
-            Self::Alone => true,
-        }
-    }
-}
-
-impl Source {
-    /// The node that it covers, or whose children it covers.
-    fn anchor(&self) -> Option<Gd<Node>> {
-        match self {
-            Self::Tracker(tracker) => tracker.target(),
-            Self::Pickup(pickup, _) => pickup.in_tree(),
-        }
-    }
-
-    fn reach(&self, share: Share) -> Reach {
-        let Some(anchor) = self.anchor() else { return Reach::None };
-        let covers_everything =
-            || matches!(self, Self::Tracker(tracker) if tracker.covers_everything());
-        match ((share.owns)(&anchor), share.level) {
-            (true, None) if covers_everything() => Reach::Some,
-            (true, _) => Reach::All,
-            (false, Some(root)) if covers_everything() && tree::contains(&anchor, root) => {
-                Reach::Some
-            }
-            (false, _) => Reach::None,
-        }
-    }
-}
-
-impl Announcement {
-    fn source(&self) -> Source {
-        match self {
-            Self::Whole(source, _) => source.clone(),
-            Self::Children(tracker, _) => Source::Tracker(tracker.clone()),
-        }
-    }
-
-    fn sight(self, discovery: &Discovery, coverages: &mut Coverages) -> Vec<Sighting> {
-        let tracker = match (self.source(), &self) {
-            (Source::Tracker(tracker), _) => tracker,
-            (Source::Pickup(pickup, _), Self::Whole(_, entered)) => {
-                let (rule, alone) = (discovery.pickup_rule.clone(), entered.is_alone(&pickup));
-                let sighting = |node| Sighting { node, rule, replaces: None, alone };
-                return Vec::from_iter(pickup.in_tree().map(sighting));
-            }
-            (Source::Pickup(..), Self::Children(..)) => return Vec::new(),
-        };
-        let Some(target) = tracker.target() else { return Vec::new() };
-        let coverage = tracker.covers_everything().then(|| {
-            &*coverages.entry(target.instance_id()).or_insert_with(|| {
-                let trackers: Vec<_> =
-                    discovery.state.borrow().trackers.values().cloned().collect();
-                Coverage::new(target.clone(), &trackers, &discovery.players.borrow())
-            })
-        });
-        let is_whole = matches!(self, Self::Whole(..));
-        let (nodes, entries): (Vec<_>, Vec<_>) =
-            self.covered(&*tracker, &target, coverage).into_iter().unzip();
-        let rules = tracker.issue_rule(&nodes);
-        let has_interface = coverage.is_some()
-            && (!is_whole || is_interface(&target) || nodes.iter().any(is_canvas_layer));
-        let sight = |(node, entered): (Gd<Node>, Entered)| {
-            let (mut rule, mut replaces) = rules.clone();
-            let is_interface = has_interface && is_interface(&node);
-            if coverage.is_some()
-                && let Some(kind) = partial::kind_of(&node, is_interface, same(&node, &target))
-            {
-                rule = partial::rule_for(&rule, kind, &node);
-                replaces = replaces.map(|old| partial::rule_for(&old, kind, &node));
-            }
-            Sighting { alone: entered.is_alone(&node), node, rule, replaces }
-        };
-        nodes.into_iter().zip(entries).map(sight).collect()
-    }
-
-    /// The nodes that it is about, of those that its tracker covers now.
-    fn covered(
-        self,
-        tracker: &dyn Tracker,
-        target: &Gd<Node>,
-        coverage: Option<&Coverage>,
-    ) -> Vec<(Gd<Node>, Entered)> {
-        match (self, coverage) {
-            (Self::Whole(_, entered), None) => {
-                tracker.covered().into_iter().map(|node| (node, entered)).collect()
-            }
-            (Self::Whole(_, entered), Some(coverage)) => {
-                // When a whole scene is announced, only its root can have come by itself.
-                let entry = |node| {
-                    if same(&node, target) { (node, entered) } else { (node, Entered::Earlier) }
-                };
-                coverage.all().into_iter().map(entry).collect()
-            }
-            (Self::Children(_, mut children), _) => {
-                children.retain(|(child, _)| {
-                    Direct(child).is_inside_tree()
-                        && coverage
-                            .map_or_else(|| is_trackable(child), |coverage| coverage.covers(child))
-                });
-                children
-            }
-        }
-    }
-}
-
-/// Whether a target's child is the game's own, and not a tracker, a manager or an internal node.
-pub fn is_trackable(child: &Gd<Node>) -> bool {
-    let is_machinery =
-        |class: GString| class == OwnClass::Tracker.name() || class == OwnClass::Manager.name();
-    !Direct(child).class().is_none_or(is_machinery) && !tree::is_internal(child)
+/// Whether `node` is the tree's root or a child of it, such as the current scene or an autoload.
+fn is_at_top(node: &Gd<Node>) -> bool {
+    node.get_parent().is_none_or(|parent| parent.get_parent().is_none())
 }

@@ -12,7 +12,7 @@ use crate::engine::{OwnClass, same, tree};
 /// Nodes in this group are left alone, with all under them.
 pub const IGNORE_GROUP: &str = "checkpoint_ignore";
 
-/// What one such tracker covers.
+/// The nodes that one tracker of everything covers.
 pub struct Coverage {
     target: Gd<Node>,
     /// The targets of other trackers.
@@ -27,19 +27,25 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    /// A tracker of a player's health, say, does not take the rest of that player.
+    /// The coverage of `target`, which leaves out what the other `trackers` have taken.
     pub fn new(target: Gd<Node>, trackers: &[Rc<dyn Tracker>], players: &[InstanceId]) -> Self {
-        let (mut taken, mut taken_parents) = <(FxHashSet<_>, FxHashSet<_>)>::default();
+        let mut taken = FxHashSet::default();
+        let mut taken_parents = FxHashSet::default();
         for tracker in trackers {
-            let list = if tracker.covers_children() { &mut taken_parents } else { &mut taken };
-            let is_taken = |other: &InstanceId| {
-                *other != target.instance_id()
-                    && (tracker.covers_everything()
-                        || tracker.covers_children()
-                        || !players.contains(other))
-            };
-            list.extend(tracker.target().map(|other| other.instance_id()).filter(is_taken));
+            let Some(other) = tracker.target() else { continue };
+            let other = other.instance_id();
+            if other == target.instance_id() {
+                continue;
+            }
+
+            // A tracker of a player's health, say, does not take the rest of that player.
+            if tracker.covers_children() {
+                taken_parents.insert(other);
+            } else if tracker.covers_everything() || !players.contains(&other) {
+                taken.insert(other);
+            }
         }
+
         Self {
             target,
             taken,
@@ -59,28 +65,32 @@ impl Coverage {
         tree::family_where(&self.target, |node| self.enters(node))
     }
 
+    /// Whether it covers `node` as one of those under the target.
     pub fn covers(&self, node: &Gd<Node>) -> bool {
-        !same(node, &self.target)
-            && tree::contains(&self.target, node)
-            && tree::lineage(node)
-                .take_while(|step| !same(step, &self.target))
-                .all(|step| self.enters(&step))
+        if same(node, &self.target) || !tree::contains(&self.target, node) {
+            return false;
+        }
+        let mut below_target = tree::lineage(node).take_while(|step| !same(step, &self.target));
+        below_target.all(|step| self.enters(&step))
     }
 
+    /// Whether it covers `node`, given that it covers its parent.
     fn enters(&self, node: &Gd<Node>) -> bool {
-        let is_free = |parent: Gd<Node>| {
-            !self.taken_parents.contains(&parent.instance_id_unchecked())
-                && Direct(&parent).class().is_some_and(|class| class != self.checkpoint_class)
-        };
         !self.taken.contains(&node.instance_id_unchecked())
             && !Direct(node).is_in_group(&self.ignore_group)
             && Direct(node).class().is_some_and(|class| !self.exact_classes.contains(&class))
-            && Direct(node).parent().is_some_and(is_free)
+            && Direct(node).parent().is_some_and(|parent| self.allows_children_of(&parent))
             && !tree::is_internal(node)
+    }
+
+    fn allows_children_of(&self, parent: &Gd<Node>) -> bool {
+        !self.taken_parents.contains(&parent.instance_id_unchecked())
+            && Direct(parent).class().is_some_and(|class| class != self.checkpoint_class)
     }
 }
 
-/// Whether a node that has entered the tree is under `target`, and outside the group that is left alone.
+/// Whether a node that has entered the tree is under `target`, and outside the group that is left
+/// alone.
 pub fn is_watched(target: &Gd<Node>, node: &Gd<Node>, ignore_group: &StringName) -> bool {
     for step in tree::lineage(node) {
         if same(&step, target) {

@@ -1,5 +1,6 @@
 //! Which nodes are tracked, and by which rule.
 
+pub mod announcement;
 pub mod autoloads;
 pub mod discovery;
 pub mod everything;

@@ -8,13 +8,22 @@ use super::rule::{Detail, Partial, Rule};
 use crate::tracking::state::interface::{icon_properties, is_camera, is_fade, is_menu};
 use crate::tracking::state::sound::is_sound_player;
 
-/// Which kind of those `node` is, if any. A tracker's own target is tracked whole, unless it is in a HUD.
-pub fn kind_of(node: &Gd<Node>, is_interface: bool, is_target: bool) -> Option<Partial> {
-    if !is_target && is_sound_player(node) {
+/// Where a node stands, as far as that decides how much of it is tracked.
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// It is the tracker's own target, which is tracked whole unless it is in a HUD.
+    pub is_target: bool,
+    /// It is under a `CanvasLayer`.
+    pub in_interface: bool,
+}
+
+/// Which kind of partly tracked node `node` is. None if it is tracked whole.
+pub fn kind_of(node: &Gd<Node>, place: Place) -> Option<Partial> {
+    if !place.is_target && is_sound_player(node) {
         Some(Partial::Sound)
-    } else if !is_target && is_camera(node) {
+    } else if !place.is_target && is_camera(node) {
         Some(Partial::Camera)
-    } else if !is_interface {
+    } else if !place.in_interface {
         None
     } else if is_menu(node) {
         Some(Partial::Menu)
@@ -25,7 +34,7 @@ pub fn kind_of(node: &Gd<Node>, is_interface: bool, is_target: bool) -> Option<P
     }
 }
 
-/// What a tracker's `rule` comes to for a node of that kind.
+/// What a tracker's `rule` comes to for a node of this `kind`.
 pub fn rule_for(rule: &Rule, kind: Partial, node: &Gd<Node>) -> Rc<Rule> {
     let mut rule = Rule { detail: Detail::Partial(kind), ..rule.clone() };
     if matches!(kind, Partial::Hud | Partial::Menu) {

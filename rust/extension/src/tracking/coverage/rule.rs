@@ -9,7 +9,7 @@ pub enum Detail {
     /// Its existence, transform, visibility and motion.
     #[default]
     Basic,
-    /// Those, its script variables and its built-in state.
+    /// All that `Basic` has, with its script variables and its built-in state.
     Everything,
     /// Only some of it, and not its transform.
     Partial(Partial),
@@ -18,15 +18,16 @@ pub enum Detail {
 /// The nodes of which Everything sets back only a part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Partial {
-    /// Under a `CanvasLayer`: its existence, its variables, and what it shows.
+    /// A node under a `CanvasLayer`: its existence, its variables, and what it shows.
     Hud,
-    /// There too, but it runs while the game is paused: the values that it has on the screen.
+    /// A node under a `CanvasLayer` that runs while the game is paused: the values that it has on
+    /// the screen.
     Menu,
-    /// There too, and it covers the screen: whether it is shown.
+    /// A node under a `CanvasLayer` that covers the screen: whether it is shown.
     Fade,
-    /// Its limits, its zoom and its variables.
+    /// A camera: its limits, its zoom and its variables.
     Camera,
-    /// The loop that it plays, and its variables.
+    /// A sound player: the loop that it plays, and its variables.
     Sound,
 }
 

@@ -1,61 +1,37 @@
 //! Carrying out an [`Outcome`] on the running level.
 
-use checkpoints_core::jobs::{Holder, Outcome, Part, Side};
-use checkpoints_core::world::{Extent, History, Moment, ObjectState, Snapshot, WantedObjects};
+use checkpoints_core::jobs::{Holder, Outcome, Part, Side, Write};
+use checkpoints_core::world::{
+    Extent, History, Moment, NodeId, ObjectState, Snapshot, WantedObjects,
+};
+use checkpoints_core::{Id, Value};
 use godot::prelude::*;
 
 use crate::tracking::objects::ObjectWriter;
+use crate::tracking::registry::node::TrackedNode;
+use crate::tracking::registry::nodes::Registry;
 use crate::tracking::restore::write::{NodeWriter, Pass};
 use crate::tracking::worlds::{Goal, TrackedWorlds};
 
-/// The properties that stand for one part of a node's state, where they do not have its name.
-const PROPERTIES: [(&str, &[&str]); 4] = [
-    ("@timer", &["time_left", "wait_time", "paused"]),
-    ("@animation", &["current_animation"]),
-    ("@frames", &["animation", "frame", "frame_progress"]),
-    ("progress", &["position", "rotation"]),
-];
-
-/// Sets its values. That adds and frees no node, so it is safe in the middle of any step.
+/// Sets the values of `outcome`. That adds and frees no node, so it is safe in the middle of any
+/// step.
 pub fn write_values(worlds: &TrackedWorlds, outcome: &Outcome) {
     let level = &worlds.level.registry;
+
+    // All values are worked out before any is set, since a setter may change another.
     let mut wanted =
         WantedObjects { untouched: outcome.objects.clone(), ..WantedObjects::default() };
-    let mut nodes = [Snapshot::default(), Snapshot::default()];
+    let mut room = Snapshot::default();
+    let mut globals = Snapshot::default();
     for (slot, write) in &outcome.writes {
         match (&slot.holder, &slot.part) {
             (Holder::Node(side, id), part) => {
-                let Some(registry) = worlds.world(*side).map(|world| &world.registry) else {
-                    continue;
-                };
-                let Some((tracked, node)) =
-                    registry.with_id(id).and_then(|tracked| Some((tracked, tracked.node()?)))
-                else {
-                    continue;
-                };
-                let field = tracked
-                    .plan
-                    .fields
-                    .iter()
-                    .find(|field| *part == Part::Property(field.name.clone()));
-                let now = field.and_then(|field| field.access.read(&node, registry.reader())?.ok());
-                if let Some(value) = write.onto(now.as_ref()) {
-                    let [room, globals] = &mut nodes;
-                    let snapshot = if *side == Side::Room { room } else { globals };
-                    part.write(snapshot.node_mut(id), value);
-                }
+                let Some(world) = worlds.world(*side) else { continue };
+                let snapshot = if *side == Side::Room { &mut room } else { &mut globals };
+                add_node_value(snapshot, &world.registry, id, part, write);
             }
             (Holder::Object(key), Part::Property(name)) => {
-                let table = level.reader().read_table(vec![key.clone()], &|_, _, _| {});
-                let Some(now) = table.get(key) else { continue };
-                if !wanted.recorded.contains(key) {
-                    wanted.recorded.insert(key.clone(), ObjectState::clone(now));
-                }
-                if let (Some(value), Some(state)) =
-                    (write.onto(now.value(name)), wanted.recorded.get_mut(key))
-                {
-                    state.set(name, value);
-                }
+                add_object_value(&mut wanted, level, key, name, write);
             }
             _ => {}
         }
@@ -63,9 +39,11 @@ pub fn write_values(worlds: &TrackedWorlds, outcome: &Outcome) {
 
     let objects = ObjectWriter::new(&level.objects, &wanted);
     objects.write_recorded(level);
+
     // The globals first, as in a restore.
-    for (side, snapshot) in Side::BOTH.into_iter().zip(&nodes).rev() {
-        let Some(registry) = worlds.world(side).map(|world| &world.registry) else { continue };
+    for (side, snapshot) in [(Side::Globals, &globals), (Side::Room, &room)] {
+        let Some(world) = worlds.world(side) else { continue };
+        let registry = &world.registry;
         let writer =
             NodeWriter { registry, objects: &objects, nodes_of_objects: level, pass: Pass::First };
         for state in &snapshot.nodes {
@@ -76,18 +54,64 @@ pub fn write_values(worlds: &TrackedWorlds, outcome: &Outcome) {
     }
 }
 
-/// Frees and makes its nodes.
+/// Adds to `snapshot` what `write` makes of one part of a node, if that node still exists.
+fn add_node_value(
+    snapshot: &mut Snapshot,
+    registry: &Registry,
+    id: &NodeId,
+    part: &Part,
+    write: &Write,
+) {
+    let Some(tracked) = registry.with_id(id) else { return };
+    let Some(node) = tracked.node() else { return };
+
+    let now = current_property(registry, tracked, &node, part);
+    if let Some(value) = write.onto(now.as_ref()) {
+        part.write(snapshot.node_mut(id), value);
+    }
+}
+
+/// The value that `part` has now, if it is a property.
+fn current_property(
+    registry: &Registry,
+    tracked: &TrackedNode,
+    node: &Gd<Node>,
+    part: &Part,
+) -> Option<Value> {
+    let Part::Property(name) = part else { return None };
+    let field = tracked.plan.fields.iter().find(|field| field.name == *name)?;
+    // `Access::read` gives nothing for the connections, unlike `capture::read_value`. That does no
+    // harm: only a count that grows needs its current value, and the connections are always set
+    // whole.
+    field.access.read(node, registry.reader())?.ok()
+}
+
+/// Adds to `wanted` what `write` makes of one variable of an object, if that object still exists.
+fn add_object_value(
+    wanted: &mut WantedObjects,
+    level: &Registry,
+    key: &Id,
+    name: &Id,
+    write: &Write,
+) {
+    let table = level.reader().read_table(vec![key.clone()], &|_, _, _| {});
+    let Some(now) = table.get(key) else { return };
+
+    // The record starts from how the object stands, so that its other variables stay as they are.
+    if !wanted.recorded.contains(key) {
+        wanted.recorded.insert(key.clone(), ObjectState::clone(now));
+    }
+    if let Some(value) = write.onto(now.value(name))
+        && let Some(record) = wanted.recorded.get_mut(key)
+    {
+        record.set(name, value);
+    }
+}
+
+/// Frees and makes the nodes of `outcome`.
 pub fn restore_nodes(worlds: &mut TrackedWorlds, outcome: &Outcome) {
-    let [room, globals] = Side::BOTH.map(|side| {
-        let mut snapshot = Snapshot::default();
-        for spawn in outcome.spawned.iter().filter(|spawn| spawn.side == side) {
-            snapshot.nodes.push(spawn.state.clone());
-        }
-        for (_, _, id) in outcome.gone.iter().filter(|(own, ..)| *own == side) {
-            snapshot.gone.push(id.clone());
-        }
-        snapshot
-    });
+    let room = nodes_of(outcome, Side::Room);
+    let globals = nodes_of(outcome, Side::Globals);
     worlds.restore(Goal {
         level: &room,
         globals: (!globals.is_empty()).then_some(&globals),
@@ -97,27 +121,46 @@ pub fn restore_nodes(worlds: &mut TrackedWorlds, outcome: &Outcome) {
     });
 }
 
-/// The same, but the spawns that it would free are only taken out of the tree, and are returned.
+/// The nodes that come and go in one world, as a snapshot lists them.
+fn nodes_of(outcome: &Outcome, side: Side) -> Snapshot {
+    let mut snapshot = Snapshot::default();
+    for spawn in &outcome.spawned {
+        if spawn.side == side {
+            snapshot.nodes.push(spawn.state.clone());
+        }
+    }
+    for (own_side, _, id) in &outcome.gone {
+        if *own_side == side {
+            snapshot.gone.push(id.clone());
+        }
+    }
+    snapshot
+}
+
+/// Like [`restore_nodes`], but the spawns that it would free are only taken out of the tree, and
+/// are returned.
 pub fn restore_nodes_and_spare(worlds: &mut TrackedWorlds, outcome: &Outcome) -> Vec<Gd<Node>> {
     for world in worlds.both() {
         world.registry.spared = Some(Vec::new());
     }
     restore_nodes(worlds, outcome);
-    worlds.both().flat_map(|world| world.registry.spared.take().unwrap_or_default()).collect()
+
+    let mut spared = Vec::new();
+    for world in worlds.both() {
+        spared.extend(world.registry.spared.take().unwrap_or_default());
+    }
+    spared
 }
 
 /// Adds what jobs of the level's start have done to the values that always return there.
 pub fn change_start(worlds: &mut TrackedWorlds, outcome: &Outcome) {
+    let registry = &mut worlds.level.registry;
     for (slot, write) in &outcome.writes {
-        if let (Holder::Node(Side::Room, id), Moment::Rest | Moment::LevelStart) =
-            (&slot.holder, slot.moment)
-            && let Some(index) = worlds.level.registry.index_of(id)
-            && let Some(start) = worlds
-                .level
-                .registry
-                .nodes
-                .get_mut(index)
-                .and_then(|tracked| tracked.start.as_mut())
+        if matches!(slot.moment, Moment::Rest | Moment::LevelStart)
+            && let Holder::Node(Side::Room, id) = &slot.holder
+            && let Some(index) = registry.index_of(id)
+            && let Some(tracked) = registry.nodes.get_mut(index)
+            && let Some(start) = &mut tracked.start
             && let Some(value) = write.onto(None)
         {
             slot.part.write(start, value);
@@ -134,25 +177,26 @@ pub fn explains(
 ) -> bool {
     let Some((side, id)) = worlds.locate(node.instance_id()) else { return false };
     let own = Holder::Node(side, id);
+
     let reader = worlds.level.registry.reader();
     let mut keys = Vec::new();
     if let Ok(value) = reader.read(&node.get(property)) {
         value.collect_keys(&mut keys);
     }
     let held = reader.read_table(keys, &|_, _, _| {});
+
     outcome.writes.keys().any(|slot| match &slot.holder {
         Holder::Object(key) => held.contains(key),
         holder => *holder == own && stands_for(&slot.part, property),
     })
 }
 
+/// Whether a change of `part` shows in the node's `property`.
 fn stands_for(part: &Part, property: &str) -> bool {
     match part {
         Part::Property(name) => {
-            name.split(':').next() == Some(property)
-                || PROPERTIES
-                    .iter()
-                    .any(|(own, properties)| **own == **name && properties.contains(&property))
+            // A path such as `position:x` changes a part of its first property.
+            name.split(':').next() == Some(property) || properties_of(name).contains(&property)
         }
         Part::Pose => ["position", "rotation", "scale", "skew"].contains(&property),
         Part::Visible => property == "visible",
@@ -160,5 +204,16 @@ fn stands_for(part: &Part, property: &str) -> bool {
         Part::Parent => false,
         // It may stand for any of the node's variables.
         Part::Hook => true,
+    }
+}
+
+/// The properties in which a field shows, other than the one that has its name.
+fn properties_of(field: &str) -> &'static [&'static str] {
+    match field {
+        "@timer" => &["time_left", "wait_time", "paused"],
+        "@animation" => &["current_animation"],
+        "@frames" => &["animation", "frame", "frame_progress"],
+        "progress" => &["position", "rotation"],
+        _ => &[],
     }
 }

@@ -1,4 +1,5 @@
-//! What jobs do to the tracked nodes: reading that around a step, and carrying out what the rules make of it.
+//! What jobs do to the tracked nodes: reading that around a step, and carrying out what the
+//! rules make of it.
 
 mod apply;
 mod first_frame;

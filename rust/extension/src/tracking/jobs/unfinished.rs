@@ -1,4 +1,5 @@
-//! The tracked nodes' side of work that has not ended: running timers, and nodes that are about to go.
+//! The tracked nodes' side of work that has not ended: running timers, and nodes that are about to
+//! go.
 
 use checkpoints_core::Value;
 use checkpoints_core::jobs::{Holder, Part, Side, Slot};
@@ -41,17 +42,15 @@ pub fn running_timers(worlds: &TrackedWorlds) -> Vec<RunningTimer> {
     timers
 }
 
-/// Those of `timers` that belong to an area whose script can reload the scene, and that look like its
-/// countdown: they run once, or the game is in slow motion.
+/// Those of `timers` that belong to an area whose script can reload the scene, and that look like
+/// its countdown: they run once, or the game is in slow motion.
 pub fn reloading_timers(timers: &[RunningTimer], is_slow_motion: bool) -> Vec<&RunningTimer> {
     let mut found = Vec::new();
     for timer in timers {
         if (timer.node.is_one_shot() || is_slow_motion)
-            && let Some(area) =
-                timer.node.get_parent().filter(|parent| cast::<Area2D>(parent).is_some())
-            && script_text::tokens_of(&area)
-                .iter()
-                .any(|script| script.mentions("reload_current_scene"))
+            && let Some(parent) = timer.node.get_parent()
+            && cast::<Area2D>(&parent).is_some()
+            && can_reload_scene(&parent)
         {
             found.push(timer);
         }
@@ -59,21 +58,22 @@ pub fn reloading_timers(timers: &[RunningTimer], is_slow_motion: bool) -> Vec<&R
     found
 }
 
+fn can_reload_scene(node: &Gd<Node>) -> bool {
+    script_text::tokens_of(node).iter().any(|script| script.mentions("reload_current_scene"))
+}
+
 /// The tracked nodes that would go if `node` were freed. None do unless it is tracked itself.
 pub fn gone_with(worlds: &TrackedWorlds, node: &Gd<Node>) -> Vec<(Side, Moment, NodeId)> {
     let registry = &worlds.level.registry;
     let mut gone = Vec::new();
     for member in tree::family(node) {
-        let tracked = registry
-            .watcher
-            .index_of(member.instance_id())
-            .and_then(|index| registry.nodes.get(index));
-        match tracked {
-            Some(tracked) if tracked.origin.is_replaceable() => {
-                gone.push((Side::Room, tracked.plan.moment, tracked.id.clone()))
-            }
-            _ if member == *node => break,
-            _ => {}
+        if let Some(tracked) = registry.tracked(member.instance_id())
+            && tracked.origin.is_replaceable()
+        {
+            gone.push((Side::Room, tracked.plan.moment, tracked.id.clone()));
+        } else if member == *node {
+            // The node itself comes first in its family.
+            break;
         }
     }
     gone

@@ -19,7 +19,8 @@ pub enum First<'a> {
 }
 
 impl<'a> First<'a> {
-    /// None for a node that code has made. What its maker has set cannot be told from what its files gave.
+    /// None for a node that code has made. What its maker has set cannot be told from what its
+    /// files gave.
     #[inline]
     pub fn of(registry: &Registry, tracked: &'a TrackedNode) -> Option<Self> {
         if tracked.id.is_in_spawn() || tracked.recipe.is_from_save() {
@@ -56,22 +57,23 @@ pub fn note(registry: &Registry, tracked: &TrackedNode, start: &NodeState) {
 #[inline]
 pub fn marks(registry: &Registry, tracked: &TrackedNode, state: &NodeState) -> Marks {
     let Some(first) = First::of(registry, tracked) else { return Marks::default() };
+
     let mut marks = Vec::new();
     for (index, (name, value)) in state.names.iter().zip(&state.values).enumerate() {
-        if let Some(value) = value
-            && let Some(changed) =
-                registry.comparer().changed(name, first.value(name, index), value)
-        {
+        let Some(value) = value else { continue };
+        if let Some(changed) = registry.comparer().changed(name, first.value(name, index), value) {
             marks.push((name.clone(), changed));
         }
     }
-    if state.visible.is_some() && state.visible != tracked.start.as_ref().and_then(|it| it.visible)
-    {
+
+    let visible_at_start = tracked.start.as_ref().and_then(|start| start.visible);
+    if state.visible.is_some() && state.visible != visible_at_start {
         marks.push((VISIBLE.into(), Changed::Whole));
     }
     Marks::only(marks)
 }
 
+/// Whether the node is a global or a part of a player, whose values go on from level to level.
 #[inline]
 fn outlives_level(registry: &Registry, tracked: &TrackedNode) -> bool {
     !registry.paths.is_level || tracked.id.is_in_player()

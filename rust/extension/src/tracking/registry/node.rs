@@ -17,6 +17,8 @@ use crate::rebuild::Recipe;
 use crate::tracking::coverage::tile::Tile;
 use crate::tracking::state::placement::{Kind, Placement, Unchanged};
 
+/// All that is known of one tracked node. It outlives the node, so that a restore can make that
+/// again.
 pub struct TrackedNode {
     pub id: NodeId,
     pub origin: Origin,
@@ -29,9 +31,11 @@ pub struct TrackedNode {
     pub tile: Option<Box<Tile>>,
     /// How it stood at the level's start. A spawn has one only if part of it returns there.
     pub start: Option<NodeState>,
+    /// None until it leaves its parent or loses a child, as most nodes never do.
     pub removals: Option<Box<RemovalHistory>>,
     /// Whether code has added it to a HUD, by itself or as a part of a scene.
     pub is_hud_item: bool,
+    /// What is known of the connections to its methods, if those are tracked.
     pub connections: RefCell<Option<Box<KnownConnections>>>,
 }
 
@@ -45,29 +49,44 @@ pub struct Instance {
     pub unchanged: Option<Unchanged>,
 }
 
+/// How a node has left its parent, and which children it has lost.
 #[derive(Default)]
 pub struct RemovalHistory {
     /// The first time that it left its parent since the capture.
     pub departure: Option<Departure>,
     /// Paths of the untracked children that it has lost since the capture.
     pub lost: BTreeSet<String>,
-    /// The same, before the capture.
+    /// Paths of those that it had lost before the capture.
     pub lost_earlier: BTreeSet<String>,
+}
+
+impl RemovalHistory {
+    /// Notes that the node has left its parent. Only its first departure tells its old index.
+    pub fn note_departure(&mut self, departure: Departure) {
+        if self.departure.is_none_or(|first| departure < first) {
+            self.departure = Some(departure);
+        }
+    }
+
+    /// Notes a capture that a restore may return to. What has happened so far is not to be undone.
+    pub fn note_capture(&mut self) {
+        self.departure = None;
+        self.lost_earlier.append(&mut self.lost);
+    }
 }
 
 impl TrackedNode {
     pub fn new(id: NodeId, plan: Rc<Plan>, recipe: Recipe, origin: Origin) -> Self {
-        let (instance, tile, start, removals) = Default::default();
         Self {
             id,
             origin,
             status: NodeStatus::InPlace,
-            instance,
+            instance: None,
             plan,
             recipe,
-            tile,
-            start,
-            removals,
+            tile: None,
+            start: None,
+            removals: None,
             is_hud_item: false,
             connections: RefCell::default(),
         }
@@ -86,11 +105,13 @@ impl TrackedNode {
     /// Whether the node is in the world and is not on its way out.
     #[inline]
     pub fn is_standing(&self, root: &Gd<Node>) -> bool {
-        self.instance.as_ref().is_some_and(|Instance { node, .. }| {
-            (Direct(node).is_staying()
-                || (self.origin == Origin::Fixed && node.is_instance_valid()))
-                && (self.status == NodeStatus::InPlace || !tree::is_gone_from(root, node))
-        })
+        let Some(Instance { node, .. }) = &self.instance else { return false };
+
+        // A level is captured as it is left, when its root may be queued for deletion already.
+        let is_staying =
+            Direct(node).is_staying() || (self.origin == Origin::Fixed && node.is_instance_valid());
+        // One that has left its parent may be anywhere, in the tree or outside it.
+        is_staying && (self.status == NodeStatus::InPlace || !tree::is_gone_from(root, node))
     }
 
     /// What the rules need to know, as far as the node itself can tell.
@@ -119,22 +140,30 @@ impl TrackedNode {
     fn has_lost_child(&self) -> bool {
         let Some(removals) = &self.removals else { return false };
         let Some(node) = self.node() else { return false };
-        let is_missing = |path: &String| !node.has_node(path) && self.recipe.has_part(path);
-        removals.lost.iter().any(is_missing) && !removals.lost_earlier.iter().any(is_missing)
+        self.misses_any(&node, &removals.lost) && !self.misses_any(&node, &removals.lost_earlier)
+    }
+
+    /// Whether one of `paths` is that of a child which `node` was made with, and does not have now.
+    fn misses_any(&self, node: &Gd<Node>, paths: &BTreeSet<String>) -> bool {
+        paths.iter().any(|path| !node.has_node(path) && self.recipe.has_part(path))
+    }
+
+    /// Whether its transform, visibility and motion are tracked. A player's belong to the respawn.
+    #[inline]
+    pub fn has_placement(&self) -> bool {
+        self.origin != Origin::Player && !self.plan.detail.is_partial()
     }
 
     /// Its node's transform, visibility and motion now.
     #[inline]
     pub fn placement(&self) -> Placement {
-        match (&self.instance, &self.start) {
-            (Some(Instance { unchanged: Some(unchanged), .. }), Some(start))
-                if unchanged.holds() =>
-            {
-                Placement { pose: start.pose, visible: start.visible, motion: None }
-            }
-            (Some(instance), _) => instance.kind.placement(&instance.node),
-            (None, _) => Placement::default(),
+        let Some(instance) = &self.instance else { return Placement::default() };
+        if let Some(start) = &self.start
+            && instance.unchanged.as_ref().is_some_and(Unchanged::holds)
+        {
+            return Placement { pose: start.pose, visible: start.visible, motion: None };
         }
+        instance.kind.placement(&instance.node)
     }
 
     /// Whether a save may have to make it, since no scene file has it.
@@ -146,6 +175,7 @@ impl TrackedNode {
         Role::of(&self.id, self.origin)
     }
 
+    /// Its history of removals, which is begun if it has none.
     pub fn removals(&mut self) -> &mut RemovalHistory {
         self.removals.get_or_insert_default()
     }

@@ -12,9 +12,9 @@ use slab::Slab;
 
 use super::node::{Instance, TrackedNode};
 use super::paths::{self, Paths};
-use super::removals::{Interest, Removal, RemovalWatcher};
+use super::removals::{Interest, NodeRemoval, PartRemoval, Removal, RemovalWatcher};
 use super::touches;
-use crate::engine::{Held, tree};
+use crate::engine::{Held, same, tree};
 use crate::tracking::coverage::discovery::Discovery;
 use crate::tracking::objects::{Comparer, NodeIds, Objects, Reader};
 use crate::tracking::state::placement::Kind;
@@ -22,6 +22,7 @@ use crate::tracking::state::placement::Kind;
 /// A node may drop a helper of its own, such as an editor-only label, in its first ticks.
 const SETTLING_FRAMES: u64 = 2;
 
+/// The tracked nodes of one world. A node's *index* is its key in `nodes`.
 pub struct Registry {
     pub discovery: Rc<Discovery>,
     pub paths: Rc<Paths>,
@@ -33,16 +34,25 @@ pub struct Registry {
 
     by_id: FxHashMap<NodeId, usize>,
     players: FxHashMap<PlayerId, Gd<Node>>,
-    /// The spawns and their parts that the checkpoint's snapshot names. Others are dropped once gone.
+    /// The spawns and their parts that the checkpoint's snapshot names. Others are dropped once
+    /// gone.
     needed: FxHashSet<usize>,
-    /// The nodes whose first connections are still to be noted, each with the frames on which it came.
-    pub settling: VecDeque<(usize, Frames)>,
+    /// The nodes whose first connections are still to be noted, oldest first.
+    pub settling: VecDeque<Settling>,
     /// The spawns that are not tracked, and nothing under them either.
     left_alone: FxHashSet<InstanceId>,
-    /// While this is set, a restore takes the nodes that it would free out of the tree, and lists them here.
+    /// While this is set, a restore takes the nodes that it would free out of the tree, and lists
+    /// them here.
     pub spared: Option<Vec<Gd<Node>>>,
     /// During a restore, the nodes that have come, gone or moved since it last looked.
     pub changed: Option<FxHashSet<usize>>,
+}
+
+/// A node that has only just come, and may still be connecting signals.
+pub struct Settling {
+    pub index: usize,
+    /// When it came.
+    pub since: Frames,
 }
 
 impl Registry {
@@ -65,7 +75,7 @@ impl Registry {
         }
     }
 
-    /// Reads the values of these nodes.
+    /// A reader that gives nodes the ids of this world.
     pub fn reader(&self) -> Reader<'_> {
         Reader::new(&self.objects, self)
     }
@@ -75,16 +85,18 @@ impl Registry {
         Comparer { objects: &self.objects, nodes: self }
     }
 
-    /// Has a spawn left as it is, with all under it.
+    /// Notes that a spawn is not to be tracked, nor anything under it.
     pub fn leave_alone(&mut self, spawn: &Gd<Node>) {
         self.left_alone.retain(|other| other.lookup_validity());
         self.left_alone.insert(spawn.instance_id());
     }
 
+    /// Whether `node` is, or lies under, a spawn that was given to [`Registry::leave_alone`].
     pub fn is_left_alone(&self, node: &Gd<Node>) -> bool {
-        !self.left_alone.is_empty()
-            && tree::lineage(node)
-                .any(|step| self.left_alone.contains(&step.instance_id_unchecked()))
+        if self.left_alone.is_empty() {
+            return false;
+        }
+        tree::lineage(node).any(|step| self.left_alone.contains(&step.instance_id_unchecked()))
     }
 
     pub fn is_restoring(&self) -> bool {
@@ -119,6 +131,12 @@ impl Registry {
         self.nodes.get(self.index_of(id)?)
     }
 
+    /// The tracked node that this instance stands for.
+    pub fn tracked(&self, instance: InstanceId) -> Option<&TrackedNode> {
+        self.nodes.get(self.watcher.index_of(instance)?)
+    }
+
+    /// What [`Registry::tracked`] gives, to be changed.
     pub fn with_instance(&mut self, instance: InstanceId) -> Option<&mut TrackedNode> {
         self.nodes.get_mut(self.watcher.index_of(instance)?)
     }
@@ -132,9 +150,14 @@ impl Registry {
         self.players.insert(id, player);
     }
 
+    /// The id of `node`, if it is a player.
     pub fn player_id(&self, node: &Gd<Node>) -> Option<NodeId> {
-        let is_node = |(_, player): &(_, &Gd<Node>)| crate::engine::same(player, node);
-        self.players.iter().find(is_node).map(|(&id, _)| Step::Player(id).into())
+        for (&id, player) in &self.players {
+            if same(player, node) {
+                return Some(Step::Player(id).into());
+            }
+        }
+        None
     }
 
     pub fn players(&self) -> impl Iterator<Item = Gd<Node>> {
@@ -143,10 +166,9 @@ impl Registry {
 
     /// The id of any node, tracked or not.
     pub fn id_of(&self, node: &Gd<Node>) -> NodeId {
-        self.paths.id_of(node, &|node| {
-            let index = self.watcher.index_of(node.instance_id_unchecked());
-            let tracked = index.and_then(|index| self.nodes.get(index));
-            tracked.map(|tracked| tracked.id.clone()).or_else(|| self.player_id(node))
+        self.paths.id_of(node, &|node| match self.tracked(node.instance_id_unchecked()) {
+            Some(tracked) => Some(tracked.id.clone()),
+            None => self.player_id(node),
         })
     }
 
@@ -155,12 +177,15 @@ impl Registry {
         self.look_up(id).filter(|node| !tree::is_gone_from(&self.paths.root, node))
     }
 
+    /// The node that has this id now, even if it is out of the tree or on its way out.
     fn look_up(&self, id: &NodeId) -> Option<Gd<Node>> {
-        match (self.with_id(id), id.split()) {
-            (Some(tracked), _) => tracked.node(),
-            (None, None) => self.paths.root.alive(),
-            (None, Some((_, Step::Player(player)))) => self.players.get(player)?.alive(),
-            (None, Some((parent, step))) => self.paths.child(&self.look_up(parent)?, step),
+        if let Some(tracked) = self.with_id(id) {
+            return tracked.node();
+        }
+        match id.split() {
+            None => self.paths.root.alive(),
+            Some((_, Step::Player(player))) => self.players.get(player)?.alive(),
+            Some((parent, step)) => self.paths.child(&self.look_up(parent)?, step),
         }
     }
 
@@ -168,6 +193,7 @@ impl Registry {
     pub fn bind(&mut self, index: usize, node: &Gd<Node>, frame: u64) {
         self.unbind(index);
         let Some(tracked) = self.nodes.get_mut(index) else { return };
+
         tracked.instance = node.alive().map(|node| Instance {
             kind: Kind::of(&node),
             node,
@@ -176,9 +202,11 @@ impl Registry {
         });
         tracked.status = NodeStatus::InPlace;
         if let Some(removals) = &mut tracked.removals {
+            // The new node is whole.
             removals.lost.clear();
             removals.lost_earlier.clear();
         }
+
         if tracked.plan.pickup_kind.is_some() {
             (self.discovery.watch_pickup)(node);
         }
@@ -187,25 +215,27 @@ impl Registry {
         }
         if tracked.plan.has_connections {
             tracked.connections.get_mut().get_or_insert_default().note_new_instance();
-            self.settling.push_back((index, Frames::now()));
+            self.settling.push_back(Settling { index, since: Frames::now() });
         }
+
         self.watch(index);
         self.note_change(index);
     }
 
+    /// Leaves a tracked node with no node that stands for it.
     pub fn unbind(&mut self, index: usize) {
-        if let Some(instance) =
-            self.nodes.get_mut(index).and_then(|tracked| tracked.instance.take())
+        if let Some(tracked) = self.nodes.get_mut(index)
+            && let Some(instance) = tracked.instance.take()
         {
             self.watcher.unwatch(instance.node.instance_id_unchecked());
         }
     }
 
+    /// Tells the watcher what to read off a node when it leaves the tree.
     fn watch(&self, index: usize) {
-        let Some(tracked @ TrackedNode { instance: Some(instance), .. }) = self.nodes.get(index)
-        else {
-            return;
-        };
+        let Some(tracked) = self.nodes.get(index) else { return };
+        let Some(instance) = &tracked.instance else { return };
+
         let interest = if !self.is_needed(index) || !tracked.origin.is_replaceable() {
             Interest::None
         } else if tracked.recipe.wants_spare() {
@@ -216,6 +246,7 @@ impl Registry {
         self.watcher.watch(instance.node.instance_id_unchecked(), index, interest);
     }
 
+    /// Makes a restore that is in progress look at this node again.
     pub fn note_change(&mut self, index: usize) {
         if let Some(changed) = &mut self.changed {
             changed.insert(index);
@@ -232,6 +263,7 @@ impl Registry {
     pub fn retain(&mut self, index: usize) {
         if !self.is_needed(index) {
             self.needed.insert(index);
+            // Now that it may be rebuilt, its connections are wanted when it leaves.
             self.watch(index);
         }
     }
@@ -244,24 +276,25 @@ impl Registry {
 
     /// Forgets a node that is freed and has nothing to be remembered for.
     fn remove_if_spent(&mut self, index: usize) {
-        let is_spent = |tracked: &TrackedNode| {
-            tracked.node().is_none()
-                && (!self.is_needed(index) || tracked.status == NodeStatus::Unloaded)
-        };
-        if self.nodes.get(index).is_some_and(is_spent) {
+        let Some(tracked) = self.nodes.get(index) else { return };
+        if tracked.node().is_some() {
+            return;
+        }
+        if !self.is_needed(index) || tracked.status == NodeStatus::Unloaded {
             self.remove(index);
         }
     }
 
     /// Forgets the nodes whose scene was freed while nothing watched.
     pub fn remove_unloaded(&mut self) {
-        let is_unloaded = |index| {
-            self.nodes
-                .get(index)
-                .is_some_and(|tracked| tracked.instance.is_some() && tracked.node().is_none())
-        };
-        let indices = self.nodes.iter().map(|(index, _)| index);
-        for index in indices.filter(|&index| is_unloaded(index)).collect::<Vec<_>>() {
+        let mut unloaded = Vec::new();
+        for (index, tracked) in &self.nodes {
+            // Had the watcher seen it go, it would have been unbound.
+            if tracked.instance.is_some() && tracked.node().is_none() {
+                unloaded.push(index);
+            }
+        }
+        for index in unloaded {
             self.remove(index);
         }
     }
@@ -272,55 +305,63 @@ impl Registry {
         let mut last_node = None;
         for removal in self.watcher.take().into_iter().rev() {
             match removal {
-                Removal::Node { instance, departure, remains } => {
-                    last_node = Some(instance);
-                    let Some(index) = self.watcher.index_of(instance) else { continue };
-                    let node = self.nodes.get(index).and_then(TrackedNode::node);
-                    if node.is_some_and(|node| {
-                        tree::leaves_with_parent(&node)
-                            && !tree::is_gone_from(&self.paths.root, &node)
-                    }) {
-                        continue;
-                    }
-                    let with_section = self.left_with_section(index);
-                    let Some(tracked) = self.nodes.get_mut(index) else { continue };
-                    tracked.status = tracked.status.after_exit(with_section);
-                    if let Some(remains) = remains {
-                        tracked.recipe.keep(remains);
-                    }
-                    if let Some(departure) = departure {
-                        let first = &mut tracked.removals().departure;
-                        *first = Some(first.map_or(departure, |first| first.min(departure)));
-                    }
-                    if tracked.node().is_none_or(|node| tree::is_doomed(&node)) {
-                        self.unbind(index);
-                    }
-                    self.note_change(index);
-                    if !self.is_restoring() {
-                        self.remove_if_spent(index);
-                    }
+                Removal::Node(removal) => {
+                    last_node = Some(removal.instance);
+                    self.apply_node_removal(removal);
                 }
-                Removal::Part { of, .. } if last_node == Some(of) => {}
-                Removal::Part { of, path, frame } => {
-                    let has_settled =
-                        |instance: &Instance| frame > instance.tracked_since + SETTLING_FRAMES;
-                    if let Some(tracked) = self.with_instance(of)
-                        && tracked.instance.as_ref().is_some_and(has_settled)
-                    {
-                        tracked.removals().lost.insert(path);
-                    }
-                }
+                Removal::Part(removal) if last_node == Some(removal.of) => {}
+                Removal::Part(removal) => self.apply_part_removal(removal),
             }
+        }
+    }
+
+    fn apply_node_removal(&mut self, removal: NodeRemoval) {
+        let Some(index) = self.watcher.index_of(removal.instance) else { return };
+
+        // A node above it is leaving, as when the level closes, and this one has merely gone ahead.
+        if let Some(node) = self.nodes.get(index).and_then(TrackedNode::node)
+            && tree::leaves_with_parent(&node)
+            && !tree::is_gone_from(&self.paths.root, &node)
+        {
+            return;
+        }
+
+        let with_section = self.left_with_section(index);
+        let Some(tracked) = self.nodes.get_mut(index) else { return };
+        tracked.status = tracked.status.after_exit(with_section);
+        if let Some(remains) = removal.remains {
+            tracked.recipe.keep(remains);
+        }
+        if let Some(departure) = removal.departure {
+            tracked.removals().note_departure(departure);
+        }
+
+        // A node that was only taken out or moved stays bound, so that it can be put back itself.
+        if tracked.node().is_none_or(|node| tree::is_doomed(&node)) {
+            self.unbind(index);
+        }
+        self.note_change(index);
+        // A restore knows nodes by their indices, and a new node could take one that is given up.
+        if !self.is_restoring() {
+            self.remove_if_spent(index);
+        }
+    }
+
+    fn apply_part_removal(&mut self, removal: PartRemoval) {
+        if let Some(tracked) = self.with_instance(removal.of)
+            && let Some(instance) = &tracked.instance
+            && removal.frame > instance.tracked_since + SETTLING_FRAMES
+        {
+            tracked.removals().lost.insert(removal.path);
         }
     }
 
     /// Whether a node that has just left went along with a parent that nothing tracks.
     fn left_with_section(&self, index: usize) -> bool {
-        self.nodes.get(index).is_some_and(|tracked| {
-            !tracked.id.is_in_spawn()
-                && tracked.home().lineage().all(|above| self.index_of(above).is_none())
-                && self.find(tracked.home()).is_none()
-        })
+        let Some(tracked) = self.nodes.get(index) else { return false };
+        !tracked.id.is_in_spawn()
+            && tracked.home().lineage().all(|above| self.index_of(above).is_none())
+            && self.find(tracked.home()).is_none()
     }
 }
 

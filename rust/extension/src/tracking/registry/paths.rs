@@ -12,6 +12,7 @@ use crate::engine::direct::Direct;
 use crate::engine::{Held, cast, same, tree};
 use crate::tracking::coverage::tile::Tile;
 
+/// Gives a section the last step of its id, which is the same whenever that section comes again.
 type IdentifySection = dyn Fn(&Section) -> Step;
 
 /// How far a level has come, which decides what a new node is.
@@ -35,7 +36,8 @@ pub struct Paths {
     pub is_level: bool,
     pub phase: Cell<LoadPhase>,
     identify_section: Box<IdentifySection>,
-    /// Kept because a section moves, and an index changes when a sibling goes.
+    /// The last step of each id that was given out. It is kept because a section moves, and an
+    /// index changes when a sibling goes.
     steps: RefCell<FxHashMap<InstanceId, Step>>,
     /// The node that has each of those steps, under its parent.
     children: RefCell<FxHashMap<(InstanceId, Step), Gd<Node>>>,
@@ -43,16 +45,14 @@ pub struct Paths {
 
 impl Paths {
     pub fn new(root: Gd<Node>, identify_section: impl Fn(&Section) -> Step + 'static) -> Rc<Self> {
-        let is_level = root.get_parent().is_some();
-        let (phase, steps, children) =
-            (Cell::new(LoadPhase::Opening), <_>::default(), <_>::default());
         Rc::new(Self {
+            // The root of the globals is that of the tree.
+            is_level: root.get_parent().is_some(),
             root,
-            is_level,
-            phase,
+            phase: Cell::new(LoadPhase::Opening),
             identify_section: Box::new(identify_section),
-            steps,
-            children,
+            steps: RefCell::default(),
+            children: RefCell::default(),
         })
     }
 
@@ -81,40 +81,61 @@ impl Paths {
         if same(node, &self.root) {
             return NodeId::default();
         }
-        known(node).unwrap_or_else(|| match node.get_parent() {
-            Some(parent) => {
-                let parent_id = self.id_of(&parent, known);
-                parent_id.join(self.step_to(node, &parent, &parent_id))
-            }
-            None => NodeId::from(Step::Outside).join(step_of(node)),
-        })
+        if let Some(id) = known(node) {
+            return id;
+        }
+
+        // The top of the tree was reached without passing the root.
+        let Some(parent) = node.get_parent() else {
+            return NodeId::from(Step::Outside).join(step_of(node));
+        };
+        let parent_id = self.id_of(&parent, known);
+        parent_id.join(self.step_to(node, &parent, &parent_id))
     }
 
+    /// The last step of the id of `node`. It is worked out the first time, and never changes.
     fn step_to(&self, node: &Gd<Node>, parent: &Gd<Node>, parent_id: &NodeId) -> Step {
-        let known = self.steps.borrow().get(&node.instance_id_unchecked()).cloned();
-        let is_playing = matches!(self.phase.get(), LoadPhase::EarlyPlay | LoadPhase::Playing);
-        let added = if is_playing { Added::InPlay } else { Added::AtStart };
-        known.unwrap_or_else(|| self.name(node, parent, parent_id, added))
+        if let Some(step) = self.steps.borrow().get(&node.instance_id_unchecked()) {
+            return step.clone();
+        }
+        let added = match self.phase.get() {
+            LoadPhase::Opening | LoadPhase::FirstFrame => Added::AtStart,
+            LoadPhase::EarlyPlay | LoadPhase::Playing => Added::InPlay,
+        };
+        self.assign_step(node, parent, parent_id, added)
     }
 
-    fn name(&self, node: &Gd<Node>, parent: &Gd<Node>, parent_id: &NodeId, added: Added) -> Step {
+    /// Gives `node` a step that no other child of `parent` has.
+    fn assign_step(
+        &self,
+        node: &Gd<Node>,
+        parent: &Gd<Node>,
+        parent_id: &NodeId,
+        added: Added,
+    ) -> Step {
         let mut step = step_of(node);
         let is_section = node.get_owner().is_none()
             && !matches!(step, Step::Tile(_))
-            && parent_id
-                .steps()
-                .all(|step| !matches!(step, Step::Spawn(_) | Step::Player(_) | Step::Outside));
+            && may_hold_sections(parent_id);
         if is_section || added == Added::AsNew {
-            let place = cast::<Node2D>(node).map(|node| node.get_position().round().to_vector2i());
-            let (scene, parent) =
-                (node.get_scene_file_path().to_string().into(), parent_id.clone());
-            let place = place.unwrap_or_default().to_array();
-            step = (self.identify_section)(&Section { parent, step, scene, place, added });
+            let place = match cast::<Node2D>(node) {
+                Some(node) => node.get_position().round().to_vector2i(),
+                None => Vector2i::ZERO,
+            };
+            step = (self.identify_section)(&Section {
+                parent: parent_id.clone(),
+                step,
+                scene: node.get_scene_file_path().to_string().into(),
+                place: place.to_array(),
+                added,
+            });
         }
+
         // Two sections that are alike in every way are in the level at once.
-        while self.named_child(parent, &step).is_some() {
+        while self.assigned_child(parent, &step).is_some() {
             step = Step::Section(format!("{step}@").into());
         }
+
         self.steps.borrow_mut().insert(node.instance_id_unchecked(), step.clone());
         self.children.borrow_mut().insert((parent.instance_id(), step.clone()), node.clone());
         step
@@ -124,61 +145,85 @@ impl Paths {
     pub fn renew(&self, section: &Gd<Node>) {
         if let Some(parent) = section.get_parent() {
             self.children.borrow_mut().retain(|_, child| !same(child, section));
-            self.name(section, &parent, &self.path_of(&parent), Added::AsNew);
+            self.assign_step(section, &parent, &self.path_of(&parent), Added::AsNew);
         }
     }
 
-    fn named_child(&self, parent: &Gd<Node>, step: &Step) -> Option<Gd<Node>> {
+    /// The child of `parent` that was given `step`, if it is in the tree to stay.
+    fn assigned_child(&self, parent: &Gd<Node>, step: &Step) -> Option<Gd<Node>> {
         let children = self.children.borrow();
-        children
-            .get(&(parent.instance_id(), step.clone()))
-            .filter(|child| !tree::is_gone(child))
-            .cloned()
+        let child = children.get(&(parent.instance_id(), step.clone()))?;
+        if tree::is_gone(child) { None } else { Some(child.clone()) }
     }
 
-    /// Only a child is ever found, so an id from a save cannot lead out of the level.
+    /// The child of `parent` that `step` leads to.
     pub fn child(&self, parent: &Gd<Node>, step: &Step) -> Option<Gd<Node>> {
-        let is_unclaimed = |child: &Gd<Node>| {
-            self.steps.borrow().get(&child.instance_id_unchecked()).is_none_or(|own| own == step)
-        };
-        let by_step = || match step {
+        if let Some(child) = self.assigned_child(parent, step) {
+            return Some(child);
+        }
+
+        let child = match step {
             Step::Name(name) => {
-                let child = parent.get_node_or_null(&**name);
-                child.filter(|child| child.get_parent().is_some_and(|own| same(&own, parent)))
+                // A name from a save may be a whole path, which must not lead out of the level.
+                let found = parent.get_node_or_null(&**name)?;
+                if !same(&found.get_parent()?, parent) {
+                    return None;
+                }
+                found
             }
-            Step::Unnamed(_) | Step::Tile(_) => {
-                tree::children(parent).into_iter().find(|child| step_of(child) == *step)
-            }
-            _ => None,
+            Step::Unnamed(_) | Step::Tile(_) => child_with_step(parent, step)?,
+            _ => return None,
         };
-        self.named_child(parent, step).or_else(|| by_step().filter(is_unclaimed))
+
+        // The node that has this name or index now may go by another step.
+        match self.steps.borrow().get(&child.instance_id_unchecked()) {
+            Some(own) if own != step => None,
+            _ => Some(child),
+        }
     }
 
+    /// Forgets the steps of the nodes that were freed.
     pub fn forget_freed(&self) {
         self.steps.borrow_mut().retain(|instance, _| instance.lookup_validity());
         self.children.borrow_mut().retain(|_, node| node.alive().is_some());
     }
 }
 
-/// The id of a node, if it lies outside the level.
+/// The id that a node has while it lies outside the level.
 pub fn id_outside(node: &Gd<Node>) -> NodeId {
-    let steps: Vec<_> = tree::lineage(node).map(|step| step_of(&step)).collect();
-    steps.into_iter().rev().fold(Step::Outside.into(), |parent: NodeId, step| parent.join(step))
+    let steps: Vec<_> = tree::lineage(node).map(|node| step_of(&node)).collect();
+    let mut id = NodeId::from(Step::Outside);
+    for step in steps.into_iter().rev() {
+        id = id.join(step);
+    }
+    id
 }
 
-/// The node outside the level that has this id. A variable may refer to it, and nothing is made under it.
+/// The node outside the level that has this id. A variable may refer to it, and nothing is made
+/// under it.
 pub fn find_outside(id: &NodeId) -> Option<Gd<Node>> {
+    // The innermost step comes first, so they are popped from the outermost on.
     let mut steps: Vec<_> = id.steps().collect();
     if steps.pop() != Some(&Step::Outside) {
         return None;
     }
     // The next step is the name of the tree's root.
     steps.pop()?;
+
     let mut node = tree::root()?;
     while let Some(step) = steps.pop() {
-        node = tree::children(&node).into_iter().find(|child| step_of(child) == *step)?;
+        node = child_with_step(&node, step)?;
     }
     Some(node)
+}
+
+fn child_with_step(parent: &Gd<Node>, step: &Step) -> Option<Gd<Node>> {
+    tree::children(parent).into_iter().find(|child| step_of(child) == *step)
+}
+
+/// Whether the node with this id is the level's own, and not in a spawn, in a player or outside.
+fn may_hold_sections(id: &NodeId) -> bool {
+    !id.steps().any(|step| matches!(step, Step::Spawn(_) | Step::Player(_) | Step::Outside))
 }
 
 /// The last step to a node, by its name, cell or index alone.
@@ -186,22 +231,29 @@ pub fn step_of(node: &Gd<Node>) -> Step {
     step_with(node, &Direct(node).name().unwrap_or_default(), Tile::of(node).as_ref())
 }
 
-/// The same, where its name and cell are known.
+/// What [`step_of`] gives, for a node whose name and cell are known.
 pub fn step_with(node: &Gd<Node>, name: &StringName, tile: Option<&Tile>) -> Step {
-    match (tile, String::from_iter(GString::from(name).chars())) {
-        (Some(tile), _) => Step::Tile(tile.cell.to_array()),
-        (None, name) if tree::is_unnamed(&name) => {
-            let authored = node.get_parent().as_ref().map_or(0, count_authored);
-            Step::Unnamed((node.get_index_ex().include_internal(true).done() - authored).into())
-        }
-        (None, name) => Step::Name(name.into()),
+    if let Some(tile) = tile {
+        return Step::Tile(tile.cell.to_array());
     }
+    let name = String::from_iter(GString::from(name).chars());
+    if !tree::is_unnamed(&name) {
+        return Step::Name(name.into());
+    }
+
+    // A name that the engine has made up differs in each instance of the level, and an index does
+    // not.
+    let authored = node.get_parent().as_ref().map_or(0, count_authored);
+    let index = node.get_index_ex().include_internal(true).done();
+    Step::Unnamed((index - authored).into())
 }
 
 /// How many children come from the scene file. They precede those that code adds, whose ids must
 /// not shift when the level is edited.
 fn count_authored(parent: &Gd<Node>) -> i32 {
-    let (mut low, mut high) = (0, parent.get_child_count());
+    // A binary search for the first child that has no owner.
+    let mut low = 0;
+    let mut high = parent.get_child_count();
     while low < high {
         let middle = low.midpoint(high);
         match parent.get_child(middle).and_then(|child| child.get_owner()) {

@@ -9,18 +9,16 @@ use godot::classes::{Area2D, PathFollow2D};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::fields::{CONNECTIONS, Field, FieldList};
 use crate::engine::direct::Direct;
 use crate::engine::message::Warnings;
-use crate::engine::script::{enum_variables, is_derived, script_variables};
+use crate::engine::script::{is_derived, script_variables};
 use crate::engine::{OwnClass, cast, field, object_id};
 use crate::tracking::coverage::rule::{Detail, Partial, Rule};
-use crate::tracking::state::property::Access;
-use crate::tracking::state::{builtin, interface, native, resources, timer, view};
+use crate::tracking::state::{builtin, resources, timer, view};
 
 pub const SAVE_HOOK: &str = "_checkpoint_save";
 pub const LOAD_HOOK: &str = "_checkpoint_load";
-/// What a snapshot calls the connections that play has made or broken.
-const CONNECTIONS: &str = "@connections";
 
 /// What a node is to its level, as far as that changes what is tracked of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,8 +37,7 @@ pub struct Plan {
     pub fields: Vec<Field>,
     /// The names of all fields.
     pub names: Arc<[Id]>,
-    /// The names of the fields that return to the checkpoint, to a rest, and to nothing.
-    layers: [Arc<[Id]>; 3],
+    names_by_moment: NamesByMoment,
     /// What its existence, transform, visibility, motion and hooks return to.
     pub moment: Moment,
     pub detail: Detail,
@@ -51,8 +48,11 @@ pub struct Plan {
     /// Whether it is a ray or a shape cast, which keeps its last hit.
     pub is_cast: bool,
     pub has_connections: bool,
+    /// Whether its script has both a save hook and a load hook.
     pub hooks: bool,
+    /// Whether every restore makes a fresh instance.
     pub rebuild: bool,
+    /// What a touch collects, if it is one of the game's own coins.
     pub pickup_kind: Option<Id>,
     /// It is a `CheckpointPickup`.
     pub counts_itself: bool,
@@ -62,16 +62,13 @@ pub struct Plan {
     pub own_signals: Vec<StringName>,
 }
 
-pub struct Field {
-    pub name: Id,
-    pub access: Access,
-    pub moment: Moment,
-    /// Whether a tracker names it, and so deserves a message if it is not plain data.
-    pub listed: bool,
-    /// Whether it is built-in state, which a snapshot leaves out while it is as at the start.
-    pub is_builtin: bool,
-    /// Whether it is a variable that is typed as an enum.
-    pub is_enum: bool,
+/// The names of the fields that return to each moment. Every state that is captured shares these
+/// lists.
+#[derive(Default)]
+struct NamesByMoment {
+    checkpoint: Arc<[Id]>,
+    rest: Arc<[Id]>,
+    never: Arc<[Id]>,
 }
 
 impl Role {
@@ -94,7 +91,7 @@ impl Plan {
             role: Role::MadeInPlay,
             fields: Vec::new(),
             names: Arc::default(),
-            layers: Default::default(),
+            names_by_moment: NamesByMoment::default(),
             moment: Moment::Checkpoint,
             detail: Detail::Basic,
             is_scripted_area: false,
@@ -110,71 +107,56 @@ impl Plan {
         }
     }
 
+    /// The plan for every node that is like `sample`.
     fn new(warnings: &Warnings, rules: Vec<Rc<Rule>>, sample: &Gd<Node>, role: Role) -> Self {
-        let mut variables = script_variables(sample);
-        variables.retain(|name| !is_derived(sample, name));
         let is_area = cast::<Area2D>(sample).is_some();
         let counts_itself = OwnClass::Pickup.has(sample);
-        let pickup_kind = rules.iter().find_map(|rule| rule.pickup_kind.clone());
-        let pickup_kind = pickup_kind.filter(|_| is_area && !counts_itself);
-        let moment = moment_of(&rules, pickup_kind.is_some(), counts_itself);
-        let detailed = rules.iter().find(|rule| rule.detail != Detail::Basic);
-        let detail = detailed.map_or(Detail::Basic, |rule| rule.detail);
-        let built_in = match (detail, role) {
-            (Detail::Basic, _) => Vec::new(),
-            (Detail::Everything, Role::Player) => builtin::names_for_player(sample),
-            (Detail::Everything, _) => builtin::names(sample),
-            (Detail::Partial(Partial::Hud), _) => builtin::names_for_hud(sample),
-            (Detail::Partial(Partial::Menu), _) => {
-                // A menu keeps its own state in switches, timings and texts.
-                variables.retain(|name| sample.get(name).get_type() == VariantType::INT);
-                let mut names: Vec<_> = native::shown_values(sample).collect();
-                names.extend((!interface::icon_properties(sample).is_empty()).then_some("@shown"));
-                names
-            }
-            (Detail::Partial(Partial::Fade), _) => {
-                variables.clear();
-                vec!["@fade"]
-            }
-            (Detail::Partial(Partial::Camera), _) => view::names(sample),
-            (Detail::Partial(Partial::Sound), _) => builtin::names_for_sound(),
+        let pickup_kind = if is_area && !counts_itself {
+            rules.iter().find_map(|rule| rule.pickup_kind.clone())
+        } else {
+            None
         };
-        // A player's own tracker decides only about what it lists.
-        let built_in_moment =
-            detailed.filter(|_| role == Role::Player).map_or(moment, |rule| rule.moment);
-        let essentials = essentials(sample, role).iter().map(|&name| (name, moment));
-        let built_in = built_in.into_iter().map(|name| (name, built_in_moment));
-        let mut fields = fields(&rules, &variables, essentials.chain(built_in), sample);
-        if matches!(detail, Detail::Everything | Detail::Partial(Partial::Hud))
-            && sample.get_script().is_some()
-        {
-            fields.push(Field {
-                name: CONNECTIONS.into(),
-                access: Access::Connections,
-                moment: built_in_moment,
-                listed: false,
-                is_builtin: true,
-                is_enum: false,
-            });
+        let moment = if counts_itself || pickup_kind.is_some() {
+            moment_of_coin(&rules)
+        } else {
+            moment_of(&rules)
+        };
+
+        let detailed_rule = rules.iter().find(|rule| rule.detail != Detail::Basic);
+        let detail = detailed_rule.map_or(Detail::Basic, |rule| rule.detail);
+        let builtin_moment = match detailed_rule {
+            // A player's own tracker decides only about what it lists.
+            Some(rule) if role == Role::Player => rule.moment,
+            _ => moment,
+        };
+
+        let has_script = sample.get_script().is_some();
+        let mut variables = trackable_variables(sample, detail);
+        let mut list = FieldList::new(sample, &variables);
+        list.add_rules(&rules);
+        list.add_unlisted(essentials(sample, role), moment);
+        list.add_unlisted(&builtin_names(sample, detail, role), builtin_moment);
+        if has_script && matches!(detail, Detail::Everything | Detail::Partial(Partial::Hud)) {
+            list.add_connections(builtin_moment);
         }
-        fields.sort_by_key(|field| field.moment);
-        let is_scripted_area = is_area
-            && detail == Detail::Everything
-            && role != Role::Player
-            && pickup_kind.is_none()
-            && sample.get_script().is_some();
-        let names = |moment: Moment| {
-            let included = fields.iter().filter(|field| moment.includes(field.moment));
-            included.map(|field| field.name.clone()).collect()
-        };
-        let untracked = |name: &StringName| fields.iter().all(|field| *name != &*field.name);
+        let fields = list.finish();
+        variables.retain(|name| !fields.iter().any(|field| *name == &*field.name));
+
         Self {
-            names: names(Moment::LevelStart),
-            layers: [Moment::Checkpoint, Moment::Rest, Moment::Never].map(names),
+            names: names_at(&fields, Moment::LevelStart),
+            names_by_moment: NamesByMoment {
+                checkpoint: names_at(&fields, Moment::Checkpoint),
+                rest: names_at(&fields, Moment::Rest),
+                never: names_at(&fields, Moment::Never),
+            },
             moment,
             role,
             detail,
-            is_scripted_area,
+            is_scripted_area: is_area
+                && has_script
+                && detail == Detail::Everything
+                && role != Role::Player
+                && pickup_kind.is_none(),
             is_timer: fields.iter().any(|field| &*field.name == timer::NAME),
             is_cast: sample.is_class("RayCast2D") || sample.is_class("ShapeCast2D"),
             has_connections: fields.iter().any(|field| &*field.name == CONNECTIONS),
@@ -183,8 +165,8 @@ impl Plan {
             rebuild: rules.iter().any(|rule| rule.rebuild),
             pickup_kind,
             counts_itself,
-            other_variables: variables.into_iter().filter(untracked).collect(),
-            own_signals: own_signals(sample, is_area, counts_itself),
+            other_variables: variables,
+            own_signals: own_signals(sample),
             fields,
             rules,
         }
@@ -197,27 +179,67 @@ impl Plan {
     /// The names of the fields that a capture at `moment` reads.
     pub fn names_at(&self, moment: Moment) -> &Arc<[Id]> {
         match moment {
-            Moment::Checkpoint => &self.layers[0],
-            Moment::Rest => &self.layers[1],
-            Moment::Never => &self.layers[2],
+            Moment::Checkpoint => &self.names_by_moment.checkpoint,
+            Moment::Rest => &self.names_by_moment.rest,
+            Moment::Never => &self.names_by_moment.never,
             Moment::LevelStart => &self.names,
         }
     }
 }
 
-/// What a node's existence and place return to.
-fn moment_of(rules: &[Rc<Rule>], is_coin: bool, is_pickup: bool) -> Moment {
-    if is_coin || is_pickup {
-        // One that came back with the level's start would be counted twice, so only Never is followed.
-        let is_kept = |rule: &Rc<Rule>| {
-            rule.moment == Moment::Never && (!rule.of_children || rule.detail == Detail::Basic)
-        };
-        return if rules.iter().any(is_kept) { Moment::Never } else { Moment::Checkpoint };
-    }
+/// What a node's existence and place return to: what the strongest of its rules says.
+fn moment_of(rules: &[Rc<Rule>]) -> Moment {
     match rules.iter().min_by_key(|rule| (rule.of_children, rule.of_project, rule.moment)) {
         Some(strongest) => strongest.moment,
         None => Moment::Checkpoint,
     }
+}
+
+/// What a coin's existence and place return to. One that came back with the level's start would be
+/// counted twice, so of its rules only Never is followed.
+fn moment_of_coin(rules: &[Rc<Rule>]) -> Moment {
+    for rule in rules {
+        let is_of_everything = rule.of_children && rule.detail != Detail::Basic;
+        if rule.moment == Moment::Never && !is_of_everything {
+            return Moment::Never;
+        }
+    }
+    Moment::Checkpoint
+}
+
+/// The script variables of `sample` that hold values of their own, as far as `detail` allows any.
+fn trackable_variables(sample: &Gd<Node>, detail: Detail) -> Vec<StringName> {
+    let mut variables = script_variables(sample);
+    variables.retain(|name| !is_derived(sample, name));
+    match detail {
+        // A menu keeps its own state in switches, timings and texts.
+        Detail::Partial(Partial::Menu) => {
+            variables.retain(|name| sample.get(name).get_type() == VariantType::INT);
+        }
+        Detail::Partial(Partial::Fade) => variables.clear(),
+        _ => {}
+    }
+    variables
+}
+
+/// The built-in state of `sample` that `detail` asks for.
+fn builtin_names(sample: &Gd<Node>, detail: Detail, role: Role) -> Vec<&'static str> {
+    match detail {
+        Detail::Basic => Vec::new(),
+        Detail::Everything if role == Role::Player => builtin::names_for_player(sample),
+        Detail::Everything => builtin::names(sample),
+        Detail::Partial(Partial::Hud) => builtin::names_for_hud(sample),
+        Detail::Partial(Partial::Menu) => builtin::names_for_menu(sample),
+        Detail::Partial(Partial::Fade) => builtin::names_for_fade(),
+        Detail::Partial(Partial::Camera) => view::names(sample),
+        Detail::Partial(Partial::Sound) => builtin::names_for_sound(),
+    }
+}
+
+/// The names of those `fields` that a capture at `moment` reads.
+fn names_at(fields: &[Field], moment: Moment) -> Arc<[Id]> {
+    let included = fields.iter().filter(|field| moment.includes(field.moment));
+    included.map(|field| field.name.clone()).collect()
 }
 
 /// The properties that are tracked without being listed, because the node is wrong without them.
@@ -233,86 +255,49 @@ fn essentials(sample: &Gd<Node>, role: Role) -> &'static [&'static str] {
     }
 }
 
-/// Why a property is tracked.
-#[derive(PartialEq)]
-enum Reason {
-    /// A tracker's `properties` names it.
-    Listed,
-    /// It comes with the node's class or script.
-    Implied,
-}
-
-fn fields(
-    rules: &[Rc<Rule>],
-    variables: &[StringName],
-    essentials: impl Iterator<Item = (&'static str, Moment)>,
-    sample: &Gd<Node>,
-) -> Vec<Field> {
-    let mut fields: Vec<Field> = Vec::new();
-    let enums = enum_variables(sample);
-    let mut add = |name: &str, access, moment, reason: Reason| {
-        let listed = reason == Reason::Listed;
-        if fields.iter().all(|field| &*field.name != name) {
-            fields.push(Field {
-                name: name.into(),
-                access,
-                moment,
-                listed,
-                is_builtin: !listed && !variables.iter().any(|own| *own == name),
-                is_enum: enums.iter().any(|own| *own == name),
-            });
-        }
-    };
-    let mut rules: Vec<_> = rules.iter().collect();
-    rules.sort_by_key(|rule| (rule.of_children, rule.of_project));
-    for rule in &rules {
-        for path in &rule.properties {
-            match Access::parse(path, sample) {
-                // One tracker may cover children of several kinds.
-                own @ Access::Own(_) if !own.exists_on(sample) => {}
-                access => add(path, access, rule.moment, Reason::Listed),
-            }
-        }
-    }
-    for rule in rules.iter().filter(|rule| rule.all_script_variables) {
-        for name in variables {
-            add(&name.to_string(), Access::Own(name.clone()), rule.moment, Reason::Implied);
-        }
-    }
-    for (name, moment) in essentials {
-        add(name, Access::unlisted(name, sample), moment, Reason::Implied);
-    }
-    fields
-}
-
+/// Whether `sample` has both hooks. It warns if it has only one.
 fn has_hooks(sample: &Gd<Node>, warnings: &Warnings) -> bool {
-    let [save, load] = [SAVE_HOOK, LOAD_HOOK].map(|hook| sample.has_method(hook));
+    let save = sample.has_method(SAVE_HOOK);
+    let load = sample.has_method(LOAD_HOOK);
     if save != load {
         warnings.once(sample, format_args!("Define both {SAVE_HOOK}() and {LOAD_HOOK}(state)."));
     }
     save && load
 }
 
-fn own_signals(sample: &Gd<Node>, is_area: bool, is_pickup: bool) -> Vec<StringName> {
-    let declared = sample.get_script().map(|script| script.get_script_signal_list());
-    let declared = declared.unwrap_or_default();
-    let touches = match (is_pickup, is_area) {
-        (true, _) => &["collected"][..],
-        (_, true) => &["body_entered", "area_entered"],
-        _ => &[],
-    };
-    let names = declared.iter_shared().filter_map(|info| field(&info, "name"));
-    names.chain(touches.iter().copied().map(StringName::from)).collect()
+/// The signals that the script of `sample` declares, and those by which it tells of a touch.
+fn own_signals(sample: &Gd<Node>) -> Vec<StringName> {
+    let mut signals = Vec::new();
+    if let Some(script) = sample.get_script() {
+        for info in script.get_script_signal_list().iter_shared() {
+            signals.extend(field::<StringName>(&info, "name"));
+        }
+    }
+
+    if OwnClass::Pickup.has(sample) {
+        signals.push("collected".into());
+    } else if cast::<Area2D>(sample).is_some() {
+        signals.extend(["body_entered".into(), "area_entered".into()]);
+    }
+    signals
 }
 
 /// The plans made so far.
 #[derive(Default)]
 pub struct Plans {
     warnings: Warnings,
-    /// By class and script, and by whether the node has a shader.
-    known: FxHashMap<(GString, Option<InstanceId>, bool), Vec<Rc<Plan>>>,
+    /// Each kind of node has a plan for each set of rules and each role that it was met with.
+    known: FxHashMap<NodeKind, Vec<Rc<Plan>>>,
     /// Keeps the scripts loaded, so that their ids go on meaning them.
     scripts: Vec<Variant>,
+}
+
+/// What nodes must have in common to share a plan.
+#[derive(PartialEq, Eq, Hash)]
+struct NodeKind {
+    class: GString,
+    script: Option<InstanceId>,
+    has_shader: bool,
 }
 
 impl Plans {
@@ -322,7 +307,12 @@ impl Plans {
 
     /// Whether anything returns to `moment`.
     pub fn any_returns_to(&self, moment: Moment) -> bool {
-        self.known.values().flatten().flat_map(|plan| &plan.rules).any(|rule| rule.moment == moment)
+        for plan in self.known.values().flatten() {
+            if plan.rules.iter().any(|rule| rule.moment == moment) {
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether any node has save and load hooks.
@@ -333,13 +323,19 @@ impl Plans {
     /// The plan for `node` under `rules`.
     pub fn get(&mut self, rules: &[Rc<Rule>], node: &Gd<Node>, role: Role) -> Rc<Plan> {
         let script = Direct(node).script().unwrap_or_default();
-        let class = Direct(node).class().unwrap_or_default();
-        let has_shader = rules.iter().any(|rule| rule.detail == Detail::Everything)
-            && resources::has_shader(node);
-        let plans = self.known.entry((class, object_id(&script), has_shader)).or_default();
+        // Only Everything tracks a shader, so no other node is asked for its material.
+        let is_everything = rules.iter().any(|rule| rule.detail == Detail::Everything);
+        let kind = NodeKind {
+            class: Direct(node).class().unwrap_or_default(),
+            script: object_id(&script),
+            has_shader: is_everything && resources::has_shader(node),
+        };
+
+        let plans = self.known.entry(kind).or_default();
         if let Some(plan) = plans.iter().find(|plan| plan.is_for(rules, role)) {
             return plan.clone();
         }
+
         self.scripts.push(script);
         let plan = Rc::new(Plan::new(&self.warnings, rules.to_vec(), node, role));
         plans.push(plan.clone());

@@ -1,7 +1,8 @@
 //! The nodes that a HUD's code adds, such as a row of hearts.
 //!
-//! After a reload or a load, the HUD has drawn itself from the values that were set before its `_ready`. Its
-//! third heart is then not the snapshot's third, and to apply the snapshot would add or take one twice.
+//! After a reload or a load, the HUD has drawn itself from the values that were set before its
+//! `_ready`. Its third heart is then not the snapshot's third, and to apply the snapshot would add
+//! or take one twice.
 
 use checkpoints_core::save::is_project_scene;
 use checkpoints_core::world::{NodeState, RestoreTarget, Wanted};
@@ -11,12 +12,14 @@ use crate::tracking::coverage::rule::{Detail, Partial};
 use crate::tracking::registry::node::TrackedNode;
 use crate::tracking::registry::nodes::Registry;
 
-/// Makes `target` leave them as they are. One that the HUD has not drawn by itself is still made.
+/// Makes `target` leave such nodes as they are. A spawn that the HUD has not drawn by itself is
+/// still made.
 pub fn leave_to_game(registry: &Registry, target: &mut RestoreTarget) {
     for (index, tracked) in &registry.nodes {
         let Some(holder) = holding_hud(registry, tracked) else { continue };
         let state = target.of(index, &tracked.id).and_then(Wanted::state);
         let is_listed_spawn = tracked.id.is_in_spawn() && state.is_some();
+
         let is_wanted = match tracked.node() {
             Some(_) => is_listed_spawn,
             None => is_listed_spawn && can_be_made(tracked, state) && !has_drawn_itself(holder),
@@ -29,28 +32,44 @@ pub fn leave_to_game(registry: &Registry, target: &mut RestoreTarget) {
 
 /// The part of a HUD that code has added `tracked` to, at any depth.
 fn holding_hud<'a>(registry: &'a Registry, tracked: &TrackedNode) -> Option<&'a TrackedNode> {
-    // A spawn that only a save knows has no rules yet.
-    let is_added = |node: &TrackedNode| node.is_hud_item || node.plan.rules.is_empty();
-    if !is_added(tracked) {
+    if !may_be_item(tracked) {
         return None;
     }
+
     let mut holder = registry.with_id(tracked.home())?;
     // A damaged save may name two spawns as each other's parent.
     for _ in 0..registry.nodes.len() {
-        if !is_added(holder) {
+        if !may_be_item(holder) {
             break;
         }
         holder = registry.with_id(holder.home())?;
     }
-    (tracked.is_hud_item || holder.plan.detail == Detail::Partial(Partial::Hud)).then_some(holder)
+
+    // A spawn that only a save knows is an item only if it turns out to hang in a HUD.
+    let is_in_hud = tracked.is_hud_item || holder.plan.detail == Detail::Partial(Partial::Hud);
+    is_in_hud.then_some(holder)
+}
+
+/// Whether code has added the node to a HUD, or may have.
+fn may_be_item(tracked: &TrackedNode) -> bool {
+    tracked.is_hud_item || is_only_in_save(tracked)
+}
+
+/// A spawn that only a save knows has no rules yet.
+fn is_only_in_save(tracked: &TrackedNode) -> bool {
+    tracked.plan.rules.is_empty()
 }
 
 fn can_be_made(tracked: &TrackedNode, state: Option<&NodeState>) -> bool {
-    !tracked.plan.rules.is_empty()
-        || state.and_then(NodeState::spawn).is_some_and(|spawn| is_project_scene(&spawn.scene))
+    // A node that has existed has a recipe. A save can only name a scene file.
+    if !is_only_in_save(tracked) {
+        return true;
+    }
+    state.and_then(NodeState::spawn).is_some_and(|spawn| is_project_scene(&spawn.scene))
 }
 
+/// Whether code has added any child to this part of a HUD.
 fn has_drawn_itself(holder: &TrackedNode) -> bool {
-    let children = holder.node().as_ref().map(tree::children).unwrap_or_default();
-    children.iter().any(|child| child.get_owner().is_none())
+    let Some(node) = holder.node() else { return false };
+    tree::children(&node).iter().any(|child| child.get_owner().is_none())
 }

@@ -41,20 +41,27 @@ pub fn clear_other_layouts(
             cleared.extend(layout.others);
         }
     }
+
     if !cleared.is_empty() {
         remove(registry, &cleared);
     }
     parents
 }
 
+/// The layout under each parent for which `snapshot` has a scene that was added at the start.
 fn layouts(registry: &Registry, snapshot: &Snapshot) -> FxHashMap<NodeId, Layout> {
     let mut layouts = FxHashMap::<NodeId, Layout>::default();
+    // The ids that the snapshot accounts for, as the same scene or as gone.
     let mut listed = FxHashSet::default();
+
+    // First the scenes that the snapshot has.
     for state in &snapshot.nodes {
-        let (Some(spawn), Some((parent, _))) = (state.spawn(), state.id.split()) else { continue };
+        let Some(spawn) = state.spawn() else { continue };
+        let Some((parent, _)) = state.id.split() else { continue };
         if !spawn.at_start {
             continue;
         }
+
         let layout = layouts.entry(parent.clone()).or_default();
         layout.recorded += 1;
         let is_the_same = match registry.with_id(&state.id) {
@@ -73,16 +80,20 @@ fn layouts(registry: &Registry, snapshot: &Snapshot) -> FxHashMap<NodeId, Layout
         return layouts;
     }
 
+    // Then those that were gone by the time of the snapshot. Their scenes are not known.
     for id in &snapshot.gone {
         listed.insert(id);
         let origin = registry.with_id(id).map(|tracked| tracked.origin);
-        if let Some(layout) = id.split().and_then(|(parent, _)| layouts.get_mut(parent))
+        if let Some((parent, _)) = id.split()
+            && let Some(layout) = layouts.get_mut(parent)
             && matches!(origin, None | Some(Origin::MadeAtStart))
         {
             layout.recorded += 1;
             layout.differs |= origin.is_none();
         }
     }
+
+    // Last, the scenes that this instance of the level has made.
     for (_, tracked) in &registry.nodes {
         if tracked.origin == Origin::MadeAtStart
             && tracked.plan.moment != Moment::LevelStart
@@ -109,10 +120,13 @@ fn remove(registry: &mut Registry, ids: &FxHashSet<NodeId>) {
             nodes.extend(tracked.node());
         }
     }
+
+    // They are forgotten first, so that their leaving is not noted as something that play did.
     for index in indices {
         registry.remove(index);
     }
     for node in nodes {
+        // Taking one out runs the game's code, which may free another.
         if node.is_instance_valid() {
             tree::discard(&node);
         }

@@ -1,15 +1,16 @@
-//! Tweens that loop for ever. Such a tween holds its node's place, so the node returns only if it does.
+//! Tweens that loop for ever. Such a tween holds its node's place, so the node returns only if it
+//! does.
 
 use checkpoints_core::Value;
-use checkpoints_core::world::{LoopingTween, Moment, NodeState, Origin, RestoreTarget, Wanted};
+use checkpoints_core::world::{LoopingTween, Moment, NodeState, RestoreTarget, Wanted};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::engine::{cast, plain, tree};
 use crate::player::body;
+use crate::tracking::registry::fields::Field;
 use crate::tracking::registry::node::TrackedNode;
 use crate::tracking::registry::nodes::Registry;
-use crate::tracking::registry::plan::Field;
 use crate::tracking::state::placement;
 use crate::waits::Looping;
 
@@ -19,8 +20,23 @@ const READY_TICKS: u64 = 2;
 /// A looping tween of a tracked node.
 struct Bound<'a> {
     owner: &'a TrackedNode,
+    /// Which of its node's looping tweens it is.
     number: usize,
     tween: Looping,
+}
+
+/// Where a tween stands.
+#[derive(Clone, Copy, PartialEq)]
+struct Place {
+    has_looped: bool,
+    time: f64,
+    is_running: bool,
+}
+
+impl Place {
+    fn of(tween: &Looping) -> Self {
+        Self { has_looped: tween.has_looped(), time: tween.time(), is_running: tween.is_running() }
+    }
 }
 
 /// Where the tweens stand whose nodes return to `moment`.
@@ -40,35 +56,44 @@ pub fn capture(registry: &Registry, moment: Moment) -> Vec<LoopingTween> {
     places
 }
 
-/// Returns each tween to its place in `places`, or else to its beginning. Tells whether any was replayed,
-/// which may have run the game's code.
+/// Returns each tween to its place in `places`, or else to its beginning. Tells whether any was
+/// replayed, which may have run the game's code.
 pub fn restore(registry: &Registry, places: &[LoopingTween], target: &RestoreTarget) -> bool {
+    let mut recorded = FxHashMap::default();
+    for &LoopingTween { ref node, number, has_looped, time, is_running } in places {
+        recorded.insert((node, number), Place { has_looped, time, is_running });
+    }
+
     let mut replays = Vec::new();
     let mut moved = FxHashMap::default();
-    let places: FxHashMap<_, _> =
-        places.iter().map(|place| ((&place.node, place.number), place)).collect();
     for Bound { owner, number, tween } in find(registry) {
-        let (Some(instance), true) = (&owner.instance, target.covers(owner.plan.moment)) else {
+        let Some(instance) = &owner.instance else { continue };
+        if !target.covers(owner.plan.moment) {
             continue;
-        };
-        let place = match places.get(&(&owner.id, number)) {
-            Some(place) => (place.has_looped, place.time, place.is_running),
+        }
+
+        let now = Place::of(&tween);
+        let wanted = match recorded.get(&(&owner.id, number)) {
+            Some(&place) => place,
             None if tween.found_on <= instance.tracked_since + READY_TICKS => {
-                (false, 0.0, tween.is_running())
+                Place { has_looped: false, time: 0.0, ..now }
             }
             // Play has begun it, so it has no place to return to.
             None => continue,
         };
-        let family = family(registry, &instance.node);
-        let is_there = place == (tween.has_looped(), tween.time(), tween.is_running());
+        if wanted == now {
+            continue;
+        }
+
         // One that moves nothing is a timer in disguise, and is better left to run.
-        let matters = place.2 != tween.is_running()
+        let family = family(registry, &instance.node);
+        let matters = wanted.is_running != now.is_running
             || family
                 .iter()
                 .any(|&(index, tracked)| differs(registry, tracked, target.of(index, &tracked.id)));
-        if !is_there && matters {
+        if matters {
             moved.extend(family);
-            replays.push((tween, place));
+            replays.push((tween, wanted));
         }
     }
 
@@ -76,21 +101,23 @@ pub fn restore(registry: &Registry, places: &[LoopingTween], target: &RestoreTar
     for tracked in moved.values() {
         return_to_start(registry, tracked);
     }
-    let bodies: Vec<_> = moved.values().filter_map(|tracked| cast(&tracked.node()?)).collect();
-    without_physics_sync(&bodies, &mut || {
-        for (tween, (has_looped, time, is_running)) in &replays {
-            tween.replay(*has_looped, *time, *is_running);
-        }
-    });
+
+    // A platform that syncs to physics would take each place on the way only on the next tick.
+    let platforms = stop_physics_sync(moved.values().filter_map(|tracked| tracked.node()));
+    for (tween, place) in &replays {
+        tween.replay(place.has_looped, place.time, place.is_running);
+    }
+    resume_physics_sync(platforms);
+
     !replays.is_empty()
 }
 
+/// The looping tweens of the nodes that a restore moves.
 fn find(registry: &Registry) -> Vec<Bound<'_>> {
     let mut counts: FxHashMap<InstanceId, usize> = FxHashMap::default();
     let mut found = Vec::new();
     for (node, tween) in registry.discovery.waits.looping.with_nodes(&registry.paths.root) {
-        if let Some(owner) =
-            registry.watcher.index_of(node).and_then(|index| registry.nodes.get(index))
+        if let Some(owner) = registry.tracked(node)
             && is_moved_by_restore(owner)
         {
             let count = counts.entry(node).or_default();
@@ -102,9 +129,7 @@ fn find(registry: &Registry) -> Vec<Bound<'_>> {
 }
 
 fn is_moved_by_restore(tracked: &TrackedNode) -> bool {
-    tracked.origin != Origin::Player
-        && !tracked.plan.detail.is_partial()
-        && tracked.plan.moment != Moment::Never
+    tracked.has_placement() && tracked.plan.moment != Moment::Never
 }
 
 /// The tracked nodes at and under `node`, which are those that its tween most likely moves.
@@ -123,39 +148,62 @@ fn family<'a>(registry: &'a Registry, node: &Gd<Node>) -> Vec<(usize, &'a Tracke
 
 /// Whether the restore will change anything of a node that a tween could hold.
 fn differs(registry: &Registry, tracked: &TrackedNode, wanted: Option<Wanted>) -> bool {
-    let states: Vec<&NodeState> =
-        wanted.and_then(Wanted::state).into_iter().chain(&tracked.start).collect();
-    if states.iter().find_map(|state| state.pose) != tracked.placement().pose {
+    // What the snapshot does not say is taken from the level's start.
+    let states: [Option<&NodeState>; 2] = [wanted.and_then(Wanted::state), tracked.start.as_ref()];
+
+    let pose = states.iter().flatten().find_map(|state| state.pose);
+    if pose != tracked.placement().pose {
         return true;
     }
-    tracked.plan.fields.iter().enumerate().any(|(index, field)| {
-        let wanted = states.iter().find_map(|state| state.value(&field.name, index));
-        wanted.is_some_and(|wanted| {
-            is_smooth(wanted) && read(registry, tracked, field).as_ref() != Some(wanted)
-        })
-    })
+    for (index, field) in tracked.plan.fields.iter().enumerate() {
+        let value = states.iter().flatten().find_map(|state| state.value(&field.name, index));
+        if value.is_some_and(|value| is_tweened_away(registry, tracked, field, value)) {
+            return true;
+        }
+    }
+    false
 }
 
+/// Gives a node the pose and the smooth values that it started with.
 fn return_to_start(registry: &Registry, tracked: &TrackedNode) {
     let Some(node) = tracked.node() else { return };
-    let start_pose = tracked.start.as_ref().map_or(tracked.recipe.pose(), |start| start.pose);
-    if let Some(pose) = start_pose.filter(|pose| tracked.placement().pose != Some(*pose)) {
+
+    let start_pose = match &tracked.start {
+        Some(start) => start.pose,
+        None => tracked.recipe.pose(),
+    };
+    if let Some(pose) = start_pose
+        && tracked.placement().pose != start_pose
+    {
         placement::set_pose(&node, pose);
     }
+
+    let Some(start) = &tracked.start else { return };
     for (index, field) in tracked.plan.fields.iter().enumerate() {
-        if let Some(first) =
-            tracked.start.as_ref().and_then(|start| start.value(&field.name, index))
-            && is_smooth(first)
-            && field.moment != Moment::Never
-            && read(registry, tracked, field).as_ref() != Some(first)
+        if field.moment != Moment::Never
+            && let Some(first) = start.value(&field.name, index)
+            && is_tweened_away(registry, tracked, field, first)
         {
+            // A smooth value holds no objects, so it needs no `ObjectWriter`.
             field.access.set(&node, &plain::to_variant(first));
         }
     }
 }
 
-fn read(registry: &Registry, tracked: &TrackedNode, field: &Field) -> Option<Value> {
-    field.access.read(&tracked.node()?, registry.reader())?.ok()
+/// Whether `value` is one that a tween could change, and the field has another now.
+fn is_tweened_away(
+    registry: &Registry,
+    tracked: &TrackedNode,
+    field: &Field,
+    value: &Value,
+) -> bool {
+    if !is_smooth(value) {
+        return false;
+    }
+    // `Access::read` gives nothing for the connections, unlike `capture::read_value`. Those are
+    // never smooth, so they do not get this far.
+    let now = tracked.node().and_then(|node| field.access.read(&node, registry.reader()));
+    !matches!(now, Some(Ok(now)) if now == *value)
 }
 
 /// Whether a tween could take it through values in between.
@@ -163,18 +211,27 @@ fn is_smooth(value: &Value) -> bool {
     matches!(value, Value::Float(_) | Value::Reals(..))
 }
 
-/// A platform that syncs to physics would take each place on the way only on the next tick.
-fn without_physics_sync(nodes: &[Gd<Node2D>], work: &mut dyn FnMut()) {
-    let mut synced = nodes.to_vec();
-    synced.retain(|node| {
-        node.is_class("AnimatableBody2D") && node.get("sync_to_physics").booleanize()
-    });
-    for platform in &mut synced {
-        platform.set("sync_to_physics", &false.to_variant());
+/// Turns `sync_to_physics` off for those of `nodes` that have it on, and returns them.
+fn stop_physics_sync(nodes: impl Iterator<Item = Gd<Node>>) -> Vec<Gd<Node2D>> {
+    let mut platforms = Vec::new();
+    for node in nodes {
+        if let Some(mut platform) = cast::<Node2D>(&node)
+            && platform.is_class("AnimatableBody2D")
+            && platform.get("sync_to_physics").booleanize()
+        {
+            platform.set("sync_to_physics", &false.to_variant());
+            platforms.push(platform);
+        }
     }
-    work();
-    for platform in synced.iter_mut().filter(|platform| platform.is_instance_valid()) {
-        body::finish_teleport(platform);
-        platform.set("sync_to_physics", &true.to_variant());
+    platforms
+}
+
+fn resume_physics_sync(platforms: Vec<Gd<Node2D>>) {
+    for mut platform in platforms {
+        // A tween's callback may have freed it.
+        if platform.is_instance_valid() {
+            body::finish_teleport(&platform);
+            platform.set("sync_to_physics", &true.to_variant());
+        }
     }
 }

@@ -13,10 +13,11 @@ use crate::tracking::capture::{call_save_hook, is_sparse, read_value};
 use crate::tracking::connections;
 use crate::tracking::coverage::rule::Detail;
 use crate::tracking::objects::{Holder, NodeIds, ObjectWriter, Variable, Written};
+use crate::tracking::registry::fields::Field;
 use crate::tracking::registry::first::First;
 use crate::tracking::registry::node::TrackedNode;
 use crate::tracking::registry::nodes::{Registry, physics_frame};
-use crate::tracking::registry::plan::{Field, LOAD_HOOK};
+use crate::tracking::registry::plan::LOAD_HOOK;
 use crate::tracking::state::placement::{self, Placement};
 use crate::tracking::state::property::Access;
 
@@ -44,13 +45,15 @@ pub struct NodeWriter<'a, 'w> {
     pub pass: Pass,
 }
 
+/// One field of a node, as the [`ObjectWriter`] sets it.
 struct NodeVariable<'a> {
     node: &'a Gd<Node>,
     access: &'a Access,
 }
 
 impl NodeWriter<'_, '_> {
-    /// Whatever `checkpoint` does not say is taken from the level's start.
+    /// Sets all of a node that `target` covers. Whatever `checkpoint` does not say is taken from
+    /// the level's start.
     #[inline]
     pub fn write(
         &self,
@@ -61,23 +64,11 @@ impl NodeWriter<'_, '_> {
         let Some(instance) = &tracked.instance else { return };
         let node = &instance.node;
 
-        let whole = match checkpoint {
-            _ if !target.covers(tracked.plan.moment) => None,
-            Some(state) if tracked.plan.moment != Moment::LevelStart && state.is_whole() => {
-                Some(state)
-            }
-            _ => tracked.start.as_ref(),
-        };
-        if let Some(state) = whole
+        let own_state = own_state(tracked, checkpoint, target);
+        if let Some(state) = own_state
             && tracked.origin != Origin::Player
         {
-            // A job that has counted may have said only one of these.
-            let start = tracked.start.as_ref();
-            let wanted = Placement {
-                pose: pose_in(tracked, state).or_else(|| start?.pose),
-                visible: state.visible.or_else(|| start?.visible),
-                motion: state.motion().or_else(|| start?.motion()),
-            };
+            let wanted = wanted_placement(tracked, state);
             write_placement(node, tracked.placement(), &wanted);
         }
 
@@ -90,7 +81,7 @@ impl NodeWriter<'_, '_> {
                 _ => tracked.start.as_ref(),
             }
         });
-        self.call_load_hook(tracked, node, whole);
+        self.call_load_hook(tracked, node, own_state);
     }
 
     /// Sets the properties that `state` lists, whatever they return to, and nothing else.
@@ -101,20 +92,24 @@ impl NodeWriter<'_, '_> {
         }
     }
 
-    /// The same, with whatever `state` says of the node's place and parent.
+    /// Like [`NodeWriter::write_values`], with whatever `state` says of the node's place and
+    /// parent.
     pub fn write_changes(&self, tracked: &TrackedNode, state: &NodeState) {
         let Some(mut node) = tracked.node() else { return };
         if let Some(parent) = state.parent().and_then(|parent| self.registry.find(parent))
             && node.get_parent().is_some_and(|own| own != parent)
             && !tree::contains(&node, &parent)
         {
+            // A pose is local, so the node is not to be moved to keep its global place.
             node.reparent_ex(&parent).keep_global_transform(false).done();
         }
+
         let wanted = Placement { pose: state.pose, visible: state.visible, motion: state.motion() };
         write_placement(&node, tracked.placement(), &wanted);
         self.write_values(tracked, state);
     }
 
+    /// Sets each field from the state that `source` gives for it and its index.
     #[inline]
     fn write_fields<'s>(
         &self,
@@ -122,7 +117,8 @@ impl NodeWriter<'_, '_> {
         node: &Gd<Node>,
         source: impl Fn(usize, &Field) -> Option<&'s NodeState>,
     ) {
-        // Twice, because a setter may depend on a later value, as `hp` does that is clamped to `max_hp`.
+        // Twice, because a setter may depend on a later value, as `hp` does that is clamped to
+        // `max_hp`.
         for _ in 0..2 {
             let mut has_set_a_later_one = false;
             for (index, field) in tracked.plan.fields.iter().enumerate() {
@@ -130,8 +126,9 @@ impl NodeWriter<'_, '_> {
                     && let Some(value) = state.value(&field.name, index)
                 {
                     let value = self.resolve(tracked, field, index, value);
-                    has_set_a_later_one |=
-                        self.write_field(tracked, field, node, &value) && index > 0;
+                    let was_set = self.write_field(tracked, field, node, &value);
+                    // No field is set before the first, so none can have missed its new value.
+                    has_set_a_later_one |= was_set && index > 0;
                 }
             }
             if !has_set_a_later_one {
@@ -140,7 +137,7 @@ impl NodeWriter<'_, '_> {
         }
     }
 
-    /// The value to set, if `saved` is from before an update of the game.
+    /// The value to set. That is `saved`, unless it is from before an update of the game.
     #[inline]
     fn resolve<'v>(
         &self,
@@ -150,15 +147,19 @@ impl NodeWriter<'_, '_> {
         saved: &'v Value,
     ) -> Cow<'v, Value> {
         let Some(outdated) = saved.outdated() else { return Cow::Borrowed(saved) };
-        match First::of(self.registry, tracked) {
-            Some(first) if !field.listed => Cow::Owned(
-                self.registry.comparer().resolve(outdated, first.value(&field.name, index)),
-            ),
-            _ => Cow::Borrowed(&outdated.saved),
+
+        // A property that a tracker lists keeps its saved value, whatever the update has changed.
+        if !field.listed
+            && let Some(first) = First::of(self.registry, tracked)
+        {
+            let first = first.value(&field.name, index);
+            return Cow::Owned(self.registry.comparer().resolve(outdated, first));
         }
+        Cow::Borrowed(&outdated.saved)
     }
 
-    /// Tells whether something was set that another property may depend on.
+    /// Sets a field if it differs from `value`. Tells whether something was set that another
+    /// property may depend on.
     #[inline]
     fn write_field(
         &self,
@@ -168,6 +169,7 @@ impl NodeWriter<'_, '_> {
         value: &Value,
     ) -> bool {
         match read_value(self.registry, tracked, field, self.registry.reader()) {
+            // The node is gone, or the field's path leads nowhere.
             None => false,
             // The same objects may have other values.
             Some(Ok(current)) if current == *value && !value.holds_instances() => false,
@@ -175,6 +177,7 @@ impl NodeWriter<'_, '_> {
         }
     }
 
+    /// Sets a field, and warns if that fails. It returns what [`NodeWriter::write_field`] does.
     fn set_field(
         &self,
         tracked: &TrackedNode,
@@ -224,9 +227,11 @@ impl NodeWriter<'_, '_> {
         }
         let Some(custom) = state.and_then(NodeState::custom) else { return };
         let warnings = &tracked.plan.warnings;
+
         if self.pass == Pass::Second && call_save_hook(node, warnings).as_ref() == Some(custom) {
             return;
         }
+
         if let Some(mut node) = node.alive()
             && node.try_call(LOAD_HOOK, &[plain::to_variant(custom)]).is_err()
         {
@@ -253,10 +258,27 @@ impl Variable for NodeVariable<'_> {
     }
 }
 
-/// Whether `state` decides about a field. If it lists the field with no value, either that could
-/// not be read and is left as it is, or it had not changed since the start.
+/// The state that decides about the node itself: its place and its load hook. None if `target`
+/// leaves those as they are.
+#[inline]
+fn own_state<'s>(
+    tracked: &'s TrackedNode,
+    checkpoint: Option<&'s NodeState>,
+    target: &RestoreTarget,
+) -> Option<&'s NodeState> {
+    if !target.covers(tracked.plan.moment) {
+        return None;
+    }
+    match checkpoint {
+        Some(state) if tracked.plan.moment != Moment::LevelStart && state.is_whole() => Some(state),
+        _ => tracked.start.as_ref(),
+    }
+}
+
+/// Whether `state` decides about a field, and not the level's start.
 #[inline]
 fn speaks_for(state: &NodeState, tracked: &TrackedNode, field: &Field, index: usize) -> bool {
+    // A state that was captured with this plan shares its list of names, which spares the search.
     let plan = &tracked.plan;
     let is_listed =
         Arc::ptr_eq(&state.names, plan.names_at(field.moment)) || state.names.contains(&field.name);
@@ -266,22 +288,43 @@ fn speaks_for(state: &NodeState, tracked: &TrackedNode, field: &Field, index: us
     if plan.detail != Detail::Everything || state.value(&field.name, index).is_some() {
         return true;
     }
+
+    // It lists the field with no value. Either that had not changed since the start, or it could
+    // not be read and is left as it is.
     let first = tracked.start.as_ref().and_then(|start| start.value(&field.name, index));
-    !first.is_some_and(|first| is_sparse(field, first))
+    let was_left_out = first.is_some_and(|first| is_sparse(field, first));
+    !was_left_out
 }
 
-/// A node that had not moved stands where the level has it now, if that was edited since.
+/// The placement in `state`. A job that has counted may have said only a part of it, and the rest
+/// is then as at the start.
+#[inline]
+fn wanted_placement(tracked: &TrackedNode, state: &NodeState) -> Placement {
+    let mut wanted =
+        Placement { pose: pose_in(tracked, state), visible: state.visible, motion: state.motion() };
+    if let Some(start) = &tracked.start {
+        wanted.pose = wanted.pose.or(start.pose);
+        wanted.visible = wanted.visible.or(start.visible);
+        wanted.motion = wanted.motion.or(start.motion());
+    }
+    wanted
+}
+
+/// The pose in `state`. A node that had not moved stands where the level has it now, if that was
+/// edited since.
 #[inline]
 fn pose_in(tracked: &TrackedNode, state: &NodeState) -> Option<Pose> {
-    let mut pose = state.pose?;
-    if let Some([x, y, ..]) =
-        tracked.start.as_ref().filter(|_| state.unmoved).and_then(|start| start.pose)
-        && pose[..2] != [x, y]
-        && tracked.recipe.is_authored_at(Vector2::new(x, y))
+    let [x, y, rotation, scale_x, scale_y, skew] = state.pose?;
+    if state.unmoved
+        && let Some(start) = &tracked.start
+        && let Some([start_x, start_y, ..]) = start.pose
+        && (x != start_x || y != start_y)
+        // Otherwise a script has put it there, perhaps at random, and the snapshot's place holds.
+        && tracked.recipe.is_authored_at(Vector2::new(start_x, start_y))
     {
-        (pose[0], pose[1]) = (x, y);
+        return Some([start_x, start_y, rotation, scale_x, scale_y, skew]);
     }
-    Some(pose)
+    state.pose
 }
 
 #[inline]
@@ -301,12 +344,17 @@ fn write_placement(node: &Gd<Node>, now: Placement, wanted: &Placement) {
 
 /// What is `wanted`, if the node has such a thing and it differs.
 fn change<T: PartialEq>(now: Option<T>, wanted: Option<T>) -> Option<T> {
-    wanted.filter(|wanted| now.is_some_and(|now| now != *wanted))
+    if now.is_some() && now != wanted { wanted } else { None }
 }
 
 /// Whether a property has a getter and no setter.
 fn is_read_only(node: &Gd<Node>, name: &str) -> bool {
     let Some(node) = node.alive() else { return false };
-    let has = |prefix: &str| node.has_method(&format!("{prefix}{name}"));
-    is_derived(&node, &name.into()) || (node.get_script().is_none() && has("get_") && !has("set_"))
+    if is_derived(&node, &name.into()) {
+        return true;
+    }
+    // The names of methods tell only for the engine's own properties.
+    node.get_script().is_none()
+        && node.has_method(&format!("get_{name}"))
+        && !node.has_method(&format!("set_{name}"))
 }

@@ -10,41 +10,57 @@ use crate::engine::{Held, cast, field, plain};
 
 /// Each parameter that is plain data, and each state machine's state with its position.
 pub fn get(node: &Gd<Node>) -> Option<Value> {
-    let (tree, mut all) = (cast::<AnimationTree>(node)?, VarDictionary::new());
-    let properties = tree.get_property_list();
-    let names = properties.iter_shared().filter_map(|info| field::<String>(&info, "name"));
-    for name in names.filter(|name| can_be_set(name)) {
+    let tree = cast::<AnimationTree>(node)?;
+    let mut parameters = VarDictionary::new();
+    for info in tree.get_property_list().iter_shared() {
+        let Some(name) = field::<String>(&info, "name") else { continue };
+        if !can_be_set(&name) {
+            continue;
+        }
+
         let value = tree.get(&name);
-        match value.try_to::<Gd<Playback>>() {
-            Ok(playback) => all.set(
-                &*name,
-                &varray![&playback.get_current_node(), playback.get_current_play_position()],
-            ),
-            Err(_) if value.get_type() != VariantType::OBJECT => all.set(&*name, &value),
-            Err(_) => {}
+        if let Ok(playback) = value.try_to::<Gd<Playback>>() {
+            let place = varray![&playback.get_current_node(), playback.get_current_play_position()];
+            parameters.set(&*name, &place);
+        } else if value.get_type() != VariantType::OBJECT {
+            parameters.set(&*name, &value);
         }
     }
-    plain::to_value(&all.to_variant()).ok()
+    plain::to_value(&parameters.to_variant()).ok()
 }
 
-pub fn set(node: &Gd<Node>, state: &Variant) -> Option<()> {
-    let (mut tree, mut position) = (cast::<AnimationTree>(node)?, None::<f32>);
-    for (name, value) in state.try_to::<VarDictionary>().ok()?.iter_shared() {
-        let name = Some(name.to_string()).filter(|name| can_be_set(name))?;
+pub fn set(node: &Gd<Node>, state: &Variant) {
+    let Some(mut tree) = cast::<AnimationTree>(node) else { return };
+    let Ok(parameters) = state.try_to::<VarDictionary>() else { return };
+
+    // Only the whole tree can be advanced, so it goes as far as the furthest of its state machines.
+    let mut furthest: Option<f32> = None;
+    for (name, value) in parameters.iter_shared() {
+        // A save must not set any other property of the tree.
+        let name = name.to_string();
+        if !can_be_set(&name) {
+            return;
+        }
+
         let now = tree.get(&name);
         if let Ok(mut playback) = now.try_to::<Gd<Playback>>() {
-            let (state, at) = (item::<StringName>(&value, 0)?, item::<f32>(&value, 1)?);
-            let is_there =
-                playback.get_current_node() == state && playback.get_current_play_position() == at;
+            let Some(state) = item::<StringName>(&value, 0) else { return };
+            let Some(position) = item::<f32>(&value, 1) else { return };
+            let is_there = playback.get_current_node() == state
+                && playback.get_current_play_position() == position;
             if !state.is_empty() && !is_there {
                 playback.start(&state);
-                position = Some(position.map_or(at, |other| other.max(at)));
+                furthest = Some(furthest.map_or(position, |other| other.max(position)));
             }
         } else if now != value {
+            // A transition's state is read-only, and is changed by a request.
             tree.set(&name.replace("/current_state", "/transition_request"), &value);
         }
     }
-    advance_quietly(&tree, position?)
+
+    if let Some(seconds) = furthest {
+        advance_quietly(&tree, seconds);
+    }
 }
 
 /// The engine works out the parameters named `current_...`. A transition's state can be requested.
@@ -53,30 +69,37 @@ fn can_be_set(name: &str) -> bool {
     name.starts_with("parameters/") && (last == "current_state" || !last.starts_with("current_"))
 }
 
-/// A state machine cannot seek, and advancing it would call the methods and play the sounds on the way.
-fn advance_quietly(tree: &Gd<AnimationTree>, seconds: f32) -> Option<()> {
-    // This takes it to the state that was started.
-    tree.in_tree().filter(|tree| tree.is_active())?.advance(0.0);
-    let mut tree = tree.in_tree()?;
-    let names = tree.get_animation_list();
-    let animations =
-        names.as_slice().iter().filter_map(|name| tree.get_animation(&StringName::from(name)));
-    let loud: Vec<_> = animations.flat_map(loud_tracks).collect();
+/// A state machine cannot seek, and advancing it would call the methods and play the sounds on the
+/// way.
+fn advance_quietly(tree: &Gd<AnimationTree>, seconds: f32) {
+    let Some(mut tree) = tree.in_tree() else { return };
+    if !tree.is_active() {
+        return;
+    }
+    // This takes it to the state that was started. The game's code may run, and may free it.
+    tree.advance(0.0);
+    let Some(mut tree) = tree.in_tree() else { return };
+
+    let loud = loud_tracks(&tree);
     set_enabled(&loud, false);
     tree.advance(seconds.into());
     set_enabled(&loud, true);
-    Some(())
 }
 
-fn loud_tracks(animation: Gd<Animation>) -> Vec<(Gd<Animation>, i32)> {
-    let is_loud = |&track: &i32| {
-        animation.track_is_enabled(track)
-            && [TrackType::METHOD, TrackType::AUDIO].contains(&animation.track_get_type(track))
-    };
-    (0..animation.get_track_count())
-        .filter(is_loud)
-        .map(|track| (animation.clone(), track))
-        .collect()
+/// The enabled tracks that call methods or play sounds, each with its animation.
+fn loud_tracks(tree: &Gd<AnimationTree>) -> Vec<(Gd<Animation>, i32)> {
+    let mut tracks = Vec::new();
+    for name in tree.get_animation_list().as_slice() {
+        let Some(animation) = tree.get_animation(&StringName::from(name)) else { continue };
+        for track in 0..animation.get_track_count() {
+            if animation.track_is_enabled(track)
+                && [TrackType::METHOD, TrackType::AUDIO].contains(&animation.track_get_type(track))
+            {
+                tracks.push((animation.clone(), track));
+            }
+        }
+    }
+    tracks
 }
 
 /// Signals are blocked, or every node that shares the animation would rebuild its caches.

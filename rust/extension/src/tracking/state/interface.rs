@@ -19,7 +19,8 @@ pub fn is_interface(node: &Gd<Node>) -> bool {
     tree::lineage(node).any(|step| is_canvas_layer(&step))
 }
 
-/// A `ParallaxBackground` is one too, but what hangs under it is part of the world.
+/// Whether the node is a `CanvasLayer` of the interface. A `ParallaxBackground` extends that class,
+/// but what hangs under it is part of the world.
 pub fn is_canvas_layer(node: &Gd<Node>) -> bool {
     static CLASS: Class = Class::new("CanvasLayer");
     static BACKGROUND: Class = Class::new("ParallaxBackground");
@@ -33,23 +34,39 @@ pub fn is_camera(node: &Gd<Node>) -> bool {
 
 /// The properties by which an icon such as a heart shows a value, beyond those of its class.
 pub fn icon_properties(node: &Gd<Node>) -> Vec<&'static str> {
-    let repeats = |rect: Gd<TextureRect>| rect.get_stretch_mode() == StretchMode::TILE;
-    let is_strip =
-        cast(node).is_some_and(repeats) && node.get("anchor_right") == node.get("anchor_left");
-    let in_row = is_icon_in_a_row(node).then_some("modulate");
-    in_row.into_iter().chain(is_strip.then_some("size")).collect()
+    let mut properties = Vec::new();
+    if is_icon_in_a_row(node) {
+        properties.push("modulate");
+    }
+    if is_icon_strip(node) {
+        properties.push("size");
+    }
+    properties
 }
 
-/// Whether a container lays it out, or it has a sibling of its class.
+/// Whether the node repeats one icon, so that its width shows a count. Anchors that set its width
+/// rule that out.
+fn is_icon_strip(node: &Gd<Node>) -> bool {
+    let Some(rect) = cast::<TextureRect>(node) else { return false };
+    rect.get_stretch_mode() == StretchMode::TILE
+        && node.get("anchor_right") == node.get("anchor_left")
+}
+
+/// Whether the node is a picture that a container lays out, or that has a sibling of its class.
 fn is_icon_in_a_row(node: &Gd<Node>) -> bool {
-    let is_any =
-        |node: &Gd<Node>, classes: &[&str]| classes.iter().any(|class| node.is_class(*class));
-    let is_twin = |other: &Gd<Node>| !same(other, node) && other.get_class() == node.get_class();
-    is_any(node, &["TextureRect", "Sprite2D", "AnimatedSprite2D"])
-        && node.get_parent().is_some_and(|parent| {
-            is_any(&parent, &["BoxContainer", "GridContainer", "FlowContainer"])
-                || tree::children(&parent).iter().any(is_twin)
-        })
+    if !is_any_of(node, &["TextureRect", "Sprite2D", "AnimatedSprite2D"]) {
+        return false;
+    }
+    let Some(parent) = node.get_parent() else { return false };
+    if is_any_of(&parent, &["BoxContainer", "GridContainer", "FlowContainer"]) {
+        return true;
+    }
+    let siblings = tree::children(&parent);
+    siblings.iter().any(|other| !same(other, node) && other.get_class() == node.get_class())
+}
+
+fn is_any_of(node: &Gd<Node>, classes: &[&str]) -> bool {
+    classes.iter().any(|class| node.is_class(*class))
 }
 
 /// Whether the node is an `AnimationPlayer` in the middle of a fade or a title. Those are not set
@@ -95,6 +112,7 @@ pub fn is_menu(node: &Gd<Node>) -> bool {
 
 /// Whether the node and all above it are visible.
 pub fn is_on_screen(node: &Gd<Node>) -> bool {
+    // A plain `Node` has no such property, gives null, and hides nothing.
     tree::lineage(node).all(|step| step.get("visible") != false.to_variant())
 }
 
@@ -103,25 +121,33 @@ pub fn is_fade(node: &Gd<Node>) -> bool {
     cover_of(node).is_some()
 }
 
+/// The rectangle over the whole screen, if that is all that `node` and those under it draw.
 fn cover_of(node: &Gd<Node>) -> Option<Gd<Control>> {
     let mut drawn = tree::children(node);
     drawn.retain(|child| child.is_class("CanvasItem"));
     match &drawn[..] {
-        [] if node.is_class("ColorRect") || node.is_class("TextureRect") => {
-            let rect = cast::<Control>(node).in_tree()?;
-            let is_anchored = rect.get_anchor(Side::RIGHT) - rect.get_anchor(Side::LEFT) >= 1.0
-                && rect.get_anchor(Side::BOTTOM) - rect.get_anchor(Side::TOP) >= 1.0;
-            let is_in_control =
-                rect.get_parent_control().is_some_and(|parent| !fills_screen(&parent));
-            (fills_screen(&rect) || (is_anchored && !is_in_control)).then_some(rect)
+        [] if is_any_of(node, &["ColorRect", "TextureRect"]) => {
+            cast::<Control>(node).in_tree().filter(covers_screen)
         }
         [only] => cover_of(only),
         _ => None,
     }
 }
 
+/// Whether a control is as large as the screen, or is anchored to all of something that is.
+fn covers_screen(control: &Gd<Control>) -> bool {
+    if fills_screen(control) {
+        return true;
+    }
+    let fills_parent = control.get_anchor(Side::RIGHT) - control.get_anchor(Side::LEFT) >= 1.0
+        && control.get_anchor(Side::BOTTOM) - control.get_anchor(Side::TOP) >= 1.0;
+    // With no control above it, its anchors are to the screen.
+    fills_parent && control.get_parent_control().is_none_or(|parent| fills_screen(&parent))
+}
+
 fn fills_screen(control: &Gd<Control>) -> bool {
-    let (size, screen) = (control.get_size(), control.get_viewport_rect().size);
+    let size = control.get_size();
+    let screen = control.get_viewport_rect().size;
     size.x >= screen.x && size.y >= screen.y
 }
 
@@ -130,26 +156,35 @@ pub fn shown(node: &Gd<Node>) -> Option<Value> {
     Some(Value::Bool(node.alive()?.get("visible").try_to().ok()?))
 }
 
-pub fn set_shown(node: &Gd<Node>, state: &Variant) -> Option<()> {
-    let is_wanted = state.try_to::<bool>().ok()?;
-    // The animation is not set back with it. What one has hidden, such as a title, would stay for good.
+/// Shows or hides a part of a HUD, unless that is an animation's business.
+pub fn set_shown(node: &Gd<Node>, state: &Variant) {
+    let Ok(is_to_be_shown) = state.try_to::<bool>() else { return };
+
+    // The animation is not set back with it. What one has hidden, such as a title, would stay for
+    // good.
     for player in animation_players_near(node) {
         for name in player.get_animation_list().as_slice() {
             let is_playing =
                 player.is_playing() && player.get("current_animation").stringify() == *name;
-            let tracks = tracks_of(&player, &name.into());
-            let is_animated = tracks
-                .iter()
-                .any(|(target, property)| same(target, node) && *property == "visible");
-            if is_animated && (is_wanted || is_playing) {
-                return None;
+            if (is_to_be_shown || is_playing) && animates_visibility(&player, &name.into(), node) {
+                return;
             }
         }
     }
-    node.alive()?.set("visible", state);
-    Some(())
+
+    if let Some(mut node) = node.alive() {
+        node.set("visible", state);
+    }
 }
 
+/// Whether the animation `name` has a track for the `visible` of `node`.
+fn animates_visibility(player: &Gd<AnimationPlayer>, name: &StringName, node: &Gd<Node>) -> bool {
+    tracks_of(player, name)
+        .iter()
+        .any(|(target, property)| same(target, node) && *property == "visible")
+}
+
+/// The players among the children of `node` and of each node above it.
 fn animation_players_near(node: &Gd<Node>) -> Vec<Gd<AnimationPlayer>> {
     let mut players = Vec::new();
     for step in tree::lineage(node) {
@@ -163,14 +198,18 @@ pub fn fade(node: &Gd<Node>) -> Option<Value> {
     Some(list([shown(node)?, float(opacity(node)?)]))
 }
 
-/// One that has been made more or less opaque since is in progress, and is the game's to end.
-pub fn set_fade(node: &Gd<Node>, state: &Variant) -> Option<()> {
-    if opacity(node)? != item::<f32>(state, 1)? {
-        return None;
+/// Shows or hides a fade. One that has been made more or less opaque since is in progress, and is
+/// the game's to end.
+pub fn set_fade(node: &Gd<Node>, state: &Variant) {
+    if let Some(is_shown) = item::<bool>(state, 0)
+        && let Some(recorded_opacity) = item::<f32>(state, 1)
+        && opacity(node) == Some(recorded_opacity)
+    {
+        set_shown(node, &is_shown.to_variant());
     }
-    set_shown(node, &item::<bool>(state, 0)?.to_variant())
 }
 
+/// How opaque a fade's rectangle is drawn, with every colour that is multiplied into it.
 fn opacity(node: &Gd<Node>) -> Option<f32> {
     let cover = cover_of(&node.alive()?)?;
     let mut opacity = cover.get_self_modulate().a;
@@ -194,14 +233,18 @@ pub fn text(node: &Gd<Node>) -> Option<Value> {
     Some(list([text, Value::Text(Type::String, translations.get_locale().to_string().into())]))
 }
 
-pub fn set_text(node: &Gd<Node>, state: &Variant) -> Option<()> {
+pub fn set_text(node: &Gd<Node>, state: &Variant) {
     let text = match item::<GString>(state, 1) {
-        Some(language) if language != TranslationServer::singleton().get_locale() => return None,
-        Some(_) => item::<GString>(state, 0)?,
-        None => state.try_to::<GString>().ok()?,
+        // The player has chosen another language since, and the old text would undo that.
+        Some(language) if language != TranslationServer::singleton().get_locale() => return,
+        Some(_) => item::<GString>(state, 0),
+        None => state.try_to::<GString>().ok(),
     };
-    node.alive()?.set("text", &text.to_variant());
-    Some(())
+    if let Some(text) = text
+        && let Some(mut node) = node.alive()
+    {
+        node.set("text", &text.to_variant());
+    }
 }
 
 /// Whether the game is paused and the node goes on. It may be the countdown that ends the pause.

@@ -8,6 +8,7 @@ pub mod interface;
 pub mod native;
 mod parts;
 pub mod placement;
+mod processing;
 pub mod property;
 pub mod resources;
 pub mod sound;

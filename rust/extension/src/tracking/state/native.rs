@@ -32,6 +32,7 @@ const OF_SHAPE: &[(&str, Read)] = &[
 const OF_CAST: &[(&str, Read)] =
     &[ENABLED, ("target_position", Read::Vector2("get_target_position"))];
 
+/// The properties that are tracked, in the order in which they are set.
 const STATE: Table = &[
     (
         "CanvasItem",
@@ -97,7 +98,7 @@ const STATE: Table = &[
     ("AnimationMixer", &[("active", Read::Bool("is_active"))]),
 ];
 
-/// Those by which a HUD shows a value.
+/// The properties by which a HUD shows a value.
 const SHOWN_VALUES: Table = &[
     ("Label", &[("text", Read::ByName)]),
     ("RichTextLabel", &[("text", Read::ByName)]),
@@ -107,22 +108,29 @@ const SHOWN_VALUES: Table = &[
     ("Sprite2D", &[("texture", Read::ByName), ("frame", Read::ByName)]),
 ];
 
-/// Those of a node of this class.
-pub fn names(node: &Gd<Node>) -> impl Iterator<Item = &'static str> {
-    rows(STATE, node).map(|(_, name, _)| name).chain(shown_values(node))
+/// The properties that are tracked of a node of this class.
+pub fn names(node: &Gd<Node>) -> Vec<&'static str> {
+    let mut names = names_in(STATE, node);
+    names.extend(shown_values(node));
+    names
 }
 
-/// Those of them that show a value.
-pub fn shown_values(node: &Gd<Node>) -> impl Iterator<Item = &'static str> {
-    rows(SHOWN_VALUES, node).map(|(_, name, _)| name)
+/// The properties by which a node of this class shows a value.
+pub fn shown_values(node: &Gd<Node>) -> Vec<&'static str> {
+    names_in(SHOWN_VALUES, node)
 }
 
-fn rows(table: Table, node: &Gd<Node>) -> impl Iterator<Item = (&'static str, &'static str, Read)> {
-    let own = table.iter().filter(|(class, _)| node.is_class(*class));
-    own.flat_map(|&(class, rows)| rows.iter().map(move |&(name, read)| (class, name, read)))
+fn names_in(table: Table, node: &Gd<Node>) -> Vec<&'static str> {
+    let mut names = Vec::new();
+    for &(class, properties) in table {
+        if node.is_class(class) {
+            names.extend(properties.iter().map(|&(name, _)| name));
+        }
+    }
+    names
 }
 
-/// The getter of one such property.
+/// The engine's getter of a property, which is quicker than reading that by its name.
 pub enum NativeGetter {
     Bool(Getter<bool>),
     Int(Getter<i64>),
@@ -134,7 +142,17 @@ pub enum NativeGetter {
 impl NativeGetter {
     /// None if the property is read by its name.
     pub fn of(property: &str, node: &Gd<Node>) -> Option<Self> {
-        let (class, _, read) = rows(STATE, node).find(|(_, name, _)| *name == property)?;
+        for &(class, properties) in STATE {
+            if let Some(&(_, read)) = properties.iter().find(|(name, _)| *name == property)
+                && node.is_class(class)
+            {
+                return Self::new(class, read);
+            }
+        }
+        None
+    }
+
+    fn new(class: &'static str, read: Read) -> Option<Self> {
         match read {
             Read::Bool(getter) => Some(Self::Bool(Getter::new(class, getter))),
             Read::Int(getter) => Some(Self::Int(Getter::new(class, getter))),

@@ -12,6 +12,7 @@ pub fn float(number: impl Into<f64>) -> Value {
     Value::Float(Exact(number.into()))
 }
 
+/// One item of a state that [`list`] has made. None if it is missing or of another type.
 pub fn item<T: FromGodot>(state: &Variant, index: usize) -> Option<T> {
     state.try_to::<VarArray>().ok()?.get(index)?.try_to_relaxed().ok()
 }

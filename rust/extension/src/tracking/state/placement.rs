@@ -24,7 +24,7 @@ pub enum Kind {
     RigidBody,
 }
 
-/// What a node's [`Kind`] has of these.
+/// A node's transform, visibility and motion, as far as its [`Kind`] has them.
 #[derive(Default)]
 pub struct Placement {
     pub pose: Option<Pose>,
@@ -35,15 +35,25 @@ pub struct Placement {
 /// Tells, without asking the engine, that a pickup has not been moved, shown or hidden.
 #[derive(Clone)]
 pub struct Unchanged {
-    holds: Rc<Cell<Option<bool>>>,
+    /// Shared between the pickup, which hears of its changes, and its tracked node.
+    watch: Rc<Cell<Watch>>,
     /// Where a scene file put it, if one did.
     placed_at: Option<Vector2>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Watch {
+    #[default]
+    NotBegun,
+    NoChange,
+    Changed,
 }
 
 impl Unchanged {
     /// For a node that is entering the tree, before any `_ready` can have moved it.
     pub fn new(node: &Gd<Node2D>) -> Self {
-        Self { holds: Rc::default(), placed_at: node.get_owner().map(|_| node.get_position()) }
+        let placed_at = if node.get_owner().is_some() { Some(node.get_position()) } else { None };
+        Self { watch: Rc::default(), placed_at }
     }
 
     /// Whether it also stands where every instance of its level has it.
@@ -52,34 +62,42 @@ impl Unchanged {
         self.holds() && self.placed_at.is_some()
     }
 
-    /// Turns on local transform notifications, unless the node has a script, which may use them too.
+    /// Begins to watch `node`, by turning on its local transform notifications. None if it was
+    /// watched before, or has a script, which may use those too.
     pub fn begin(&self, node: &Gd<Node>) -> Option<Self> {
-        let unused = self.holds.get().is_none() && node.get_script().is_none();
-        let mut node = cast::<Node2D>(node).filter(|_| unused)?;
+        if self.watch.get() != Watch::NotBegun || node.get_script().is_some() {
+            return None;
+        }
+        let mut node = cast::<Node2D>(node)?;
         node.set_notify_local_transform(true);
-        self.holds.set(Some(true));
-        Some(Self {
-            holds: self.holds.clone(),
-            placed_at: self
-                .placed_at
-                .filter(|place| *place == node.get_position() && node.is_visible()),
-        })
+        self.watch.set(Watch::NoChange);
+
+        // A `_ready` may have moved or hidden it since it entered, and may do otherwise the next
+        // time.
+        let placed_at =
+            self.placed_at.filter(|place| *place == node.get_position() && node.is_visible());
+        Some(Self { watch: self.watch.clone(), placed_at })
     }
 
     /// Notes that the node has changed, and tells whether this is its first change.
     pub fn end(&self) -> bool {
-        self.holds() && self.holds.replace(Some(false)).is_some()
+        let is_first_change = self.holds();
+        if is_first_change {
+            self.watch.set(Watch::Changed);
+        }
+        is_first_change
     }
 
     /// Whether it is still as it was.
     #[inline]
     pub fn holds(&self) -> bool {
-        self.holds.get() == Some(true)
+        self.watch.get() == Watch::NoChange
     }
 }
 
 impl Kind {
     pub fn of(node: &Gd<Node>) -> Self {
+        // A class comes before the one that it extends.
         static KINDS: [(Class, Kind); 5] = [
             (Class::new("RigidBody2D"), Kind::RigidBody),
             (Class::new("CharacterBody2D"), Kind::CharacterBody),
@@ -87,21 +105,29 @@ impl Kind {
             (Class::new("Control"), Kind::Control),
             (Class::new("CanvasLayer"), Kind::CanvasLayer),
         ];
-        KINDS.iter().find(|(class, _)| Direct(node).is(class)).map_or(Self::Node, |(_, kind)| *kind)
+        for (class, kind) in &KINDS {
+            if Direct(node).is(class) {
+                return *kind;
+            }
+        }
+        Self::Node
     }
 
-    /// Nothing, if the node is freed.
+    /// Reads the placement of a node of this kind. It is empty if the node is freed.
     #[inline]
     pub fn placement(self, node: &Gd<Node>) -> Placement {
         static ITEM_IS_VISIBLE: Getter<bool> = Getter::new("CanvasItem", "is_visible");
         static LAYER_IS_VISIBLE: Getter<bool> = Getter::new("CanvasLayer", "is_visible");
-        let (pose, visible) = match self {
-            Self::Node => (None, None),
-            Self::CanvasLayer => (None, Direct(node).read(&LAYER_IS_VISIBLE)),
-            Self::Control => {
-                (cast(node).as_ref().and_then(pose_of_control), Direct(node).read(&ITEM_IS_VISIBLE))
-            }
-            _ => (pose_of_node_2d(node), Direct(node).read(&ITEM_IS_VISIBLE)),
+
+        let pose = match self {
+            Self::Node | Self::CanvasLayer => None,
+            Self::Control => pose_of_control(node),
+            Self::Node2D | Self::CharacterBody | Self::RigidBody => pose_of_node_2d(node),
+        };
+        let visible = match self {
+            Self::Node => None,
+            Self::CanvasLayer => Direct(node).read(&LAYER_IS_VISIBLE),
+            _ => Direct(node).read(&ITEM_IS_VISIBLE),
         };
         Placement { pose, visible, motion: self.motion(node) }
     }
@@ -111,6 +137,7 @@ impl Kind {
         static VELOCITY: Getter<Vector2> = Getter::new("CharacterBody2D", "get_velocity");
         static LINEAR: Getter<Vector2> = Getter::new("RigidBody2D", "get_linear_velocity");
         static ANGULAR: Getter<f64> = Getter::new("RigidBody2D", "get_angular_velocity");
+
         let (linear, angular) = match self {
             Self::CharacterBody => (Direct(node).read(&VELOCITY)?, 0.0),
             Self::RigidBody => (Direct(node).read(&LINEAR)?, Direct(node).read(&ANGULAR)? as f32),
@@ -126,23 +153,35 @@ fn pose_of_node_2d(node: &Gd<Node>) -> Option<Pose> {
     static ROTATION: Getter<f64> = Getter::new("Node2D", "get_rotation");
     static SCALE: Getter<Vector2> = Getter::new("Node2D", "get_scale");
     static SKEW: Getter<f64> = Getter::new("Node2D", "get_skew");
+
+    // Most nodes are neither turned, skewed nor flipped. One call of the engine tells all of those.
     let Transform2D { a, b, origin } = Direct(node).read(&TRANSFORM)?;
     if a.y == 0.0 && b.x == 0.0 && a.x > 0.0 && b.y > 0.0 {
         return Some([origin.x, origin.y, 0.0, a.x, b.y, 0.0]);
     }
-    let (rotation, scale, skew) =
-        (Direct(node).read(&ROTATION)?, Direct(node).read(&SCALE)?, Direct(node).read(&SKEW)?);
+
+    // A matrix cannot tell a flip from a turn, so the node is asked for the parts.
+    let rotation = Direct(node).read(&ROTATION)?;
+    let scale = Direct(node).read(&SCALE)?;
+    let skew = Direct(node).read(&SKEW)?;
     Some([origin.x, origin.y, rotation as f32, scale.x, scale.y, skew as f32])
 }
 
 /// None if a container, an anchor or its own size has a say in where the control is.
-fn pose_of_control(control: &Gd<Control>) -> Option<Pose> {
-    let free = control.get_parent().is_some_and(|parent| cast::<Container>(&parent).is_none())
-        && [Side::LEFT, Side::TOP].into_iter().all(|side| control.get_anchor(side) == 0.0)
-        && [control.get_h_grow_direction(), control.get_v_grow_direction()]
-            == [GrowDirection::END; 2];
-    let (place, scale) = (control.get_position(), control.get_scale());
-    free.then(|| [place.x, place.y, control.get_rotation(), scale.x, scale.y, 0.0])
+fn pose_of_control(node: &Gd<Node>) -> Option<Pose> {
+    let control = cast::<Control>(node)?;
+    let is_free = cast::<Container>(&control.get_parent()?).is_none()
+        && control.get_anchor(Side::LEFT) == 0.0
+        && control.get_anchor(Side::TOP) == 0.0
+        && control.get_h_grow_direction() == GrowDirection::END
+        && control.get_v_grow_direction() == GrowDirection::END;
+    if !is_free {
+        return None;
+    }
+
+    let position = control.get_position();
+    let scale = control.get_scale();
+    Some([position.x, position.y, control.get_rotation(), scale.x, scale.y, 0.0])
 }
 
 /// Sets a body's velocities.
@@ -162,18 +201,21 @@ pub fn set_pose(node: &Gd<Node>, [x, y, rotation, scale_x, scale_y, skew]: Pose)
         control.set_scale(Vector2::new(scale_x, scale_y));
         control.set_position(Vector2::new(x, y));
     }
+
     let Some(node) = cast::<Node2D>(node) else { return };
-    let changes: [&dyn Fn(&mut Node2D); 4] = [
-        &|node| node.set_rotation(rotation),
-        &|node| node.set_scale(Vector2::new(scale_x, scale_y)),
-        &|node| node.set_skew(skew),
-        &|node| node.set_position(Vector2::new(x, y)),
-    ];
     body::without_physics_sync(&node, || {
-        for change in changes {
-            if let Some(mut node) = node.alive() {
-                change(&mut node);
-            }
+        // Each setter may notify the node's script, which may free it.
+        if let Some(mut node) = node.alive() {
+            node.set_rotation(rotation);
+        }
+        if let Some(mut node) = node.alive() {
+            node.set_scale(Vector2::new(scale_x, scale_y));
+        }
+        if let Some(mut node) = node.alive() {
+            node.set_skew(skew);
+        }
+        if let Some(mut node) = node.alive() {
+            node.set_position(Vector2::new(x, y));
         }
         body::finish_teleport(&node);
     });

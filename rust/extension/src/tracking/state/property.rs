@@ -16,7 +16,7 @@ use crate::tracking::objects::Reader;
 pub enum Access {
     /// A property of the node itself.
     Own(StringName),
-    /// The same, for one of the engine's that has a quicker way to be read.
+    /// One of the engine's properties of the node itself, with a quicker way to read it.
     Native(StringName, NativeGetter),
     /// State that no property holds as it should be set back.
     Builtin(&'static Builtin),
@@ -24,7 +24,8 @@ pub enum Access {
     Shape(StringName),
     /// The stream that a sound player loops.
     Loop,
-    /// The signals that are connected to the node's methods. Only the registry can read and set these.
+    /// The signals that are connected to the node's methods. Only the registry can read and set
+    /// these.
     Connections,
     /// A part of a property, or a property of another node.
     Far {
@@ -45,19 +46,21 @@ impl Access {
         if path == sound::LOOP && sound::is_sound_player(sample) {
             return Self::Loop;
         }
-        let far = |node: &str, property: &str| Self::Far {
-            node: if node.is_empty() { "." } else { node }.into(),
-            property: property.into(),
-        };
+
         let parts: Vec<_> = path.split(':').map(str::trim).collect();
         match parts[..] {
             [name] | ["" | ".", name] => Self::Own(name.into()),
             [head, ..] if !has_child(sample, head) && has_property(sample, &head.into()) => {
-                far(".", &parts.join(":"))
+                Self::far(".", &parts.join(":"))
             }
-            [head, ref rest @ ..] => far(head, &rest.join(":")),
+            [head, ref rest @ ..] => Self::far(head, &rest.join(":")),
             [] => Self::Own(path.into()),
         }
+    }
+
+    fn far(node: &str, property: &str) -> Self {
+        let node = if node.is_empty() { "." } else { node };
+        Self::Far { node: node.into(), property: property.into() }
     }
 
     /// The way to what is tracked of `sample` without being listed.
@@ -65,8 +68,10 @@ impl Access {
         if name == "shape" && sample.is_class("CollisionShape2D") {
             return Self::Shape(name.into());
         }
-        let native = |getter| Self::Native(name.into(), getter);
-        NativeGetter::of(name, sample).map_or_else(|| Self::parse(name, sample), native)
+        match NativeGetter::of(name, sample) {
+            Some(getter) => Self::Native(name.into(), getter),
+            None => Self::parse(name, sample),
+        }
     }
 
     /// The value, or none if the node is gone or the path leads nowhere.
@@ -80,11 +85,7 @@ impl Access {
             Self::Connections => None,
             Self::Builtin(builtin) => (builtin.get)(tracked).as_ref().map(plain::to_variant),
             Self::Far { node, property } => {
-                let holder = tracked.alive()?.get_node_or_null(node)?;
-                let value = holder.get_indexed(property);
-                let whole = || property.get_name_count() == 1 && property.get_subname_count() == 0;
-                let name = || StringName::from(&GString::from(property));
-                (!value.is_nil() || (whole() && has_property(&holder, &name()))).then_some(value)
+                get_indexed(&tracked.alive()?.get_node_or_null(node)?, property)
             }
         }
     }
@@ -96,10 +97,13 @@ impl Access {
             Self::Native(_, getter) => getter.read(tracked).map(Ok),
             Self::Builtin(builtin) => (builtin.get)(tracked).map(Ok),
             Self::Shape(_) => {
-                match Direct(tracked).shape().and_then(|(shape, _)| reader.known_resource(shape)) {
-                    Some(known) => Some(Ok(known)),
-                    None => Some(reader.read(&self.get(tracked)?)),
+                // Most shapes are shared, so one that was met before is told by its id alone.
+                if let Some((shape, _)) = Direct(tracked).shape()
+                    && let Some(known) = reader.known_resource(shape)
+                {
+                    return Some(Ok(known));
                 }
+                Some(reader.read(&self.get(tracked)?))
             }
             _ => Some(reader.read(&self.get(tracked)?)),
         }
@@ -110,9 +114,9 @@ impl Access {
         let Some(mut tracked) = tracked.alive() else { return };
         match self {
             Self::Own(name) | Self::Native(name, _) | Self::Shape(name) => tracked.set(name, value),
-            Self::Loop => _ = sound::set_loop(&tracked, value),
+            Self::Loop => sound::set_loop(&tracked, value),
             Self::Connections => {}
-            Self::Builtin(builtin) => _ = (builtin.set)(&tracked, value),
+            Self::Builtin(builtin) => (builtin.set)(&tracked, value),
             Self::Far { node, property } => {
                 if let Some(mut holder) = tracked.get_node_or_null(node) {
                     holder.set_indexed(property, value);
@@ -132,16 +136,37 @@ impl Access {
     }
 }
 
+/// The value at the path `property` of `holder`. None if the path leads nowhere.
+fn get_indexed(holder: &Gd<Node>, property: &NodePath) -> Option<Variant> {
+    let value = holder.get_indexed(property);
+    if !value.is_nil() {
+        return Some(value);
+    }
+
+    // The engine gives null for a wrong path too. Only of a whole property can it be asked which it
+    // is.
+    let is_whole = property.get_name_count() == 1 && property.get_subname_count() == 0;
+    if is_whole && has_property(holder, &StringName::from(&GString::from(property))) {
+        return Some(value);
+    }
+    None
+}
+
 fn has_child(node: &Gd<Node>, path: &str) -> bool {
     !path.is_empty() && node.alive().is_some_and(|node| node.has_node(path))
 }
 
-/// The script is asked as well, since in the editor a node shows only its exported variables.
+/// Whether the node has a property `name`, even if that is null.
 fn has_property(node: &Gd<Node>, name: &StringName) -> bool {
-    let listed = |info: VarDictionary| field::<StringName>(&info, "name").as_ref() == Some(name);
-    node.alive().is_some_and(|node| {
-        !matches!(node.get(name).get_type(), VariantType::NIL | VariantType::CALLABLE)
-            || script_variables(&node).contains(name)
-            || node.get_property_list().iter_shared().any(listed)
-    })
+    let Some(node) = node.alive() else { return false };
+    // `get()` gives null for an unknown name, and a callable for that of a method.
+    if !matches!(node.get(name).get_type(), VariantType::NIL | VariantType::CALLABLE) {
+        return true;
+    }
+    // The script is asked as well, since in the editor a node shows only its exported variables.
+    if script_variables(&node).contains(name) {
+        return true;
+    }
+    let properties = node.get_property_list();
+    properties.iter_shared().any(|info| field::<StringName>(&info, "name").as_ref() == Some(name))
 }
