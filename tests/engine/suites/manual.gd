@@ -1,5 +1,6 @@
 extends "res://support/save_suite.gd"
-## Runs the manual's GDScript, which xtask has written to `res://manual/`.
+## Runs the manual's GDScript, which xtask has written to `res://manual/`. The samples for
+## whole games are in `manual_games.gd`.
 
 
 func test_every_sample_has_a_test():
@@ -7,8 +8,10 @@ func test_every_sample_has_a_test():
 		func(file): return file.get_extension() in ["gd", "gdc"]
 	)
 	check(not files.is_empty(), "there are no samples")
+	var games = load("res://suites/manual_games.gd").get_script_method_list()
+	var tests = (get_method_list() + games).map(func(method): return method.name)
 	for sample in files:
-		check(has_method("test_" + sample.get_basename()), sample + " is not tested")
+		check("test_" + sample.get_basename() in tests, sample + " is not tested")
 
 
 func test_lava():
@@ -84,6 +87,32 @@ func test_slot_menu():
 		await reach(2)
 		await open(TITLE)
 		menu.free()
+	CheckpointManager.delete_save("slot_2")
+	CheckpointManager.new_game(TITLE, "default")
+
+
+func test_slot_menu_leaves_a_newer_save_alone_and_keeps_a_damaged_one():
+	var path = saved_level("default")
+	var newer = '{"version": 99}'.to_utf8_buffer()
+	var damaged = '{"version": 3, "saved_'.to_utf8_buffer()
+	write(FOLDER + "/slot_1.json", newer)
+	write(FOLDER + "/slot_2.json", damaged)
+	var menu = put(tree.root, _sample("slot_menu"), "Menu", {"first_level": path})
+	eq(
+		menu.get_children().map(func(button): return [button.text, button.disabled]),
+		[
+			["Update the game to play this save", true],
+			["Damaged. Start again", false],
+			["New game", false],
+		]
+	)
+	expect("it was kept as")
+	menu.get_child(0).pressed.emit()
+	menu.get_child(1).pressed.emit()
+	await ticks(4)
+	eq(CheckpointManager.get_save_status("slot_2"), CheckpointManager.SAVE_OK)
+	eq([read(FOLDER + "/slot_1.json"), read(FOLDER + "/slot_2.damaged-1")], [newer, damaged])
+	await open(TITLE)
 	CheckpointManager.delete_save("slot_2")
 	CheckpointManager.new_game(TITLE, "default")
 
