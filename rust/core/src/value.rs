@@ -192,6 +192,9 @@ pub struct Outdated {
     /// What play had changed of it, if anything.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changed: Option<Changed>,
+    /// Whether it is the value with which play began, which a rest returns to.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub on_entry: bool,
 }
 
 /// What play has changed of a value.

@@ -53,6 +53,24 @@ func test_a_random_value_returns_while_the_files_are_the_same_and_a_listed_one_a
 	await after_continue("t.eq([t.node('A').q == Stash.a[0], t.node('B').r], [false, Stash.a[1]])")
 
 
+func test_a_rest_refills_a_listed_variable_to_what_the_update_gives(in_rooms):
+	if lacks("project"):
+		return
+	scope = in_rooms
+	var body = """[node name="T" type="CheckpointTracker" parent="Player"]
+properties = ["q"]
+restore_to = 2
+"""
+	var build = func(n):
+		put_file("hero.gd", "extends CharacterBody2D\nvar q = %d\n" % n)
+		put_level(body, ["hero.gd"], 'script = ExtResource("hero.gd")')
+	build.call(5)
+	await save_after("t.p.q = 2")
+	build.call(8)
+	await after_continue("t.eq(t.p.q, 2); await t.die(); t.eq(t.p.q, 8); t.m.checkpoint_here()")
+	await after_continue("t.p.q = 1; await t.die(); t.eq(t.p.q, 8)")
+
+
 func test_a_dictionary_follows_by_key():
 	if lacks("project"):
 		return

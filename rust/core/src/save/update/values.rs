@@ -10,6 +10,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::mem::{replace, take};
+use std::sync::Arc;
 
 use crate::save::Save;
 use crate::value::{Changed, Object, Outdated};
@@ -38,6 +39,25 @@ pub fn follow_new_values(save: &mut Save) {
     let objects = Objects::of(save);
     save.for_each_snapshot_mut(|snapshot| objects.outdate_values(snapshot));
     save.for_each_room_snapshot_mut(outdate_places);
+
+    for level in save.levels.values_mut().map(Arc::make_mut) {
+        if let Some(on_entry) = &mut level.progress.worlds.globals_on_entry {
+            mark_as_on_entry(Arc::make_mut(on_entry));
+        }
+    }
+}
+
+/// Marks the outdated values of the nodes in `snapshot` as those with which play began.
+fn mark_as_on_entry(snapshot: &mut Snapshot) {
+    for state in &mut snapshot.nodes {
+        for value in state.values.iter_mut().flatten() {
+            if let Value::Object(object) = value
+                && let Object::Outdated(outdated) = &mut **object
+            {
+                outdated.on_entry = true;
+            }
+        }
+    }
 }
 
 /// Drops each pose and visibility that play has not changed. A node whose state has none stands as
@@ -195,7 +215,7 @@ impl Objects {
 
         if changed != Some(Changed::Whole) {
             let saved = replace(value, Value::Nil);
-            *value = Object::Outdated(Outdated { saved, changed }).into();
+            *value = Object::Outdated(Outdated { saved, changed, on_entry: false }).into();
         }
     }
 

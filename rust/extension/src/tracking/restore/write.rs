@@ -148,8 +148,11 @@ impl NodeWriter<'_, '_> {
     ) -> Cow<'v, Value> {
         let Some(outdated) = saved.outdated() else { return Cow::Borrowed(saved) };
 
-        // A property that a tracker lists keeps its saved value, whatever the update has changed.
-        if !field.listed
+        // A property that a tracker lists keeps its saved value, whatever the update has changed. But
+        // what a rest refills it to is for the game's files to say.
+        let is_refill =
+            outdated.on_entry && matches!(field.moment, Moment::Rest | Moment::LevelStart);
+        if (!field.listed || is_refill)
             && let Some(first) = First::of(self.registry, tracked)
         {
             let first = first.value(&field.name, index);
