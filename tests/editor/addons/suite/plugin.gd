@@ -1,14 +1,14 @@
 @tool
 extends EditorPlugin
 
+const SUITES = ["authoring", "inspector", "warnings", "numbering", "playing", "saves"]
+
 
 func _ready():
 	var arguments = OS.get_cmdline_user_args()
 	if "--test" not in arguments:
 		return
-	var suites = ["authoring", "suite"].map(
-		func(name): return load("res://addons/suite/%s.gd" % name).new()
-	)
+	var suites = SUITES.map(func(name): return load("res://addons/suite/%s.gd" % name).new())
 	var suite = suites[0]
 	suite.open_window()
 	await suite.pause(1.0)
