@@ -6,6 +6,7 @@ use checkpoints_core::jobs::{Holder, LeftOut, Outcome, Part, Reason, Side};
 use checkpoints_core::world::NodeId;
 use godot::prelude::*;
 
+use super::miss;
 use crate::engine::OwnClass;
 use crate::engine::message::name_of;
 use crate::level::Level;
@@ -65,11 +66,11 @@ impl JobNotes {
                 }
                 Reason::RunsOn => "it began after the checkpoint, and loops on".into(),
             };
-            misses.push(miss(label, &fate));
+            misses.push(job_miss(label, &fate));
         }
         for (state, label) in &self.awaits {
             if level.run.services.waits.is_lost(*state) {
-                misses.push(miss(
+                misses.push(job_miss(
                     label,
                     "nothing awaits that any more; use hold_checkpoints() around it",
                 ));
@@ -79,6 +80,7 @@ impl JobNotes {
     }
 }
 
-fn miss(label: &str, fate: &str) -> VarDictionary {
-    vdict! { "path" => &NodePath::from("."), "property" => WORK, "expected" => label, "actual" => fate }
+/// A job belongs to no node, so its miss names the level's root.
+fn job_miss(label: &str, fate: &str) -> VarDictionary {
+    miss::new(&NodePath::from("."), WORK, label, fate)
 }

@@ -6,6 +6,7 @@ use godot::classes::CollisionObject2D;
 use godot::prelude::*;
 
 use super::compared::Role;
+use super::miss;
 use super::record::Record;
 use crate::engine::Held;
 
@@ -118,14 +119,9 @@ impl Lives {
         for (key, labels) in std::mem::take(&mut self.fallen) {
             let deaths = before.get(&key).unwrap_or(&0) + 1;
             if deaths >= DEATHS {
-                let labels: PackedStringArray = labels.iter().map(GString::from).collect();
-                misses.push(vdict! {
-                    "path" => &NodePath::from(&key.0),
-                    "property" => key.1.as_str(),
-                    "expected" => "one less at each death",
-                    "actual" => SET_BACK,
-                    "labels" => &labels,
-                });
+                let miss =
+                    miss::new(&NodePath::from(&key.0), &key.1, "one less at each death", SET_BACK);
+                misses.push(miss::with_labels(miss, &labels));
             }
             self.deaths.insert(key, deaths);
         }

@@ -7,6 +7,7 @@ mod job_notes;
 mod keys;
 mod live_edit;
 mod lives;
+mod miss;
 mod observer;
 mod overlap_counts;
 mod overlay;

@@ -11,6 +11,7 @@ use godot::prelude::*;
 use super::compared::{PropertyLists, Role};
 use super::job_notes::JobNotes;
 use super::lives::Lives;
+use super::miss;
 use super::overlap_counts::{Drift, OverlapCounts};
 use super::record::{self, Record};
 use super::report::send;
@@ -138,12 +139,12 @@ impl RollbackCheck {
         else {
             return;
         };
-        let miss = vdict! {
-        "path" => &level.root.get_path_to(&player),
-        "property" => STUCK,
-        "expected" => "it moves",
-        "actual" => "it is given input and stays where it is",
-        };
+        let miss = miss::new(
+            &level.root.get_path_to(&player),
+            STUCK,
+            "it moves",
+            "it is given input and stays where it is",
+        );
         let mut misses = self.misses.borrow().clone();
         if verdict == Verdict::Moves {
             self.stuck.take();
@@ -170,8 +171,7 @@ impl RollbackCheck {
         let drifts = self.overlap_counts.borrow().drifts(&level.root);
         let mut misses = self.misses.borrow().clone();
         for Drift { holder, variable, expected, actual } in &drifts {
-            let property = variable.to_string();
-            let miss = vdict! { "path" => holder, "property" => property.as_str(), "expected" => *expected, "actual" => *actual };
+            let miss = miss::new(holder, &variable.to_string(), *expected, *actual);
             add_new(&mut misses, vec![miss]);
         }
         if !drifts.is_empty() {
@@ -204,11 +204,11 @@ fn add_misses(
             // A closed menu, a fade or a sound has nothing that is compared, and may come and go.
             if !other.contains_key(key) && !node.properties.is_empty() && node.role != Role::Camera
             {
-                misses.push(&miss(
-                    node,
+                misses.push(&miss::new(
+                    &NodePath::from(&node.path),
                     "exists",
-                    &was_there.to_variant(),
-                    &(!was_there).to_variant(),
+                    was_there,
+                    !was_there,
                 ));
             }
         }
@@ -220,7 +220,12 @@ fn add_misses(
                 && !are_alike(value, found)
                 && !is_explained(now, property)
             {
-                misses.push(&miss(now, property, value, found));
+                misses.push(&miss::new(
+                    &NodePath::from(&now.path),
+                    property,
+                    value.clone(),
+                    found.clone(),
+                ));
             }
         };
         let has_same_list = Rc::ptr_eq(&before.properties, &now.properties);
@@ -250,11 +255,6 @@ fn by_key(siblings: &[Record]) -> BTreeMap<(&str, usize), &Record> {
         *count += 1;
     }
     keyed
-}
-
-fn miss(node: &Record, property: &str, expected: &Variant, actual: &Variant) -> VarDictionary {
-    let path = NodePath::from(&node.path);
-    vdict! { "path" => &path, "property" => property, "expected" => expected, "actual" => actual }
 }
 
 /// Equal but for rounding.
