@@ -43,6 +43,33 @@ func _respawn_after_an_edit(level):
 	_write("respawned", level.get_node("Ground").position)
 
 
+func _save_at_b(level):
+	score = 7
+	level.get_node("Door").open = true
+	level.get_node("Player").position = level.get_node("B").position
+
+
+## Reports how the level has started. Then it takes a checkpoint, which a normal run would save.
+func _report_then_reach_c(level):
+	var manager = CheckpointManager.of(level)
+	var start = {
+		"checkpoint": _active_name(manager),
+		"position": level.get_node("Player").position,
+		"is_open": level.get_node("Door").open,
+		"score": score,
+		"is_debug": manager.is_debug_active(),
+	}
+	_write("resumed", start)
+	level.get_node("Player").position = level.get_node("C").position
+	await _wait(0.5)
+	_write("reached", _active_name(manager))
+
+
+func _active_name(manager):
+	var checkpoint = manager.get_active_checkpoint()
+	return String(checkpoint.name) if checkpoint else ""
+
+
 func _wait(seconds):
 	await get_tree().create_timer(seconds).timeout
 
