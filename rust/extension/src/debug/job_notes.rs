@@ -14,13 +14,21 @@ use crate::level::Level;
 /// The property of a miss that is about a job.
 pub const WORK: &str = "work in flight";
 
+/// What has come of the last checkpoint's jobs.
 #[derive(Default)]
 pub struct JobNotes {
-    /// What those that have counted did. The checkpoint differs from its record by that.
+    /// What the jobs that have counted did. The checkpoint differs from its record by that.
     pub counted: Outcome,
     left_out: Vec<LeftOut>,
-    /// The awaits on a tracked node's signal, each with its state and what a message calls it.
-    awaits: Vec<(InstanceId, String)>,
+    awaits: Vec<Await>,
+}
+
+/// An await on a tracked node's signal, which was waiting at the checkpoint.
+struct Await {
+    /// Its `GDScriptFunctionState`.
+    state: InstanceId,
+    /// What a message calls it.
+    label: String,
 }
 
 impl JobNotes {
@@ -29,12 +37,14 @@ impl JobNotes {
         let mut notes = Self::default();
         for (state, node, signal) in level.run.services.waits.awaiting_play() {
             if level.locate(node.instance_id()).is_some() && !OwnClass::Checkpoint.has(&node) {
-                notes.awaits.push((state, format!("an await on {}:{signal}", name_of(&node))));
+                let label = format!("an await on {}:{signal}", name_of(&node));
+                notes.awaits.push(Await { state, label });
             }
         }
         notes
     }
 
+    /// Notes jobs that did not count at the checkpoint.
     pub fn leave_out(&mut self, jobs: &[LeftOut]) {
         self.left_out.extend_from_slice(jobs);
     }
@@ -42,8 +52,12 @@ impl JobNotes {
     /// The nodes that the counted jobs have freed, added or moved to another parent.
     pub fn changed_nodes(&self) -> BTreeSet<(Side, NodeId)> {
         let mut nodes = BTreeSet::new();
-        nodes.extend(self.counted.gone.iter().map(|(side, _, id)| (*side, id.clone())));
-        nodes.extend(self.counted.spawned.iter().map(|spawn| (spawn.side, spawn.state.id.clone())));
+        for (side, _, id) in &self.counted.gone {
+            nodes.insert((*side, id.clone()));
+        }
+        for spawn in &self.counted.spawned {
+            nodes.insert((spawn.side, spawn.state.id.clone()));
+        }
         for slot in self.counted.writes.keys() {
             if let (Holder::Node(side, id), Part::Parent) = (&slot.holder, &slot.part) {
                 nodes.insert((*side, id.clone()));
@@ -68,7 +82,7 @@ impl JobNotes {
             };
             misses.push(job_miss(label, &fate));
         }
-        for (state, label) in &self.awaits {
+        for Await { state, label } in &self.awaits {
             if level.run.services.waits.is_lost(*state) {
                 misses.push(job_miss(
                     label,

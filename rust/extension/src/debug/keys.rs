@@ -7,7 +7,7 @@ use godot::prelude::*;
 use super::commands;
 use crate::level::Level;
 
-/// One key.
+/// One key, and the command that it runs.
 pub struct Shortcut {
     pub action: &'static str,
     /// F7 to F10 are left alone: the editor uses them to pause, stop and step the running game.
@@ -55,9 +55,16 @@ pub const SHORTCUTS: [Shortcut; 6] = [
     },
 ];
 
+/// Adds each action that the Input Map lacks.
+pub fn register_all() {
+    for shortcut in &SHORTCUTS {
+        shortcut.register();
+    }
+}
+
 impl Shortcut {
     /// Adds the action with its default key, unless the project has it.
-    pub fn register(&self) {
+    fn register(&self) {
         let mut map = InputMap::singleton();
         if !map.has_action(self.action) {
             let mut key = InputEventKey::new_gd();
@@ -67,11 +74,14 @@ impl Shortcut {
         }
     }
 
-    /// The name of what it is bound to.
+    /// The name of the key or button that its action is bound to.
     pub fn binding(&self) -> String {
         self.register();
-        let event = InputMap::singleton().action_get_events(self.action).front();
-        let text = event.map_or_else(|| "-".into(), |event| event.as_text().to_string());
+        let Some(event) = InputMap::singleton().action_get_events(self.action).front() else {
+            return "-".into();
+        };
+        // The engine marks a physical key in one of two ways, by its version.
+        let text = event.as_text().to_string();
         text.trim_end_matches(" - Physical").trim_end_matches(" (Physical)").into()
     }
 }

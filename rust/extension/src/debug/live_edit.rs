@@ -1,6 +1,6 @@
 //! Keeping what a designer changes in the editor while the game runs, so that a respawn does not undo it.
 
-use checkpoints_core::world::NodeState;
+use checkpoints_core::world::{NodeState, Pose};
 use godot::classes::EngineDebugger;
 use godot::prelude::*;
 
@@ -11,57 +11,94 @@ use crate::session;
 /// Starts to hear the editor, unless that has been done or there is none.
 pub fn listen() {
     let mut debugger = EngineDebugger::singleton();
-    if let Some(mut root) =
-        tree::root().filter(|_| debugger.is_active() && !debugger.has_capture(CHANNEL))
+    if !debugger.is_active() || debugger.has_capture(CHANNEL) {
+        return;
+    }
+    let Some(mut root) = tree::root() else { return };
+    debugger.register_message_capture(CHANNEL, &Callable::from_fn("edited", on_message));
+
+    // The debugger outlives this library's code.
+    let stop = Callable::from_fn("stop_listening", |_| {
+        EngineDebugger::singleton().unregister_message_capture(CHANNEL)
+    });
+    root.connect("tree_exiting", &stop);
+}
+
+/// The debugger passes a message's name and its data, and asks whether the message is known.
+fn on_message(arguments: &[&Variant]) -> bool {
+    if let Some(data) = arguments.get(1)
+        && let Some(edit) = Edit::parse(data)
     {
-        let on_message = |arguments: &[&Variant]| {
-            let edit = arguments.get(1).and_then(|data| data.try_to::<VarArray>().ok());
-            if let Some(edit) = edit {
-                apply(&edit);
+        edit.apply();
+    }
+    true
+}
+
+/// One property that the designer has changed.
+struct Edit {
+    scene_file: String,
+    /// From the scene's root.
+    path: NodePath,
+    property: String,
+    value: Variant,
+}
+
+impl Edit {
+    fn parse(data: &Variant) -> Option<Self> {
+        let data = data.try_to::<VarArray>().ok()?;
+        Some(Self {
+            scene_file: data.get(0)?.to_string(),
+            path: data.get(1)?.try_to().ok()?,
+            property: data.get(2)?.to_string(),
+            value: data.get(3)?,
+        })
+    }
+
+    /// Changes what the node returns to. The editor's own live editing changes the node itself.
+    fn apply(&self) {
+        for level in session::get().services.levels.open().iter() {
+            if level.scene_file() != self.scene_file {
+                continue;
             }
-            true
-        };
-        debugger.register_message_capture(CHANNEL, &Callable::from_fn("edited", on_message));
-        // The debugger outlives this library's code.
-        let stop = Callable::from_fn("stop_listening", |_| {
-            EngineDebugger::singleton().unregister_message_capture(CHANNEL)
-        });
-        root.connect("tree_exiting", &stop);
-    }
-}
-
-/// `edit` is the scene's file, a node's path in it, a property and its value.
-fn apply(edit: &VarArray) -> Option<()> {
-    let (scene, path) = (edit.get(0)?.to_string(), edit.get(1)?.try_to::<NodePath>().ok()?);
-    let (property, value) = (edit.get(2)?.to_string(), edit.get(3)?);
-    for level in
-        session::get().services.levels.open().iter().filter(|level| level.scene_file() == scene)
-    {
-        let node = level.root.get_node_or_null(&path)?;
-        if let Some(observer) = level.observer() {
-            observer.on_edited(level, &node, &property);
+            let Some(node) = level.root.get_node_or_null(&self.path) else { return };
+            if let Some(observer) = level.observer() {
+                observer.on_edited(level, &node, &self.property);
+            }
+            let property = self.property.clone();
+            let value = self.value.clone();
+            level.edit_node(&node, move |state| set(state, &property, &value));
         }
-        let (property, value) = (property.clone(), value.clone());
-        level.edit_node(&node, move |state| set(state, &property, &value));
     }
-    Some(())
 }
 
+/// Gives a property a new value in a recorded state, if that state has the property.
 fn set(state: &mut NodeState, property: &str, value: &Variant) {
-    match (property, &mut state.pose, value.try_to::<Vector2>()) {
-        ("position", Some([x, y, ..]), Ok(to)) | ("scale", Some([.., x, y, _]), Ok(to)) => {
-            (*x, *y) = (to.x, to.y)
-        }
-        ("rotation", Some([_, _, rotation, ..]), _) => {
-            *rotation = value.try_to().unwrap_or(*rotation)
-        }
-        ("visible", ..) => state.visible = state.visible.and(value.try_to().ok()),
-        _ => {}
+    if let Some(pose) = &mut state.pose {
+        set_in_pose(pose, property, value);
     }
-    let index = state.names.iter().position(|name| &**name == property);
-    if let Some((own, value)) =
-        index.and_then(|index| state.values.get_mut(index)).zip(plain::to_value(value).ok())
+    if property == "visible" && state.visible.is_some() {
+        state.visible = value.try_to().ok();
+    }
+    if let Some(index) = state.names.iter().position(|name| &**name == property)
+        && let Some(recorded) = state.values.get_mut(index)
+        && let Ok(value) = plain::to_value(value)
     {
-        *own = Some(value);
+        *recorded = Some(value);
+    }
+}
+
+fn set_in_pose(pose: &mut Pose, property: &str, value: &Variant) {
+    let [x, y, rotation, scale_x, scale_y, _skew] = pose;
+    match (property, value.try_to::<Vector2>()) {
+        ("position", Ok(position)) => {
+            *x = position.x;
+            *y = position.y;
+        }
+        ("scale", Ok(scale)) => {
+            *scale_x = scale.x;
+            *scale_y = scale.y;
+        }
+        ("rotation", _) => *rotation = value.try_to().unwrap_or(*rotation),
+        _ => {}
     }
 }

@@ -3,6 +3,8 @@
 pub mod commands;
 mod compared;
 mod describe;
+mod differences;
+mod exempt;
 mod job_notes;
 mod keys;
 mod live_edit;
@@ -32,21 +34,40 @@ use crate::engine::tree;
 
 /// Whether debug mode is on for a manager whose own `debug_mode` is `switched_on`.
 pub fn is_active(switched_on: bool) -> bool {
-    let by_autoload = || {
-        let autoload = tree::root().and_then(|root| root.get_node_or_null("DebugManager"));
-        autoload.is_some_and(|node| node.get("debug_mode").try_to::<bool>().unwrap_or(false))
-    };
     Os::singleton().is_debug_build()
-        && (switched_on || PlayFrom::requested().is_some() || by_autoload())
+        && (switched_on || PlayFrom::requested().is_some() || is_on_in_autoload())
+}
+
+/// Whether the game has an autoload named `DebugManager` whose `debug_mode` is true.
+fn is_on_in_autoload() -> bool {
+    let Some(root) = tree::root() else { return false };
+    let Some(autoload) = root.get_node_or_null("DebugManager") else { return false };
+    autoload.get("debug_mode").try_to().unwrap_or(false)
 }
 
 /// Reads a scene and the scenes and resources in it from the disk again, in place of the loaded
 /// ones. Scripts are left to the editor, which knows how to reload them under a running game.
 pub fn read_again(file: &str) {
-    let (mut loader, mut files) = (ResourceLoader::singleton(), vec![file.to_owned()]);
+    // A level that code has built has no file.
+    if file.is_empty() {
+        return;
+    }
+    // Backwards, so that a scene is read after the files that it has led to.
+    let mut loader = ResourceLoader::singleton();
+    for file in with_dependencies(file).iter().rev() {
+        if loader.has_cached(file) {
+            loader.load_ex(file).cache_mode(CacheMode::REPLACE).done();
+        }
+    }
+}
+
+/// `file`, and then each scene and resource file that it uses, at any depth.
+fn with_dependencies(file: &str) -> Vec<String> {
+    let mut files = vec![file.to_owned()];
     let mut next = 0;
-    while let Some(file) = files.get(next).filter(|file| !file.is_empty()) {
-        for dependency in loader.get_dependencies(file).as_slice() {
+    while let Some(file) = files.get(next) {
+        let dependencies = ResourceLoader::singleton().get_dependencies(file);
+        for dependency in dependencies.as_slice() {
             // A dependency reads `uid::type::path`, or just `path`.
             let path = dependency.to_string().rsplit("::").next().unwrap_or_default().to_owned();
             let is_data =
@@ -57,9 +78,5 @@ pub fn read_again(file: &str) {
         }
         next += 1;
     }
-    for file in files.iter().rev().filter(|file| !file.is_empty()) {
-        if loader.has_cached(file) {
-            loader.load_ex(file).cache_mode(CacheMode::REPLACE).done();
-        }
-    }
+    files
 }

@@ -2,14 +2,14 @@
 
 use std::rc::Weak;
 
-use checkpoints_core::State;
+use checkpoints_core::{PlayerId, Run, State};
 use godot::classes::control::MouseFilter;
 use godot::classes::node::{AutoTranslateMode, ProcessMode};
 use godot::classes::text_server::AutowrapMode;
 use godot::classes::{CanvasLayer, ICanvasLayer, InputEvent, RichTextLabel, StyleBoxFlat};
 use godot::prelude::*;
 
-use super::keys::{SHORTCUTS, Shortcut};
+use super::keys::{self, SHORTCUTS};
 use crate::engine::{Held, defer};
 use crate::level::Level;
 
@@ -25,6 +25,7 @@ const DESIGN_HEIGHT: f32 = 540.0;
 pub struct DebugOverlay {
     level: Weak<Level>,
     panel: Option<Gd<RichTextLabel>>,
+    /// Seconds since the text was updated. The first frame updates it.
     #[init(val = REFRESH)]
     age: f64,
     base: Base<CanvasLayer>,
@@ -33,17 +34,17 @@ pub struct DebugOverlay {
 impl DebugOverlay {
     /// An overlay for `level`.
     pub fn for_level(level: Weak<Level>) -> Gd<Self> {
-        for shortcut in &SHORTCUTS {
-            shortcut.register();
-        }
-        let (mut overlay, panel) = (Self::new_alloc(), new_panel());
+        keys::register_all();
+
+        let panel = new_panel();
+        let mut overlay = Self::new_alloc();
         overlay.set_name("CheckpointsOverlay");
+        // Above the game's own layers, and the fade.
         overlay.set_layer(128);
         overlay.set_process_mode(ProcessMode::ALWAYS);
         overlay.add_child(&panel);
-        let mut state = overlay.bind_mut();
-        (state.level, state.panel) = (level, Some(panel));
-        drop(state);
+        overlay.bind_mut().level = level;
+        overlay.bind_mut().panel = Some(panel);
         overlay
     }
 }
@@ -52,41 +53,36 @@ impl DebugOverlay {
 impl ICanvasLayer for DebugOverlay {
     fn process(&mut self, delta: f64) {
         self.age += delta;
-        let (Some(level), Some(mut panel)) = (self.level.upgrade(), self.panel.alive()) else {
-            return;
-        };
+        let Some(level) = self.level.upgrade() else { return };
+        let Some(mut panel) = self.panel.alive() else { return };
+
         panel.set_visible(level.settings().debug_overlay);
         if self.age >= REFRESH && panel.is_visible() {
             self.age = 0.0;
             panel.set_text(&text(&level));
-            panel.reset_size();
-            let view = panel.get_viewport_rect().size;
-            let scale = (view.y / DESIGN_HEIGHT).min(1.0);
-            panel.set_scale(Vector2::splat(scale));
-            let x = view.x - (panel.get_size().x + MARGIN) * scale;
-            panel.set_position(Vector2::new(x, MARGIN * scale));
+            place_at_top_right(&mut panel);
         }
     }
 
     fn unhandled_input(&mut self, event: Gd<InputEvent>) {
-        for shortcut in &SHORTCUTS {
-            shortcut.register();
-        }
-        let Some(shortcut) =
-            SHORTCUTS.iter().find(|shortcut| event.is_action_pressed(shortcut.action))
-        else {
-            return;
-        };
+        // A game may have reloaded its Input Map, and to ask for a missing action is an engine error.
+        keys::register_all();
+        let pressed = SHORTCUTS.iter().find(|shortcut| event.is_action_pressed(shortcut.action));
+        let Some(shortcut) = pressed else { return };
         if let Some(mut viewport) = self.base().get_viewport() {
             viewport.set_input_as_handled();
         }
+
         // The game's handlers may free the level, and this node with it.
-        let (level, run) = (self.level.clone(), shortcut.run);
+        let level = self.level.clone();
+        let command = shortcut.run;
         defer(move || {
-            if let Some(level) = level.upgrade().filter(|level| level.phase.has_begun()) {
+            if let Some(level) = level.upgrade()
+                && level.phase.has_begun()
+            {
                 level.prepare();
                 if level.settings().debug {
-                    run(&level);
+                    command(&level);
                 }
             }
         });
@@ -98,6 +94,7 @@ fn new_panel() -> Gd<RichTextLabel> {
     style.set_bg_color(Color::from_rgba(0.05, 0.05, 0.08, 0.8));
     style.set_corner_radius_all(6);
     style.set_content_margin_all(10.0);
+
     let mut panel = RichTextLabel::new_alloc();
     panel.set_name("Panel");
     panel.set_use_bbcode(true);
@@ -112,39 +109,65 @@ fn new_panel() -> Gd<RichTextLabel> {
     panel
 }
 
-/// The active checkpoint, each player's state, and each kind's counts.
+/// Fits the panel to its text, and shrinks it in a small window.
+fn place_at_top_right(panel: &mut Gd<RichTextLabel>) {
+    panel.reset_size();
+    let view = panel.get_viewport_rect().size;
+    let scale = (view.y / DESIGN_HEIGHT).min(1.0);
+    panel.set_scale(Vector2::splat(scale));
+    let x = view.x - (panel.get_size().x + MARGIN) * scale;
+    panel.set_position(Vector2::new(x, MARGIN * scale));
+}
+
+/// The panel's BBCode: a title, the level's status and the keys.
+fn text(level: &Level) -> String {
+    let mut lines = vec![captioned("DEBUG MODE", "nothing is saved")];
+    for line in status(level) {
+        // A bracket in one of the game's names would begin a tag.
+        lines.push(line.replace('[', "[lb]"));
+    }
+    lines.push(String::new());
+    for shortcut in &SHORTCUTS {
+        lines.push(captioned(&shortcut.binding(), shortcut.label));
+    }
+    lines.join("\n")
+}
+
+/// BBCode for `head` in orange, with `caption` in grey behind it.
+fn captioned(head: &str, caption: &str) -> String {
+    format!("[color=#ffb454]{head}[/color]  [color=#b8bcc8]{caption}[/color]")
+}
+
+/// A line for the active checkpoint, one for each player, and one for each kind of pickup.
 fn status(level: &Level) -> Vec<String> {
-    let (order, active) = (level.checkpoints.warp_order(), level.checkpoints.active_id());
+    let order = level.checkpoints.warp_order();
+    let active = level.checkpoints.active_id();
     level.run.read(|run| {
-        let (passed, total) = order.position(run.progress().route());
-        let checkpoint = format!(
-            "{}  ({passed} of {total})",
-            active.as_deref().map_or("Level start", |id| run.progress().checkpoint_name(id))
-        );
-        let life = |player| {
-            let (left, deaths) = (run.time_left(player), run.progress().deaths(player));
-            let state = match run.state(player) {
-                State::Respawning => format!("Respawning {left:.1} s"),
-                _ if run.is_teleporting() => format!("Teleporting {left:.1} s"),
-                _ if run.in_grace(player) => format!("Protected {left:.1} s"),
-                State::Fresh | State::Saved => "Alive".into(),
-            };
-            format!("{state}  |  deaths {deaths}")
+        let progress = run.progress();
+        let name = match &active {
+            Some(id) => progress.checkpoint_name(id),
+            None => "Level start",
         };
-        let count = |(kind, banked, loose)| format!("{kind}: {banked} banked, {loose} loose");
-        let counts = run.progress().counts().into_iter().map(count);
-        [checkpoint].into_iter().chain((0..run.player_count()).map(life)).chain(counts).collect()
+        let (passed, total) = order.position(progress.route());
+
+        let mut lines = vec![format!("{name}  ({passed} of {total})")];
+        for player in 0..run.player_count() {
+            lines.push(player_status(run, player));
+        }
+        for (kind, banked, loose) in progress.counts() {
+            lines.push(format!("{kind}: {banked} banked, {loose} loose"));
+        }
+        lines
     })
 }
 
-fn text(level: &Level) -> String {
-    let facts = status(level).into_iter().map(|line| line.replace('[', "[lb]"));
-    let key = |shortcut: &Shortcut| {
-        let (binding, label) = (shortcut.binding(), shortcut.label);
-        format!("[color=#ffb454]{binding}[/color]  [color=#b8bcc8]{label}[/color]")
+fn player_status(run: &Run, player: PlayerId) -> String {
+    let left = run.time_left(player);
+    let state = match run.state(player) {
+        State::Respawning => format!("Respawning {left:.1} s"),
+        _ if run.is_teleporting() => format!("Teleporting {left:.1} s"),
+        _ if run.in_grace(player) => format!("Protected {left:.1} s"),
+        State::Fresh | State::Saved => "Alive".into(),
     };
-    let title =
-        "[color=#ffb454]DEBUG MODE[/color]  [color=#b8bcc8]nothing is saved[/color]".to_owned();
-    let lines = [title].into_iter().chain(facts).chain([String::new()]);
-    lines.chain(SHORTCUTS.iter().map(key)).collect::<Vec<_>>().join("\n")
+    format!("{state}  |  deaths {}", run.progress().deaths(player))
 }

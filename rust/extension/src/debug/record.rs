@@ -13,16 +13,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compared::{Property, PropertyLists, Role};
 use super::describe::{self, Describer};
+use super::exempt::{Exempt, Exemptions};
 use crate::engine::direct::Direct;
 use crate::engine::script::{static_variables, with_bases};
-use crate::engine::settings::KEPT_AUTOLOADS;
 use crate::engine::{Held, OwnClass, object_id, same, tree};
 use crate::level::Level;
 use crate::tracking::{IGNORE_GROUP, interface, sound};
 
 /// What a miss calls the signal connections to a node.
 pub const CONNECTIONS: &str = "connections";
-/// What it puts before the name of a static variable.
+/// What a miss puts before the name of a static variable.
 pub const STATIC: &str = "static ";
 /// These change by themselves.
 const SKIPPED_CLASSES: [&str; 2] = ["GPUParticles2D", "CPUParticles2D"];
@@ -39,48 +39,53 @@ pub struct Record {
     pub path: String,
     pub role: Role,
     pub properties: Rc<[Property]>,
-    /// One for each of those. None if it is not compared.
+    /// The value of each of `properties`. None if it is not compared.
     pub values: Vec<Option<Variant>>,
-    /// What no such property holds, by what a miss calls it.
+    /// State that is none of `properties`, such as metadata, each with what a miss calls it.
     pub more: Vec<(String, Variant)>,
     /// Those that share a name are in the order of their positions.
     pub children: Vec<Record>,
 }
 
-/// The level's root, and every autoload.
+/// Reads the level's root, and every autoload.
 pub fn read(level: &Level, lists: &mut PropertyLists) -> Vec<Record> {
-    let (Some(root), Some(top)) = (level.root.in_tree(), tree::root()) else {
-        return Vec::new();
-    };
+    let Some(root) = level.root.in_tree() else { return Vec::new() };
+    let Some(tree_root) = tree::root() else { return Vec::new() };
     let mut reader = Reader {
         level,
         lists,
         describer: Describer::default(),
-        players: level
-            .players
-            .slots()
-            .iter()
-            .filter_map(|slot| Some(slot.node()?.instance_id()))
-            .collect(),
-        exempt: exempt(&top),
+        players: player_ids(level),
+        exemptions: Exemptions::find(&tree_root),
         classes: FxHashMap::default(),
         seen_scripts: FxHashSet::default(),
         ignore_group: IGNORE_GROUP.into(),
     };
-    let mut records =
-        Vec::from_iter(reader.read(&root, ".".into(), ".".into(), interface::is_interface(&root)));
-    for node in tree::children(&top) {
+
+    let mut records = Vec::new();
+    let region = if interface::is_interface(&root) { Region::Interface } else { Region::World };
+    records.extend(reader.read(Named { node: root, name: ".".into(), path: ".".into() }, region));
+
+    for node in tree::children(&tree_root) {
+        // A getter may have freed it. `DebugManager` holds debug mode's own switch.
         if node.is_instance_valid() && tree::in_autoload(&node) && node.get_name() != "DebugManager"
         {
-            records.extend(reader.read(
-                &node,
-                format!("/{}", node.get_name()),
-                node.get_path().to_string(),
-                false,
-            ));
+            let name = format!("/{}", node.get_name());
+            let path = node.get_path().to_string();
+            records.extend(reader.read(Named { node, name, path }, Region::World));
         }
     }
     records
+}
+
+fn player_ids(level: &Level) -> Vec<InstanceId> {
+    let mut ids = Vec::new();
+    for slot in level.players.slots().iter() {
+        if let Some(player) = slot.node() {
+            ids.push(player.instance_id());
+        }
+    }
+    ids
 }
 
 impl Record {
@@ -109,51 +114,32 @@ pub fn remove(records: &mut Vec<Record>, nodes: &BTreeSet<(Side, NodeId)>) {
     }
 }
 
-/// The nodes that return to another moment than the checkpoint, each with the properties that do. With
-/// none, the whole node is exempt.
-fn exempt(top: &Gd<Node>) -> FxHashMap<InstanceId, Vec<String>> {
-    let mut targets = Vec::new();
-    for tracker in
-        top.find_children_ex("*").type_(&OwnClass::Tracker.name()).owned(false).done().iter_shared()
-    {
-        if tracker.get("restore_to").booleanize()
-            && let Ok(path) = tracker.get("target").try_to::<NodePath>()
-            && let Ok(listed) = tracker.get("properties").try_to::<PackedStringArray>()
-            && let Some(target) =
-                tracker.get_node_or_null(&path).or_else(|| top.get_node_or_null(&path))
-        {
-            let is_whole = tracker.get("scope").booleanize()
-                || tracker.get("all_script_variables").booleanize();
-            let listed = listed.as_slice().iter().map(GString::to_string).collect();
-            targets.push((target, if is_whole { Vec::new() } else { listed }));
-        }
-    }
-    for entry in KEPT_AUTOLOADS.get() {
-        let mut parts = entry.splitn(2, ':').map(|part| part.trim().to_owned());
-        if let Some(target) = parts.next().and_then(|name| top.get_node_or_null(&name)) {
-            targets.push((target, parts.collect()));
-        }
-    }
-    let mut exempt: FxHashMap<InstanceId, Vec<String>> = FxHashMap::default();
-    // Those that are whole come last, and replace the others.
-    targets.sort_by_key(|(_, listed)| listed.is_empty());
-    for (target, mut listed) in targets {
-        let known = exempt.entry(target.instance_id()).or_default();
-        if listed.is_empty() { known.clear() } else { known.append(&mut listed) }
-    }
-    exempt
-}
-
+/// One reading of the whole tree.
 struct Reader<'a> {
     level: &'a Level,
     lists: &'a mut PropertyLists,
     describer: Describer,
     players: Vec<InstanceId>,
-    exempt: FxHashMap<InstanceId, Vec<String>>,
+    exemptions: Exemptions,
     classes: FxHashMap<GString, Class>,
     /// A script's static variables are read with its first node.
     seen_scripts: FxHashSet<InstanceId>,
     ignore_group: StringName,
+}
+
+/// A node that is about to be read, with the `name` and the `path` of its [`Record`].
+struct Named {
+    node: Gd<Node>,
+    name: String,
+    path: String,
+}
+
+/// Where a node lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Region {
+    World,
+    /// At or under a `CanvasLayer`.
+    Interface,
 }
 
 /// What sets a class apart for the check.
@@ -194,144 +180,187 @@ impl Class {
 }
 
 impl Reader<'_> {
-    fn read(
-        &mut self,
-        node: &Gd<Node>,
-        name: String,
-        path: String,
-        is_in_interface: bool,
-    ) -> Option<Record> {
-        let (instance, class_name) = (node.instance_id_unchecked(), Direct(node).class()?);
-        let class = *self.classes.entry(class_name.clone()).or_insert_with(|| Class::of(node));
-        let exempt = self.exempt.get(&instance).cloned();
-        if class == Class::Skipped
-            || exempt.as_ref().is_some_and(Vec::is_empty)
-            || Direct(node).is_in_group(&self.ignore_group)
-            || (!Direct(node).is_staying() && !same(node, &self.level.root))
-        {
+    /// Reads a node and all under it. None for one that is not compared.
+    fn read(&mut self, named: Named, parent_region: Region) -> Option<Record> {
+        let Named { node, name, path } = named;
+        let instance = node.instance_id_unchecked();
+        let class_name = Direct(&node).class()?;
+        let class = *self.classes.entry(class_name.clone()).or_insert_with(|| Class::of(&node));
+
+        let mut skipped = match self.exemptions.of(instance) {
+            Some(Exempt::Whole) => return None,
+            Some(Exempt::Properties(names)) => names.clone(),
+            None => Vec::new(),
+        };
+        if class == Class::Skipped || self.is_ignored(&node) {
             return None;
         }
-        let is_interface = is_in_interface || class == Class::CanvasLayer;
-        let role = self.role_of(node, class, is_interface);
-        let properties = self.lists.of(node, &class_name, role);
-        let mut skipped = exempt.unwrap_or_default();
-        if class == Class::AnimationPlayer && interface::is_playing_on_interface(node) {
+
+        let region = if class == Class::CanvasLayer { Region::Interface } else { parent_region };
+        let role = self.role_of(&node, class, region);
+        let properties = self.lists.of(&node, &class_name, role);
+        if class == Class::AnimationPlayer && interface::is_playing_on_interface(&node) {
             skipped.push("current_animation".into());
         }
-        let mut values = Vec::with_capacity(properties.len());
-        for property in properties.iter() {
-            values.push(match skipped.contains(&property.text) {
-                true => None,
-                false => Direct(node)
-                    .get(&property.name)
-                    .and_then(|value| self.describer.describe(value)),
-            });
-        }
+        let values = self.read_values(&node, &properties, &skipped);
+
         // A getter may have freed it.
         let more = self.read_more(&node.alive()?, class, role);
         // A checkpoint's look follows its progress.
         let children = if class == Class::Checkpoint {
             Vec::new()
         } else {
-            self.read_children(node, &path, is_interface)
+            self.read_children(&node, &path, region)
         };
-        Some(Record {
-            instance,
-            id: self.level.locate(instance),
-            name,
-            path,
-            role,
-            properties,
-            values,
-            more,
-            children,
-        })
+        let id = self.level.locate(instance);
+        Some(Record { instance, id, name, path, role, properties, values, more, children })
     }
 
-    fn role_of(&self, node: &Gd<Node>, class: Class, is_interface: bool) -> Role {
-        match class {
-            Class::Camera => Role::Camera,
-            Class::Sound => Role::Passing,
-            _ if self.players.contains(&node.instance_id_unchecked()) => Role::Player,
-            _ if !is_interface => Role::World,
-            _ if interface::is_fade(node) => Role::Passing,
-            _ if !interface::is_menu(node) => Role::Hud,
-            _ if interface::is_on_screen(node) => Role::OpenMenu,
-            _ => Role::Passing,
+    /// Whether the game has asked to leave a node alone, or it is about to be freed.
+    fn is_ignored(&self, node: &Gd<Node>) -> bool {
+        Direct(node).is_in_group(&self.ignore_group)
+            || (!Direct(node).is_staying() && !same(node, &self.level.root))
+    }
+
+    fn role_of(&self, node: &Gd<Node>, class: Class, region: Region) -> Role {
+        if class == Class::Camera {
+            Role::Camera
+        } else if class == Class::Sound {
+            Role::Passing
+        } else if self.players.contains(&node.instance_id_unchecked()) {
+            Role::Player
+        } else if region == Region::World {
+            Role::World
+        } else {
+            role_in_interface(node)
         }
     }
 
+    fn read_values(
+        &mut self,
+        node: &Gd<Node>,
+        properties: &[Property],
+        skipped: &[String],
+    ) -> Vec<Option<Variant>> {
+        let mut values = Vec::with_capacity(properties.len());
+        for property in properties {
+            if !skipped.contains(&property.text)
+                && let Some(value) = Direct(node).get(&property.name)
+            {
+                values.push(self.describer.describe(value));
+            } else {
+                values.push(None);
+            }
+        }
+        values
+    }
+
+    /// Reads what goes into [`Record::more`].
     fn read_more(&mut self, node: &Gd<Node>, class: Class, role: Role) -> Vec<(String, Variant)> {
         let mut more = Vec::new();
         if class == Class::Sound {
-            let stream = sound::playing_loop(node).map(|stream| {
-                format!("{} {}{}", stream.get_class(), stream.get_path(), stream.get_name())
-            });
-            more.push(("stream".into(), stream.unwrap_or_default().to_variant()));
+            more.push(("stream".into(), describe_loop(node).to_variant()));
         } else if class == Class::Tiles {
             more.extend(describe::painted_cells(node));
         }
         if role == Role::Passing || role == Role::OpenMenu {
             return more;
         }
-        // Those that begin so are the engine's.
-        for name in node.get_meta_list().iter_shared().filter(|name| !name.begins_with("_")) {
-            more.extend(
-                self.describer
-                    .describe(node.get_meta(&name))
-                    .map(|value| (format!("metadata/{name}"), value)),
-            );
+
+        for name in node.get_meta_list().iter_shared() {
+            // Metadata whose name begins with an underscore is the engine's.
+            if !name.begins_with("_")
+                && let Some(value) = self.describer.describe(node.get_meta(&name))
+            {
+                more.push((format!("metadata/{name}"), value));
+            }
         }
-        let Some(script) = Direct(node).script().as_ref().and_then(object_id) else { return more };
-        more.push((CONNECTIONS.into(), describe::connections(node)));
-        if self.seen_scripts.insert(script) {
-            for script in with_bases(node.get_script()) {
-                for name in static_variables(&script) {
-                    more.extend(
-                        self.describer
-                            .describe(script.get(&name))
-                            .map(|value| (format!("{STATIC}{name}"), value)),
-                    );
-                }
+
+        if let Some(script) = Direct(node).script().as_ref().and_then(object_id) {
+            more.push((CONNECTIONS.into(), describe::connections(node)));
+            if self.seen_scripts.insert(script) {
+                self.add_static_variables(node, &mut more);
             }
         }
         more
+    }
+
+    fn add_static_variables(&mut self, node: &Gd<Node>, more: &mut Vec<(String, Variant)>) {
+        for script in with_bases(node.get_script()) {
+            for name in static_variables(&script) {
+                if let Some(value) = self.describer.describe(script.get(&name)) {
+                    more.push((format!("{STATIC}{name}"), value));
+                }
+            }
+        }
     }
 
     fn read_children(
         &mut self,
         parent: &Gd<Node>,
         parent_path: &str,
-        is_interface: bool,
+        region: Region,
     ) -> Vec<Record> {
-        let (mut authored, mut made) = (Vec::new(), Vec::new());
-        for child in tree::children(parent) {
-            let name = String::from_iter(
-                GString::from(&Direct(&child).name().unwrap_or_default()).chars(),
-            );
+        let mut authored = Vec::new();
+        let mut made = Vec::new();
+        for node in tree::children(parent) {
+            let name = GString::from(&Direct(&node).name().unwrap_or_default());
+            let name = String::from_iter(name.chars());
             let path =
                 if parent_path == "." { name.clone() } else { format!("{parent_path}/{name}") };
-            match kind_of_made_node(&child, &name) {
-                Some(kind) => made.push((child, kind, path)),
-                None => authored.push((child, name, path)),
+            match kind_of_made_node(&node, &name) {
+                Some(kind) => made.push(Named { node, name: kind, path }),
+                None => authored.push(Named { node, name, path }),
             }
         }
-        made.sort_by_cached_key(|(child, ..)| place(child));
-        let all = authored.into_iter().chain(made);
-        all.filter_map(|(child, name, path)| self.read(&child, name, path, is_interface)).collect()
+        // Nodes of one kind are matched by where they stand, since they may return in any order.
+        made.sort_by_cached_key(|child| rounded_position(&child.node));
+
+        let mut records = Vec::new();
+        for child in authored.into_iter().chain(made) {
+            records.extend(self.read(child, region));
+        }
+        records
     }
 }
 
-fn place(node: &Gd<Node>) -> [i32; 2] {
-    node.get("position").try_to::<Vector2>().unwrap_or_default().round().to_vector2i().to_array()
+fn role_in_interface(node: &Gd<Node>) -> Role {
+    if interface::is_fade(node) {
+        Role::Passing
+    } else if !interface::is_menu(node) {
+        Role::Hud
+    } else if interface::is_on_screen(node) {
+        Role::OpenMenu
+    } else {
+        Role::Passing
+    }
 }
 
-/// What a node goes by whose `name` does not last. One that changes its parent loses its owner, and so
-/// do its parts, which keep their names.
+/// Names the looping stream that a sound player plays. Empty if it plays none.
+fn describe_loop(player: &Gd<Node>) -> String {
+    match sound::playing_loop(player) {
+        Some(stream) => {
+            format!("{} {}{}", stream.get_class(), stream.get_path(), stream.get_name())
+        }
+        None => String::new(),
+    }
+}
+
+fn rounded_position(node: &Gd<Node>) -> [i32; 2] {
+    let position = node.get("position").try_to::<Vector2>().unwrap_or_default();
+    position.round().to_vector2i().to_array()
+}
+
+/// The class and scene file of a node that code has made, whose `name` may be another next time.
+/// None for a node that keeps its name.
 fn kind_of_made_node(node: &Gd<Node>, name: &str) -> Option<String> {
     if Direct(node).owner().is_some() {
         return None;
     }
+    // A node that changes its parent loses its owner, and so do its parts, which keep their names.
     let file = Direct(node).scene_file();
-    (!file.is_empty() || tree::is_unnamed(name)).then(|| format!("{}:{file}", node.get_class()))
+    if file.is_empty() && !tree::is_unnamed(name) {
+        return None;
+    }
+    Some(format!("{}:{file}", node.get_class()))
 }

@@ -1,7 +1,5 @@
 //! What a run that the editor started tells it, over the debugger's channel.
 
-use std::collections::VecDeque;
-
 use checkpoints_core::playtest::PlayClock;
 use godot::classes::{CharacterBody2D, EngineDebugger, Input};
 use godot::prelude::*;
@@ -14,10 +12,19 @@ pub const CHANNEL: &str = "checkpoints";
 /// The most points that the path of a fall has.
 const MAX_PATH: usize = 120;
 
+/// Sends a message to the editor, if that has started this run.
 pub fn send(message: &str, data: &VarArray) {
     if EngineDebugger::singleton().is_active() {
         EngineDebugger::singleton().send_message(&format!("{CHANNEL}:{message}"), data);
     }
+}
+
+/// How a player has died, which decides how the editor marks it.
+#[derive(Clone, Copy)]
+pub enum Death {
+    /// It is marked where it began, with the path from there.
+    Fall,
+    Hit,
 }
 
 /// Follows the attempt that is under way.
@@ -27,7 +34,7 @@ pub struct Stopwatch {
     from: String,
     clock: PlayClock,
     /// Where the player last stood, and each place since.
-    path: VecDeque<Vector2>,
+    path: Vec<Vector2>,
 }
 
 impl Stopwatch {
@@ -36,29 +43,45 @@ impl Stopwatch {
         if self.from != active {
             *self = Self { from: active, ..Self::default() };
         }
-        let (input, place) =
-            (Input::singleton(), player.as_ref().map(|player| player.get_global_position()));
-        self.clock.advance(
-            delta,
-            input.is_anything_pressed() || input.get_last_mouse_velocity() != Vector2::ZERO,
-        );
-        let is_standing =
-            player.as_ref().and_then(cast::<CharacterBody2D>).is_none_or(|body| body.is_on_floor());
-        if is_standing {
+
+        let input = Input::singleton();
+        let has_input =
+            input.is_anything_pressed() || input.get_last_mouse_velocity() != Vector2::ZERO;
+        self.clock.advance(delta, has_input);
+
+        // Only a `CharacterBody2D` can tell that it is in the air.
+        let body = player.as_ref().and_then(cast::<CharacterBody2D>);
+        if body.is_none_or(|body| body.is_on_floor()) {
             self.path.clear();
         }
-        self.path.extend(place.filter(|_| self.path.len() < MAX_PATH && delta > 0.0));
+        if let Some(player) = player
+            && delta > 0.0
+            && self.path.len() < MAX_PATH
+        {
+            self.path.push(player.get_global_position());
+        }
     }
 
-    /// Ends the attempt with a death at a global `place`. A fall is marked where it began.
-    pub fn died(&mut self, root: &Gd<Node>, place: Vector2, is_fall: bool) {
-        let local = |place| cast::<Node2D>(root).map_or(place, |root| root.to_local(place));
-        let path = std::mem::take(&mut self.path).into_iter().step_by(3).filter(|_| is_fall);
-        let path: PackedVector2Array = path.chain([place]).map(local).collect();
-        self.report(root, "died", &path.to_variant());
+    /// Ends the attempt with a death at a global `place`.
+    pub fn died(&mut self, root: &Gd<Node>, place: Vector2, death: Death) {
+        let since_standing = std::mem::take(&mut self.path);
+        let mut path: Vec<Vector2> = match death {
+            // Every third point is enough to draw it.
+            Death::Fall => since_standing.into_iter().step_by(3).collect(),
+            Death::Hit => Vec::new(),
+        };
+        path.push(place);
+
+        // The level may lie elsewhere in the game than in the editor.
+        if let Some(root) = cast::<Node2D>(root) {
+            for point in &mut path {
+                *point = root.to_local(*point);
+            }
+        }
+        self.report(root, "died", &PackedVector2Array::from(path).to_variant());
     }
 
-    /// Ends the attempt at a checkpoint, or with none at the level's end.
+    /// Ends the attempt at a checkpoint, or at the level's end if `to` is empty.
     pub fn cleared(&mut self, root: &Gd<Node>, to: &str) {
         self.report(root, "cleared", &to.to_variant());
         self.from = to.into();

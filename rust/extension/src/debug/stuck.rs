@@ -5,8 +5,9 @@ use godot::prelude::*;
 
 /// The property of such a miss.
 pub const STUCK: &str = "cannot move";
-/// Game seconds of input. A spawn's animation may hold the player for a moment.
+/// Game seconds of input before a player counts as stuck. A spawn's animation may hold it for a moment.
 const PATIENCE: f64 = 1.5;
+/// The engine's own actions that games also move their players with.
 const STEERING: [&str; 4] = ["ui_left", "ui_right", "ui_up", "ui_down"];
 
 /// Follows one player from a respawn until it has moved.
@@ -26,11 +27,14 @@ pub enum Verdict {
 }
 
 impl StuckPlayer {
+    /// Takes in a tick of `delta` game seconds.
     pub fn tick(&mut self, player: &Gd<Node2D>, delta: f64) -> Verdict {
         let place = player.get_global_position();
-        let Some(before) = self.place.replace(place).filter(|_| has_input()) else {
+        let Some(before) = self.place.replace(place) else { return Verdict::NotYet };
+        if !has_input() {
             return Verdict::NotYet;
-        };
+        }
+
         // One that drops to the floor has not been steered there.
         let step = place - before;
         let has_dropped =
@@ -38,20 +42,23 @@ impl StuckPlayer {
         if step.length() > 0.01 && !has_dropped {
             return Verdict::Moves;
         }
+
         self.seconds_of_input += delta;
         if self.seconds_of_input > PATIENCE { Verdict::Stuck } else { Verdict::NotYet }
     }
 }
 
+/// Whether any action that may move a player is held.
 fn has_input() -> bool {
     let input = Input::singleton();
-    let is_of_game = |action: &StringName| {
-        let is_menus =
-            action.begins_with("ui_") && STEERING.iter().all(|steering| *action != *steering);
-        !is_menus && !action.begins_with("checkpoints_")
-    };
-    InputMap::singleton()
-        .get_actions()
-        .iter_shared()
-        .any(|action| input.is_action_pressed(&action) && is_of_game(&action))
+    let actions = InputMap::singleton().get_actions();
+    actions.iter_shared().any(|action| input.is_action_pressed(&action) && is_for_play(&action))
+}
+
+/// Whether an action is neither a menu's nor one of debug mode's keys.
+fn is_for_play(action: &StringName) -> bool {
+    if action.begins_with("ui_") {
+        return STEERING.iter().any(|steering| *action == *steering);
+    }
+    !action.begins_with("checkpoints_")
 }
