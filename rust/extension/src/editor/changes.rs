@@ -13,8 +13,14 @@ use crate::engine::{Held, field};
 #[class(init, tool, internal, base = RefCounted, rename = CheckpointChangeWatcher)]
 pub struct ChangeWatcher {
     changed: Cell<bool>,
-    watched: Vec<(Gd<Node>, Option<u32>)>,
-    next: usize,
+    watched: Vec<Watched>,
+    /// The index in `watched` of the node that was compared last.
+    turn: usize,
+}
+
+struct Watched {
+    node: Gd<Node>,
+    fingerprint: Option<u32>,
 }
 
 #[godot_api]
@@ -26,11 +32,13 @@ impl ChangeWatcher {
 
     #[func]
     fn on_node_changed(&self, node: Gd<Node>) {
+        // The tree signals the editor's own nodes too.
         if node.is_part_of_edited_scene() {
             self.on_edit();
         }
     }
 
+    /// Connects every signal that tells of an edit.
     pub fn connect(this: &Gd<Self>, plugin: &mut Gd<EditorPlugin>) {
         let on_edit = this.callable("on_edit");
         plugin.connect("scene_changed", &on_edit.unbind(1));
@@ -39,32 +47,44 @@ impl ChangeWatcher {
             history.connect("history_changed", &on_edit);
             history.connect("version_changed", &on_edit);
         }
-        for change in ["added", "removed", "renamed", "configuration_warning_changed"] {
-            plugin.get_tree().connect(&format!("node_{change}"), &this.callable("on_node_changed"));
+
+        let on_node_changed = this.callable("on_node_changed");
+        for signal in
+            ["node_added", "node_removed", "node_renamed", "node_configuration_warning_changed"]
+        {
+            plugin.get_tree().connect(signal, &on_node_changed);
         }
     }
 
-    /// Takes the scene as it is now for unchanged.
+    /// Takes the scene as it is now for unchanged, and watches `nodes` from here on.
     pub fn watch(&mut self, nodes: &[Gd<Node>]) {
-        self.watched = nodes.iter().map(|node| (node.clone(), fingerprint(node))).collect();
+        self.watched.clear();
+        for node in nodes {
+            self.watched.push(Watched { node: node.clone(), fingerprint: fingerprint(node) });
+        }
         self.changed.set(false);
     }
 
+    /// Whether the scene has changed since [`Self::watch`]. Call it once in a frame.
     pub fn has_changed(&mut self) -> bool {
-        self.next = (self.next + 1) % self.watched.len().max(1);
-        let differs = |(node, before): &(_, _)| fingerprint(node) != *before;
-        self.changed.get() || self.watched.get(self.next).is_some_and(differs)
+        self.turn = (self.turn + 1) % self.watched.len().max(1);
+        if self.changed.get() {
+            return true;
+        }
+        let Some(watched) = self.watched.get(self.turn) else { return false };
+        fingerprint(&watched.node) != watched.fingerprint
     }
 }
 
-/// A hash of a node's place and, if it is one of ours, its settings.
+/// A hash of a node's place and, if it is one of ours, its settings. None if it has left the tree.
 fn fingerprint(node: &Gd<Node>) -> Option<u32> {
-    let (node, classes) = (node.in_tree()?, ClassDb::singleton());
+    let node = node.in_tree()?;
     let mut values = varray![&node.get("global_transform")];
     if node.get_class().begins_with("Checkpoint") {
         let class = StringName::from(&node.get_class());
-        let settings = classes.class_get_property_list_ex(&class);
-        for info in settings.no_inheritance(true).done().iter_shared() {
+        let settings =
+            ClassDb::singleton().class_get_property_list_ex(&class).no_inheritance(true).done();
+        for info in settings.iter_shared() {
             values.push(&node.get(&field::<StringName>(&info, "name")?));
         }
     }

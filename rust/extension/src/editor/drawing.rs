@@ -1,5 +1,6 @@
 //! What is drawn over the 2D view. It is drawn in screen space, so it reads the same at any zoom.
 
+use checkpoints_core::Point;
 use checkpoints_core::playtest::Playtest;
 use godot::classes::{Control, EditorInterface, Font};
 use godot::prelude::*;
@@ -28,8 +29,10 @@ enum Stroke {
     Dashed,
 }
 
+/// Draws on the 2D view.
 struct Pen {
     canvas: Gd<Control>,
+    /// From the scene's global coordinates to the screen.
     view: Transform2D,
     /// The editor's display scale.
     unit: f32,
@@ -37,23 +40,14 @@ struct Pen {
 }
 
 /// Draws the scene's route, doors and fall line, the deaths of its playtests, and a torch that is being placed.
-pub fn draw(
-    canvas: Gd<Control>,
-    scan: &SceneScan,
-    playtest: &Playtest,
-    new_torch: Option<&Site>,
-) -> Option<()> {
-    let (editor, font) = (EditorInterface::singleton(), canvas.get_theme_default_font()?);
-    let view = editor.get_editor_viewport_2d()?.get_global_canvas_transform();
-    let mut pen = Pen { canvas, view, unit: editor.get_editor_scale(), font };
+pub fn draw(canvas: Gd<Control>, scan: &SceneScan, playtest: &Playtest, new_torch: Option<&Site>) {
+    let Some(mut pen) = Pen::new(canvas) else { return };
+
+    // What is drawn later lies on top.
     if let Some(y) = scan.fall_line() {
         pen.fall_line(y);
     }
-    let route = scan.checkpoints.iter().filter(|info| info.enabled && info.order > 0);
-    for (from, to) in route.clone().zip(route.skip(1)) {
-        let start = from.exit().map_or_else(|| pen.badge_place(from), |_| view * from.spawn());
-        pen.arrow(start, pen.badge_place(to), ROUTE.with_alpha(0.85), Stroke::Solid);
-    }
+    pen.route(&scan.checkpoints);
     for checkpoint in &scan.checkpoints {
         pen.checkpoint(checkpoint);
     }
@@ -63,80 +57,108 @@ pub fn draw(
     if let Some(site) = new_torch {
         pen.new_torch(site);
     }
-    let level: Transform2D = property(scan.root.as_ref()?, "global_transform").unwrap_or_default();
-    for path in
-        playtest.stretches().flat_map(|stretch| &stretch.deaths).filter(|path| path.len() > 1)
-    {
-        let points: PackedVector2Array =
-            path.iter().map(|&point| view * level * Vector2::from_array(point)).collect();
-        pen.canvas
-            .draw_polyline_ex(&points, DANGER.with_alpha(0.5))
-            .width(1.5 * pen.unit)
-            .antialiased(true)
-            .done();
+    if let Some(root) = &scan.root {
+        pen.deaths(playtest, property(root, "global_transform").unwrap_or_default());
     }
-    for (place, deaths) in playtest.spots() {
-        pen.death(level * Vector2::from_array(place), deaths);
-    }
-    Some(())
+}
+
+/// The transform from the scene's global coordinates to those of the 2D view's canvas.
+pub fn view_transform() -> Option<Transform2D> {
+    Some(EditorInterface::singleton().get_editor_viewport_2d()?.get_global_canvas_transform())
 }
 
 /// Where the fall line can be grabbed. It stays in view wherever the line is.
 pub fn fall_line_handle(canvas: &Gd<Control>, view: Transform2D, y: f32) -> Rect2 {
     let unit = EditorInterface::singleton().get_editor_scale();
     let size = Vector2::new(90.0, 22.0) * unit;
-    let top = ((view * Vector2::new(0.0, y)).y - size.y / 2.0)
-        .min(canvas.get_size().y - 2.0 * size.y)
-        .max(3.0 * size.y);
+    let on_line = (view * Vector2::new(0.0, y)).y - size.y / 2.0;
+    // `clamp` would panic in a view so small that the two limits cross.
+    let top = on_line.min(canvas.get_size().y - 2.0 * size.y).max(3.0 * size.y);
     Rect2::new(Vector2::new(30.0 * unit, top), size)
 }
 
+fn is_on_route(info: &CheckpointInfo) -> bool {
+    info.enabled && info.order > 0
+}
+
 impl Pen {
+    fn new(canvas: Gd<Control>) -> Option<Self> {
+        let font = canvas.get_theme_default_font()?;
+        let unit = EditorInterface::singleton().get_editor_scale();
+        Some(Self { canvas, view: view_transform()?, unit, font })
+    }
+
+    /// An arrow from each numbered checkpoint to the next.
+    fn route(&mut self, checkpoints: &[CheckpointInfo]) {
+        let route: Vec<_> = checkpoints.iter().filter(|info| is_on_route(info)).collect();
+        for [from, to] in route.array_windows() {
+            // After a teleport, play goes on from its exit.
+            let start = match from.exit() {
+                Some(_) => self.view * from.spawn(),
+                None => self.badge_place(from),
+            };
+            self.arrow(start, self.badge_place(to), ROUTE.with_alpha(0.85), Stroke::Solid);
+        }
+    }
+
+    /// Where a checkpoint's number is on the screen. Its height follows the zoom only within limits.
     fn badge_place(&self, info: &CheckpointInfo) -> Vector2 {
-        let height = (BADGE_HEIGHT * self.view.b.length() / self.unit).clamp(26.0, 160.0);
+        let zoom = self.view.b.length();
+        let height = (BADGE_HEIGHT * zoom / self.unit).clamp(26.0, 160.0);
         self.view * info.position() + Vector2::UP * height * self.unit
     }
 
+    /// Marks where a checkpoint puts the player, and shows its number.
     fn checkpoint(&mut self, info: &CheckpointInfo) {
-        let (foot, badge, spawn) =
-            (self.view * info.position(), self.badge_place(info), self.view * info.spawn());
+        let badge = self.badge_place(info);
+        let spawn = self.view * info.spawn();
         if info.exit().is_some() {
             self.arrow(badge, spawn, TELEPORT, Stroke::Dashed);
             self.ring(spawn, TELEPORT, "exit");
         } else if info.spawn() != info.position() {
-            self.line(foot, spawn, SPAWN.with_alpha(0.7), Stroke::Dashed);
+            self.line(self.view * info.position(), spawn, SPAWN.with_alpha(0.7), Stroke::Dashed);
             self.ring(spawn, SPAWN, "spawn");
         } else {
             self.ring(spawn, SPAWN, "");
         }
-        let color = if info.enabled && info.order > 0 { ROUTE } else { IDLE };
-        let color = if info.enabled { color } else { color.with_alpha(0.5) };
+
+        let color = if is_on_route(info) {
+            ROUTE
+        } else if info.enabled {
+            IDLE
+        } else {
+            IDLE.with_alpha(0.5)
+        };
         let text = if info.order > 0 { info.order.to_string() } else { "–".into() };
+        self.badge(badge, &text, color);
+    }
+
+    /// A disc with a dark rim, which grows for a text of more than three digits.
+    fn badge(&mut self, place: Vector2, text: &str, color: Color) {
         let radius = (BADGE_RADIUS + 2.0 * text.len().saturating_sub(3) as f32) * self.unit;
-        self.canvas.draw_circle_ex(badge, radius + 1.5 * self.unit, INK).antialiased(true).done();
-        self.canvas.draw_circle_ex(badge, radius, color).antialiased(true).done();
-        self.text(badge, &text, INK);
+        self.canvas.draw_circle_ex(place, radius + 1.5 * self.unit, INK).antialiased(true).done();
+        self.canvas.draw_circle_ex(place, radius, color).antialiased(true).done();
+        self.text(place, text, INK);
     }
 
     /// Says where a door leads.
     fn door(&mut self, node: &Gd<CheckpointDoor>) {
-        let (Some(node), Some(Trigger::Door(info))) = (node.in_tree(), Trigger::of(node)) else {
-            return;
-        };
+        let Some(node) = node.in_tree() else { return };
+        let Some(Trigger::Door(info)) = Trigger::of(&node) else { return };
+
         let scene = GString::from(&*info.door.scene).get_file().get_basename();
         let text = match &*info.door.target_door {
             _ if scene.is_empty() => "exit".into(),
             "" => format!("→ {scene}"),
             door => format!("→ {scene}: {door}"),
         };
+
+        let above = self.view * node.get_global_position() + Vector2::UP * 20.0 * self.unit;
         self.ring(self.view * info.spawn, DOOR, "");
-        self.text(
-            self.view * node.get_global_position() + Vector2::UP * 20.0 * self.unit,
-            &text,
-            DOOR,
-        );
+        self.text(above, &text, DOOR);
     }
 
+    /// The outline of the torch that a click would add, with its order.
     fn new_torch(&mut self, site: &Site) {
         let bounds = self.view * site.bounds();
         self.canvas.draw_rect(bounds, ROUTE.with_alpha(0.35));
@@ -145,21 +167,27 @@ impl Pen {
         self.text(above, &site.order.to_string(), ROUTE);
     }
 
+    /// A small circle, with `label` under it.
     fn ring(&mut self, place: Vector2, color: Color, label: &str) {
         let ring = self.canvas.draw_circle_ex(place, 5.0 * self.unit, color);
         ring.filled(false).width(2.0 * self.unit).antialiased(true).done();
         self.text(place + Vector2::DOWN * 16.0 * self.unit, label, color);
     }
 
+    /// The line at the level's `y`, with a band below it, and its handle.
     fn fall_line(&mut self, y: f32) {
         let handle = fall_line_handle(&self.canvas, self.view, y);
-        let (size, y) = (self.canvas.get_size(), (self.view * Vector2::new(0.0, y)).y);
+        let size = self.canvas.get_size();
+        let y = (self.view * Vector2::new(0.0, y)).y;
+
         let band = 28.0 * self.unit;
         if (-band..size.y).contains(&y) {
             let below = Rect2::from_components(0.0, y, size.x, band);
             self.canvas.draw_rect(below, DANGER.with_alpha(0.14));
             self.line(Vector2::new(0.0, y), Vector2::new(size.x, y), DANGER, Stroke::Dashed);
         }
+
+        // The handle of a line that is out of view points to it.
         self.canvas.draw_rect(handle, DANGER);
         let way = if y > handle.end().y {
             " ↓"
@@ -171,8 +199,31 @@ impl Pen {
         self.text(handle.center(), &format!("fall line{way}"), INK);
     }
 
-    fn death(&mut self, place: Vector2, deaths: usize) {
-        let (place, arm) = (self.view * place, 5.0 * self.unit);
+    /// The path of each fall, and a cross wherever players died. `level` is the root's transform.
+    fn deaths(&mut self, playtest: &Playtest, level: Transform2D) {
+        for stretch in playtest.stretches() {
+            for path in &stretch.deaths {
+                // A hit has only the one point.
+                if path.len() > 1 {
+                    self.fall(path, self.view * level);
+                }
+            }
+        }
+        for (place, deaths) in playtest.spots() {
+            self.death_spot(level * Vector2::from_array(place), deaths);
+        }
+    }
+
+    fn fall(&mut self, path: &[Point], to_screen: Transform2D) {
+        let points: PackedVector2Array =
+            path.iter().map(|&point| to_screen * Vector2::from_array(point)).collect();
+        let line = self.canvas.draw_polyline_ex(&points, DANGER.with_alpha(0.5));
+        line.width(1.5 * self.unit).antialiased(true).done();
+    }
+
+    /// A cross. Several deaths get a disc too, which grows with their number.
+    fn death_spot(&mut self, place: Vector2, deaths: usize) {
+        let place = self.view * place;
         if deaths > 1 {
             let radius = (12.0 + 4.0 * (deaths as f32).sqrt()) * self.unit;
             self.canvas
@@ -185,6 +236,9 @@ impl Pen {
                 DANGER,
             );
         }
+
+        // The wider cross is the outline of the other.
+        let arm = 5.0 * self.unit;
         for (color, width) in [(INK, 5.0), (DANGER, 2.5)] {
             for way in [Vector2::new(arm, arm), Vector2::new(arm, -arm)] {
                 let stroke = self.canvas.draw_line_ex(place - way, place + way, color);
@@ -199,9 +253,12 @@ impl Pen {
         if from.distance_to(to) <= gap * 3.0 {
             return;
         }
+
         let way = (to - from).normalized_or_zero();
-        let (tip, head) = (to - way * gap, 10.0 * self.unit);
-        let (back, side) = (tip - way * head, way.orthogonal() * head * 0.5);
+        let head_length = 10.0 * self.unit;
+        let tip = to - way * gap;
+        let back = tip - way * head_length;
+        let side = way.orthogonal() * head_length * 0.5;
         self.line(from + way * gap, back, color, stroke);
         self.canvas.draw_colored_polygon(&[tip, back + side, back - side].into(), color);
     }
@@ -217,10 +274,11 @@ impl Pen {
         }
     }
 
-    /// Light text gets a dark outline, so that it reads on any level.
+    /// Centres `text` on `middle`. Light text gets a dark outline, so that it reads on any level.
     fn text(&mut self, middle: Vector2, text: &str, color: Color) {
         let size = (14.0 * self.unit) as i32;
         let width = self.font.get_string_size_ex(text).font_size(size).done().x;
+        // The engine places a text by the left end of its baseline.
         let start = middle + Vector2::new(-width / 2.0, size as f32 * 0.36);
         if color != INK {
             let outline = self.canvas.draw_string_outline_ex(&self.font, start, text);

@@ -27,57 +27,79 @@ pub fn number(root: &Gd<Node>, direction: Direction, history: &Gd<EditorUndoRedo
     let checkpoints = tree::find_all::<Checkpoint>(root);
     let places: Vec<_> =
         checkpoints.iter().map(|node| node.get_global_position().to_array()).collect();
-    let mut taken = BTreeSet::new();
-    // A duplicated checkpoint has its original's id, and needs its own as much as one with none.
-    let ids = checkpoints.iter().map(|node| node.get("checkpoint_id").to_string());
-    let keeps: Vec<_> = ids.map(|id| !id.is_empty() && taken.insert(id)).collect();
-
     let mut action = Action::new(history, root, "Number Checkpoints");
-    let numbered = checkpoints.into_iter().map(Gd::upcast).zip(orders(&places, direction));
-    for ((checkpoint, order), keeps) in numbered.zip(keeps) {
-        action.set(&checkpoint, "order", order);
-        if !keeps {
-            // Its path is the id that it has had so far, so existing saves still find it.
-            let path = Paths::plain(root.clone()).path_of(&checkpoint).to_string();
-            action.set(
-                &checkpoint,
-                "checkpoint_id",
-                StringName::from(&claim_id(&path, &mut taken)),
-            );
+    for (checkpoint, order) in checkpoints.iter().zip(orders(&places, direction)) {
+        action.set(&checkpoint.clone().upcast(), "order", order);
+    }
+    give_missing_ids(root, checkpoints, &mut action);
+}
+
+fn give_missing_ids(root: &Gd<Node>, checkpoints: Vec<Gd<Checkpoint>>, action: &mut Action) {
+    // All ids that stay must be known before the first new one is chosen.
+    let mut taken = BTreeSet::new();
+    let mut without_id = Vec::new();
+    for checkpoint in checkpoints {
+        // A duplicated checkpoint has its original's id, and needs its own as much as one with none.
+        let id = checkpoint.get("checkpoint_id").to_string();
+        if id.is_empty() || !taken.insert(id) {
+            without_id.push(checkpoint.upcast::<Node>());
         }
+    }
+
+    for checkpoint in without_id {
+        // Its path is the id that it has had so far, so existing saves still find it.
+        let path = Paths::plain(root.clone()).path_of(&checkpoint).to_string();
+        let id = claim_id(&path, &mut taken);
+        action.set(&checkpoint, "checkpoint_id", StringName::from(&id));
     }
 }
 
 /// Gives a duplicated or pasted checkpoint the next order and an id of its own.
 #[derive(Default)]
 pub struct Duplicates {
+    /// The scene roots and the checkpoints of all earlier scans.
     seen: FxHashSet<InstanceId>,
 }
 
 impl Duplicates {
-    /// Tells whether it changed any.
+    /// Renumbers the checkpoints that are new in `scan`, and tells whether it changed any.
     pub fn renumber(&mut self, scan: &SceneScan) -> bool {
-        let is_new_scene =
-            scan.root.as_ref().is_none_or(|root| self.seen.insert(root.instance_id()));
-        let (new, old): (Vec<_>, Vec<_>) =
-            scan.checkpoints.iter().partition(|info| self.seen.insert(info.node.instance_id()));
-        let mut taken: BTreeSet<_> = old.iter().map(|info| info.id.clone()).collect();
-        let (mut last, mut changed) = (scan.last_order(), false);
-        for info in new.iter().filter(|info| !is_new_scene && info.node.get_owner() == scan.root) {
-            let mut node = info.node.clone();
-            if info.order != 0 && old.iter().any(|other| other.order == info.order) {
-                last += 1;
-                node.set("order", &last.to_variant());
-                changed = true;
-            }
-            if taken.contains(&info.id) {
-                node.set(
-                    "checkpoint_id",
-                    &StringName::from(&claim_id(&info.name, &mut taken)).to_variant(),
-                );
-                changed = true;
+        let Some(root) = &scan.root else { return false };
+        let is_new_scene = self.seen.insert(root.instance_id());
+        let mut new = Vec::new();
+        let mut old = Vec::new();
+        for info in &scan.checkpoints {
+            if self.seen.insert(info.node.instance_id()) {
+                new.push(info);
+            } else {
+                old.push(info);
             }
         }
-        changed
+        // To open a scene must not change it.
+        if is_new_scene {
+            return false;
+        }
+
+        let mut taken: BTreeSet<_> = old.iter().map(|info| info.id.clone()).collect();
+        let mut last_order = scan.last_order();
+        let mut has_changed = false;
+        for info in new {
+            // One that lies inside an instanced scene is that scene's to number.
+            let mut node = info.node.clone();
+            if node.get_owner() != scan.root {
+                continue;
+            }
+            if info.order != 0 && old.iter().any(|other| other.order == info.order) {
+                last_order += 1;
+                node.set("order", &last_order.to_variant());
+                has_changed = true;
+            }
+            if taken.contains(&info.id) {
+                let id = claim_id(&info.name, &mut taken);
+                node.set("checkpoint_id", &StringName::from(&id).to_variant());
+                has_changed = true;
+            }
+        }
+        has_changed
     }
 }

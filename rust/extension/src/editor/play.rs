@@ -18,15 +18,20 @@ pub fn play_from(start: Variant) {
     if scene.is_empty() {
         return warn_about(&root, "Save the scene before you play it from here.");
     }
+
+    // A room with no player of its own is played inside a main scene.
     let has_player = SceneScan::of(&root).player().is_some();
-    let Some(to_run) = has_player.then(|| scene.clone()).or_else(|| main_scene_for(&scene)) else {
+    let to_run = if has_player { Some(scene.clone()) } else { main_scene_for(&scene) };
+    let Some(to_run) = to_run else {
         return warn_about(
             &root,
             "It cannot be played from here: it has no player, and no main scene with a \
             CheckpointManager was found. Add a player, or put the manager beside the main scene's.",
         );
     };
-    if !(PlayFrom { scene, start }).write() {
+
+    let request = PlayFrom { scene, start };
+    if !request.write() {
         return warn_about(&root, "It cannot be played from here: the folder .godot is read-only.");
     }
     EditorInterface::singleton().play_custom_scene(&to_run);
@@ -35,58 +40,79 @@ pub fn play_from(start: Variant) {
 /// Runs the game in debug mode from the save in `slot`, which stays as it is.
 pub fn play_from_save(slot: &Slot, save: &Save) {
     let Some(level) = save.last() else { return };
-    let scene = GString::from(&*level.place.scene);
-    let outermost = [&level.place.main_scene, &level.place.scene];
-    let Some(to_run) = outermost.into_iter().find(|file| ProjectFiles.exists(file)) else {
+
+    // A room that was played inside a main scene needs that again.
+    let candidates = [&level.place.main_scene, &level.place.scene];
+    let Some(to_run) = candidates.into_iter().find(|file| ProjectFiles.exists(file)) else {
         return warn(format_args!(
             "The save cannot be played: {}",
             missing_scene(&level.place.scene)
         ));
     };
-    if !(PlayFrom { scene, start: StringName::from(slot.as_str()).to_variant() }).write() {
+
+    let request = PlayFrom {
+        scene: GString::from(&*level.place.scene),
+        start: StringName::from(slot.as_str()).to_variant(),
+    };
+    if !request.write() {
         return warn("The save cannot be played: the folder .godot is read-only.");
     }
     EditorInterface::singleton().play_custom_scene(&**to_run);
 }
 
-/// The scene that keeps the manager while rooms are swapped under it: one that names `room`, or else
-/// one with no checkpoints of its own.
-fn main_scene_for(room: &GString) -> Option<GString> {
-    let mut files = Vec::new();
-    list_scenes(
-        &EditorInterface::singleton().get_resource_filesystem()?.get_filesystem()?,
-        &mut files,
-    );
-    let first = path_of(
-        &ProjectSettings::singleton().get_setting("application/run/main_scene").stringify(),
-    );
-    let rank = |file: GString| {
-        let text = FileAccess::get_file_as_string(&file).to_string();
-        let is_room = ["type=\"Checkpoint\"", "type=\"CheckpointDoor\"", "/checkpoint.tscn"]
-            .iter()
-            .any(|mark| text.contains(mark));
-        let is_host =
-            text.contains("type=\"CheckpointManager\"") && text.contains("instance=") && !is_room;
-        is_host.then(|| {
-            ((text.contains(&room.to_string()), text.contains("level_root"), file == &*first), file)
-        })
-    };
-    files
-        .into_iter()
-        .filter(|file| file != room)
-        .filter_map(rank)
-        .max_by_key(|(rank, _)| *rank)
-        .map(|(_, file)| file)
+/// How likely a scene is to be a room's main scene. An earlier field outweighs the later ones.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Likelihood {
+    names_the_room: bool,
+    sets_level_root: bool,
+    starts_the_game: bool,
 }
 
-fn list_scenes(folder: &Gd<EditorFileSystemDirectory>, files: &mut Vec<GString>) {
-    files.extend(
-        (0..folder.get_file_count())
-            .map(|index| folder.get_file_path(index))
-            .filter(|file| file.ends_with(".tscn")),
-    );
-    for inner in (0..folder.get_subdir_count()).filter_map(|index| folder.clone().get_subdir(index))
-    {
-        list_scenes(&inner, files);
+/// The scene that most likely keeps the manager while rooms such as `room` are swapped under it.
+fn main_scene_for(room: &GString) -> Option<GString> {
+    let project = EditorInterface::singleton().get_resource_filesystem()?.get_filesystem()?;
+    let mut files = Vec::new();
+    list_scenes(project, &mut files);
+    files.retain(|file| file != room);
+
+    let setting = ProjectSettings::singleton().get_setting("application/run/main_scene");
+    let first_scene = path_of(&setting.stringify());
+
+    let mut candidates = Vec::new();
+    for file in files {
+        // To search a file's text loads none of its resources.
+        let text = FileAccess::get_file_as_string(&file).to_string();
+        if may_be_main_scene(&text) {
+            let likelihood = Likelihood {
+                names_the_room: text.contains(&room.to_string()),
+                sets_level_root: text.contains("level_root"),
+                starts_the_game: file == &*first_scene,
+            };
+            candidates.push((likelihood, file));
+        }
+    }
+    let (_, likeliest) = candidates.into_iter().max_by_key(|(likelihood, _)| *likelihood)?;
+    Some(likeliest)
+}
+
+/// Whether a `.tscn` file has a manager and instances a scene, but has no checkpoint or door of its own.
+fn may_be_main_scene(text: &str) -> bool {
+    let marks_of_room = ["type=\"Checkpoint\"", "type=\"CheckpointDoor\"", "/checkpoint.tscn"];
+    let is_room = marks_of_room.iter().any(|mark| text.contains(mark));
+    text.contains("type=\"CheckpointManager\"") && text.contains("instance=") && !is_room
+}
+
+/// Adds each `.tscn` file in `folder`, at any depth.
+fn list_scenes(folder: Gd<EditorFileSystemDirectory>, files: &mut Vec<GString>) {
+    for index in 0..folder.get_file_count() {
+        let file = folder.get_file_path(index);
+        if file.ends_with(".tscn") {
+            files.push(file);
+        }
+    }
+    for index in 0..folder.get_subdir_count() {
+        if let Some(inner) = folder.get_subdir(index) {
+            list_scenes(inner, files);
+        }
     }
 }

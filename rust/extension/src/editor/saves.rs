@@ -5,14 +5,17 @@ use godot::classes::{ConfirmationDialog, EditorInterface, Os, Time, Tree, TreeIt
 use godot::prelude::*;
 
 use super::{play, table};
+use crate::engine::field;
 use crate::engine::message::warn;
 use crate::session;
 
 const COLUMNS: [&str; 6] = ["Slot", "Level", "Checkpoint", "Counts", "Played", "Saved"];
+/// The ids of a row's buttons, which are in the order in which they are added.
 const SHOW: i32 = 0;
 const DELETE: i32 = 1;
 const PLAY: i32 = 2;
 
+/// The dialog, with a row for each slot.
 #[derive(GodotClass)]
 #[class(no_init, tool, internal, base = AcceptDialog, rename = CheckpointSavesDialog)]
 pub struct SavesDialog {
@@ -34,6 +37,7 @@ impl SavesDialog {
             question: question.clone(),
             to_delete: String::new(),
         });
+
         this.set_name("CheckpointsSaves");
         this.set_title("Saves");
         this.set_ok_button_text("Close");
@@ -44,6 +48,7 @@ impl SavesDialog {
         this
     }
 
+    /// Shows the dialog, with the saves as they are on the disk now.
     pub fn open(mut this: Gd<Self>) {
         this.bind_mut().fill();
         let size = Vector2::new(860.0, 280.0) * EditorInterface::singleton().get_editor_scale();
@@ -54,24 +59,28 @@ impl SavesDialog {
         table::clear(&mut self.table);
         let session = session::with_saves();
         let slots = session.services.game.borrow_mut().slots().list();
+        if slots.is_empty() {
+            table::add_row(&mut self.table, &[String::new(), "The game has no saves.".into()]);
+        }
         for slot in slots {
             let save = session.services.game.borrow_mut().peek(&slot).ok();
-            let can_be_played = save.as_ref().is_some_and(|save| save.last().is_some());
-            let Some(mut row) = table::add_row(&mut self.table, &cells(&slot, save)) else {
-                continue;
-            };
-            table::add_button(&mut row, "Folder", "Show in File Manager");
-            table::add_button(&mut row, "Remove", "Delete this save and its backup");
-            if can_be_played {
-                table::add_button(
-                    &mut row,
-                    "Play",
-                    "Play from this save, in debug mode. It stays as it is.",
-                );
-            }
+            self.add_row(&slot, save.as_ref());
         }
-        if self.table.get_root().is_some_and(|root| root.get_first_child().is_none()) {
-            table::add_row(&mut self.table, &[String::new(), "The game has no saves.".into()]);
+    }
+
+    /// `save` is none if the slot's file cannot be read.
+    fn add_row(&mut self, slot: &Slot, save: Option<&Save>) {
+        let described = save.and_then(|save| describe(slot, save));
+        let can_be_played = described.is_some();
+        let cells = described
+            .unwrap_or([slot.as_str(), "It cannot be loaded.", "", "", "", ""].map(String::from));
+
+        let Some(mut row) = table::add_row(&mut self.table, &cells) else { return };
+        table::add_button(&mut row, "Folder", "Show in File Manager");
+        table::add_button(&mut row, "Remove", "Delete this save and its backup");
+        if can_be_played {
+            let tooltip = "Play from this save, in debug mode. It stays as it is.";
+            table::add_button(&mut row, "Play", tooltip);
         }
     }
 
@@ -92,6 +101,7 @@ impl SavesDialog {
                 self.question.popup_centered();
             }
             PLAY => {
+                // The borrow ends here, since starting a run may run frames of the editor.
                 let save = services.game.borrow_mut().peek(&slot);
                 match save {
                     Ok(save) => play::play_from_save(&slot, &save),
@@ -109,22 +119,37 @@ impl SavesDialog {
     }
 }
 
-fn cells(slot: &Slot, save: Option<Save>) -> [String; 6] {
-    let Some((save, level)) = save.as_ref().and_then(|save| Some((save, save.last()?))) else {
-        return [slot.as_str(), "It cannot be loaded.", "", "", "", ""].map(String::from);
+/// A text for each of [`COLUMNS`]. None for a save that has no level to continue in.
+fn describe(slot: &Slot, save: &Save) -> Option<[String; 6]> {
+    let level = save.last()?;
+    let progress = &level.progress;
+    let file_name = level.place.id.rsplit('/').next().unwrap_or_default();
+    let checkpoint = match progress.route().active() {
+        Some(id) => progress.checkpoint_name(id),
+        None => "Start",
     };
-    let (progress, seconds) = (&level.progress, save.play_time as u64);
-    let counts = progress.counts().into_iter().map(|(kind, banked, _)| format!("{kind}: {banked}"));
-    let time = Time::singleton();
-    let bias =
-        time.get_time_zone_from_system().get("bias").and_then(|bias| bias.try_to::<i64>().ok());
-    let local = save.saved_at.saturating_add(bias.unwrap_or(0) * 60);
-    [
+
+    let mut counts = Vec::new();
+    for (kind, banked, _loose) in progress.counts() {
+        counts.push(format!("{kind}: {banked}"));
+    }
+    counts.push(format!("deaths: {}", save.deaths()));
+
+    let seconds = save.play_time as u64;
+    Some([
         slot.as_str().into(),
-        level.place.id.rsplit('/').next().unwrap_or_default().into(),
-        progress.route().active().map_or("Start", |id| progress.checkpoint_name(id)).into(),
-        counts.chain([format!("deaths: {}", save.deaths())]).collect::<Vec<_>>().join(", "),
+        file_name.into(),
+        checkpoint.into(),
+        counts.join(", "),
         format!("{}:{:02}", seconds / 60, seconds % 60),
-        time.get_datetime_string_from_unix_time_ex(local).use_space(true).done().to_string(),
-    ]
+        local_time(save.saved_at),
+    ])
+}
+
+/// A Unix time as a date and a time in this computer's zone.
+fn local_time(unix_time: i64) -> String {
+    let time = Time::singleton();
+    let minutes_from_utc: i64 = field(&time.get_time_zone_from_system(), "bias").unwrap_or(0);
+    let local = unix_time.saturating_add(minutes_from_utc * 60);
+    time.get_datetime_string_from_unix_time_ex(local).use_space(true).done().to_string()
 }

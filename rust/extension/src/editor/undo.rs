@@ -3,13 +3,14 @@
 use godot::classes::{EditorUndoRedoManager, ProjectSettings};
 use godot::prelude::*;
 
-/// One step. It is committed when dropped.
+/// One step of the undo history. Its changes are made when it is dropped.
 pub struct Action {
     history: Gd<EditorUndoRedoManager>,
     root: Gd<Node>,
 }
 
 impl Action {
+    /// Begins a step called `name` in the history of the scene under `root`.
     pub fn new(history: &Gd<EditorUndoRedoManager>, root: &Gd<Node>, name: &str) -> Self {
         let mut history = history.clone();
         history.create_action_ex(name).custom_context(root).done();
@@ -18,6 +19,7 @@ impl Action {
         Self { history, root: root.clone() }
     }
 
+    /// Changes a property of a node of the scene.
     pub fn set(&mut self, node: &Gd<Node>, property: &str, value: impl ToGodot) {
         self.history.add_do_property(node, property, &value.to_variant());
         self.history.add_undo_property(node, property, &node.get(property));
@@ -49,6 +51,7 @@ impl Action {
         self.history.add_undo_method(object, method, to_undo);
     }
 
+    /// Adds a node to a group that is saved with the scene.
     pub fn add_to_group(&mut self, node: &Gd<Node>, group: &str) {
         self.history.add_do_method(node, "add_to_group", vslice![group, true]);
         self.history.add_undo_method(node, "remove_from_group", vslice![group]);
@@ -59,16 +62,20 @@ impl Action {
     pub fn add(&mut self, parent: &Gd<Node>, node: &Gd<Node>, index: i32) {
         self.history.add_do_method(parent, "add_child", vslice![*node, true]);
         self.history.add_do_method(parent, "move_child", vslice![*node, index]);
+        // A node with no owner is not saved.
         self.history.add_do_property(node, "owner", &self.root.to_variant());
+        // The history then frees the node, once the step is undone and cannot be redone.
         self.history.add_do_reference(node);
         self.history.add_undo_method(parent, "remove_child", vslice![*node]);
     }
 
     /// A change inside an instanced scene is saved only if that instance's children are editable.
     fn make_editable(&mut self, node: &Gd<Node>) {
-        let (owners, root) =
-            (std::iter::successors(node.get_owner(), |owner| owner.get_owner()), &self.root);
-        for owner in owners.filter(|owner| owner != root && !root.is_editable_instance(owner)) {
+        let root = &self.root;
+        for owner in std::iter::successors(node.get_owner(), |owner| owner.get_owner()) {
+            if owner == *root || root.is_editable_instance(&owner) {
+                continue;
+            }
             self.history.add_do_method(root, "set_editable_instance", vslice![owner, true]);
             self.history.add_undo_method(root, "set_editable_instance", vslice![owner, false]);
         }

@@ -5,10 +5,10 @@ use checkpoints_core::save::Slot;
 use godot::classes::{CanvasLayer, CollisionObject2D, ProjectSettings, SceneState};
 use godot::prelude::*;
 
-use super::scan::{CheckpointInfo, SceneScan, property};
+use super::scan::{CheckpointInfo, SceneScan, player_of, property};
 use super::solids::{Shapes, Walls};
 use crate::engine::files::load_scene;
-use crate::engine::{Held, cast, same, tree};
+use crate::engine::{cast, same, tree};
 use crate::level::{DoorInfo, Trigger, doors, missing_action};
 use crate::nodes::{
     CheckpointDoor, CheckpointHazard, CheckpointManager, CheckpointTracker, activation_of,
@@ -30,11 +30,18 @@ pub struct SceneCheck<'a> {
 
 impl<'a> SceneCheck<'a> {
     pub fn new(root: &'a Gd<Node>, scan: &'a SceneScan) -> Self {
-        let hazards = tree::find_all::<CheckpointHazard>(root).into_iter();
+        // An area that is switched off can harm no spawn.
+        let mut hazards = tree::find_all::<CheckpointHazard>(root);
+        hazards.retain(|hazard| hazard.is_monitoring());
         let enabled = scan.checkpoints.iter().filter(|checkpoint| checkpoint.enabled);
-        let hazards = Shapes::of(hazards.filter(|hazard| hazard.is_monitoring()));
-        let checkpoints = Shapes::of(enabled.map(|checkpoint| checkpoint.node.clone()));
-        Self { root, scan, walls: Walls::under(root), hazards, checkpoints }
+
+        Self {
+            root,
+            scan,
+            walls: Walls::under(root),
+            hazards: Shapes::of(hazards),
+            checkpoints: Shapes::of(enabled.map(|checkpoint| checkpoint.node.clone())),
+        }
     }
 
     /// The warnings for one of this extension's nodes.
@@ -44,6 +51,7 @@ impl<'a> SceneCheck<'a> {
             found.push(NO_SHAPE.into());
         }
         found.extend(of_action(node));
+
         if let Some(checkpoint) = self.scan.checkpoints.iter().find(|info| same(&info.node, node)) {
             found.extend(self.of_checkpoint(checkpoint));
             found.extend(of_animations(checkpoint));
@@ -60,6 +68,7 @@ impl<'a> SceneCheck<'a> {
         found
     }
 
+    /// Whether a node moves with the camera: it is in a 2D scene, and under no `CanvasLayer` there.
     fn scrolls(&self, node: &Gd<Node>) -> bool {
         let mut ancestors = tree::lineage(node).take_while(|ancestor| ancestor != self.root);
         self.root.is_class("Node2D") && !ancestors.any(|node| cast::<CanvasLayer>(&node).is_some())
@@ -67,21 +76,27 @@ impl<'a> SceneCheck<'a> {
 
     fn of_checkpoint(&self, checkpoint: &CheckpointInfo) -> Vec<String> {
         let CheckpointInfo { node, id, order, .. } = checkpoint;
-        let others = || self.scan.checkpoints.iter().filter(|other| !same(&other.node, node));
+        let others = self.scan.checkpoints.iter().filter(|other| !same(&other.node, node));
         let mut found = Vec::new();
-        if let Some(other) = others().find(|other| other.order == *order && *order != 0) {
+
+        // Any number of checkpoints may have no order, which is 0.
+        if *order != 0
+            && let Some(other) = others.clone().find(|other| other.order == *order)
+        {
             found.push(format!(
                 "\"{}\" has order {order} too, so only the first one touched counts. \
                 Change Order, or use Checkpoints > Number in the 2D toolbar.",
                 other.name
             ));
         }
-        if let Some(CheckpointInfo { name, .. }) = others().find(|other| other.id == *id) {
+        if let Some(CheckpointInfo { name, .. }) = others.clone().find(|other| other.id == *id) {
             found.push(format!(
                 "\"{name}\" has the id \"{id}\" too. Give each its own Checkpoint Id."
             ));
         }
-        let (spawn, teleports) = (checkpoint.spawn(), checkpoint.exit().is_some());
+
+        let spawn = checkpoint.spawn();
+        let teleports = checkpoint.exit().is_some();
         found.extend(self.of_place(spawn, if teleports { "Its exit" } else { "Its spawn" }));
         if teleports && let Some(other) = self.checkpoints.at(spawn).find(|area| !same(area, node))
         {
@@ -96,18 +111,17 @@ impl<'a> SceneCheck<'a> {
 
     fn of_door(&self, node: &Gd<Node>, info: &DoorInfo) -> Vec<String> {
         let Door { scene, target_door, .. } = &info.door;
-        let mut found = Vec::from_iter(self.of_place(info.spawn, "Its spawn"));
-        let is_twin = |other: &Gd<CheckpointDoor>| {
-            !same(other, node)
-                && matches!(Trigger::of(other), Some(Trigger::Door(other)) if other.id == info.id)
-        };
-        if let Some(twin) = tree::find_all(self.root).into_iter().find(is_twin) {
+        let mut found = Vec::new();
+        found.extend(self.of_place(info.spawn, "Its spawn"));
+
+        if let Some(twin) = self.other_door_with_id(node, &info.id) {
             found.push(format!(
                 "\"{}\" has the id \"{}\" too. Give each its own Door Id.",
                 twin.get_name(),
                 info.id
             ));
         }
+
         match CheckpointDoor::ids_in(scene) {
             None if !scene.is_empty() => found.push(doors::missing_scene(scene)),
             Some(ids) if !target_door.is_empty() && !ids.contains(target_door) => {
@@ -117,19 +131,34 @@ impl<'a> SceneCheck<'a> {
             }
             _ => {}
         }
-        // Rooms under a main scene have no manager, and the last door of a game may lead to its credits.
-        if !self.scan.managers.is_empty()
-            && let Some(state) = load_scene(scene).and_then(|scene| scene.get_state())
-            && has_node_of(&state, &["Checkpoint", "CheckpointDoor", "CharacterBody2D"])
-            && !has_node_of(&state, &["CheckpointManager"])
-        {
-            found.push(format!("{scene} has no CheckpointManager. Open it, and choose Checkpoints > Set Up This Level."));
+
+        // Rooms under a main scene have no manager, so only a scene that has one asks for another.
+        if !self.scan.managers.is_empty() && is_level_without_manager(scene) {
+            found.push(format!(
+                "{scene} has no CheckpointManager. Open it, and choose Checkpoints > Set Up This \
+                Level."
+            ));
         }
         found
     }
 
+    fn other_door_with_id(&self, door: &Gd<Node>, id: &str) -> Option<Gd<CheckpointDoor>> {
+        for other in tree::find_all::<CheckpointDoor>(self.root) {
+            if !same(&other, door)
+                && let Some(Trigger::Door(info)) = Trigger::of(&other)
+                && *info.id == *id
+            {
+                return Some(other);
+            }
+        }
+        None
+    }
+
+    /// Why a player cannot be put at the global `place`. `what` begins the sentence.
     fn of_place(&self, place: Vector2, what: &str) -> Option<String> {
-        if let Some(line) = self.scan.fall_line().filter(|&line| place.y > line) {
+        if let Some(line) = self.scan.fall_line()
+            && place.y > line
+        {
             let fix = "Move it up, or raise Fall Limit Y.";
             Some(format!("{what} is below the fall line at y = {line}. {fix}"))
         } else if let Some(wall) = self.walls.at(place) {
@@ -141,45 +170,60 @@ impl<'a> SceneCheck<'a> {
     }
 
     fn of_player(&self, manager: &Gd<CheckpointManager>) -> Option<String> {
-        let node = manager.clone().upcast::<Node>();
-        let named = property(manager, "player").in_tree().or_else(|| find::parent_body(&node));
-        match named.or_else(|| find::search(&node, self.root, find::Search::Full, |_| true)) {
+        match player_of(&manager.clone().upcast(), self.root) {
+            // The player's own scene does not say where a level puts it.
             Some(player) if same(&player, self.root) => None,
             Some(player) => self.of_place(player.get_global_position(), "The player's start"),
             // A scene that is only a manager is an autoload, which finds the player of each level.
-            None => (!same(manager, self.root)).then(|| find::ADVICE.into()),
+            None if same(manager, self.root) => None,
+            None => Some(find::ADVICE.into()),
         }
     }
 
     fn of_tracker(&self, tracker: &Gd<CheckpointTracker>) -> Vec<String> {
-        let path = tracker.get("target").to_string();
-        let head = path.trim_start_matches("/root/").split('/').next().unwrap_or_default();
         // Autoloads, and the parent of a scene's root, exist only in the running game.
-        let elsewhere = ProjectSettings::singleton().has_setting(&format!("autoload/{head}"));
         match CheckpointTracker::find_target(tracker) {
             Some(target) if tree::contains(self.root, &target) => {
                 CheckpointTracker::problems(tracker, &CheckpointTracker::covered(tracker))
             }
-            None if !elsewhere => vec![tracker.bind().missing_target()],
+            None if !targets_autoload(tracker) => vec![tracker.bind().missing_target()],
             _ => Vec::new(),
         }
     }
 }
 
-/// The editor's own Input Map is not the game's, so the project's settings are asked.
+/// Whether the path of a tracker's target begins at an autoload.
+fn targets_autoload(tracker: &Gd<CheckpointTracker>) -> bool {
+    let path = tracker.get("target").to_string();
+    let first_name = path.trim_start_matches("/root/").split('/').next().unwrap_or_default();
+    tree::is_autoload(first_name)
+}
+
+/// Warns of an activation action that the game does not have.
 fn of_action(node: &Gd<Node>) -> Option<String> {
     let action = activation_of(node)?.action;
-    let exists =
-        action.is_empty() || ProjectSettings::singleton().has_setting(&format!("input/{action}"));
-    (!exists).then(|| missing_action(&action))
+    // The editor's own Input Map is not the game's, so the project's settings are asked.
+    if action.is_empty() || ProjectSettings::singleton().has_setting(&format!("input/{action}")) {
+        return None;
+    }
+    Some(missing_action(&action))
+}
+
+/// The last door of a game may lead to its credits, which are no level and need no manager.
+fn is_level_without_manager(file: &str) -> bool {
+    let Some(scene) = load_scene(file).and_then(|scene| scene.get_state()) else { return false };
+    has_node_of(&scene, &["Checkpoint", "CheckpointDoor", "CharacterBody2D"])
+        && !has_node_of(&scene, &["CheckpointManager"])
 }
 
 /// Whether a scene file, or one that it instances, has a node of one of these classes.
 fn has_node_of(scene: &SceneState, classes: &[&str]) -> bool {
     for row in 0..scene.get_node_count() {
-        let inner = scene.get_node_instance(row).and_then(|inner| inner.get_state());
-        if classes.iter().any(|class| scene.get_node_type(row) == *class)
-            || inner.is_some_and(|inner| has_node_of(&inner, classes))
+        if classes.iter().any(|class| scene.get_node_type(row) == *class) {
+            return true;
+        }
+        if let Some(inner) = scene.get_node_instance(row).and_then(|inner| inner.get_state())
+            && has_node_of(&inner, classes)
         {
             return true;
         }
@@ -188,22 +232,35 @@ fn has_node_of(scene: &SceneState, classes: &[&str]) -> bool {
 }
 
 fn has_shape(object: &Gd<CollisionObject2D>) -> bool {
-    let has_any = |owner: &i32| object.shape_owner_get_shape_count(owner.cast_unsigned()) > 0;
-    object.get_shape_owners().as_slice().iter().any(has_any)
+    let owners = object.get_shape_owners();
+    owners
+        .as_slice()
+        .iter()
+        .any(|owner| object.shape_owner_get_shape_count(owner.cast_unsigned()) > 0)
 }
 
-/// One animated child that shows the state is enough; another may be mere decoration.
+/// Warns if a checkpoint has animated parts, and none of them can show its state.
 fn of_animations(checkpoint: &CheckpointInfo) -> Option<String> {
-    let parts = visuals::parts(&checkpoint.node);
-    let animated = parts.iter().filter(|part| visuals::animations(part).is_some());
-    let lacking = animated.map(|part| (visuals::missing_animations(part), part.get_name()));
-    let (missing, name) = lacking.min_by_key(|(missing, _)| missing.len())?;
-    let fix = "Name its animations \"unlit\", \"lit\" and, if you like, \"ignite\".";
-    let missing = Some(missing.join("\" or \"")).filter(|names| !names.is_empty())?;
-    Some(format!("\"{name}\" has no animation \"{missing}\". {fix}"))
+    let mut animated = visuals::parts(&checkpoint.node);
+    animated.retain(|part| visuals::animations(part).is_some());
+
+    // One part that has them all is enough; another may be mere decoration.
+    let best = animated.iter().min_by_key(|part| visuals::missing_animations(part).len())?;
+    let missing = visuals::missing_animations(best);
+    if missing.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "\"{}\" has no animation \"{}\". \
+        Name its animations \"unlit\", \"lit\" and, if you like, \"ignite\".",
+        best.get_name(),
+        missing.join("\" or \"")
+    ))
 }
 
 fn of_save_slot(manager: &Gd<CheckpointManager>) -> Option<String> {
-    let error = Slot::new(&property::<String>(manager, "save_slot")?).err()?;
-    manager.bind().is_persisted().then(|| format!("Save Slot: {error}."))
+    match Slot::new(&property::<String>(manager, "save_slot")?) {
+        Err(error) if manager.bind().is_persisted() => Some(format!("Save Slot: {error}.")),
+        _ => None,
+    }
 }
