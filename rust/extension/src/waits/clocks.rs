@@ -37,33 +37,26 @@ impl Source {
     /// What an await on it waits for. None unless it is a clock that is running now.
     pub fn wait_kind(&self) -> Option<WaitKind> {
         let Ok(node) = self.object.clone().try_cast::<Node>() else {
-            let is_frame = frames()
-                .iter()
-                .any(|frame| frame.object == self.object && frame.signal == self.signal);
-            return is_frame.then_some(WaitKind::Frame);
+            return self.is_frame().then_some(WaitKind::Frame);
         };
-        let (_, signals) = CLOCK_NODES.iter().find(|(class, _)| node.is_class(*class))?;
-        if !signals.iter().any(|signal| self.signal == *signal) || runs_on_another_thread(&node) {
+        if !self.is_clock_of(&node) || runs_on_another_thread(&node) {
             return None;
         }
+
         if let Some(timer) = cast::<Timer>(&node) {
-            return (!timer.is_stopped()).then(|| WaitKind::Clock(timer.get_time_left()));
+            timer_wait(&timer)
+        } else if let Some(player) = cast::<AnimationPlayer>(&node) {
+            animation_wait(&player)
+        } else if let Some(sprite) = cast::<AnimatedSprite2D>(&node) {
+            sprite_wait(&sprite, &self.signal)
+        } else if node.get("playing").booleanize() {
+            Some(sound_wait(node))
+        } else if node.get("active").booleanize() || node.get("emitting").booleanize() {
+            // An `AnimationTree`, or particles.
+            Some(WaitKind::Open)
+        } else {
+            None
         }
-        if let Some(player) = cast::<AnimationPlayer>(&node) {
-            return animation_wait(&player);
-        }
-        if let Some(sprite) = cast::<AnimatedSprite2D>(&node) {
-            let loops = sprite
-                .get_sprite_frames()
-                .filter(|_| sprite.is_playing())?
-                .get_animation_loop(&sprite.get_animation());
-            return (!loops || self.signal != "animation_finished").then_some(WaitKind::Open);
-        }
-        if node.get("playing").booleanize() {
-            return Some(sound_wait(node));
-        }
-        (node.get("active").booleanize() || node.get("emitting").booleanize())
-            .then_some(WaitKind::Open)
     }
 
     /// What a message calls an await on it.
@@ -71,6 +64,18 @@ impl Source {
         match self.object.clone().try_cast::<Node>() {
             Ok(node) => format!("an await on {}:{}", name_of(&node), self.signal).into(),
             Err(_) => "an await on a frame".into(),
+        }
+    }
+
+    fn is_frame(&self) -> bool {
+        frames().iter().any(|frame| frame.object == self.object && frame.signal == self.signal)
+    }
+
+    /// Whether the signal is one that the class of `node` emits by the clock.
+    fn is_clock_of(&self, node: &Gd<Node>) -> bool {
+        match CLOCK_NODES.iter().find(|(class, _)| node.is_class(*class)) {
+            Some((_, signals)) => signals.iter().any(|signal| self.signal == *signal),
+            None => false,
         }
     }
 }
@@ -98,10 +103,30 @@ pub fn of_all_nodes() -> Vec<Source> {
     sources
 }
 
-/// This extension's handlers may only be called on the main thread.
+/// Whether a node is processed on a sub-thread. This extension's handlers may only be called on
+/// the main thread.
 pub fn runs_on_another_thread(node: &Gd<Node>) -> bool {
     tree::lineage(node)
         .any(|step| step.get_process_thread_group() == ProcessThreadGroup::SUB_THREAD)
+}
+
+fn timer_wait(timer: &Gd<Timer>) -> Option<WaitKind> {
+    if timer.is_stopped() {
+        return None;
+    }
+    Some(WaitKind::Clock(timer.get_time_left()))
+}
+
+fn sprite_wait(sprite: &Gd<AnimatedSprite2D>, signal: &StringName) -> Option<WaitKind> {
+    if !sprite.is_playing() {
+        return None;
+    }
+    // An animation that loops never finishes.
+    let loops = sprite.get_sprite_frames()?.get_animation_loop(&sprite.get_animation());
+    if loops && *signal == "animation_finished" {
+        return None;
+    }
+    Some(WaitKind::Open)
 }
 
 fn animation_wait(player: &Gd<AnimationPlayer>) -> Option<WaitKind> {
@@ -109,16 +134,23 @@ fn animation_wait(player: &Gd<AnimationPlayer>) -> Option<WaitKind> {
         return None;
     }
     let name = StringName::from(&player.get("current_animation").to_string());
-    let animation = player.has_animation(&name).then(|| player.get_animation(&name))??;
+    // To ask for one that is missing is an engine error.
+    if !player.has_animation(&name) {
+        return None;
+    }
+    let animation = player.get_animation(&name)?;
     if animation.get_loop_mode() != LoopMode::NONE {
         return None;
     }
+
+    // One that plays backwards ends at its beginning.
     let speed = f64::from(player.get_playing_speed());
     let position = player.get_current_animation_position();
     let left = if speed < 0.0 { position } else { f64::from(animation.get_length()) - position };
     Some(WaitKind::Clock(left / speed.abs()))
 }
 
+/// The three classes of sound player share these members, but no base class that has them.
 fn sound_wait(mut player: Gd<Node>) -> WaitKind {
     let length =
         player.get("stream").try_to::<Gd<AudioStream>>().map_or(0.0, |stream| stream.get_length());

@@ -1,7 +1,10 @@
 //! Finding the waits that have begun since it last looked.
 
+use std::cmp::Reverse;
+
 use checkpoints_core::Id;
 use checkpoints_core::jobs::WaitKind;
+use godot::classes::Tween;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -26,7 +29,8 @@ pub enum NewWait {
 pub struct Found {
     /// Oldest first.
     pub waits: Vec<NewWait>,
-    pub looping: Vec<Gd<godot::classes::Tween>>,
+    /// The new tweens that loop for ever, which are no waits.
+    pub looping: Vec<Gd<Tween>>,
     /// Whether the newest of all is an await on a signal that only play emits.
     pub ends_awaiting_play: bool,
 }
@@ -40,7 +44,7 @@ pub enum Survey {
     AllNodes,
 }
 
-/// Why it looks, which decides how hard.
+/// Why a search is made, which decides how thorough it is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Occasion {
     /// One of the many times in a frame.
@@ -58,16 +62,43 @@ pub enum NoTimers {
     Unsupported,
 }
 
+/// Finds new waits, and keeps the awaits that only play can end.
 pub struct Finder {
     objects: Result<NewObjects, NoTimers>,
+    /// How often the start of `objects` may still be tried.
     tries_left: u32,
     /// The awaits on signals that only play emits, by their states.
-    awaiting_play: FxHashMap<InstanceId, (InstanceId, StringName)>,
-    /// Those that debug mode has asked about, until a step that is read resumes them.
+    awaiting_play: FxHashMap<InstanceId, PlaySignal>,
+    /// The states of those that debug mode has asked about, until a step that is read resumes them.
     watched: Vec<InstanceId>,
 }
 
+/// A signal that only play emits. It does not keep its object alive.
+struct PlaySignal {
+    object: InstanceId,
+    name: StringName,
+}
+
+/// A timer or a wait, with the serial of its newest object, by which those sort into their order.
+struct Dated<T> {
+    serial: u64,
+    item: T,
+}
+
+/// The new objects of one search, by what they wait for.
+#[derive(Default)]
+struct Sorted {
+    waits: Vec<Dated<NewWait>>,
+    timers: Vec<Dated<InstanceId>>,
+    /// The awaits on single tweeners.
+    awaited_parts: Vec<(Source, Handler)>,
+    /// The serial of the newest await on a signal that only play emits, or 0.
+    newest_awaiting_play: u64,
+    has_tween: bool,
+}
+
 impl Finder {
+    /// A finder of the waits that begin from now on.
     pub fn new() -> Self {
         let is_on = settings::FIND_TIMERS.get();
         let mut finder = Self {
@@ -82,16 +113,26 @@ impl Finder {
 
     /// Starts the search for new objects, unless that is running or has failed for good.
     pub fn try_to_start(&mut self) {
-        let Some(tree) = tree::get().filter(|_| self.tries_left > 0) else { return };
+        if self.tries_left == 0 {
+            return;
+        }
+        let Some(tree) = tree::get() else { return };
         match NewObjects::new(&tree) {
-            Ok(objects) => (self.objects, self.tries_left) = (Ok(objects), 0),
+            Ok(objects) => {
+                self.objects = Ok(objects);
+                self.tries_left = 0;
+            }
             Err(Refusal::Busy) => self.tries_left -= 1,
             Err(Refusal::Unsupported) => self.tries_left = 0,
         }
     }
 
+    /// None while timers are followed, or may yet be.
     pub fn why_no_timers(&self) -> Option<NoTimers> {
-        self.objects.as_ref().err().copied().filter(|_| self.tries_left == 0)
+        match self.objects {
+            Err(cause) if self.tries_left == 0 => Some(cause),
+            _ => None,
+        }
     }
 
     /// Each await on a signal of a node that only play emits: its state, that node and the signal.
@@ -99,29 +140,31 @@ impl Finder {
         self.forget_ended();
         self.watched = self.awaiting_play.keys().copied().collect();
         let mut awaits = Vec::new();
-        for (state, (source, signal)) in &self.awaiting_play {
-            awaits.extend(
-                Gd::try_from_instance_id(*source).ok().map(|node| (*state, node, signal.clone())),
-            );
+        for (state, signal) in &self.awaiting_play {
+            if let Ok(node) = Gd::try_from_instance_id(signal.object) {
+                awaits.push((*state, node, signal.name.clone()));
+            }
         }
         awaits
     }
 
-    /// Those of the last [`Finder::awaiting_play`] that still wait.
+    /// The awaits of the last [`Finder::awaiting_play`] that still wait.
     pub fn still_awaiting(&self) -> Vec<InstanceId> {
         self.watched.iter().copied().filter(|state| state.lookup_validity()).collect()
     }
 
-    /// A step has run, before which these still waited. What it has resumed is part of its job.
+    /// Stops watching the awaits that a step has resumed, since those are part of its job.
+    /// `awaiting_before` is what [`Finder::still_awaiting`] gave ahead of that step.
     pub fn note_resumed(&mut self, awaiting_before: &[InstanceId]) {
         self.watched.retain(|state| state.lookup_validity() || !awaiting_before.contains(state));
     }
 
-    /// Whether one of those awaits has ended outside any job.
+    /// Whether an await of the last [`Finder::awaiting_play`] has ended outside any job.
     pub fn is_lost(&self, state: InstanceId) -> bool {
         self.watched.contains(&state) && !state.lookup_validity()
     }
 
+    /// Forgets the awaits on play's signals that have been resumed or cancelled.
     pub fn forget_ended(&mut self) {
         self.awaiting_play.retain(|state, _| state.lookup_validity());
     }
@@ -134,77 +177,103 @@ impl Finder {
         survey: Survey,
         occasion: Occasion,
     ) -> Found {
-        let mut objects = match &mut self.objects {
-            Ok(objects) => objects.find(if occasion == Occasion::WaitEnded {
-                Effort::NewestForCertain
-            } else {
-                Effort::Quick
-            }),
+        let objects = match &mut self.objects {
+            Ok(objects) if occasion == Occasion::WaitEnded => {
+                objects.find(Effort::NewestForCertain)
+            }
+            Ok(objects) => objects.find(Effort::Quick),
             Err(_) => survey_awaits(survey, signals),
         };
-        // Each with the serial of its newest object.
-        let mut waits: Vec<(u64, NewWait)> = Vec::new();
-        let mut found = Found::default();
-        let mut newest_awaiting_play = 0;
-        let mut awaited_parts = Vec::new();
-        let mut timers: Vec<(InstanceId, u64)> = Vec::new();
+        let Sorted { mut waits, timers, awaited_parts, newest_awaiting_play, has_tween } =
+            self.sort_out(objects, signals);
+        add_timer_waits(timers, signals, &mut waits);
 
+        // The engine lists all of its tweens or none, so it is asked only if there may be a new one.
+        let may_have_tweens = has_tween
+            || self.objects.is_err()
+            || occasion == Occasion::Frame
+            || (occasion == Occasion::WaitEnded && waits.is_empty());
+        let mut looping = Vec::new();
+        if may_have_tweens && let Some(mut batch) = tweens.find_new() {
+            looping = std::mem::take(&mut batch.looping);
+            batch.awaited_parts = awaited_parts;
+            if let Some(newest) = batch.newest() {
+                waits.push(Dated { serial: serial_of(newest), item: NewWait::Tweens(batch) });
+            }
+        }
+
+        waits.sort_by_key(|wait| wait.serial);
+        let newest_wait = waits.last().map_or(0, |wait| wait.serial);
+        Found {
+            waits: waits.into_iter().map(|wait| wait.item).collect(),
+            looping,
+            ends_awaiting_play: newest_awaiting_play > newest_wait,
+        }
+    }
+
+    /// Asks each new object what it waits for.
+    fn sort_out(&mut self, mut objects: Vec<(Kind, InstanceId)>, signals: &SignalWaits) -> Sorted {
+        let mut sorted = Sorted::default();
+        // The list may grow on the way.
         let mut next = 0;
         while let Some(&(kind, id)) = objects.get(next) {
             next += 1;
             let awaited = match kind {
                 Kind::Timer => Some(Awaited::Timer(id)),
                 Kind::Await => awaited_by(id),
-                Kind::Tween => None,
+                Kind::Tween => {
+                    sorted.has_tween = true;
+                    continue;
+                }
             };
+
+            let serial = serial_of(id);
             match awaited {
                 // Either half of `await create_timer()` will do.
-                Some(Awaited::Timer(timer)) => match timers.last_mut() {
-                    Some((last, serial)) if *last == timer => *serial = serial_of(id),
-                    _ => timers.push((timer, serial_of(id))),
+                Some(Awaited::Timer(timer)) => match sorted.timers.last_mut() {
+                    Some(last) if last.item == timer => last.serial = serial,
+                    _ => sorted.timers.push(Dated { serial, item: timer }),
                 },
-                Some(Awaited::Clock(wait)) => waits.push((serial_of(id), NewWait::Signal(wait))),
-                Some(Awaited::Play(source)) => {
-                    newest_awaiting_play = newest_awaiting_play.max(serial_of(id));
-                    self.awaiting_play.insert(id, (source.object.instance_id(), source.signal));
+                Some(Awaited::Clock(wait)) => {
+                    sorted.waits.push(Dated { serial, item: NewWait::Signal(wait) });
                 }
-                Some(Awaited::Tweener(source, handler)) => awaited_parts.push((source, handler)),
+                Some(Awaited::Play(Source { object, signal })) => {
+                    sorted.newest_awaiting_play = sorted.newest_awaiting_play.max(serial);
+                    let signal = PlaySignal { object: object.instance_id(), name: signal };
+                    self.awaiting_play.insert(id, signal);
+                }
+                Some(Awaited::Tweener(source, handler)) => {
+                    sorted.awaited_parts.push((source, handler));
+                }
                 // A caller awaits after its callee has, and leads to that if it was missed.
-                Some(Awaited::Coroutine(state))
-                    if !signals.has(state) && !objects.contains(&(Kind::Await, state)) =>
-                {
-                    objects.push((Kind::Await, state))
+                Some(Awaited::Coroutine(callee)) => {
+                    if !signals.has(callee) && !objects.contains(&(Kind::Await, callee)) {
+                        objects.push((Kind::Await, callee));
+                    }
                 }
-                Some(Awaited::Coroutine(_) | Awaited::Tween) | None => {}
+                Some(Awaited::Tween) | None => {}
             }
         }
-        timers.sort_by_key(|&(timer, serial)| (timer, std::cmp::Reverse(serial)));
-        timers.dedup_by_key(|(timer, _)| *timer);
-        for (timer, serial) in timers {
-            if signals.has(timer) {
-                signals.enclose_new_handlers(timer);
-            } else if let Some(wait) = NewSignalWait::of_timer(timer) {
-                waits.push((serial, NewWait::Signal(wait)));
-            }
-        }
+        sorted
+    }
+}
 
-        let is_missing = occasion == Occasion::WaitEnded && waits.is_empty();
-        let may_have_tweens = occasion == Occasion::Frame
-            || is_missing
-            || self.objects.is_err()
-            || objects.iter().any(|(kind, _)| *kind == Kind::Tween);
-        if may_have_tweens && let Some(mut batch) = tweens.find_new() {
-            found.looping = std::mem::take(&mut batch.looping);
-            batch.awaited_parts = awaited_parts;
-            if let Some(newest) = batch.newest() {
-                waits.push((serial_of(newest), NewWait::Tweens(batch)));
-            }
+/// Adds a wait for each of `timers` that is not followed yet.
+fn add_timer_waits(
+    mut timers: Vec<Dated<InstanceId>>,
+    signals: &SignalWaits,
+    waits: &mut Vec<Dated<NewWait>>,
+) {
+    // A timer that several awaits share is one wait, which is as new as the last of them.
+    timers.sort_by_key(|timer| (timer.item, Reverse(timer.serial)));
+    timers.dedup_by_key(|timer| timer.item);
+
+    for Dated { serial, item: timer } in timers {
+        if signals.has(timer) {
+            signals.enclose_new_handlers(timer);
+        } else if let Some(wait) = NewSignalWait::of_timer(timer) {
+            waits.push(Dated { serial, item: NewWait::Signal(wait) });
         }
-        waits.sort_by_key(|(serial, _)| *serial);
-        found.ends_awaiting_play =
-            newest_awaiting_play > waits.last().map_or(0, |(serial, _)| *serial);
-        found.waits = waits.into_iter().map(|(_, wait)| wait).collect();
-        found
     }
 }
 
@@ -216,6 +285,7 @@ impl NewWait {
         }
     }
 
+    /// What a message calls it.
     pub fn label(&self) -> Id {
         match self {
             Self::Signal(wait) => wait.label.clone(),
@@ -233,6 +303,7 @@ fn survey_awaits(survey: Survey, signals: &SignalWaits) -> Vec<(Kind, InstanceId
         Survey::At(_) => {}
         Survey::AllNodes => sources.extend(clocks::of_all_nodes()),
     }
+
     let mut states = Vec::new();
     for source in &sources {
         states.extend(handlers::of(source).iter().filter_map(Handler::awaiting_state));

@@ -33,5 +33,6 @@ pub fn freed_by(timer: &Gd<Timer>) -> Vec<Gd<Node>> {
 /// How many handlers a signal has, and how many of those are awaits.
 pub fn count_handlers(object: &Gd<Object>, signal: &str) -> (usize, usize) {
     let all = handlers::of(&clocks::Source::new(object.clone(), signal));
-    (all.len(), all.iter().filter_map(handlers::Handler::awaiting_state).count())
+    let awaits = all.iter().filter(|handler| handler.awaiting_state().is_some()).count();
+    (all.len(), awaits)
 }

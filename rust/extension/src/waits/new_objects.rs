@@ -12,7 +12,9 @@ use godot::classes::{GDScript, SceneTree};
 use godot::prelude::*;
 use godot::sys;
 
+/// An id's lowest bits are its slot, and the serial lies above them.
 const SLOT_BITS: u32 = 24;
+/// The highest bit of an id is set for a `RefCounted`, which all that is looked for is.
 const REF_COUNTED: u64 = 1 << 63;
 /// How many free slots are known in advance. Of a larger burst of objects, the last ones are missed.
 const KNOWN_SLOTS: usize = 1024;
@@ -50,6 +52,7 @@ pub enum Refusal {
     Unsupported,
 }
 
+/// What is known of the engine's table of objects, as of the last search.
 pub struct NewObjects {
     /// The first word of an object of each kind, which points to its class's table of methods.
     classes: Vec<(usize, Kind)>,
@@ -59,6 +62,7 @@ pub struct NewObjects {
     indices: Vec<u32>,
     /// The last serial that is accounted for.
     serial: u64,
+    /// The ids of the last objects that were found, oldest first.
     recent: VecDeque<u64>,
     /// New objects that were not looked at yet, because another thread was at work.
     unexamined: Vec<u64>,
@@ -74,15 +78,12 @@ struct Probes {
 impl NewObjects {
     /// Learns what each kind looks like, and checks that it finds one of each.
     pub fn new(tree: &Gd<SceneTree>) -> Result<Self, Refusal> {
-        let mut script = GDScript::new_gd();
-        script.set_source_code("extends RefCounted\nsignal go\nfunc wait() -> void:\n\tawait go\n");
-        script.reload();
-        let instance = script.try_call("new", &[]).map_err(|_| Refusal::Unsupported)?;
-        let mut waiter = instance.try_to::<Gd<RefCounted>>().map_err(|_| Refusal::Unsupported)?;
-
+        let mut waiter = new_waiter().ok_or(Refusal::Unsupported)?;
         let mut classes = Vec::new();
         for (kind, sample) in make_samples(tree, &mut waiter) {
-            classes.extend(class_word(number_of(sample.instance_id())).map(|word| (word, kind)));
+            if let Some(word) = class_word(number_of(sample.instance_id())) {
+                classes.push((word, kind));
+            }
         }
         let mut finder = Self {
             classes,
@@ -92,34 +93,39 @@ impl NewObjects {
             recent: VecDeque::new(),
             unexamined: Vec::new(),
         };
+
+        // The first search finds nothing. It learns the free slots, and the serial.
         finder.find(Effort::Quick);
         let first_serial = finder.serial;
+
         let samples = make_samples(tree, &mut waiter);
         let expected: Vec<_> =
             samples.iter().map(|(kind, sample)| (*kind, sample.instance_id())).collect();
         let found = finder.find(Effort::Quick);
+        // This ends the samples' awaits.
         waiter.emit_signal("go", &[]);
 
         if expected.len() == 3 && found == expected {
             return Ok(finder);
         }
-        let is_in_order = expected
-            .iter()
-            .zip(first_serial + 1..)
-            .all(|((_, id), serial)| serial_of(*id) == serial);
-        Err(if is_in_order && finder.unexamined.is_empty() {
-            Refusal::Unsupported
+
+        // A gap in the samples' serials is an object that another thread has made.
+        let mut numbered = expected.iter().zip(first_serial + 1..);
+        let has_no_gap = numbered.all(|((_, id), serial)| serial_of(*id) == serial);
+        if has_no_gap && finder.unexamined.is_empty() {
+            Err(Refusal::Unsupported)
         } else {
-            Refusal::Busy
-        })
+            Err(Refusal::Busy)
+        }
     }
 
     /// The objects of these kinds that were made since the last call, oldest first.
     pub fn find(&mut self, effort: Effort) -> Vec<(Kind, InstanceId)> {
+        // The serials between the last search's probe and this one are those of new objects.
         let mut probes = Probes::default();
         let first_probe = probes.add();
-        let serials = self.serial + 1..first_probe >> SLOT_BITS;
-        let is_unchanged = serials.is_empty() && self.free.last() == Some(&slot_of(first_probe));
+        let serials = self.serial + 1..serial_in(first_probe);
+        let is_unchanged = serials.is_empty() && self.free.last() == Some(&slot_in(first_probe));
         if is_unchanged && self.unexamined.is_empty() {
             self.serial = serials.end;
             return Vec::new();
@@ -127,44 +133,67 @@ impl NewObjects {
 
         let born = (serials.end.saturating_sub(serials.start)) as usize;
         let mut slots = self.update_free_slots(&mut probes, born);
+        // The others have died since, or have taken the slot of an object that has.
         if born > slots.len() {
             slots.extend(self.take_slots_of_dead(&probes));
         }
-        if self.serial > 0 {
+        let is_first_search = self.serial == 0;
+        if !is_first_search {
             let mut ids = search(&slots, serials.clone());
             if effort == Effort::NewestForCertain
                 && let Some(newest) = serials.last()
-                && ids.iter().all(|id| (id & !REF_COUNTED) >> SLOT_BITS != newest)
+                && ids.iter().all(|&id| serial_in(id) != newest)
             {
                 ids.extend(self.search_every_slot(newest));
             }
             self.unexamined.extend(ids);
         }
+
         // One more, for a thread that has begun to make objects during the search.
         let last_probe = probes.add();
-        self.serial = last_probe >> SLOT_BITS;
+        self.serial = serial_in(last_probe);
         if probes.has_seen_other_thread { Vec::new() } else { self.examine() }
     }
 
-    /// Probes until the free slots are in their known order again. Returns those that have been taken.
+    /// Learns the free slots anew, after `born` objects were made. Returns those that have been
+    /// taken, in the order in which they were in line.
     fn update_free_slots(&mut self, probes: &mut Probes, born: usize) -> Vec<u32> {
-        let known = self.free.len();
-        let (mut intact, mut in_order, mut last_index) = (0, 0, None);
+        let intact = self.probe_until_intact(probes, born);
+        let mut taken = self.free.split_off(intact);
+
+        // The probes' slots are free again once those are dropped, with the first one next in line.
+        for slot in probes.slots().rev() {
+            self.push_free(slot);
+        }
+
+        // A slot that was free, and that no probe has got, holds a new object.
+        taken.retain(|&slot| self.index_of(slot).is_none());
+        taken.reverse();
+        taken.truncate(born);
+        taken
+    }
+
+    /// Adds probes until they get the free slots in their known order again. Returns how many of
+    /// `free`, from its start, are as they were.
+    fn probe_until_intact(&self, probes: &mut Probes, born: usize) -> usize {
+        // How many probes in a row have each got the slot that was in line behind the last one's.
+        let mut in_order = 0;
+        let mut last_index = None;
         while let Some(slot) = probes.last_slot() {
             let index = self.index_of(slot);
-            in_order = if index.is_some() && index.map(|index| index + 1) == last_index {
-                in_order + 1
-            } else {
-                0
+            in_order = match index {
+                Some(index) if last_index == Some(index + 1) => in_order + 1,
+                _ => 0,
             };
             last_index = index;
+
             if let Some(index) = index {
                 // No more slots can have been touched than objects were made.
-                let depth = known - 1 - index;
+                let depth = self.free.len() - 1 - index;
                 let is_untouched = depth >= born || (depth >= HIDING_DEPTH && in_order >= 2);
+                // If few known slots would be left, it probes on, and learns them all anew.
                 if is_untouched && index >= KNOWN_SLOTS / 2 {
-                    intact = index;
-                    break;
+                    return index;
                 }
             }
             if probes.objects.len() >= KNOWN_SLOTS {
@@ -172,31 +201,29 @@ impl NewObjects {
             }
             probes.add();
         }
-
-        let mut taken = self.free.split_off(intact);
-        for slot in probes.slots().rev() {
-            let index = slot as usize;
-            self.indices.resize(self.indices.len().max(index + 1), 0);
-            if let Some(entry) = self.indices.get_mut(index) {
-                *entry = self.free.len() as u32;
-            }
-            self.free.push(slot);
-        }
-        taken.retain(|&slot| self.index_of(slot).is_none());
-        taken.reverse();
-        taken.truncate(born);
-        taken
+        0
     }
 
+    /// Notes that `slot` is next in line.
+    fn push_free(&mut self, slot: u32) {
+        let entry = slot as usize;
+        self.indices.resize(self.indices.len().max(entry + 1), 0);
+        if let Some(index) = self.indices.get_mut(entry) {
+            *index = self.free.len() as u32;
+        }
+        self.free.push(slot);
+    }
+
+    /// The id of the object with this serial, whichever slot it has.
     fn search_every_slot(&self, serial: u64) -> Option<u64> {
         // The engine's table of slots doubles as it grows, and it logs an error for a slot beyond it.
-        let slot_count = self.indices.len().next_power_of_two() as u64;
-        (0..slot_count)
-            .map(|slot| REF_COUNTED | serial << SLOT_BITS | slot)
-            .find(|&id| !address_of(id).is_null())
+        let slot_count = self.indices.len().next_power_of_two() as u32;
+        (0..slot_count).map(|slot| id_from(serial, slot)).find(|&id| exists(id))
     }
 
+    /// The index of `slot` in `free`. None if it is not known to be free.
     fn index_of(&self, slot: u32) -> Option<usize> {
+        // An entry of `indices` stays when its slot is taken, so it must be checked.
         let index = *self.indices.get(slot as usize)? as usize;
         (self.free.get(index) == Some(&slot)).then_some(index)
     }
@@ -205,23 +232,26 @@ impl NewObjects {
     fn take_slots_of_dead(&mut self, probes: &Probes) -> Vec<u32> {
         let mut slots = Vec::new();
         self.recent.retain(|&id| {
-            let is_alive = !address_of(id).is_null();
-            if !is_alive && probes.slots().all(|free| free != slot_of(id)) {
-                slots.push(slot_of(id));
+            let is_alive = exists(id);
+            if !is_alive && probes.slots().all(|free| free != slot_in(id)) {
+                slots.push(slot_in(id));
             }
             is_alive
         });
         slots
     }
 
+    /// Takes the unexamined objects, and returns those of a kind that is looked for, oldest first.
     fn examine(&mut self) -> Vec<(Kind, InstanceId)> {
+        // The serial lies above the slot, so ids sort by age.
         let mut ids = std::mem::take(&mut self.unexamined);
         ids.sort_unstable();
         ids.dedup();
+
         let mut found = Vec::new();
         for id in ids {
-            let word = class_word(id);
-            if let Some((_, kind)) = self.classes.iter().find(|(class, _)| Some(*class) == word)
+            if let Some(word) = class_word(id)
+                && let Some((_, kind)) = self.classes.iter().find(|(class, _)| *class == word)
                 && let Some(instance) = InstanceId::try_from_i64(id.cast_signed())
             {
                 found.push((*kind, instance));
@@ -238,9 +268,11 @@ impl Probes {
     fn add(&mut self) -> u64 {
         let object = Object::new_alloc();
         let id = number_of(object.instance_id_unchecked());
-        if let Some(last) = self.objects.last() {
-            self.has_seen_other_thread |=
-                serial_of(last.instance_id_unchecked()) + 1 != id >> SLOT_BITS;
+        // Only another thread can have used a serial between two probes.
+        if let Some(last) = self.objects.last()
+            && serial_of(last.instance_id_unchecked()) + 1 != serial_in(id)
+        {
+            self.has_seen_other_thread = true;
         }
         self.objects.push(object);
         id
@@ -251,12 +283,13 @@ impl Probes {
     }
 
     fn slots(&self) -> impl DoubleEndedIterator<Item = u32> {
-        self.objects.iter().map(|object| slot_of(number_of(object.instance_id_unchecked())))
+        self.objects.iter().map(|object| slot_in(number_of(object.instance_id_unchecked())))
     }
 }
 
 impl Drop for Probes {
     fn drop(&mut self) {
+        // The last one goes first, which puts the slots back in their order.
         while let Some(object) = self.objects.pop() {
             object.free();
         }
@@ -265,7 +298,7 @@ impl Drop for Probes {
 
 /// When an object was made, relative to all others.
 pub fn serial_of(id: InstanceId) -> u64 {
-    (number_of(id) & !REF_COUNTED) >> SLOT_BITS
+    serial_in(number_of(id))
 }
 
 /// The ids of the objects in `slots` that have one of `serials`.
@@ -276,10 +309,13 @@ fn search(slots: &[u32], serials: std::ops::Range<u64>) -> Vec<u64> {
     let mut next = serials.start;
     for &slot in slots {
         for serial in (next..serials.end).chain(serials.start..next) {
-            let Some(left) = guesses_left.checked_sub(1) else { return ids };
-            guesses_left = left;
-            let id = REF_COUNTED | serial << SLOT_BITS | u64::from(slot);
-            if !address_of(id).is_null() {
+            if guesses_left == 0 {
+                return ids;
+            }
+            guesses_left -= 1;
+
+            let id = id_from(serial, slot);
+            if exists(id) {
                 ids.push(id);
                 next = serial + 1;
                 break;
@@ -289,14 +325,27 @@ fn search(slots: &[u32], serials: std::ops::Range<u64>) -> Vec<u64> {
     ids
 }
 
+/// An object whose method `wait` awaits its signal `go`. Only GDScript can make an await.
+fn new_waiter() -> Option<Gd<RefCounted>> {
+    let mut script = GDScript::new_gd();
+    script.set_source_code("extends RefCounted\nsignal go\nfunc wait() -> void:\n\tawait go\n");
+    script.reload();
+    script.try_call("new", &[]).ok()?.try_to().ok()
+}
+
 /// A timer, an await and a tween, none of which does anything.
 fn make_samples(tree: &Gd<SceneTree>, waiter: &mut Gd<RefCounted>) -> Vec<(Kind, Gd<RefCounted>)> {
     let mut samples = Vec::new();
-    samples.extend(tree.clone().create_timer(0.0).map(|timer| (Kind::Timer, timer.upcast())));
-    if let Ok(Ok(state)) = waiter.try_call("wait", &[]).map(|state| state.try_to()) {
+    if let Some(timer) = tree.clone().create_timer(0.0) {
+        samples.push((Kind::Timer, timer.upcast()));
+    }
+    if let Ok(state) = waiter.try_call("wait", &[])
+        && let Ok(state) = state.try_to()
+    {
         samples.push((Kind::Await, state));
     }
     if let Some(mut tween) = tree.clone().create_tween() {
+        // A tween that starts with no tweeners is an engine error.
         tween.kill();
         samples.push((Kind::Tween, tween.upcast()));
     }
@@ -318,6 +367,10 @@ fn class_word(id: u64) -> Option<usize> {
     (address_of(id) == address).then_some(word)
 }
 
+fn exists(id: u64) -> bool {
+    !address_of(id).is_null()
+}
+
 /// Where the object with this id is, or null.
 fn address_of(id: u64) -> sys::GDExtensionObjectPtr {
     // SAFETY: the engine is running, and the id's slot is one that it has handed out.
@@ -328,6 +381,15 @@ fn number_of(id: InstanceId) -> u64 {
     id.to_i64().cast_unsigned()
 }
 
-fn slot_of(id: u64) -> u32 {
+/// The id that a `RefCounted` with this serial would have in this slot.
+fn id_from(serial: u64, slot: u32) -> u64 {
+    REF_COUNTED | (serial << SLOT_BITS) | u64::from(slot)
+}
+
+fn serial_in(id: u64) -> u64 {
+    (id & !REF_COUNTED) >> SLOT_BITS
+}
+
+fn slot_in(id: u64) -> u32 {
     (id & ((1 << SLOT_BITS) - 1)) as u32
 }

@@ -7,7 +7,7 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::clocks::Source;
-use super::handlers::{self, Handler};
+use super::handlers::{self, Handler, Hooks};
 
 /// A wait that is not followed yet.
 pub struct NewSignalWait {
@@ -16,12 +16,15 @@ pub struct NewSignalWait {
     pub kind: WaitKind,
     pub label: Id,
     source: Source,
+    /// The handlers that make up its step.
     enclosed: Vec<Handler>,
 }
 
 /// What an await waits for.
 pub enum Awaited {
+    /// A `SceneTreeTimer`.
     Timer(InstanceId),
+    /// A frame, or a node's clock that is running.
     Clock(NewSignalWait),
     /// One part of a tween.
     Tweener(Source, Handler),
@@ -33,19 +36,31 @@ pub enum Awaited {
     Play(Source),
 }
 
-/// Those that are followed. It holds no reference to a timer or an await, which end when they would have.
+/// What is known of the handlers behind a new wait's own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    /// There are none, since the wait has only just begun.
+    Last,
+    Unknown,
+}
+
+/// The signal waits that are followed. It holds no reference to a timer or an await, so that those
+/// end when they would have.
 #[derive(Default)]
 pub struct SignalWaits {
     by_job: FxHashMap<JobId, SignalWait>,
+    /// The job of each wait, by the wait's key.
     jobs: FxHashMap<InstanceId, JobId>,
 }
 
 struct SignalWait {
+    /// The timer, or the await's state.
     key: InstanceId,
+    /// The object that emits the signal. For a timer that is the key too.
     source: InstanceId,
     signal: StringName,
     kind: WaitKind,
-    hooks: [Callable; 2],
+    hooks: Hooks,
     /// The nodes and awaits that it calls.
     targets: Vec<InstanceId>,
 }
@@ -60,7 +75,7 @@ pub struct Fired {
 }
 
 impl NewSignalWait {
-    /// None for a timer that calls nothing, or has ended.
+    /// The wait of a `SceneTreeTimer`. None for one that calls nothing, or has ended.
     pub fn of_timer(key: InstanceId) -> Option<Self> {
         let timer = Gd::<SceneTreeTimer>::try_from_instance_id(key).ok()?;
         let seconds = timer.get_time_left();
@@ -69,12 +84,10 @@ impl NewSignalWait {
         if !enclosed.iter().any(Handler::is_of_game) {
             return None;
         }
+
         let only_frees = enclosed.iter().all(|handler| handler.freed_node().is_some());
         let kind = if only_frees { WaitKind::Lifetime(seconds) } else { WaitKind::Clock(seconds) };
-        let label = match enclosed
-            .iter()
-            .find_map(|handler| handler.callable.object()?.try_cast::<Node>().ok())
-        {
+        let label = match first_called_node(&enclosed) {
             Some(node) => format!("a timer of {}", node.get_name()).into(),
             None => "an await on a timer".into(),
         };
@@ -97,9 +110,15 @@ impl NewSignalWait {
     }
 }
 
+/// The first node that one of `handlers` calls. An await's handler calls its state, which is no node.
+fn first_called_node(handlers: &[Handler]) -> Option<Gd<Node>> {
+    handlers.iter().find_map(|handler| handler.callable.object()?.try_cast().ok())
+}
+
 /// What the await with this state waits for. None if it has been resumed or cancelled.
 pub fn awaited_by(key: InstanceId) -> Option<Awaited> {
     let (source, handler) = handlers::awaited_by(&Gd::try_from_instance_id(key).ok()?)?;
+
     let class = source.object.get_class();
     if class == "SceneTreeTimer" {
         return Some(Awaited::Timer(source.object.instance_id()));
@@ -113,6 +132,7 @@ pub fn awaited_by(key: InstanceId) -> Option<Awaited> {
     if class == "Tween" {
         return Some(Awaited::Tween);
     }
+
     let Some(kind) = source.wait_kind() else { return Some(Awaited::Play(source)) };
     // The signal's other handlers are not part of it. They run again when the restored clock does.
     Some(Awaited::Clock(NewSignalWait {
@@ -125,32 +145,24 @@ pub fn awaited_by(key: InstanceId) -> Option<Awaited> {
 }
 
 impl SignalWaits {
-    /// Follows a wait with `hooks`. `is_newest` says that nothing can have been connected after it.
-    pub fn add(&mut self, job: JobId, wait: NewSignalWait, hooks: [Callable; 2], is_newest: bool) {
-        let NewSignalWait { key, kind, source, mut enclosed, .. } = wait;
+    /// Follows a wait, by putting `hooks` around its handlers.
+    pub fn add(&mut self, job: JobId, wait: NewSignalWait, hooks: Hooks, place: Place) {
+        let NewSignalWait { key, kind, source, enclosed, .. } = wait;
         let targets = enclosed.iter().filter_map(|handler| handler.callable.object_id()).collect();
-        let mut later = Vec::new();
-        if !is_newest && key != source.object.instance_id() || source.object.is_class("Timer") {
-            later = handlers::of(&source);
-            let is_enclosed =
-                |other: &Handler| enclosed.iter().any(|own| own.callable == other.callable);
-            let first = later.iter().position(is_enclosed).unwrap_or(later.len());
-            let last = later.iter().rposition(is_enclosed).map_or(later.len(), |last| last + 1);
-            enclosed = later.drain(..last).skip(first).collect();
+
+        // All handlers of a `SceneTreeTimer` are its wait's own. Any other signal may have more,
+        // which must keep their turns. To list those of a frame is slow, so it is spared if it can be.
+        let is_await = key != source.object.instance_id();
+        if (is_await && place == Place::Unknown) || source.object.is_class("Timer") {
+            enclose_among_others(&source, &enclosed, &hooks);
+        } else {
+            handlers::enclose(&source, &enclosed, &[], &hooks);
         }
-        handlers::enclose(&source, &enclosed, &later, &hooks);
+
+        let Source { object, signal } = source;
+        let wait = SignalWait { key, source: object.instance_id(), signal, kind, hooks, targets };
         self.jobs.insert(key, job);
-        self.by_job.insert(
-            job,
-            SignalWait {
-                key,
-                source: source.object.instance_id(),
-                signal: source.signal,
-                kind,
-                hooks,
-                targets,
-            },
-        );
+        self.by_job.insert(job, wait);
     }
 
     /// Whether the timer or the await with this id is followed.
@@ -168,7 +180,7 @@ impl SignalWaits {
         if let Some(wait) = self.jobs.get(&timer).and_then(|job| self.by_job.get(job))
             && let Some(source) = wait.source()
         {
-            handlers::append_again(&source, &wait.hooks[1]);
+            handlers::enclose_newer(&source, &wait.hooks);
         }
     }
 
@@ -186,45 +198,41 @@ impl SignalWaits {
     /// Stops following a job's wait if nothing is left for it to call, and tells whether it did.
     pub fn remove_if_cancelled(&mut self, job: JobId) -> bool {
         let Some(wait) = self.by_job.get(&job) else { return false };
-        let is_pending = match wait.source() {
-            None => false,
-            Some(source) if wait.key == wait.source => {
-                handlers::of(&source).iter().any(Handler::is_of_game)
-            }
-            // Its connection says nothing, since the engine removes that as the signal begins.
-            Some(_) => Gd::<Object>::try_from_instance_id(wait.key)
-                .is_ok_and(|mut state| state.call("is_valid", &[true.to_variant()]).booleanize()),
-        };
-        if !is_pending {
-            self.remove(job);
+        if wait.is_pending() {
+            return false;
         }
-        !is_pending
+        self.remove(job);
+        true
     }
 
     /// The jobs whose timer or await no longer exists.
     pub fn without_object(&self) -> Vec<JobId> {
-        self.jobs.iter().filter(|(key, _)| !key.lookup_validity()).map(|(_, job)| *job).collect()
+        let mut jobs = Vec::new();
+        for (key, job) in &self.jobs {
+            if !key.lookup_validity() {
+                jobs.push(*job);
+            }
+        }
+        jobs
     }
 
     /// Each job whose timer is connected straight to a node's `queue_free`, with that node.
     pub fn frees(&self) -> Vec<(JobId, Gd<Node>)> {
         let mut frees = Vec::new();
         for (job, wait) in &self.by_job {
-            if let Some(source) =
-                wait.source().filter(|source| source.object.is_class("SceneTreeTimer"))
+            if let Some(source) = wait.source()
+                && source.object.is_class("SceneTreeTimer")
             {
-                frees.extend(
-                    handlers::of(&source)
-                        .iter()
-                        .filter_map(Handler::freed_node)
-                        .map(|node| (*job, node)),
-                );
+                for node in handlers::of(&source).iter().filter_map(Handler::freed_node) {
+                    frees.push((*job, node));
+                }
             }
         }
         frees
     }
 
-    pub fn remove(&mut self, job: JobId) {
+    /// Stops following a job's wait.
+    fn remove(&mut self, job: JobId) {
         if let Some(wait) = self.by_job.remove(&job) {
             self.jobs.remove(&wait.key);
             wait.disconnect();
@@ -241,6 +249,21 @@ impl Drop for SignalWaits {
 }
 
 impl SignalWait {
+    /// Whether its signal would still call anything of the game's.
+    fn is_pending(&self) -> bool {
+        let Some(source) = self.source() else { return false };
+        let is_timer = self.key == self.source;
+        if is_timer {
+            return handlers::of(&source).iter().any(Handler::is_of_game);
+        }
+
+        // An await's connection says nothing, since the engine removes that as the signal begins.
+        // With `true`, its state also checks that the object and the script still exist.
+        let Ok(mut state) = Gd::<Object>::try_from_instance_id(self.key) else { return false };
+        state.call("is_valid", &[true.to_variant()]).booleanize()
+    }
+
+    /// Its signal, unless the object that emits it is gone.
     fn source(&self) -> Option<Source> {
         Some(Source {
             object: Gd::try_from_instance_id(self.source).ok()?,
@@ -253,4 +276,17 @@ impl SignalWait {
             handlers::remove(&source, &self.hooks);
         }
     }
+}
+
+/// Puts `hooks` around the handlers from the first of `own` to the last, and keeps the order of all.
+fn enclose_among_others(source: &Source, own: &[Handler], hooks: &Hooks) {
+    let all = handlers::of(source);
+    let start = all.iter().position(|handler| handler.is_among(own)).unwrap_or(all.len());
+    let end = match all.iter().rposition(|handler| handler.is_among(own)) {
+        Some(last) => last + 1,
+        None => all.len(),
+    };
+    let enclosed = all.get(start..end).unwrap_or_default();
+    let later = all.get(end..).unwrap_or_default();
+    handlers::enclose(source, enclosed, later, hooks);
 }
