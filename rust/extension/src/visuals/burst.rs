@@ -20,10 +20,19 @@ pub fn play(scene: &Gd<PackedScene>, parent: &Gd<Node>) {
         Some(mut parent) => parent.add_child(&burst),
         None => return burst.free(),
     }
-    let length = tree::family(&burst).into_iter().filter_map(start).reduce(f64::max);
+
+    let longest = tree::family(&burst).into_iter().filter_map(start).reduce(f64::max);
+    // A part with a speed of zero would never end.
+    let seconds = match longest {
+        Some(seconds) if seconds.is_finite() => seconds,
+        _ => UNKNOWN_LENGTH,
+    };
+
+    // Its own script may have removed it already.
     let Some(mut burst) = burst.in_tree() else { return };
     let mut timer = Timer::new_alloc();
-    timer.set_wait_time(length.filter(|time| time.is_finite()).unwrap_or(UNKNOWN_LENGTH).max(0.05));
+    // A timer refuses a time of zero.
+    timer.set_wait_time(seconds.max(0.05));
     timer.set_autostart(true);
     timer.connect("timeout", &burst.callable("queue_free"));
     burst.add_child(&timer);
@@ -34,15 +43,29 @@ fn start(mut part: Gd<Node>) -> Option<f64> {
     if is_particles(&part) {
         part.set("one_shot", &true.to_variant());
         part.set("emitting", &true.to_variant());
-        let number = |name: &str| part.get(name).try_to::<f64>().ok();
-        Some(number("lifetime")? * (2.0 - number("explosiveness")?) / number("speed_scale")?)
+        particles_length(&part)
     } else if is_sound(&part) {
-        Some(part.get("stream").try_to::<Gd<AudioStream>>().ok()?.get_length())
-    } else if let Some(player) = cast::<AnimationPlayer>(&part) {
-        player.is_playing().then(|| player.get_current_animation_length())
-    } else {
-        let sprite = cast::<AnimatedSprite2D>(&part).filter(|sprite| sprite.is_playing())?;
-        let (frames, name) = (sprite.get_sprite_frames()?, sprite.get_animation());
+        let stream = part.get("stream").try_to::<Gd<AudioStream>>().ok()?;
+        Some(stream.get_length())
+    } else if let Some(player) = cast::<AnimationPlayer>(&part)
+        && player.is_playing()
+    {
+        Some(player.get_current_animation_length())
+    } else if let Some(sprite) = cast::<AnimatedSprite2D>(&part)
+        && sprite.is_playing()
+    {
+        let frames = sprite.get_sprite_frames()?;
+        let name = sprite.get_animation();
         Some(f64::from(frames.get_frame_count(&name)) / frames.get_animation_speed(&name))
+    } else {
+        None
     }
+}
+
+fn particles_length(particles: &Gd<Node>) -> Option<f64> {
+    let lifetime: f64 = particles.get("lifetime").try_to().ok()?;
+    let explosiveness: f64 = particles.get("explosiveness").try_to().ok()?;
+    let speed: f64 = particles.get("speed_scale").try_to().ok()?;
+    // With no explosiveness, the last particle is born a whole lifetime after the first.
+    Some(lifetime * (2.0 - explosiveness) / speed)
 }

@@ -12,48 +12,63 @@ use crate::engine::{Held, tree};
 /// Seconds between two levels for which the screen stays dark and the last `fade_time` holds.
 const MAX_GAP: f64 = 0.5;
 
+/// The game's one fade.
 #[derive(Default)]
 pub struct Fade {
-    /// The `fade_time` of the indicator that was last in the tree, and seconds since it was.
-    time: Cell<(f64, f64)>,
+    /// The `fade_time` of the indicator that was last in the tree.
+    requested_time: Cell<f64>,
+    seconds_since_request: Cell<f64>,
+    seconds_without_level: Cell<f64>,
+    /// From 0 for clear to 1 for black.
     darkness: Cell<f64>,
-    waited: Cell<f64>,
     screen: RefCell<Option<Gd<ColorRect>>>,
 }
 
 impl Fade {
     /// An indicator that fades calls this on every frame.
     pub fn request(&self, seconds: f64) {
-        self.time.set((seconds, 0.0));
+        self.requested_time.set(seconds);
+        self.seconds_since_request.set(0.0);
     }
 
     /// Seconds that a fade out takes now.
     pub fn time(&self) -> f64 {
-        let (seconds, age) = self.time.get();
-        if age < MAX_GAP { seconds } else { 0.0 }
+        if self.seconds_since_request.get() < MAX_GAP { self.requested_time.get() } else { 0.0 }
     }
 
     /// `time_to_move` is the seconds until the players are taken elsewhere. None if no level runs.
     pub fn update(&self, delta: f64, time_to_move: Option<f64>) {
-        let (seconds, age) = self.time.get();
-        self.time.set((seconds, age + delta));
-        self.waited.set(if time_to_move.is_some() { 0.0 } else { self.waited.get() + delta });
-        let before = self.darkness.get();
-        let lighter = if seconds > 0.0 { (before - delta / seconds).max(0.0) } else { 0.0 };
-        let darkness = match time_to_move {
-            Some(left) if left < self.time() => {
-                (1.0 - (left - delta).max(0.0) / seconds).max(lighter)
-            }
-            None if self.waited.get() < MAX_GAP => before,
-            _ => lighter,
-        };
-        self.darkness.set(darkness);
-        if darkness != before {
+        self.seconds_since_request.update(|seconds| seconds + delta);
+        match time_to_move {
+            Some(_) => self.seconds_without_level.set(0.0),
+            None => self.seconds_without_level.update(|seconds| seconds + delta),
+        }
+
+        let darkness = self.next_darkness(delta, time_to_move);
+        if self.darkness.replace(darkness) != darkness {
             self.show(darkness);
         }
     }
 
+    fn next_darkness(&self, delta: f64, time_to_move: Option<f64>) -> f64 {
+        let seconds = self.requested_time.get();
+        let before = self.darkness.get();
+        let lighter = if seconds > 0.0 { (before - delta / seconds).max(0.0) } else { 0.0 };
+        match time_to_move {
+            Some(left) if left < self.time() => {
+                // It is black by the frame before the move. If the last fade has not cleared yet,
+                // the screen does not jump to a lighter shade.
+                let left_next_frame = (left - delta).max(0.0);
+                (1.0 - left_next_frame / seconds).max(lighter)
+            }
+            // The next level is on its way.
+            None if self.seconds_without_level.get() < MAX_GAP => before,
+            _ => lighter,
+        }
+    }
+
     fn show(&self, darkness: f64) {
+        // It is made when it is first needed, and again if the game has freed it.
         let known = self.screen.borrow().alive();
         let Some(mut screen) = known.or_else(add_screen) else { return };
         self.screen.replace(Some(screen.clone()));
@@ -64,12 +79,17 @@ impl Fade {
 
 fn add_screen() -> Option<Gd<ColorRect>> {
     let root = tree::root()?;
-    let (mut layer, mut screen) = (CanvasLayer::new_alloc(), ColorRect::new_alloc());
+
+    let mut layer = CanvasLayer::new_alloc();
     layer.set_name("CheckpointsFade");
+    // Above the game's own layers, and below debug mode's overlay.
     layer.set_layer(127);
+
+    let mut screen = ColorRect::new_alloc();
     screen.set_name("Screen");
     screen.set_anchors_preset(LayoutPreset::FULL_RECT);
     screen.set_mouse_filter(MouseFilter::IGNORE);
+
     layer.add_child(&screen);
     tree::add_internal(&root, layer.upcast());
     Some(screen)

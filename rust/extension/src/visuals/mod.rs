@@ -42,13 +42,17 @@ pub fn parts<T: Inherits<Node>>(checkpoint: &Gd<T>) -> Vec<Gd<Node>> {
 /// Shows `look` on `parts`.
 pub fn show(parts: &[Gd<Node>], look: Look) {
     let lit = look != Look::Unlit;
-    let animated = parts.iter().filter_map(animations).any(|names| names.contains("lit"));
+    // Where an animation shows the state, a plain sprite is only a post or a base, and keeps its colour.
+    let is_animated = parts.iter().filter_map(animations).any(|names| names.contains("lit"));
+
     for mut part in parts.iter().filter_map(Held::alive) {
         if let Some(sprite) = cast::<AnimatedSprite2D>(&part) {
             animate_sprite(sprite, look);
         } else if let Some(player) = cast::<AnimationPlayer>(&part) {
             animate_player(player, look);
-        } else if let Some(sprite) = cast::<Sprite2D>(&part).filter(|_| !animated) {
+        } else if let Some(sprite) = cast::<Sprite2D>(&part)
+            && !is_animated
+        {
             tint(sprite, look);
         } else if let Some(mut light) = cast::<PointLight2D>(&part) {
             light.set_enabled(lit);
@@ -56,8 +60,10 @@ pub fn show(parts: &[Gd<Node>], look: Look) {
                 light.show();
             }
         } else if is_particles(&part) {
-            let once = part.get("one_shot").booleanize();
-            part.set("emitting", &(look == Look::Igniting || (lit && !once)).to_variant());
+            // A one-shot effect belongs to the moment of lighting, and not to a load or a respawn.
+            let is_one_shot = part.get("one_shot").booleanize();
+            let emits = if is_one_shot { look == Look::Igniting } else { lit };
+            part.set("emitting", &emits.to_variant());
         } else if is_sound(&part) && look == Look::Igniting && part.is_inside_tree() {
             part.call("play", &[]);
         }
@@ -67,19 +73,23 @@ pub fn show(parts: &[Gd<Node>], look: Look) {
 /// The animations that an animated `part` needs and does not have.
 pub fn missing_animations(part: &Gd<Node>) -> Vec<&'static str> {
     let Some(names) = animations(part) else { return Vec::new() };
-    let unlit = (!names.contains("unlit") && !names.contains("idle")).then_some("unlit");
-    unlit.into_iter().chain((!names.contains("lit")).then_some("lit")).collect()
+    let mut missing = Vec::new();
+    if !names.contains("unlit") && !names.contains("idle") {
+        missing.push("unlit");
+    }
+    if !names.contains("lit") {
+        missing.push("lit");
+    }
+    missing
 }
 
 /// The names of a part's animations, if it is of an animated type.
 pub fn animations(part: &Gd<Node>) -> Option<PackedStringArray> {
     if let Some(sprite) = cast::<AnimatedSprite2D>(part) {
-        Some(
-            sprite
-                .get_sprite_frames()
-                .map(|frames| frames.get_animation_names())
-                .unwrap_or_default(),
-        )
+        match sprite.get_sprite_frames() {
+            Some(frames) => Some(frames.get_animation_names()),
+            None => Some(PackedStringArray::new()),
+        }
     } else {
         cast::<AnimationPlayer>(part).map(|player| player.get_animation_list())
     }
@@ -107,19 +117,28 @@ fn first_animation(part: Gd<Node>, look: Look) -> Option<&'static str> {
 fn animate_sprite(mut sprite: Gd<AnimatedSprite2D>, look: Look) {
     let Some(name) = first_animation(sprite.clone().upcast(), look) else { return };
     if name == "ignite" {
-        // A new animation loops unless its author says otherwise, and then never finishes.
-        let loops =
-            sprite.get_sprite_frames().is_some_and(|frames| frames.get_animation_loop(name));
-        let ended = if loops { "animation_looped" } else { "animation_finished" };
-        let held = sprite.clone();
-        let play_lit = Callable::from_linked_fn("lit", &sprite, move |_| {
-            if let Some(sprite) = held.alive().filter(|sprite| sprite.get_animation() == "ignite") {
-                animate_sprite(sprite, Look::Lit);
-            }
-        });
-        sprite.connect_flags(ended, &play_lit, ConnectFlags::ONE_SHOT);
+        play_lit_after_ignite(&mut sprite);
     }
     sprite.play_ex().name(name).done();
+}
+
+/// A sprite has no queue of animations, as an `AnimationPlayer` has.
+fn play_lit_after_ignite(sprite: &mut Gd<AnimatedSprite2D>) {
+    // A new animation loops unless its author says otherwise, and then never finishes.
+    let loops =
+        sprite.get_sprite_frames().is_some_and(|frames| frames.get_animation_loop("ignite"));
+    let ended = if loops { "animation_looped" } else { "animation_finished" };
+
+    let held = sprite.clone();
+    let play_lit = Callable::from_linked_fn("lit", &*sprite, move |_| {
+        // The checkpoint may have been put out meanwhile.
+        if let Some(sprite) = held.alive()
+            && sprite.get_animation() == "ignite"
+        {
+            animate_sprite(sprite, Look::Lit);
+        }
+    });
+    sprite.connect_flags(ended, &play_lit, ConnectFlags::ONE_SHOT);
 }
 
 fn animate_player(mut player: Gd<AnimationPlayer>, look: Look) {
@@ -134,10 +153,24 @@ fn animate_player(mut player: Gd<AnimationPlayer>, look: Look) {
     }
 }
 
+/// Makes a plain sprite glow, or gives it back its own colour.
 fn tint(mut sprite: Gd<Sprite2D>, look: Look) {
-    let lit = look != Look::Unlit;
-    let kept = sprite.has_meta(OWN_COLOR).then(|| sprite.get_meta(OWN_COLOR).try_to().ok());
-    let own: Color = kept.flatten().unwrap_or_else(|| sprite.get_modulate());
-    sprite.set_meta(OWN_COLOR, &if lit { own.to_variant() } else { Variant::nil() });
-    sprite.set_modulate(if lit { own * GLOW } else { own });
+    let own = own_color(&sprite);
+    if look == Look::Unlit {
+        sprite.remove_meta(OWN_COLOR);
+        sprite.set_modulate(own);
+    } else {
+        sprite.set_meta(OWN_COLOR, &own.to_variant());
+        sprite.set_modulate(own * GLOW);
+    }
+}
+
+/// A sprite's colour without the glow, whether it is lit or not.
+fn own_color(sprite: &Gd<Sprite2D>) -> Color {
+    if sprite.has_meta(OWN_COLOR)
+        && let Ok(kept) = sprite.get_meta(OWN_COLOR).try_to()
+    {
+        return kept;
+    }
+    sprite.get_modulate()
 }

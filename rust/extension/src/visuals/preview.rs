@@ -11,7 +11,13 @@ const CHANGED: [&str; 7] =
     ["animation", "frame", "frame_progress", "enabled", "visible", "emitting", "modulate"];
 
 /// The values that a preview has replaced.
-pub struct Preview(Vec<(Gd<Node>, [Variant; CHANGED.len()])>);
+pub struct Preview(Vec<Original>);
+
+/// One part, with its value of each of [`CHANGED`]. One that it lacks is null.
+struct Original {
+    part: Gd<Node>,
+    values: [Variant; CHANGED.len()],
+}
 
 impl Preview {
     /// Lights `parts`. An `AnimationPlayer` is left out: what it changes could not be set back.
@@ -19,16 +25,21 @@ impl Preview {
         parts.retain(|part| cast::<AnimationPlayer>(part).is_none());
         // The first is the checkpoint itself, whose `enabled` is the designer's.
         let parts = parts.get(1..).unwrap_or_default();
-        let remember = |part: &Gd<Node>| (part.clone(), CHANGED.map(|name| part.get(name)));
-        let preview = Self(parts.iter().map(remember).collect());
+
+        let mut originals = Vec::new();
+        for part in parts {
+            let values = CHANGED.map(|name| part.get(name));
+            originals.push(Original { part: part.clone(), values });
+        }
         super::show(parts, Look::Lit);
-        preview
+        Self(originals)
     }
 
     /// Sets the parts back.
     pub fn end(self) {
-        for (part, values) in self.0 {
+        for Original { part, values } in self.0 {
             let Some(mut part) = part.alive() else { continue };
+            // It would play on, and leave the frame that it is given.
             if let Some(mut sprite) = cast::<AnimatedSprite2D>(&part) {
                 sprite.pause();
             }
