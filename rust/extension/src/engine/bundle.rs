@@ -9,7 +9,7 @@ pub fn unique_ids(scene: &Gd<PackedScene>) -> Vec<i32> {
     field::<PackedInt32Array>(&bundle(scene), "node_ids").unwrap_or_default().to_vec()
 }
 
-/// All of them, by name.
+/// All of a scene's tables, by name.
 pub fn bundle(scene: &Gd<PackedScene>) -> VarDictionary {
     scene.get("_bundled").try_to().unwrap_or_default()
 }

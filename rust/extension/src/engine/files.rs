@@ -7,7 +7,7 @@ use godot::prelude::*;
 
 use super::uids;
 
-/// Answers the core's questions about them.
+/// Answers the core's questions about the project's scene files.
 pub struct ProjectFiles;
 
 impl SceneFiles for ProjectFiles {
@@ -17,7 +17,8 @@ impl SceneFiles for ProjectFiles {
     }
 
     fn uid_of(&self, path: &str) -> Option<Id> {
-        Some(ResourceUid::singleton().id_to_text(uids::of(path)?).to_string().into())
+        let uid = uids::of(path)?;
+        Some(ResourceUid::singleton().id_to_text(uid).to_string().into())
     }
 
     fn path_of(&self, uid: &str) -> Option<Id> {
@@ -30,10 +31,15 @@ impl SceneFiles for ProjectFiles {
     }
 }
 
+/// The path that the engine lists for a `uid://` text. That file may have been deleted.
 fn listed_path(uid: &str) -> Option<Id> {
     let uids = ResourceUid::singleton();
     let uid = uids.text_to_id(uid);
-    uids.has_id(uid).then(|| uids.get_id_path(uid).to_string().into())
+    // To ask for an unknown one is an engine error.
+    if !uids.has_id(uid) {
+        return None;
+    }
+    Some(uids.get_id_path(uid).to_string().into())
 }
 
 /// The path that `scene` names. The inspector stores a file as its UID.
@@ -42,6 +48,8 @@ pub fn path_of(scene: &GString) -> Id {
     if scene.starts_with("uid://") {
         return ProjectFiles.path_of(&scene).unwrap_or_else(|| scene.into());
     }
+
+    // One file must have one path, however a script has spelt it.
     let is_relative = !scene.is_empty() && !scene.contains("://");
     let whole = if is_relative { format!("res://{scene}") } else { scene };
     GString::from(&whole).simplify_path().to_string().into()
@@ -54,7 +62,10 @@ pub fn level_name(name: &GString) -> Id {
 
 /// The scene at `path`, without an engine error if there is none.
 pub fn load_scene(path: &str) -> Option<Gd<PackedScene>> {
-    ProjectFiles.exists(path).then(|| ResourceLoader::singleton().load(path))??.try_cast().ok()
+    if !ProjectFiles.exists(path) {
+        return None;
+    }
+    ResourceLoader::singleton().load(path)?.try_cast().ok()
 }
 
 /// The resource at `path`. A script is never loaded, since a save may name any path.
@@ -78,9 +89,15 @@ pub fn load_resource(path: &str) -> Option<Gd<RefCounted>> {
     }
     let resource = loader.load(path)?;
     drop(whole);
-    (!resource.is_class("Script")).then(|| resource.upcast())
+
+    // A script may be cached already, or be embedded in a file of another kind.
+    if resource.is_class("Script") {
+        return None;
+    }
+    Some(resource.upcast())
 }
 
+/// Whether a file is a script, by its extension.
 fn is_script(file: &str) -> bool {
     let extensions = ResourceLoader::singleton().get_recognized_extensions_for_type("Script");
     let extension = GString::from(file).get_extension().to_lower();

@@ -22,20 +22,29 @@ pub fn warn_about(node: &Gd<impl Inherits<Node>>, text: impl Display) {
 /// The warnings that were printed, so that a mistake that is met on every tick is said once.
 /// Its clones share one list.
 #[derive(Clone, Default)]
-pub struct Warnings(Rc<RefCell<FxHashSet<(Option<InstanceId>, String)>>>);
+pub struct Warnings(Rc<RefCell<FxHashSet<Warning>>>);
+
+#[derive(PartialEq, Eq, Hash)]
+struct Warning {
+    /// None for one that is said once in the whole game.
+    node: Option<InstanceId>,
+    text: String,
+}
 
 impl Warnings {
     /// Prints a warning about `node`, unless it was printed before.
     pub fn once(&self, node: &Gd<impl Inherits<Node>>, text: impl Display) {
         let text = text.to_string();
-        if self.0.borrow_mut().insert((Some(node.instance_id_unchecked()), text.clone())) {
+        let warning = Warning { node: Some(node.instance_id_unchecked()), text: text.clone() };
+        let is_new = self.0.borrow_mut().insert(warning);
+        if is_new {
             warn_about(node, text);
         }
     }
 
     /// Whether `text` comes up for the first time since the game was started.
     pub fn is_new_in_game(&self, text: &str) -> bool {
-        self.0.borrow_mut().insert((None, text.to_owned()))
+        self.0.borrow_mut().insert(Warning { node: None, text: text.to_owned() })
     }
 }
 

@@ -29,9 +29,9 @@ pub trait Held<T: Inherits<Node>> {
 
     /// The node, if it is in the scene tree.
     fn in_tree(&self) -> Option<Gd<T>> {
-        self.alive().filter(|node| {
-            direct::upcast(node).as_ref().is_some_and(|node| Direct(node).is_inside_tree())
-        })
+        let node = self.alive()?;
+        let is_inside = Direct(&direct::upcast(&node)?).is_inside_tree();
+        is_inside.then_some(node)
     }
 }
 
@@ -59,9 +59,11 @@ pub fn same(a: &Gd<impl GodotClass>, b: &Gd<impl GodotClass>) -> bool {
 
 /// The id of the live object that `variant` holds. `Variant::object_id` panics on a freed one.
 pub fn object_id(variant: &Variant) -> Option<InstanceId> {
-    let object =
-        (variant.get_type() == VariantType::OBJECT).then(|| variant.try_to::<Gd<Object>>())?;
-    object.ok().map(|object| object.instance_id_unchecked())
+    if variant.get_type() != VariantType::OBJECT {
+        return None;
+    }
+    let object = variant.try_to::<Gd<Object>>().ok()?;
+    Some(object.instance_id_unchecked())
 }
 
 /// Whether this is the editor, in which no game logic may run.

@@ -6,10 +6,6 @@ use godot::prelude::*;
 
 /// The numbers of `v`, which is a `kind` that [`Type::reals`] counts.
 pub fn reals(kind: Type, v: &Variant) -> Vec<f32> {
-    let rgba = |color: Color| [color.r, color.g, color.b, color.a];
-    let flat2 = |vectors: &[Vector2]| vectors.iter().flat_map(|v| v.to_array()).collect();
-    let flat3 = |vectors: &[Vector3]| vectors.iter().flat_map(|v| v.to_array()).collect();
-    let flat4 = |vectors: &[Vector4]| vectors.iter().flat_map(|v| v.to_array()).collect();
     match kind {
         Type::Vector2 => flat2(&[v.to()]),
         Type::Vector3 => flat3(&[v.to()]),
@@ -45,36 +41,41 @@ pub fn reals(kind: Type, v: &Variant) -> Vec<f32> {
         Type::PackedVector3Array => flat3(&unpacked(v)),
         Type::PackedVector4Array => flat4(&unpacked(v)),
         Type::PackedColorArray => unpacked(v).into_iter().flat_map(rgba).collect(),
+        // A `PackedFloat32Array`.
         _ => unpacked(v),
     }
 }
 
 /// The reverse of [`reals`]. A wrong count of numbers gives `null`.
 pub fn from_reals(kind: Type, numbers: &[f32]) -> Variant {
-    let v2: Vec<_> = numbers.as_chunks().0.iter().copied().map(Vector2::from_array).collect();
-    let v3: Vec<_> = numbers.as_chunks().0.iter().copied().map(Vector3::from_array).collect();
-    let v4: Vec<_> = numbers.as_chunks().0.iter().copied().map(Vector4::from_array).collect();
-    let color = |v: Vector4| Color::from_rgba(v.x, v.y, v.z, v.w);
-    match (kind, &v2[..], &v3[..], &v4[..]) {
+    // The same numbers, read as vectors of each size. A type takes the reading that suits it.
+    let pairs: Vec<_> = numbers.as_chunks().0.iter().copied().map(Vector2::from_array).collect();
+    let triples: Vec<_> = numbers.as_chunks().0.iter().copied().map(Vector3::from_array).collect();
+    let quads: Vec<_> = numbers.as_chunks().0.iter().copied().map(Vector4::from_array).collect();
+
+    match (kind, &pairs[..], &triples[..], &quads[..]) {
         (Type::Vector2, &[v], ..) => v.to_variant(),
         (Type::Rect2, &[position, size], ..) => Rect2 { position, size }.to_variant(),
         (Type::Transform2D, &[a, b, origin], ..) => Transform2D { a, b, origin }.to_variant(),
+
         (Type::Vector3, _, &[v], _) => v.to_variant(),
         (Type::Aabb, _, &[position, size], _) => Aabb { position, size }.to_variant(),
         (Type::Basis, _, &[a, b, c], _) => Basis { rows: [a, b, c] }.to_variant(),
         (Type::Transform3D, _, &[a, b, c, origin], _) => {
             Transform3D { basis: Basis { rows: [a, b, c] }, origin }.to_variant()
         }
+
         (Type::Plane, _, &[normal], &[v]) => Plane { normal, d: v.w }.to_variant(),
         (Type::Vector4, .., &[v]) => v.to_variant(),
         (Type::Color, .., &[v]) => color(v).to_variant(),
         (Type::Quaternion, .., &[v]) => Quaternion::new(v.x, v.y, v.z, v.w).to_variant(),
         (Type::Projection, .., &[a, b, c, d]) => Projection { cols: [a, b, c, d] }.to_variant(),
+
         (Type::PackedFloat32Array, ..) => packed(numbers.iter().copied()),
-        (Type::PackedVector2Array, ..) => packed(v2),
-        (Type::PackedVector3Array, ..) => packed(v3),
-        (Type::PackedVector4Array, ..) => packed(v4),
-        (Type::PackedColorArray, ..) => packed(v4.into_iter().map(color)),
+        (Type::PackedVector2Array, ..) => packed(pairs),
+        (Type::PackedVector3Array, ..) => packed(triples),
+        (Type::PackedVector4Array, ..) => packed(quads),
+        (Type::PackedColorArray, ..) => packed(quads.into_iter().map(color)),
         _ => Variant::nil(),
     }
 }
@@ -89,6 +90,7 @@ pub fn ints(kind: Type, v: &Variant) -> Vec<i32> {
             let Rect2i { position, size } = v.to();
             vec![position.x, position.y, size.x, size.y]
         }
+        // A `PackedInt32Array`.
         _ => unpacked(v),
     }
 }
@@ -113,4 +115,24 @@ pub fn packed<T: PackedElement>(items: impl IntoIterator<Item = T>) -> Variant {
 /// The items of `v`, which is a packed array of `T`.
 pub fn unpacked<T: PackedElement>(v: &Variant) -> Vec<T> {
     v.to::<PackedArray<T>>().to_vec()
+}
+
+fn flat2(vectors: &[Vector2]) -> Vec<f32> {
+    vectors.iter().flat_map(|vector| vector.to_array()).collect()
+}
+
+fn flat3(vectors: &[Vector3]) -> Vec<f32> {
+    vectors.iter().flat_map(|vector| vector.to_array()).collect()
+}
+
+fn flat4(vectors: &[Vector4]) -> Vec<f32> {
+    vectors.iter().flat_map(|vector| vector.to_array()).collect()
+}
+
+fn rgba(color: Color) -> [f32; 4] {
+    [color.r, color.g, color.b, color.a]
+}
+
+fn color(rgba: Vector4) -> Color {
+    Color::from_rgba(rgba.x, rgba.y, rgba.z, rgba.w)
 }

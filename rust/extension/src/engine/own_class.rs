@@ -34,7 +34,8 @@ impl OwnClass {
 
     /// What `get_class()` gives for such a node.
     pub fn name(self) -> GString {
-        match CLASSES.get().into_iter().flatten().find(|(own, _)| *own == self) {
+        let Some(classes) = CLASSES.get() else { return GString::new() };
+        match classes.iter().find(|(own, _)| *own == self) {
             Some((_, class)) => class.to_gstring(),
             None => GString::new(),
         }

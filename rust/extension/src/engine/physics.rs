@@ -21,11 +21,15 @@ impl PhysicsFrames {
 
     /// Whether the physics server is delivering its signals.
     pub fn in_callback(&self) -> bool {
-        Engine::singleton().is_in_physics_frame()
-            && self.0.get().is_some_and(|usual| difference() > Some(usual))
+        if !Engine::singleton().is_in_physics_frame() {
+            return false;
+        }
+        let Some(usual) = self.0.get() else { return false };
+        difference().is_some_and(|now| now > usual)
     }
 }
 
+/// By how many physics frames the engine's count is ahead of the tree's.
 fn difference() -> Option<i64> {
     Some(Engine::singleton().get_physics_frames().cast_signed() - tree::get()?.get_frame())
 }
@@ -38,6 +42,7 @@ pub fn refresh_cast(node: &Gd<Node>) {
     if let Some(mut ray) = cast::<RayCast2D>(node) {
         ray.force_raycast_update();
     } else if let Some(mut shape_cast) = cast::<ShapeCast2D>(node)
+        // To cast with no shape is an engine error.
         && shape_cast.get_shape().is_some()
     {
         shape_cast.force_shapecast_update();

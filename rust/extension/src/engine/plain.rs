@@ -40,42 +40,52 @@ pub fn to_value(variant: &Variant) -> Result<Value, NotPlain> {
     }
 }
 
-/// The same, giving up past `bytes`.
+/// The plain data in `variant`, unless that is larger than `bytes`.
 #[inline]
 pub fn to_value_within(variant: &Variant, bytes: usize) -> Result<Value, NotPlain> {
     Reader { bytes_left: bytes }.read(variant, 0)
 }
 
-/// Whether it is within the limit. Arrays that share their parts can describe more than any memory
-/// holds, so nothing is copied, and each is counted before any is entered.
+/// Whether `variant` is within the limit. Arrays that share their parts can describe more than any
+/// memory holds, so nothing is copied, and each is counted before any is entered.
 fn fits(variant: &Variant) -> bool {
-    let (mut total, mut waiting) = (own_bytes(variant), VecDeque::from([(variant.clone(), 0)]));
-    while let Some((container, depth)) = waiting.pop_front().filter(|_| total <= MAX_BYTES) {
-        for item in items(&container).iter().flat_map(AnyArray::iter_shared) {
+    let mut total = own_bytes(variant);
+    if total > MAX_BYTES {
+        return false;
+    }
+
+    let mut waiting = VecDeque::from([(variant.clone(), 0)]);
+    while let Some((container, depth)) = waiting.pop_front() {
+        for item in contents(&container).iter().flat_map(AnyArray::iter_shared) {
             total = total.saturating_add(own_bytes(&item));
             if total > MAX_BYTES {
                 return false;
             }
-            if depth < MAX_NESTING
-                && matches!(item.get_type(), VariantType::ARRAY | VariantType::DICTIONARY)
-            {
+            // What lies deeper is refused as the value is read.
+            let is_container =
+                matches!(item.get_type(), VariantType::ARRAY | VariantType::DICTIONARY);
+            if is_container && depth < MAX_NESTING {
                 waiting.push_back((item, depth + 1));
             }
         }
     }
-    total <= MAX_BYTES
+    true
 }
 
-fn items(container: &Variant) -> Vec<AnyArray> {
-    match container.try_to::<AnyDictionary>() {
-        Ok(entries) => vec![entries.keys_array(), entries.values_array()],
-        Err(_) => Vec::from_iter(container.try_to().ok()),
+/// A dictionary's keys and its values, or an array itself. Empty for any other value.
+fn contents(container: &Variant) -> Vec<AnyArray> {
+    if let Ok(entries) = container.try_to::<AnyDictionary>() {
+        vec![entries.keys_array(), entries.values_array()]
+    } else if let Ok(array) = container.try_to::<AnyArray>() {
+        vec![array]
+    } else {
+        Vec::new()
     }
 }
 
-/// Its size, without that of the containers and texts in it.
+/// The size of a value, without that of the containers and texts in it.
 fn own_bytes(variant: &Variant) -> usize {
-    let item = match variant.get_type() {
+    let bytes_per_item = match variant.get_type() {
         VariantType::STRING => return variant.try_to::<GString>().map_or(0, |text| text.len()),
         VariantType::PACKED_STRING_ARRAY => {
             return unpacked::<GString>(variant).iter().map(|text| ITEM_BYTES + text.len()).sum();
@@ -94,14 +104,15 @@ fn own_bytes(variant: &Variant) -> usize {
         VariantType::DICTIONARY => 2 * ITEM_BYTES,
         _ => return 0,
     };
-    variant
-        .call("size", &[])
-        .try_to::<u32>()
-        .map_or(usize::MAX, |len| (len as usize).saturating_mul(item))
+    match variant.call("size", &[]).try_to::<u32>() {
+        Ok(items) => (items as usize).saturating_mul(bytes_per_item),
+        Err(_) => usize::MAX,
+    }
 }
 
-/// The engine takes a leading U+FEFF in UTF-8 for a byte order mark, and drops it.
+/// A text as the engine's string, with all of its characters.
 fn text(text: &str) -> GString {
+    // The engine takes a leading U+FEFF in UTF-8 for a byte order mark, and drops it.
     if text.starts_with('\u{feff}') {
         text.chars().collect::<Vec<_>>().as_slice().into()
     } else {
@@ -136,7 +147,8 @@ pub fn to_variant(value: &Value) -> Variant {
             for (key, value) in pairs {
                 entries.set(&to_variant(key), &to_variant(value));
             }
-            if key.or(*value).is_some() && has_typed_dictionaries() {
+            let is_typed = key.is_some() || value.is_some();
+            if is_typed && has_typed_dictionaries() {
                 typed(&dictionary_name(*key, *value), "{}", entries.to_variant())
             } else {
                 entries.to_variant()
@@ -145,9 +157,10 @@ pub fn to_variant(value: &Value) -> Variant {
     }
 }
 
-/// The bindings make typed containers only for types known when compiling; the engine's parser
-/// makes any. The text comes from [`Type`]'s names alone, never from a save.
+/// `contents` in a container of the type `name`, such as `Array[int]`. `empty` is `[]` or `{}`.
 fn typed(name: &str, empty: &str, contents: Variant) -> Variant {
+    // The bindings make typed containers only for types known when compiling; the engine's parser
+    // makes any. The text comes from the names of `Type` alone, never from a save.
     let container = godot::global::str_to_var(&format!("{name}({empty})"));
     if container.get_type() != contents.get_type() {
         return contents;
@@ -160,6 +173,7 @@ fn has_typed_dictionaries() -> bool {
     godot::init::GdextBuild::since_api("4.4")
 }
 
+/// Copies one value, and counts its size on the way.
 struct Reader {
     bytes_left: usize,
 }
@@ -181,42 +195,55 @@ impl Reader {
         if depth >= MAX_NESTING && matches!(kind, Type::Array | Type::Dictionary) {
             return Err(NotPlain::TooDeep);
         }
+
         Ok(match kind {
             Type::String | Type::StringName | Type::NodePath => {
-                Value::Text(kind, String::from_iter(v.stringify().chars()).into())
+                Value::Text(kind, string(&v.stringify()).into())
             }
             Type::PackedByteArray => Value::Bytes(unpacked(v).into()),
             Type::PackedInt64Array => Value::Longs(unpacked(v).into()),
             Type::PackedFloat64Array => {
                 Value::Doubles(unpacked(v).into_iter().map(Exact).collect())
             }
-            Type::PackedStringArray => Value::Texts(
-                unpacked::<GString>(v)
-                    .iter()
-                    .map(|text| String::from_iter(text.chars()).into())
-                    .collect(),
-            ),
-            Type::Array => {
-                let array = v.to::<AnyArray>();
-                let element = parameter(v, "get_typed_builtin")?;
-                let items = array.iter_shared().map(|item| self.read(&item, depth + 1));
-                Value::Array(element, items.collect::<Result<_, _>>()?)
+            Type::PackedStringArray => {
+                Value::Texts(unpacked(v).iter().map(|text| string(text).into()).collect())
             }
-            Type::Dictionary => {
-                let entries = v.to::<AnyDictionary>();
-                let [key, value] = ["get_typed_key_builtin", "get_typed_value_builtin"]
-                    .map(|getter| has_typed_dictionaries().then(|| parameter(v, getter)));
-                let (key, value) = (key.transpose()?.flatten(), value.transpose()?.flatten());
-                let (keys, values) = (entries.keys_array(), entries.values_array());
-                let pairs = keys.iter_shared().zip(values.iter_shared()).map(|(key, value)| {
-                    Ok((self.read(&key, depth + 1)?, self.read(&value, depth + 1)?))
-                });
-                Value::Dictionary(key, value, pairs.collect::<Result<_, _>>()?)
-            }
+            Type::Array => self.read_array(v, depth)?,
+            Type::Dictionary => self.read_dictionary(v, depth)?,
             _ if kind.ints().is_some() => Value::Ints(kind, ints(kind, v).into()),
             _ => Value::Reals(kind, reals(kind, v).into_iter().map(Exact).collect()),
         })
     }
+
+    fn read_array(&mut self, variant: &Variant, depth: usize) -> Result<Value, NotPlain> {
+        let array = variant.to::<AnyArray>();
+        let element_type = parameter(variant, "get_typed_builtin")?;
+        let items = array.iter_shared().map(|item| self.read(&item, depth + 1));
+        Ok(Value::Array(element_type, items.collect::<Result<_, _>>()?))
+    }
+
+    fn read_dictionary(&mut self, variant: &Variant, depth: usize) -> Result<Value, NotPlain> {
+        let mut key_type = None;
+        let mut value_type = None;
+        if has_typed_dictionaries() {
+            key_type = parameter(variant, "get_typed_key_builtin")?;
+            value_type = parameter(variant, "get_typed_value_builtin")?;
+        }
+
+        let entries = variant.to::<AnyDictionary>();
+        let keys = entries.keys_array();
+        let values = entries.values_array();
+        let mut pairs = Vec::with_capacity(keys.len());
+        for (key, value) in keys.iter_shared().zip(values.iter_shared()) {
+            pairs.push((self.read(&key, depth + 1)?, self.read(&value, depth + 1)?));
+        }
+        Ok(Value::Dictionary(key_type, value_type, pairs.into()))
+    }
+}
+
+/// The reverse of [`text`].
+fn string(text: &GString) -> String {
+    String::from_iter(text.chars())
 }
 
 /// The element, key or value type that a container's `getter` reports.
@@ -227,6 +254,7 @@ fn parameter(container: &Variant, getter: &str) -> Result<Option<Type>, NotPlain
     }
 }
 
+/// The core's name for one of the engine's types.
 fn kind_of(kind: VariantType) -> Result<Type, NotPlain> {
     Ok(match kind {
         VariantType::BOOL => Type::Bool,

@@ -6,6 +6,7 @@ use godot::register::info::PropertyUsageFlags;
 
 use super::field;
 
+/// The script of any object, if it has one.
 pub fn script_of(object: &Object) -> Option<Gd<Script>> {
     object.get("script").try_to().ok()
 }
@@ -23,14 +24,18 @@ pub fn script_variables(node: &Object) -> Vec<StringName> {
 
 /// The static variables that `script` itself declares, and that hold values of their own.
 pub fn static_variables(script: &Gd<Script>) -> Vec<StringName> {
-    // A script lists them as its own properties, with those of its base scripts.
-    let listed = |script: &Gd<Script>| {
-        named_with(&script.get_property_list(), PropertyUsageFlags::SCRIPT_VARIABLE)
+    let inherited = match script.get_base_script() {
+        Some(base) => all_static_variables(&base),
+        None => Vec::new(),
     };
-    let inherited = script.get_base_script().as_ref().map(listed).unwrap_or_default();
-    let mut variables = listed(script);
+    let mut variables = all_static_variables(script);
     variables.retain(|name| !inherited.contains(name) && !is_derived(script, name));
     variables
+}
+
+/// A script lists its static variables as its own properties, with those of its base scripts.
+fn all_static_variables(script: &Gd<Script>) -> Vec<StringName> {
+    named_with(&script.get_property_list(), PropertyUsageFlags::SCRIPT_VARIABLE)
 }
 
 /// The node's variables that are typed as an enum.
@@ -39,7 +44,7 @@ pub fn enum_variables(node: &Object) -> Vec<StringName> {
     named_with(&declared.unwrap_or_default(), PropertyUsageFlags::CLASS_IS_ENUM)
 }
 
-/// Those of them that a scene file stores.
+/// The node's variables that a scene file stores.
 pub fn exported_variables(node: &Gd<Node>) -> Vec<StringName> {
     let declared = node.get_script().map(|script| script.get_script_property_list());
     named_with(&declared.unwrap_or_default(), PropertyUsageFlags::STORAGE)
@@ -72,9 +77,16 @@ fn has_accessor(node: &Object, variable: &StringName, kind: &str) -> bool {
 
 /// The names of those entries of a property list that have `usage`.
 pub fn named_with(list: &Array<VarDictionary>, usage: PropertyUsageFlags) -> Vec<StringName> {
-    let used = |info: &VarDictionary| field::<i64>(info, "usage").unwrap_or(0).cast_unsigned();
-    let matching = list.iter_shared().filter(|info| used(info) & usage.ord() != 0);
-    matching.filter_map(|info| field(&info, "name")).collect()
+    let mut names = Vec::new();
+    for info in list.iter_shared() {
+        let flags = field::<i64>(&info, "usage").unwrap_or(0).cast_unsigned();
+        if flags & usage.ord() != 0
+            && let Some(name) = field(&info, "name")
+        {
+            names.push(name);
+        }
+    }
+    names
 }
 
 /// The class that a script variable is declared with, or its type if that is no class. Empty if it has none.

@@ -7,7 +7,7 @@ use godot::prelude::*;
 
 use super::script::with_bases;
 
-/// The node's script, and those that it extends.
+/// The tokens of the node's script, and of each that it extends.
 pub fn tokens_of(node: &Gd<Node>) -> Vec<ScriptTokens> {
     let mut all = Vec::new();
     for script in with_bases(node.get_script()) {
@@ -19,14 +19,21 @@ pub fn tokens_of(node: &Gd<Node>) -> Vec<ScriptTokens> {
     all
 }
 
-/// `a.gd` is exported as `a.gdc`: four letters, a version, a size, and then the tokens. The size is 0
-/// unless they are compressed.
+/// The tokens of a script that an export has compiled. `a.gd` is exported as `a.gdc`.
 fn exported_tokens(script: &Gd<Script>) -> Option<ScriptTokens> {
     let path = format!("{}c", script.get_path());
-    let file = FileAccess::file_exists(&path).then(|| FileAccess::get_file_as_bytes(&path))?;
-    let contents = match file.decode_u32(8).ok()? {
-        0 => file.subarray(12..),
-        size => file.subarray(12..).decompress(size as usize, CompressionMode::ZSTD).ok()?,
-    };
-    ScriptTokens::from_export(file.decode_u32(4).ok()?, contents.as_slice())
+    if !FileAccess::file_exists(&path) {
+        return None;
+    }
+
+    // The file has four letters, a version, a size, and then the tokens.
+    let file = FileAccess::get_file_as_bytes(&path);
+    let version = file.decode_u32(4).ok()?;
+    let size = file.decode_u32(8).ok()?;
+    let mut tokens = file.subarray(12..);
+    // The size is 0 unless they are compressed.
+    if size != 0 {
+        tokens = tokens.decompress(size as usize, CompressionMode::ZSTD).ok()?;
+    }
+    ScriptTokens::from_export(version, tokens.as_slice())
 }

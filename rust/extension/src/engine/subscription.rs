@@ -26,7 +26,7 @@ impl Subscription {
         Self { source, signal, callable }
     }
 
-    /// The same, for a signal whose first argument is a node.
+    /// Connects `handler` to a signal whose first argument is a node. It gets that node, if it is alive.
     pub fn with_node(
         source: &Gd<impl Inherits<Object>>,
         signal: &'static str,
@@ -45,12 +45,12 @@ impl Subscription {
         self.source.is_instance_valid()
     }
 
-    /// Whether both are on one object.
+    /// Whether both subscriptions are to signals of one object.
     pub fn has_source_of(&self, other: &Self) -> bool {
         super::same(&self.source, &other.source)
     }
 
-    /// Whether it is `node`'s signal.
+    /// Whether the signal is one of `node`'s.
     pub fn is_on(&self, node: &Gd<Node>) -> bool {
         super::same(&self.source, node)
     }

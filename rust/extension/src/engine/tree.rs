@@ -42,9 +42,11 @@ pub fn is_doomed(node: &Gd<impl Inherits<Node>>) -> bool {
 /// Whether the node is out of the tree, or is doomed for a reason below `root`. A level is captured as
 /// it is left, when its root may be doomed already, and some of its nodes have left ahead of it.
 pub fn is_gone_from(root: &Gd<Node>, node: &Gd<Node>) -> bool {
-    let mut below = lineage(node).take_while(|step| !same(step, root));
-    (!Direct(node).is_inside_tree() && !leaves_with_parent(node))
-        || below.any(|step| !Direct(&step).is_staying())
+    if !Direct(node).is_inside_tree() && !leaves_with_parent(node) {
+        return true;
+    }
+    let mut below_root = lineage(node).take_while(|step| !same(step, root));
+    below_root.any(|step| !Direct(&step).is_staying())
 }
 
 /// Whether the node has left the tree only because a node above it is leaving, and has not yet.
@@ -90,7 +92,7 @@ pub fn family(node: &Gd<impl Inherits<Node>>) -> Vec<Gd<Node>> {
     family_where(node, |_| true)
 }
 
-/// The same, leaving out each descendant that `enter` refuses, with all under it.
+/// The [`family`] of a node, leaving out each descendant that `enter` refuses, with all under it.
 pub fn family_where(
     node: &Gd<impl Inherits<Node>>,
     enter: impl Fn(&Gd<Node>) -> bool,
@@ -98,6 +100,7 @@ pub fn family_where(
     let mut found = Vec::new();
     let mut waiting: Vec<Gd<Node>> = direct::upcast(node).into_iter().collect();
     while let Some(node) = waiting.pop() {
+        // Backwards, so that the first child is taken off the stack first.
         waiting.extend(children(&node).into_iter().rev().filter(&enter));
         found.push(node);
     }
@@ -109,6 +112,7 @@ pub fn find_all<T: Inherits<Node>>(node: &Gd<impl Inherits<Node>>) -> Vec<Gd<T>>
     let Some(node) = node.alive().map(Gd::upcast::<Node>) else { return Vec::new() };
     let class = T::class_id().to_gstring();
     let below = node.find_children_ex("*").type_(&class).owned(false).done();
+    // `find_children` leaves out the node itself.
     std::iter::once(node).chain(below.iter_shared()).filter_map(|node| cast(&node)).collect()
 }
 
@@ -116,9 +120,12 @@ pub fn find_all<T: Inherits<Node>>(node: &Gd<impl Inherits<Node>>) -> Vec<Gd<T>>
 pub fn path_from(ancestor: &Gd<Node>, node: &Gd<Node>) -> String {
     let steps = lineage(node).take_while(|step| !same(step, ancestor));
     let names: Vec<_> = steps.filter_map(|step| Direct(&step).name()).collect();
+
     let mut path = String::new();
     for name in names.iter().rev() {
-        path.extend((!path.is_empty()).then_some('/'));
+        if !path.is_empty() {
+            path.push('/');
+        }
         path.extend(GString::from(name).chars());
     }
     if path.is_empty() { ".".into() } else { path }
@@ -126,19 +133,26 @@ pub fn path_from(ancestor: &Gd<Node>, node: &Gd<Node>) -> String {
 
 /// The child index at each depth, by which nodes sort into tree order.
 pub fn position(node: &Gd<impl Inherits<Node>>) -> Vec<i32> {
-    let index = |step: Gd<Node>| step.get_index_ex().include_internal(true).done();
-    let mut indices: Vec<_> = lineage(node).map(index).collect();
+    let mut indices: Vec<_> = lineage(node).map(|step| index_among_all(&step)).collect();
     indices.reverse();
     indices
 }
 
 /// `get_index()`, or none for an internal node, where that is an engine error.
 pub fn index(node: &Gd<Node>) -> Option<i32> {
-    let among_all = |node: &Gd<Node>| node.get_index_ex().include_internal(true).done();
     let parent = node.get_parent()?;
-    let count = Some(parent.get_child_count()).filter(|&count| count > 0)?;
-    let index = among_all(node) - among_all(&parent.get_child(0)?);
+    let count = parent.get_child_count();
+    if count == 0 {
+        return None;
+    }
+    // The listed children lie together, with internal ones ahead of them and behind them.
+    let index = index_among_all(node) - index_among_all(&parent.get_child(0)?);
     (0..count).contains(&index).then_some(index)
+}
+
+/// A node's index among its parent's children, the internal ones included.
+fn index_among_all(node: &Gd<Node>) -> i32 {
+    node.get_index_ex().include_internal(true).done()
 }
 
 /// Whether it is an internal child, such as a control's scroll bar, or lies under one, as a dialog's
@@ -149,11 +163,11 @@ pub fn is_in_internal(node: &Gd<Node>) -> bool {
 
 /// Whether its parent's `get_children()` leaves it out.
 pub fn is_internal(node: &Gd<Node>) -> bool {
-    let has_any = |parent: Gd<Node>| {
-        Direct(&parent).child_count(Children::WithInternal)
-            > Direct(&parent).child_count(Children::Listed)
-    };
-    Direct(node).parent().is_some_and(has_any) && index(node).is_none()
+    let Some(parent) = Direct(node).parent() else { return false };
+    // Most parents have none, which is quicker to tell than a child's index.
+    let has_internal_children = Direct(&parent).child_count(Children::WithInternal)
+        > Direct(&parent).child_count(Children::Listed);
+    has_internal_children && index(node).is_none()
 }
 
 /// Whether the engine made this name up.

@@ -18,20 +18,25 @@ pub fn of(path: &str) -> Option<i64> {
     if !loader.exists(path) {
         return None;
     }
-    Some(loader.get_resource_uid(path)).filter(|uid| *uid >= 0)
+    let uid = loader.get_resource_uid(path);
+    if uid >= 0 { Some(uid) } else { None }
 }
 
-/// Before Godot 4.6, `get_resource_uid()` gives -1 in an export. Every export has the engine's own list.
+/// The UID of each file of an export, by its path. Before Godot 4.6, `get_resource_uid()` gives -1
+/// there, but every export has the engine's own list.
 fn in_export() -> &'static FxHashMap<String, i64> {
     static UIDS: OnceLock<FxHashMap<String, i64>> = OnceLock::new();
-    UIDS.get_or_init(|| {
-        // The folder is not hidden if the project's settings say so.
-        let file = ["res://.godot/uid_cache.bin", "res://godot/uid_cache.bin"]
-            .into_iter()
-            .find(|file| FileAccess::file_exists(*file));
-        let bytes = file.map(FileAccess::get_file_as_bytes).unwrap_or_default();
-        parse(bytes.as_slice())
-    })
+    UIDS.get_or_init(read_list)
+}
+
+fn read_list() -> FxHashMap<String, i64> {
+    // The folder is not hidden if the project's settings say so.
+    for file in ["res://.godot/uid_cache.bin", "res://godot/uid_cache.bin"] {
+        if FileAccess::file_exists(file) {
+            return parse(FileAccess::get_file_as_bytes(file).as_slice());
+        }
+    }
+    FxHashMap::default()
 }
 
 /// The list is a count, and for each file its UID, the length of its path, and the path.
