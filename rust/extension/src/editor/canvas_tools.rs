@@ -11,7 +11,7 @@ use super::solids::Walls;
 use super::torch::Site;
 use super::undo::Action;
 use super::{drawing, play, torch};
-use crate::engine::{Held, cast, defer};
+use crate::engine::{Held, cast};
 
 /// What the next click does.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -177,6 +177,5 @@ fn play_from_point(root: &Gd<Node>, global: Vector2) {
         Some(root) => root.to_local(global),
         None => global,
     };
-    // Saving before the run shows a progress dialog, which runs frames.
-    defer(move || play::play_from(local.to_variant()));
+    play::play_from(local.to_variant());
 }

@@ -5,6 +5,7 @@ mod changes;
 mod debugger;
 mod drawing;
 mod export;
+mod launcher;
 mod live_edit;
 mod misses;
 mod numbering;

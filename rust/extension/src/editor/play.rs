@@ -5,6 +5,7 @@ use checkpoints_core::save::{Save, Slot};
 use godot::classes::{EditorFileSystemDirectory, EditorInterface, FileAccess, ProjectSettings};
 use godot::prelude::*;
 
+use super::launcher::launch;
 use super::scan::{SceneScan, edited_scene};
 use crate::debug::PlayFrom;
 use crate::engine::files::{ProjectFiles, path_of};
@@ -30,11 +31,7 @@ pub fn play_from(start: Variant) {
         );
     };
 
-    let request = PlayFrom { scene, start };
-    if !request.write() {
-        return warn_about(&root, "It cannot be played from here: the folder .godot is read-only.");
-    }
-    EditorInterface::singleton().play_custom_scene(&to_run);
+    launch(to_run, PlayFrom { scene, start });
 }
 
 /// Runs the game in debug mode from the save in `slot`, which stays as it is.
@@ -54,10 +51,7 @@ pub fn play_from_save(slot: &Slot, save: &Save) {
         scene: GString::from(&*level.place.scene),
         start: StringName::from(slot.as_str()).to_variant(),
     };
-    if !request.write() {
-        return warn("The save cannot be played: the folder .godot is read-only.");
-    }
-    EditorInterface::singleton().play_custom_scene(&**to_run);
+    launch(GString::from(&**to_run), request);
 }
 
 /// How likely a scene is to be a room's main scene. An earlier field outweighs the later ones.

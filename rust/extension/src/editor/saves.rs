@@ -101,7 +101,6 @@ impl SavesDialog {
                 self.question.popup_centered();
             }
             PLAY => {
-                // The borrow ends here, since starting a run may run frames of the editor.
                 let save = services.game.borrow_mut().peek(&slot);
                 match save {
                     Ok(save) => play::play_from_save(&slot, &save),

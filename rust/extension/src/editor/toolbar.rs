@@ -110,9 +110,8 @@ impl Toolbar {
         }
     }
 
-    /// Takes no `self`: saving before the run shows a progress dialog, which runs frames.
-    #[func(gd_self)]
-    fn play_from_here(_this: Gd<Self>) {
+    #[func]
+    fn play_from_here(&self) {
         if let Some(root) = edited_scene()
             && let Some(checkpoint) = selected_checkpoint()
         {
