@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use checkpoints_core::{Effect, PlayerId, Settlement};
+use checkpoints_core::{Effect, PlayerId, Run, Settlement};
 use godot::classes::EngineDebugger;
 use godot::prelude::*;
 
@@ -87,8 +87,12 @@ impl Observer for DebugObserver {
             Effect::WorldRestored => self.was_restored.set(true),
             Effect::Respawned(_) if self.was_restored.take() => {
                 self.has_compared.set(true);
-                self.ticks_to_overlaps.set(TICKS_TO_SIGNAL_OVERLAPS);
-                self.check.compare(level);
+                if level.run.read(Run::death_keeps_world) {
+                    self.check.watch_player_only(level);
+                } else {
+                    self.ticks_to_overlaps.set(TICKS_TO_SIGNAL_OVERLAPS);
+                    self.check.compare(level);
+                }
             }
             _ => {}
         }

@@ -115,6 +115,14 @@ impl RollbackCheck {
         self.send_misses(level);
     }
 
+    /// A death has kept the world, so nothing is meant to be as at the checkpoint. But it may have kept
+    /// a variable that stops the player.
+    pub fn watch_player_only(&self, level: &Level) {
+        self.stuck.replace(Some(StuckPlayer::default()));
+        self.misses.take();
+        self.send_misses(level);
+    }
+
     /// Adds the misses that show only once the physics engine has signalled the restore's moves.
     pub fn compare_overlap_counts(&self, level: &Level) {
         let drifts = self.overlap_counts.borrow().drifts(&level.root);
