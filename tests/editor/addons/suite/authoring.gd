@@ -107,6 +107,48 @@ func test_set_up_does_the_other_levels_of_the_folder_and_undoes_them():
 	await _open(LEVEL)
 
 
+func test_set_up_offers_a_death_that_is_a_rest_and_suggests_what_that_refills():
+	var source = "extends CharacterBody2D\nvar hp = 3\nvar maxHp = 3\nvar isDead = false\nvar q = 0\n"
+	FileAccess.open("res://hero.gd", FileAccess.WRITE).store_string(source)
+	var other = RegEx.create_from_string(' uid="[^"]*"').sub(
+		FileAccess.get_file_as_string(PLAIN), ""
+	)
+	FileAccess.open("res://second.tscn", FileAccess.WRITE).store_string(other)
+	await _open(PLAIN)
+	_node("Player").set_script(load("res://hero.gd"))
+	_menu("Set Up This Level...")
+	var dialog = _find("CheckpointsSetUp")
+	var kind = dialog.find_children("*", "OptionButton", true, false)[0]
+	var fields = dialog.find_children("*", "LineEdit", true, false)
+	var refilled = fields.filter(func(field): return field.placeholder_text)[0]
+	eq(refilled.is_visible_in_tree(), false)
+	kind.select(2)
+	kind.item_selected.emit(2)
+	eq([refilled.is_visible_in_tree(), refilled.text], [true, "hp, isDead"])
+	refilled.text += ",  q "
+	_tick("Set up the other levels of this folder too")
+	dialog.get_ok_button().pressed.emit()
+	await pause(0.5)
+
+	var second = load("res://second.tscn").instantiate()
+	for root in [_node("."), second]:
+		var rest = root.get_node("RestTracker")
+		eq([rest.target, Array(rest.properties)], [^"../Player", ["hp", "isDead", "q"]])
+		eq([rest.restore_to, root.get_node("PlayerTracker").scope], [2, 2])
+	second.free()
+	var written = FileAccess.get_file_as_string("res://project.godot")
+	check("death_rolls_back=false" in written and "progress_scope=1" in written, written)
+	_menu("Set Up This Level...")
+	eq(kind.selected, 2)
+	dialog.hide()
+	_history().undo()
+	check("[checkpoints]" not in FileAccess.get_file_as_string("res://project.godot"), "it stays")
+	_node("Player").set_script(null)
+	for file in ["res://second.tscn", "res://hero.gd"]:
+		DirAccess.remove_absolute(file)
+	await _open(LEVEL)
+
+
 func test_a_new_torch_goes_between_its_neighbours_and_stands_on_a_crate():
 	await _open(PLAIN)
 	await _set_up()
