@@ -97,6 +97,10 @@ func _walk():
 
 
 func _toggle_pause():
+	# With a rigid body and no addon, the engine logs an error if a pause that began between two
+	# ticks ends within one.
+	if tree.paused and Engine.is_in_physics_frame():
+		return
 	tree.paused = not tree.paused and _monkey.random.randf() < 0.4
 	_monkey.note("paused: %s" % tree.paused)
 
@@ -205,6 +209,7 @@ func _expect_no_double_count():
 
 ## A player may die again and again in a hazard, so it only has to be free for a moment.
 func _expect_nobody_frozen():
+	await tree.process_frame
 	tree.paused = false
 	var seen_free = {}
 	var held = []
