@@ -180,6 +180,11 @@ impl Slots {
             open.must_keep_file = false;
         }
         open.pending = Some(PendingWrite::new(backup, open.pending.as_ref()));
+        // An earlier write may have ended since the last poll. To announce it now would promise that this
+        // one is on the disk. This one is announced in its place, unless it is of the silent kind.
+        if backup != Backup::Unchanged {
+            self.ended.retain(|written| written.slot != *slot || written.result.is_err());
+        }
         self.locks.hold(slot, &lock);
         self.start_write(slot, lock);
         Ok(Update::Queued)
