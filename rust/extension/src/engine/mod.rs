@@ -15,6 +15,7 @@ pub mod settings;
 mod subscription;
 pub mod tree;
 mod uids;
+pub mod version;
 
 pub use bundle::{bundle, unique_ids};
 use direct::Direct;
