@@ -17,6 +17,53 @@ func test_a_timer_and_an_animation_resume(method):
 	eq([node("Timer").wait_time, node("Platform").position != place], [10.0, true])
 
 
+func test_a_paused_animation_resumes_from_where_it_stood(method):
+	await play(_full_level(method))
+	await seconds(3)
+	node("Platform/Mover").pause()
+	await _expect_animation_to_return_to(3.0)
+
+
+func test_a_finished_animation_stays_at_its_end(method):
+	await play(_full_level(method))
+	node("Platform/Mover").seek(19.9)
+	await seconds(0.5)
+	await _expect_animation_to_return_to(20.0)
+
+
+func test_an_animation_that_was_stopped_and_then_sought_returns_to_that_place(method):
+	await play(_full_level(method))
+	node("Platform/Mover").stop()
+	node("Platform/Mover").seek(5.0, true)
+	await _expect_animation_to_return_to(5.0)
+
+
+## Asking a stopped player for its position would log an error.
+func test_an_animation_that_was_stopped_returns_to_its_start(method):
+	for moment in ["playing", "paused", "finished"]:
+		await play(_full_level(method))
+		var mover = node("Platform/Mover")
+		mover.seek(19.9)
+		if moment == "finished":
+			await mover.animation_finished
+		elif moment == "paused":
+			mover.pause()
+		mover.stop()
+		await _expect_animation_to_return_to(0.0)
+		await clean_up()
+
+
+func test_an_animation_that_a_level_starts_with_paused_or_stopped_returns_to_that(method):
+	for ending in ["pause", "stop"]:
+		var root = _full_level(method)
+		var text = "extends AnimationPlayer\nfunc _ready():\n\tplay(&'move')\n\tseek(4.0, true)\n\t%s()"
+		var settings = {"script": code(text % ending), "autoplay": &""}
+		put(null, root.get_node("Platform/Mover"), "", settings)
+		await play(root)
+		await _expect_animation_to_return_to(4.0 if ending == "pause" else 0.0)
+		await clean_up()
+
+
 func test_painted_tiles_return(method):
 	await play(_full_level(method))
 	node("Tiles").erase_cell(Vector2i(0, 0))
@@ -82,6 +129,21 @@ func test_a_sprite_that_changed_its_sheet_gets_its_grid_back(method):
 	put(null, node("Sprite"), "", {"frame": 0, "hframes": 1, "vframes": 1})
 	await die()
 	eq([node("Sprite").hframes, node("Sprite").vframes, node("Sprite").frame], [6, 2, 9])
+
+
+## Takes a checkpoint while the platform stands still, lets it move, and dies.
+func _expect_animation_to_return_to(time):
+	await reach(1)
+	node("Platform/Mover").play(&"move")
+	node("Platform/Mover").seek(10.0, true)
+	await seconds(0.5)
+	await die()
+	var mover = node("Platform/Mover")
+	eq(mover.is_playing(), false)
+	if time == 0.0:
+		# It may be stopped, and then has no position until it plays.
+		mover.play()
+	near(mover.current_animation_position, time, 0.1)
 
 
 ## Lets a state machine play the platform's animation, which calls a method after one second.

@@ -1,5 +1,7 @@
 //! Where an `AnimationPlayer` or an `AnimatedSprite2D` stands.
 
+mod stops;
+
 use checkpoints_core::Value;
 use checkpoints_core::value::Type;
 use godot::classes::{AnimatedSprite2D, AnimationPlayer};
@@ -20,7 +22,7 @@ pub fn animation(node: &Gd<Node>) -> Option<Value> {
     // Its getter's type differs between versions of the engine.
     let name = Direct(node).get(&"assigned_animation".into())?.to_string();
     let is_playing = Direct(node).read(&IS_PLAYING)?;
-    let has_position = !name.is_empty() && (is_playing || is_active(node));
+    let has_position = stops::has_position(node, &name, is_playing);
     let position = if has_position { Direct(node).read(&POSITION)? } else { 0.0 };
     let speed = own_speed(is_playing, Direct(node).read(&SPEED)?, Direct(node).read(&SPEED_SCALE)?);
     Some(list([Value::Text(Type::String, name.into()), float(position), speed]))
@@ -29,11 +31,6 @@ pub fn animation(node: &Gd<Node>) -> Option<Value> {
 /// The speed that `play()` was given, which the engine reports only multiplied by `scale`.
 fn own_speed(is_playing: bool, speed: f64, scale: f64) -> Value {
     float(if scale == 0.0 { f32::from(is_playing) } else { (speed / scale) as f32 })
-}
-
-/// Asking a stopped player for its position is an error, and older engines cannot say if it is stopped.
-fn is_active(player: &Gd<Node>) -> bool {
-    player.clone().try_call("is_animation_active", &[]).is_ok_and(|active| active.booleanize())
 }
 
 pub fn set_animation(node: &Gd<Node>, state: &Variant) -> Option<()> {
