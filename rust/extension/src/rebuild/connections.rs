@@ -10,7 +10,10 @@ use rustc_hash::FxHashMap;
 
 use super::stored::{Built, Link, StoredValue};
 use crate::engine::direct::Direct;
-use crate::engine::{field, object_id, same, tree};
+use crate::engine::{field, object_id, same, tree, version};
+
+/// `CONNECT_APPEND_SOURCE_OBJECT`, which is Append Source in the editor. It is new in Godot 4.5.
+const APPEND_SOURCE: u64 = 16;
 
 /// One connection.
 #[derive(Clone)]
@@ -106,15 +109,23 @@ impl SignalNames {
 }
 
 impl Connection {
+    /// A connection to the `method` of `node`, as a scene file has it.
     pub fn of_method(
         source: Link,
         signal: StringName,
         node: Link,
         method: StringName,
-        binds: Vec<StoredValue>,
+        mut binds: Vec<StoredValue>,
         unbinds: usize,
-        flags: u64,
+        mut flags: u64,
     ) -> Self {
+        // Later engines append the source on each emission. Godot 4.5 binds it, before the other
+        // arguments, as it instantiates a scene, and its `connect()` ignores the flag.
+        let binds_source = version::is_at_least(4, 5) && !version::is_at_least(4, 6);
+        if binds_source && flags & APPEND_SOURCE != 0 {
+            binds.insert(0, StoredValue::Node(source.clone()));
+            flags &= !APPEND_SOURCE;
+        }
         Self { source, signal, target: Target::Method { node, method, binds, unbinds }, flags }
     }
 
@@ -190,7 +201,7 @@ fn bindings(callable: &Callable, root: &Gd<Node>) -> (Vec<StoredValue>, usize) {
 pub fn bound_arguments(callable: &Callable) -> (Vec<Variant>, usize) {
     let ask = |question: &str| callable.to_variant().call(question, &[]);
     let arguments = ask("get_bound_arguments").to::<AnyArray>();
-    let unbinds = if godot::init::GdextBuild::since_api("4.4") {
+    let unbinds = if version::is_at_least(4, 4) {
         ask("get_unbound_arguments_count").to::<i64>()
     } else {
         -ask("get_bound_arguments_count").to::<i64>()
