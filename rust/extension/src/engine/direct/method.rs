@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 use godot::prelude::*;
 use godot::sys::{self, GodotFfi};
 
+use crate::engine::version;
+
 /// `is_instance_valid()`, which the bindings ask through a slower utility function.
 #[inline]
 pub(super) fn is_alive(node: &Gd<impl GodotClass>) -> bool {
@@ -91,31 +93,58 @@ impl Method {
     }
 }
 
-/// One of the engine's own classes. `is_class()` and the bindings' casts compare names instead.
+/// One of the engine's own classes, which a node is tested for faster than by the bindings' casts.
 pub struct Class {
     name: &'static str,
+    /// What stands for the class before Godot 4.7.
     tag: OnceLock<usize>,
+    /// What stands for it since.
+    string_name: OnceLock<StringName>,
 }
 
 impl Class {
     /// An extension's class will not do: the engine gives it the tag of its base class.
     pub const fn new(name: &'static str) -> Self {
-        Self { name, tag: OnceLock::new() }
+        Self { name, tag: OnceLock::new(), string_name: OnceLock::new() }
     }
 
     /// Whether `node` is alive, and is of this class or of one that extends it.
     #[inline]
     pub(super) fn has(&self, node: &Gd<Node>) -> bool {
-        // SAFETY: the engine is running, the name outlives the call, and the node is alive.
-        unsafe {
-            let engine = sys::get_interface();
-            let find = || {
-                let name = StringName::from(self.name);
-                (engine.classdb_get_class_tag)(name.string_sys()).expose_provenance()
-            };
-            let tag = std::ptr::with_exposed_provenance_mut(*self.tag.get_or_init(find));
-            is_alive(node) && !(engine.object_cast_to)(node.obj_sys(), tag).is_null()
+        if !is_alive(node) {
+            return false;
         }
+        // Godot 4.7 deprecates tags. Before it, `is_class()` compares the text of each class's name.
+        // SAFETY: the node is alive.
+        unsafe {
+            if version::is_at_least(4, 7) { self.has_by_name(node) } else { self.has_by_tag(node) }
+        }
+    }
+
+    /// # Safety
+    /// `node` must be alive.
+    #[inline]
+    unsafe fn has_by_name(&self, node: &Gd<Node>) -> bool {
+        static METHOD: Method = Method::new("Object", "is_class", 2_619_796_661);
+        let name = self.string_name.get_or_init(|| StringName::from(self.name));
+        // SAFETY: the caller's promise. Since 4.7 the method takes a `StringName`, and returns a `bool`.
+        unsafe { METHOD.call_alive(node, &[name.sys()], || node.is_class(self.name)) }
+    }
+
+    /// # Safety
+    /// `node` must be alive.
+    #[inline]
+    unsafe fn has_by_tag(&self, node: &Gd<Node>) -> bool {
+        let tag = std::ptr::with_exposed_provenance_mut(*self.tag.get_or_init(|| self.find_tag()));
+        // SAFETY: the caller's promise, and the tag is the engine's own.
+        unsafe { !(sys::get_interface().object_cast_to)(node.obj_sys(), tag).is_null() }
+    }
+
+    fn find_tag(&self) -> usize {
+        let name = StringName::from(self.name);
+        // SAFETY: the engine is running, and the name outlives the call.
+        let tag = unsafe { (sys::get_interface().classdb_get_class_tag)(name.string_sys()) };
+        tag.expose_provenance()
     }
 }
 

@@ -8,12 +8,13 @@
 
 mod method;
 
-use godot::init::GdextBuild;
 use godot::meta::GodotType;
 use godot::prelude::*;
 use godot::sys::{self, GodotFfi};
 pub use method::{Class, Getter};
 use method::{Method, Returned, is_alive};
+
+use super::version;
 
 /// A node, alive or freed, to be asked directly.
 #[derive(Clone, Copy)]
@@ -199,7 +200,7 @@ impl Direct<'_> {
         if signals.is_empty() || !is_alive(node) {
             return Vec::new();
         }
-        let can_ask = GdextBuild::since_api("4.4");
+        let can_ask = version::is_at_least(4, 4);
         // SAFETY: the method takes a `StringName`, returns a `bool`, and runs no script.
         let has_any =
             |signal: &StringName| unsafe { METHOD.call_alive(node, &[signal.sys()], || true) };
