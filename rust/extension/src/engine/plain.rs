@@ -157,7 +157,7 @@ fn typed(name: &str, empty: &str, contents: Variant) -> Variant {
 }
 
 fn has_typed_dictionaries() -> bool {
-    godot::init::GdextBuild::since_api("4.4")
+    super::version::is_at_least(4, 4)
 }
 
 struct Reader {

@@ -100,7 +100,7 @@ fn is_typed(container: &Variant) -> bool {
 }
 
 fn can_be_typed(container: &Variant) -> bool {
-    container.get_type() == VariantType::ARRAY || godot::init::GdextBuild::since_api("4.4")
+    container.get_type() == VariantType::ARRAY || crate::engine::version::is_at_least(4, 4)
 }
 
 fn has_object_keys(dictionary: &Variant) -> bool {

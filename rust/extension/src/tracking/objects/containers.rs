@@ -2,10 +2,10 @@
 
 use checkpoints_core::Id;
 use godot::classes::{ClassDb, Expression, Script};
-use godot::init::GdextBuild;
 use godot::prelude::*;
 
 use super::classes::Classes;
+use crate::engine::version;
 
 /// The names of a container's types. An array has no keys.
 #[derive(Default, PartialEq, Eq)]
@@ -19,7 +19,7 @@ impl Types {
         let name = |getter| type_name(container, getter, classes);
         match container.get_type() {
             VariantType::ARRAY => Self { keys: None, items: name("get_typed") },
-            VariantType::DICTIONARY if GdextBuild::since_api("4.4") => {
+            VariantType::DICTIONARY if version::is_at_least(4, 4) => {
                 Self { keys: name("get_typed_key"), items: name("get_typed_value") }
             }
             _ => Self::default(),
@@ -36,7 +36,7 @@ impl Types {
         let mut inputs = arguments(self.items.as_deref(), classes)?;
         let mut code = "Array([], a, b, c)";
         if kind == VariantType::DICTIONARY {
-            if !GdextBuild::since_api("4.4") {
+            if !version::is_at_least(4, 4) {
                 return None;
             }
             inputs.extend_array(&arguments(self.keys.as_deref(), classes)?);
