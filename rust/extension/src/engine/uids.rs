@@ -8,10 +8,11 @@ use rustc_hash::FxHashMap;
 
 /// The file's UID, if it has one.
 pub fn of(path: &str) -> Option<i64> {
-    if !Os::singleton().has_feature("editor")
-        && let Some(uid) = in_export().get(path)
-    {
-        return Some(*uid);
+    if !Os::singleton().has_feature("editor") {
+        let listed = in_export().get(path).copied();
+        if listed.is_some() || !super::version::is_at_least(4, 6) {
+            return listed;
+        }
     }
     let mut loader = ResourceLoader::singleton();
     // The engine reports an error for a file that is not there.
