@@ -12,7 +12,8 @@ var plugin
 ## A headless window is too small to click in.
 func open_window():
 	tree.root.size = Vector2i(1600, 1000)
-	tree.root.notify_mouse_entered()
+	# `notify_mouse_entered()` does the same, but only since Godot 4.4.
+	tree.root.notification(Node.NOTIFICATION_VP_MOUSE_ENTER)
 
 
 func pause(time):
