@@ -4,7 +4,9 @@ use godot::classes::{ConfigFile, EditorExportPlugin, FileAccess, IEditorExportPl
 use godot::global::push_error;
 use godot::prelude::*;
 
-const MANIFEST: &str = "checkpoints.gdextension";
+use super::addon;
+
+/// Each system's feature tag, and its name in a message.
 const SYSTEMS: [(&str, &str); 6] = [
     ("windows", "Windows"),
     ("linux", "Linux"),
@@ -30,13 +32,15 @@ impl IEditorExportPlugin for ExportCheck {
     }
 
     fn export_file(&mut self, path: GString, _type: GString, features: PackedStringArray) {
-        if path.ends_with(MANIFEST)
-            && let Some(problem) = self.problem(&path, &|tag| features.contains(tag))
+        if addon::is_manifest(&path)
+            && let Some(problem) = self.problem(&path, &features)
         {
             push_error(&[format!("Checkpoints: {problem}").to_variant()]);
             self.base_mut().skip();
         }
     }
+
+    // The bindings ask for the three methods below. The engine calls them only for a plugin that customizes.
 
     fn customize_resource(
         &mut self,
@@ -56,31 +60,48 @@ impl IEditorExportPlugin for ExportCheck {
 }
 
 impl ExportCheck {
-    fn problem(&self, manifest: &GString, has: &dyn Fn(&str) -> bool) -> Option<String> {
-        if has("web") && !self.base().get_option("variant/extensions_support").booleanize() {
-            return Some("a web export needs extensions. In the preset, under Variant, turn on Extensions Support.".into());
+    /// Why the export with these feature tags will not run, and what to change.
+    fn problem(&self, manifest: &GString, features: &PackedStringArray) -> Option<String> {
+        if features.contains("web") {
+            if !self.base().get_option("variant/extensions_support").booleanize() {
+                return Some("a web export needs extensions. In the preset, under Variant, turn on Extensions Support.".into());
+            }
+            if !features.contains("nothreads") {
+                return Some("the web library has no threads. In the preset, under Variant, turn off Thread Support.".into());
+            }
         }
-        if has("web") && !has("nothreads") {
-            return Some("the web library has no threads. In the preset, under Variant, turn off Thread Support.".into());
-        }
-        let mut config = ConfigFile::new_gd();
-        config.load(manifest);
-        let is_there = |key: &GString| {
-            let file =
-                manifest.get_base_dir().path_join(&config.get_value("libraries", key).stringify());
-            key.to_string().split('.').all(has) && FileAccess::file_exists(&file)
-        };
-        if config.get_section_keys("libraries").as_slice().iter().any(is_there) {
+        if has_library(manifest, features) {
             return None;
         }
-        let system =
-            SYSTEMS.iter().find(|(tag, _)| has(tag)).map_or("this platform", |(_, name)| name);
-        let target: Vec<_> =
-            [system].into_iter().chain(ARCHITECTURES.into_iter().filter(|tag| has(tag))).collect();
         Some(format!(
             "the addon has no library for {}, so the exported game will not run. Install the zip for all \
             platforms, or choose another architecture in the preset.",
-            target.join(" ")
+            target_name(features)
         ))
     }
+}
+
+/// Whether the manifest lists a library for these feature tags, and that file is there.
+fn has_library(manifest: &GString, features: &PackedStringArray) -> bool {
+    let mut config = ConfigFile::new_gd();
+    config.load(manifest);
+    for key in config.get_section_keys("libraries").as_slice() {
+        // A key such as `linux.x86_64` is the tags that an export must have.
+        let is_for_export = key.to_string().split('.').all(|tag| features.contains(tag));
+        let library = config.get_value("libraries", key).stringify();
+        if is_for_export && FileAccess::file_exists(&manifest.get_base_dir().path_join(&library)) {
+            return true;
+        }
+    }
+    false
+}
+
+/// What is exported for, such as "Windows arm64".
+fn target_name(features: &PackedStringArray) -> String {
+    let mut words = match SYSTEMS.into_iter().find(|(tag, _)| features.contains(*tag)) {
+        Some((_, system)) => vec![system],
+        None => vec!["this platform"],
+    };
+    words.extend(ARCHITECTURES.into_iter().filter(|tag| features.contains(*tag)));
+    words.join(" ")
 }

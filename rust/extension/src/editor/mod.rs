@@ -1,5 +1,6 @@
 //! The editor's tools. They come with the extension: there is no plugin to enable.
 
+mod addon;
 mod canvas_tools;
 mod changes;
 mod debugger;
