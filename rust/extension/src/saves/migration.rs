@@ -1,7 +1,7 @@
 //! Running the game's own migration on a save.
 
 use checkpoints_core::save::Save;
-use godot::classes::{ClassDb, GDScript, Os, ResourceLoader, Script};
+use godot::classes::{GDScript, Os, ResourceLoader, Script};
 use godot::prelude::*;
 
 use super::save::CheckpointSave;
@@ -77,8 +77,7 @@ impl ScriptErrors {
 
     /// None before Godot 4.5.
     fn listen() -> Option<Self> {
-        if !ClassDb::singleton().class_exists("Logger") || !Os::singleton().has_method("add_logger")
-        {
+        if !crate::engine::version::is_at_least(4, 5) {
             return None;
         }
         let mut script = GDScript::new_gd();
