@@ -16,7 +16,7 @@ pub(super) fn is_alive(node: &Gd<impl GodotClass>) -> bool {
     unsafe { !(sys::get_interface().object_get_instance_from_id)(id).is_null() }
 }
 
-/// An engine method, by its hash in API 4.3. It is looked up at its first call.
+/// An engine method, by the hash of its signature. It is looked up at its first call.
 pub(super) struct Method {
     class: &'static str,
     name: &'static str,
@@ -30,7 +30,7 @@ impl Method {
         Self { class, name, hash, bind: OnceLock::new() }
     }
 
-    /// None if `node` is freed.
+    /// Calls it on `node`. None if that is freed.
     ///
     /// # Safety
     /// `node` must be of the method's class. `arguments` and `R` must be as the method declares them.
@@ -41,11 +41,14 @@ impl Method {
         arguments: &[sys::GDExtensionConstTypePtr],
         ordinary_call: impl FnOnce() -> R,
     ) -> Option<R> {
+        if !is_alive(node) {
+            return None;
+        }
         // SAFETY: the caller's promise, and the node is alive.
-        is_alive(node).then(|| unsafe { self.call_alive(node, arguments, ordinary_call) })
+        Some(unsafe { self.call_alive(node, arguments, ordinary_call) })
     }
 
-    /// `ordinary_call` stands in where the engine lacks the method.
+    /// Calls it on a live node. `ordinary_call` stands in where the engine lacks the method.
     ///
     /// # Safety
     /// As for [`Self::call`], and `node` must be alive.
@@ -60,7 +63,7 @@ impl Method {
         unsafe { self.call_on(node.obj_sys(), arguments) }.unwrap_or_else(ordinary_call)
     }
 
-    /// None in an engine that lacks the method.
+    /// Calls it on any object. None in an engine that lacks the method.
     ///
     /// # Safety
     /// `object` must be alive and of the method's class. `arguments` and `R` must be as the method declares them.
@@ -84,7 +87,8 @@ impl Method {
     }
 
     fn find(&self) -> usize {
-        let (class, name) = (StringName::from(self.class), StringName::from(self.name));
+        let class = StringName::from(self.class);
+        let name = StringName::from(self.name);
         // SAFETY: the engine is running, and both names outlive the call.
         unsafe {
             let find = sys::get_interface().classdb_get_method_bind;
@@ -165,12 +169,19 @@ impl<R: Returned> Getter<R> {
     /// None if the node is freed, or is not of the class.
     #[inline]
     pub(super) fn get(&self, node: &Gd<Node>) -> Option<R> {
-        let by_name = || {
-            let result = node.clone().try_call(self.method.name, &[]).ok();
-            result.and_then(|result| result.try_to().ok()).unwrap_or_default()
-        };
+        if !self.class.has(node) {
+            return None;
+        }
         // SAFETY: the node is alive and of the class, and the hash stands for the signature.
-        self.class.has(node).then(|| unsafe { self.method.call_alive(node, &[], by_name) })
+        Some(unsafe { self.method.call_alive(node, &[], || self.get_by_name(node)) })
+    }
+
+    /// The slow way, for an engine in which the getter has another signature.
+    fn get_by_name(&self, node: &Gd<Node>) -> R {
+        match node.clone().try_call(self.method.name, &[]) {
+            Ok(result) => result.try_to().unwrap_or_default(),
+            Err(_) => R::default(),
+        }
     }
 }
 

@@ -8,7 +8,7 @@
 
 mod method;
 
-use godot::meta::GodotType;
+use godot::meta::{Element, GodotType};
 use godot::prelude::*;
 use godot::sys::{self, GodotFfi};
 pub use method::{Class, Getter};
@@ -65,11 +65,19 @@ impl Direct<'_> {
     pub fn groups(self) -> Option<Vec<StringName>> {
         let Self(node) = self;
         static METHOD: Method = Method::new("Node", "get_groups", 3_995_934_104);
-        let ordinary = || node.get_groups().iter_shared().map(|group| group.to_variant()).collect();
+
         // SAFETY: the method takes nothing and returns an array, which is only read.
-        let all: VarArray = unsafe { METHOD.call(node, &[], ordinary)? };
-        let names = all.iter_shared().filter_map(|group| group.try_to::<StringName>().ok());
-        Some(names.filter(|group| !group.begins_with("_")).collect())
+        let all: VarArray = unsafe { METHOD.call(node, &[], || untyped(&node.get_groups()))? };
+
+        let mut groups = Vec::new();
+        for group in all.iter_shared() {
+            if let Ok(group) = group.try_to::<StringName>()
+                && !group.begins_with("_")
+            {
+                groups.push(group);
+            }
+        }
+        Some(groups)
     }
 
     #[inline]
@@ -118,9 +126,13 @@ impl Direct<'_> {
         let Self(node) = self;
         static METHOD: Method = Method::new("Node", "get_child_count", 894_402_480);
         let internal = which == Children::WithInternal;
-        let ordinary = || node.get_child_count_ex().include_internal(internal).done().into();
         // SAFETY: the method takes a `bool` and returns an `int`.
-        unsafe { METHOD.call(node, &[internal.sys()], ordinary).unwrap_or_default() }
+        let count = unsafe {
+            METHOD.call(node, &[internal.sys()], || {
+                node.get_child_count_ex().include_internal(internal).done().into()
+            })
+        };
+        count.unwrap_or_default()
     }
 
     /// One of the listed children. The engine logs an error for an index past them.
@@ -128,9 +140,13 @@ impl Direct<'_> {
     pub fn child(self, index: i64) -> Option<Gd<Node>> {
         let Self(node) = self;
         static METHOD: Method = Method::new("Node", "get_child", 541_253_412);
-        let ordinary = || node.get_child(index.try_into().ok()?);
+
         // SAFETY: the method takes an `int` and a `bool`, and returns a node.
-        unsafe { call_for_node(&METHOD, node, &[index.sys(), false.sys()], ordinary) }
+        unsafe {
+            call_for_node(&METHOD, node, &[index.sys(), false.sys()], || {
+                node.get_child(index.try_into().ok()?)
+            })
+        }
     }
 
     /// `node.get(name)`.
@@ -164,8 +180,10 @@ impl Direct<'_> {
         // SAFETY: the node is alive and of the class. A reference is a pointer, which fits the `i64` and starts as
         // null. The engine counts that reference, so it is released here. The node's own keeps the shape alive.
         unsafe {
-            let address =
-                SHAPE.call_on::<i64>(self.0.obj_sys(), &[]).filter(|&address| address != 0)?;
+            let address = SHAPE.call_on::<i64>(self.0.obj_sys(), &[])?;
+            if address == 0 {
+                return None;
+            }
             let shape = std::ptr::with_exposed_provenance_mut(address as usize);
             let id = (sys::get_interface().object_get_instance_id)(shape);
             let rect = RECT.call_on::<Rect2>(shape, &[]);
@@ -179,11 +197,10 @@ impl Direct<'_> {
     pub fn incoming_connections(self) -> VarArray {
         let Self(node) = self;
         static METHOD: Method = Method::new("Object", "get_incoming_connections", 3_995_934_104);
-        let ordinary = || {
-            node.get_incoming_connections().iter_shared().map(|info| info.to_variant()).collect()
-        };
         // SAFETY: the method takes nothing and returns an array, which is only read.
-        unsafe { METHOD.call(node, &[], ordinary).unwrap_or_default() }
+        let connections =
+            unsafe { METHOD.call(node, &[], || untyped(&node.get_incoming_connections())) };
+        connections.unwrap_or_default()
     }
 
     #[inline]
@@ -200,11 +217,19 @@ impl Direct<'_> {
         if signals.is_empty() || !is_alive(node) {
             return Vec::new();
         }
-        let can_ask = version::is_at_least(4, 4);
-        // SAFETY: the method takes a `StringName`, returns a `bool`, and runs no script.
-        let has_any =
-            |signal: &StringName| unsafe { METHOD.call_alive(node, &[signal.sys()], || true) };
-        signals.iter().filter(|signal| !can_ask || has_any(signal)).collect()
+        if !version::is_at_least(4, 4) {
+            // The method is new there, and looking for it earlier logs an error.
+            return signals.iter().collect();
+        }
+
+        let mut connected = Vec::new();
+        for signal in signals {
+            // SAFETY: the node is alive. The method takes a `StringName`, returns a `bool`, and runs no script.
+            if unsafe { METHOD.call_alive(node, &[signal.sys()], || true) } {
+                connected.push(signal);
+            }
+        }
+        connected
     }
 
     /// Whether the node is alive, and is of `class` or of one that extends it.
@@ -223,10 +248,20 @@ impl Direct<'_> {
 /// Another handle of the node, as a `U`.
 #[inline]
 pub(super) fn upcast<U: Inherits<Node>>(node: &Gd<impl Inherits<U>>) -> Option<Gd<U>> {
+    if !is_alive(node) {
+        return None;
+    }
     // SAFETY: the node is alive and is a `U`.
-    is_alive(node).then(|| unsafe { handle(node.obj_sys()) })?
+    unsafe { handle(node.obj_sys()) }
 }
 
+/// The items of a typed array, in an array of the type that a direct call gives.
+fn untyped<T: Element>(array: &Array<T>) -> VarArray {
+    array.iter_shared().map(|item| item.to_variant()).collect()
+}
+
+/// Calls a method that returns a node, or null.
+///
 /// # Safety
 /// As for [`Method::call`], with a method that returns a `Node`.
 #[inline]
@@ -236,14 +271,22 @@ unsafe fn call_for_node(
     arguments: &[sys::GDExtensionConstTypePtr],
     ordinary_call: impl FnOnce() -> Option<Gd<Node>>,
 ) -> Option<Gd<Node>> {
-    let address = || ordinary_call().map_or(0, |other| other.obj_sys().expose_provenance() as i64);
     // SAFETY: the caller's promise. A pointer fits the `i64`, which is little-endian and starts as 0.
-    unsafe {
-        let address = method.call(node, arguments, address).filter(|&address| address != 0)?;
-        handle(std::ptr::with_exposed_provenance_mut(address as usize))
+    let address = unsafe { method.call(node, arguments, || address_of(ordinary_call()))? };
+    if address == 0 {
+        return None;
     }
+    // SAFETY: the engine has just returned this node.
+    unsafe { handle(std::ptr::with_exposed_provenance_mut(address as usize)) }
 }
 
+/// A node as a direct call returns it, which is 0 for none.
+fn address_of(node: Option<Gd<Node>>) -> i64 {
+    node.map_or(0, |node| node.obj_sys().expose_provenance() as i64)
+}
+
+/// The handle of the node at a pointer.
+///
 /// # Safety
 /// `node` must point to a live `T`.
 #[inline]

@@ -19,6 +19,7 @@ pub fn animation(node: &Gd<Node>) -> Option<Value> {
     static POSITION: Getter<f64> = Getter::new(CLASS, "get_current_animation_position");
     static SPEED: Getter<f64> = Getter::new(CLASS, "get_playing_speed");
     static SPEED_SCALE: Getter<f64> = Getter::new(CLASS, "get_speed_scale");
+
     // Its getter's type differs between versions of the engine.
     let name = Direct(node).get(&"assigned_animation".into())?.to_string();
     let is_playing = Direct(node).read(&IS_PLAYING)?;
@@ -30,16 +31,24 @@ pub fn animation(node: &Gd<Node>) -> Option<Value> {
 
 /// The speed that `play()` was given, which the engine reports only multiplied by `scale`.
 fn own_speed(is_playing: bool, speed: f64, scale: f64) -> Value {
-    float(if scale == 0.0 { f32::from(is_playing) } else { (speed / scale) as f32 })
+    if scale == 0.0 {
+        // The product tells nothing then, so the usual speed is taken.
+        return float(if is_playing { 1.0 } else { 0.0 });
+    }
+    // The engine keeps an `f32`. Rounding to one drops the error of the division.
+    float((speed / scale) as f32)
 }
 
+/// Gives an `AnimationPlayer` the state that [`animation`] has read. None if it is left as it is.
 pub fn set_animation(node: &Gd<Node>, state: &Variant) -> Option<()> {
-    let (mut player, name) =
-        (cast::<AnimationPlayer>(node)?, StringName::from(&item::<GString>(state, 0)?));
-    let (position, speed) = (item::<f64>(state, 1)?, item::<f32>(state, 2)?);
+    let mut player = cast::<AnimationPlayer>(node)?;
+    let name = StringName::from(&item::<GString>(state, 0)?);
+    let position: f64 = item(state, 1)?;
+    let speed: f32 = item(state, 2)?;
     if is_playing_on_interface(node) || (player.is_playing() && runs_in_this_pause(node)) {
         return None;
     }
+
     player.stop_ex().keep_state(true).done();
     if player.has_animation(&name) {
         // A seek after `play` would first run the animation's start, method tracks and all.
@@ -61,27 +70,32 @@ pub fn frames(node: &Gd<Node>) -> Option<Value> {
     static IS_PLAYING: Getter<bool> = Getter::new(CLASS, "is_playing");
     static SPEED: Getter<f64> = Getter::new(CLASS, "get_playing_speed");
     static SPEED_SCALE: Getter<f64> = Getter::new(CLASS, "get_speed_scale");
+
     let name = Value::Text(Type::StringName, Direct(node).read(&ANIMATION)?.to_string().into());
     let speed = own_speed(
         Direct(node).read(&IS_PLAYING)?,
         Direct(node).read(&SPEED)?,
         Direct(node).read(&SPEED_SCALE)?,
     );
-    Some(list([
-        name,
-        Value::Int(Direct(node).read(&FRAME)?),
-        float(Direct(node).read(&PROGRESS)?),
-        speed,
-    ]))
+    let frame = Value::Int(Direct(node).read(&FRAME)?);
+    let progress = float(Direct(node).read(&PROGRESS)?);
+    Some(list([name, frame, progress, speed]))
 }
 
+/// Gives an `AnimatedSprite2D` the state that [`frames`] has read. None if it is left as it is.
 pub fn set_frames(node: &Gd<Node>, state: &Variant) -> Option<()> {
-    let (mut sprite, name, speed) =
-        (cast::<AnimatedSprite2D>(node)?, item::<StringName>(state, 0)?, item::<f32>(state, 3)?);
-    sprite.get_sprite_frames().filter(|frames| frames.has_animation(&name))?;
-    sprite.play_ex().name(&name).custom_speed(if speed == 0.0 { 1.0 } else { speed }).done();
     let mut sprite = cast::<AnimatedSprite2D>(node)?;
-    if speed == 0.0 {
+    let name: StringName = item(state, 0)?;
+    let speed: f32 = item(state, 3)?;
+    if !sprite.get_sprite_frames()?.has_animation(&name) {
+        return None;
+    }
+
+    let is_playing = speed != 0.0;
+    sprite.play_ex().name(&name).custom_speed(if is_playing { speed } else { 1.0 }).done();
+    // `play` emits signals, whose handlers may have freed the sprite.
+    let mut sprite = cast::<AnimatedSprite2D>(node)?;
+    if !is_playing {
         sprite.pause();
     }
     sprite.set_frame_and_progress(item(state, 1)?, item(state, 2)?);
