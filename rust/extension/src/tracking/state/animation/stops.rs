@@ -97,7 +97,10 @@ impl History {
         if self.position == Position::Absent && !self.is_finishing {
             self.position = Position::Unknown;
         }
-        self.is_finishing = false;
+        // `stop()` applies the animation's start, which is not the end of the frame that it is called in.
+        if !self.may_be_stopping {
+            self.is_finishing = false;
+        }
     }
 }
 
