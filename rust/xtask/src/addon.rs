@@ -63,7 +63,8 @@ pub fn build(profile: Profile) -> Result<Library> {
     let mut cargo = process::cargo(&["build", "--package", "checkpoints", "--profile", profile]);
     // Cargo's configuration decides where the file goes, so Cargo is asked.
     cargo.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
-    let file = process::output(&mut cargo)?.lines().rev().find_map(built_library);
+    let messages = process::output(&mut cargo)?;
+    let file = messages.lines().rev().find_map(built_library);
     Ok(Library { platform: Platform::host()?, file: file.context("Cargo built no library")? })
 }
 
@@ -73,8 +74,13 @@ fn built_library(message: &str) -> Option<PathBuf> {
     if message.pointer("/target/name")? != "checkpoints" {
         return None;
     }
-    let files = message.get("filenames")?.as_array()?.iter().filter_map(|file| file.as_str());
-    files.map(PathBuf::from).find(|file| file.extension().is_some_and(|end| end == DLL_EXTENSION))
+    for file in message.get("filenames")?.as_array()? {
+        let file = PathBuf::from(file.as_str()?);
+        if file.extension().is_some_and(|extension| extension == DLL_EXTENSION) {
+            return Some(file);
+        }
+    }
+    None
 }
 
 /// Copies the addon to `folder` with `libraries`. Its manifest lists them and no others.
@@ -83,15 +89,23 @@ pub fn copy_to(folder: &Path, libraries: &[Library]) -> Result<()> {
     for library in libraries {
         library.copy_to(folder)?;
     }
+
     let platforms: Vec<_> = libraries.iter().map(|library| library.platform).collect();
     let manifest = files::read(&source().join(MANIFEST))?;
     files::write(&folder.join(MANIFEST), listing_only(&manifest, &platforms))
 }
 
+/// The manifest without the libraries of any platform but these.
 fn listing_only(manifest: &str, platforms: &[Platform]) -> String {
-    let is_held = |line: &str| platforms.iter().any(|held| line.contains(held.library_path()));
-    let lines = manifest.split_inclusive('\n');
-    lines.filter(|line| !line.contains("\"bin/") || is_held(line)).collect()
+    let mut kept = String::new();
+    for line in manifest.split_inclusive('\n') {
+        let names_library = line.contains("\"bin/");
+        let is_wanted = platforms.iter().any(|platform| line.contains(platform.library_path()));
+        if !names_library || is_wanted {
+            kept += line;
+        }
+    }
+    kept
 }
 
 /// Tells Godot of the extension. Unless it is told, its first headless import aborts on exit.
@@ -99,8 +113,10 @@ pub fn register(project: &Path) -> Result<()> {
     let file = project.join(".godot/extension_list.cfg");
     let listed = if file.exists() { files::read(&file)? } else { String::new() };
     let ours = format!("res://{FOLDER}/{MANIFEST}");
-    let lines: Vec<_> = listed.lines().filter(|line| *line != ours).chain([&*ours, ""]).collect();
-    files::write(&file, lines.join("\n"))
+
+    let mut lines: Vec<_> = listed.lines().filter(|line| *line != ours).collect();
+    lines.push(&ours);
+    files::write(&file, lines.join("\n") + "\n")
 }
 
 #[cfg(test)]

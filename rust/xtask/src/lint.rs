@@ -14,25 +14,21 @@ pub fn run() -> Result<()> {
     cycles::check()?;
 
     process::run(&mut process::cargo(&["fmt", "--all", "--check"]))?;
-    process::run(&mut process::cargo(&[
-        "clippy",
-        "--workspace",
-        "--all-targets",
-        "--",
-        "-Dwarnings",
-    ]))?;
-    for tool in [&["gdformat", "--check"][..], &["gdlint"]] {
-        let program =
-            which::which(tool[0]).context("install gdlint and gdformat: pip install gdtoolkit")?;
-        let mut command = Command::new(program);
-        process::run(
-            command
-                .current_dir(files::checkout(""))
-                .args(&tool[1..])
-                .args(["godot_project", "tests"]),
-        )?;
-    }
+    let clippy = ["clippy", "--workspace", "--all-targets", "--", "-Dwarnings"];
+    process::run(&mut process::cargo(&clippy))?;
+
+    run_on_scripts("gdformat", &["--check"])?;
+    run_on_scripts("gdlint", &[])?;
     check_types()
+}
+
+/// Runs one of gdtoolkit's programs on all GDScript.
+fn run_on_scripts(tool: &str, options: &[&str]) -> Result<()> {
+    let program =
+        which::which(tool).context("install gdlint and gdformat: pip install gdtoolkit")?;
+    let mut command = Command::new(program);
+    command.current_dir(files::checkout("")).args(options).args(["godot_project", "tests"]);
+    process::run(&mut command)
 }
 
 /// The demo's project settings make untyped GDScript an error, so loading each script checks it.

@@ -1,8 +1,10 @@
 //! `cargo xtask`: the one entry point for building, running, testing, measuring and packaging.
 
 mod addon;
+mod api;
 mod bench;
 mod cache;
+mod crates;
 mod cross;
 mod cycles;
 mod demo;
@@ -11,6 +13,7 @@ mod files;
 mod godot;
 mod layers;
 mod lint;
+mod manual;
 mod package;
 mod paths;
 mod platform;
@@ -73,9 +76,8 @@ enum Task {
 fn main() -> std::process::ExitCode {
     let done = match Task::parse() {
         Task::Build { platforms, .. } if !platforms.is_empty() => cross::stage(&platforms),
-        Task::Build { release, .. } => {
-            addon::stage(if release { Profile::Release } else { Profile::Debug })
-        }
+        Task::Build { release: true, .. } => addon::stage(Profile::Release),
+        Task::Build { release: false, .. } => addon::stage(Profile::Debug),
         Task::Demo(options) => demo::run(&options),
         Task::Test { filter, zip } => test::run(&filter.unwrap_or_default(), zip.as_deref()),
         Task::Lint => lint::run(),

@@ -15,6 +15,7 @@ pub const HEADLESS: [&str; 3] = ["--headless", "--fixed-fps", "60"];
 /// A scratch copy of a project, with a user folder of its own.
 pub struct Project {
     pub folder: PathBuf,
+    /// What stands in for the user's home folder.
     pub home: PathBuf,
     pub godot: Godot,
 }
@@ -23,7 +24,8 @@ impl Project {
     /// Copies the checkout's folder `source` into `scratch`.
     pub fn copy(godot: &Godot, source: &str, scratch: &Path) -> Result<Self> {
         files::empty(scratch)?;
-        let (folder, home) = (scratch.join("project"), scratch.join("home"));
+        let folder = scratch.join("project");
+        let home = scratch.join("home");
         files::copy_tree(&files::checkout(source), &folder, &[".godot", "bin"])?;
         files::empty(&home)?;
         Ok(Self { folder, home, godot: godot.clone() })
@@ -86,11 +88,8 @@ impl Project {
 /// there, and still ends with success.
 pub fn quietly(editor: &mut Command, job: &str) -> Result<()> {
     let finished = process::capture(editor, 300)?;
-    let clean = !finished.log.lines().any(|line| line.contains("ERROR:"));
-    ensure!(
-        clean && finished.status.is_some_and(|status| status.success()),
-        "the {job} failed:\n{}",
-        finished.log
-    );
+    let has_logged_error = finished.log.contains("ERROR:");
+    let has_succeeded = finished.status.is_some_and(|status| status.success());
+    ensure!(has_succeeded && !has_logged_error, "the {job} failed:\n{}", finished.log);
     Ok(())
 }

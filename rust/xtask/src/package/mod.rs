@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use zip::write::SimpleFileOptions;
-use zip::{ZipArchive, ZipWriter};
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::addon::{self, Library, Profile};
 use crate::platform::Platform;
 use crate::{cross, files};
 
+/// The addon's classes. A game's script can no longer have one of these names.
 const CLASSES: [&str; 7] = [
     "Checkpoint",
     "CheckpointDoor",
@@ -25,6 +26,16 @@ const CLASSES: [&str; 7] = [
 
 /// The size under which the zip stays with every platform in it.
 const MAX_ZIP_BYTES: u64 = 20_000_000;
+
+/// The one file of the zip that is outside `addons/`. The editor's installer takes a folder that is
+/// alone at the top of a zip for a wrapper, and strips it.
+const README_NAME: &str = "checkpoints_readme.txt";
+const README: &str = "\
+Checkpoints: checkpoints, respawn, world rollback and saves for 2D games in Godot 4.
+
+Put the folder addons into your project, so that it has addons/checkpoints/, and restart the editor.
+There is no plugin to enable. You can delete this file.
+";
 
 /// Which libraries go into a package. With no option, it is this machine's.
 #[derive(clap::Args)]
@@ -45,38 +56,48 @@ impl Contents {
         if let Some(folder) = &self.libraries {
             return libraries_in(folder);
         }
-        let is_wanted = |platform: &Platform| {
-            self.platforms.contains(platform)
-                || (self.all_platforms && Platform::PACKAGED.contains(platform))
-        };
-        let wanted = Platform::ALL.into_iter().filter(is_wanted);
-        let mut libraries = wanted.map(cross::build).collect::<Result<Vec<_>>>()?;
+        let mut libraries = Vec::new();
+        for platform in Platform::ALL {
+            if self.has(platform) {
+                libraries.push(cross::build(platform)?);
+            }
+        }
         // The editor needs its own library, whatever it exports for.
-        if !is_wanted(&Platform::host()?) {
+        if !self.has(Platform::host()?) {
             libraries.push(addon::build(Profile::Release)?);
         }
         Ok(libraries)
+    }
+
+    /// Whether the options ask for this platform.
+    fn has(&self, platform: Platform) -> bool {
+        self.platforms.contains(&platform)
+            || (self.all_platforms && Platform::PACKAGED.contains(&platform))
     }
 }
 
 /// Writes the zip to `target/dist/`.
 pub fn run(contents: &Contents) -> Result<()> {
     let path = files::target(&format!("dist/checkpoints-{}.zip", env!("CARGO_PKG_VERSION")));
-    zip(&contents.libraries()?, &path)?;
+    zip(&contents.libraries()?, &path, CompressionMethod::Deflated)?;
     let size = path.metadata()?.len();
     println!("Wrote {} ({:.1} MB)", path.display(), size as f64 / 1e6);
     ensure!(size < MAX_ZIP_BYTES, "the zip is over {} MB", MAX_ZIP_BYTES / 1_000_000);
     Ok(())
 }
 
-/// Writes a zip in the Asset Library's layout.
-pub fn zip(libraries: &[Library], path: &Path) -> Result<()> {
+/// Writes a zip that can be unpacked into a project, by hand or by the editor's installer.
+pub fn zip(libraries: &[Library], path: &Path, compression: CompressionMethod) -> Result<()> {
     let folder = tempfile::tempdir()?;
     assemble(folder.path(), libraries)?;
+    files::write(&folder.path().join(README_NAME), README)?;
+
+    // This makes the folder that it goes into.
     files::write(path, "")?;
     let mut archive = ZipWriter::new(File::create(path)?);
+    let options = SimpleFileOptions::default().compression_method(compression);
     for file in files::list(folder.path(), &[])? {
-        archive.start_file_from_path(&file, SimpleFileOptions::default())?;
+        archive.start_file_from_path(&file, options)?;
         std::io::copy(&mut File::open(folder.path().join(file))?, &mut archive)?;
     }
     archive.finish()?;
@@ -91,11 +112,13 @@ pub fn unzip(zip: &Path, project: &Path) -> Result<()> {
 
 /// The libraries in a folder that is laid out like the addon's `bin/`.
 pub fn libraries_in(folder: &Path) -> Result<Vec<Library>> {
-    let library = |platform: Platform| {
+    let mut libraries = Vec::new();
+    for platform in Platform::ALL {
         let file = folder.join(platform.library_path().trim_start_matches("bin/"));
-        file.is_file().then_some(Library { platform, file })
-    };
-    let libraries: Vec<_> = Platform::ALL.into_iter().filter_map(library).collect();
+        if file.is_file() {
+            libraries.push(Library { platform, file });
+        }
+    }
     ensure!(!libraries.is_empty(), "{} holds none of the addon's libraries", folder.display());
     Ok(libraries)
 }
@@ -107,11 +130,13 @@ pub fn install(game: &Path, contents: &Contents) -> Result<()> {
         "{} has no project.godot; name the folder of a Godot project",
         game.display()
     );
+
     let clashes = clashes(game)?;
     assemble(game, &contents.libraries()?)?;
     addon::register(game)?;
     println!("Installed {}", game.join(addon::FOLDER).display());
-    for (script, class) in clashes {
+
+    for Clash { script, class } in clashes {
         println!(
             "warning: {} has `class_name {class}`, which is now the addon's. \
              Rename or remove it; see docs/migrating.md.",
@@ -121,6 +146,7 @@ pub fn install(game: &Path, contents: &Contents) -> Result<()> {
     Ok(())
 }
 
+/// Writes the addon's folder, as it is shipped, into `project`.
 fn assemble(project: &Path, libraries: &[Library]) -> Result<()> {
     let folder = project.join(addon::FOLDER);
     addon::copy_to(&folder, libraries)?;
@@ -128,26 +154,36 @@ fn assemble(project: &Path, libraries: &[Library]) -> Result<()> {
     files::write(&folder.join("THIRD_PARTY_NOTICES.txt"), notices::text()?)
 }
 
-/// The game's scripts that take the name of one of our classes.
-fn clashes(game: &Path) -> Result<Vec<(PathBuf, &'static str)>> {
+/// A game's script that takes the name of one of our classes.
+struct Clash {
+    script: PathBuf,
+    class: &'static str,
+}
+
+fn clashes(game: &Path) -> Result<Vec<Clash>> {
     let mut found = Vec::new();
     for script in files::list(game, &[".godot", ".git"])? {
-        if script.extension().is_some_and(|ending| ending == "gd") {
-            let class = declared_class(&files::read(&game.join(&script))?);
-            found.extend(class.map(|class| (script, class)));
+        if script.extension().is_some_and(|extension| extension == "gd")
+            && let Some(class) = declared_class(&files::read(&game.join(&script))?)
+        {
+            found.push(Clash { script, class });
         }
     }
     Ok(found)
 }
 
+/// The one of our classes that `script` has as its `class_name`.
 fn declared_class(script: &str) -> Option<&'static str> {
-    script.lines().find_map(|line| {
-        let mut words =
-            line.split('#').next()?.split(|c: char| c.is_whitespace() || c == '\u{feff}');
-        words.find(|word| *word == "class_name")?;
-        let name = words.find(|word| !word.is_empty())?;
-        CLASSES.into_iter().find(|class| *class == name)
-    })
+    // Some editors begin a file with a byte order mark.
+    for line in script.trim_start_matches('\u{feff}').lines() {
+        let code = line.split('#').next().unwrap_or_default();
+        let mut words = code.split_whitespace();
+        if words.any(|word| word == "class_name") {
+            let name = words.next()?;
+            return CLASSES.into_iter().find(|class| *class == name);
+        }
+    }
+    None
 }
 
 /// The libraries in a package, unpacked into a scratch folder.

@@ -1,12 +1,11 @@
 //! The suites in `tests/engine/` and `tests/editor/`.
 
-use std::path::Path;
+use anyhow::Result;
 
-use anyhow::{Context, Result};
-
-use super::{Session, verdict};
+use super::session::Session;
+use super::{split_filter, verdict};
 use crate::project::Project;
-use crate::{files, process};
+use crate::{files, manual, process};
 
 /// Each file of `tests/engine/faults/`, and what its run must be failed for.
 const FAULTS: [(&str, &str); 6] = [
@@ -18,6 +17,7 @@ const FAULTS: [(&str, &str); 6] = [
     ("early_exit", "without its closing line"),
 ];
 
+/// The suites about bodies and areas.
 const PHYSICS_SUITES: [&str; 10] = [
     "checkpoints",
     "everything",
@@ -43,10 +43,12 @@ pub fn browser(session: &mut Session, filter: &str) -> Result<()> {
 
 /// The suites about bodies and areas, with physics on its own thread.
 pub fn physics_thread(session: &mut Session, filter: &str) -> Result<()> {
-    let ((wanted, test), project) = (super::split(filter), prepare(session)?);
+    let (wanted, test) = split_filter(filter);
+    let project = prepare(session)?;
     project.add_settings("[physics]\n2d/run_on_separate_thread=true")?;
     // The engine would look for the mouse among bodies that a test has just taken out of the tree.
     project.add_settings("[physics]\ncommon/enable_object_picking=false")?;
+
     for suite in PHYSICS_SUITES.into_iter().filter(|suite| suite.contains(wanted)) {
         let mut game = project.game();
         game.args(["--", &format!("suites/{suite}"), test]);
@@ -57,12 +59,13 @@ pub fn physics_thread(session: &mut Session, filter: &str) -> Result<()> {
 
 /// Each suite has a process of its own, so that a crash or a leak names its suite.
 fn run_folder(session: &mut Session, folder: &str, filter: &str) -> Result<()> {
-    let (suite, test) = super::split(filter);
+    let (wanted, test) = split_filter(filter);
     let game = session.launcher(prepare(session)?)?;
     for file in files::list(&files::checkout("tests/engine").join(folder), &[])? {
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
-        if name.contains(suite) {
-            session.judge(&name, &mut game.command(&[&format!("{folder}/{name}"), test]), 900)?;
+        if name.contains(wanted) {
+            let mut command = game.command(&[&format!("{folder}/{name}"), test]);
+            session.judge(&name, &mut command, 900)?;
         }
     }
     Ok(())
@@ -76,14 +79,15 @@ pub fn guards(session: &mut Session, _filter: &str) -> Result<()> {
         let finished =
             process::capture(project.game().args(["--", &format!("faults/{fault}")]), seconds)?;
         let verdicts = verdict::judge(fault, &finished);
-        let caught =
-            verdicts.iter().flat_map(|verdict| &verdict.faults).any(|text| text.contains(reason));
-        session
-            .check(&format!("guards: a run fails on {fault}"), caught, || format!("{verdicts:?}"));
+        let mut found = verdicts.iter().flat_map(|verdict| &verdict.faults);
+        let is_caught = found.any(|text| text.contains(reason));
+        let name = format!("guards: a run fails on {fault}");
+        session.check(&name, is_caught, || format!("{verdicts:?}"));
     }
     Ok(())
 }
 
+/// The suites that run in the real editor.
 pub fn editor(session: &mut Session, filter: &str) -> Result<()> {
     let project = session.project("tests/editor", "editor")?;
     add_checks(&project)?;
@@ -100,28 +104,14 @@ pub fn add_checks(project: &Project) -> Result<()> {
     files::copy(&files::checkout("tests/checks.gd"), &project.folder.join("checks.gd"))
 }
 
-fn prepare(session: &Session) -> Result<Project> {
+/// The imported project of `tests/engine/`, with the old saves and the manual's samples in it.
+pub fn prepare(session: &Session) -> Result<Project> {
     let project = session.project("tests/engine", "engine")?;
     add_checks(&project)?;
     files::copy_tree(&files::checkout("tests/saves"), &project.folder.join("saves"), &[])?;
-    add_manual_scripts(&project.folder.join("manual"))?;
+    for sample in manual::samples()? {
+        files::write(&project.folder.join("manual").join(sample.name), sample.script)?;
+    }
     project.import()?;
     Ok(project)
-}
-
-/// Writes out each GDScript sample of the manual, under the name in its first line.
-fn add_manual_scripts(folder: &Path) -> Result<()> {
-    let docs = files::checkout("docs");
-    let pages = files::list(&docs, &["images"])?.into_iter().map(|page| docs.join(page));
-    for page in pages.chain([files::checkout("README.md")]) {
-        for rest in files::read(&page)?.split("```gdscript\n").skip(1) {
-            let script = rest.split("```").next().unwrap_or_default();
-            let name = script.lines().next().and_then(|line| line.strip_prefix("# "));
-            let name = name.filter(|name| name.ends_with(".gd")).with_context(|| {
-                format!("a GDScript sample in {} does not begin with `# name.gd`", page.display())
-            })?;
-            files::write(&folder.join(name), script)?;
-        }
-    }
-    Ok(())
 }

@@ -4,11 +4,11 @@ use std::fs;
 
 use anyhow::Result;
 
-use super::Session;
 use super::engine::add_checks;
 use super::launcher::Launcher;
+use super::session::Session;
 use crate::project::{self, Project};
-use crate::{addon, export, files, process};
+use crate::{addon, api, export, files, process};
 
 /// Lets each demo play itself. A script in `tests/demos/` has what the demo of its name must report.
 pub fn demos(session: &mut Session, filter: &str) -> Result<()> {
@@ -25,11 +25,8 @@ pub fn demos(session: &mut Session, filter: &str) -> Result<()> {
     for file in files::list(&demos, &[])? {
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
         if name.contains(filter) {
-            session.judge(
-                &format!("demo {name}"),
-                &mut game.command(&["--autoplay", &name]),
-                900,
-            )?;
+            let mut command = game.command(&["--autoplay", &name]);
+            session.judge(&format!("demo {name}"), &mut command, 900)?;
         }
     }
     Ok(())
@@ -63,16 +60,17 @@ pub fn migration(session: &mut Session, _filter: &str) -> Result<()> {
 
     addon::copy_to(&project.folder.join(addon::FOLDER), &session.libraries)?;
     addon::register(&project.folder)?;
-    let log =
-        process::capture(project.game().args(["--quit-after", "10", "--", "scripts"]), 120)?.log;
-    session.check("migration: the class names clash", log.contains("hides a native class"), || {
-        log.clone()
-    });
+    let mut game = project.game();
+    game.args(["--quit-after", "10", "--", "scripts"]);
+    let log = process::capture(&mut game, 120)?.log;
+    let do_clash = log.contains("hides a native class");
+    session.check("migration: the class names clash", do_clash, || log.clone());
 
     for script in ["checkpoint.gd", "checkpoint_manager.gd"] {
         fs::remove_file(project.folder.join(script))?;
     }
     files::copy_tree(&files::checkout("tests/migration/swapped"), &project.folder, &[])?;
+    // The cache there still lists the classes of the scripts that were removed.
     fs::remove_dir_all(project.folder.join(".godot"))?;
     addon::register(&project.folder)?;
     project.import()?;
@@ -90,11 +88,14 @@ pub fn patches(session: &mut Session, _filter: &str) -> Result<()> {
         project.import()?;
         project::quietly(project.game().args(["--", "write", version]), "writing of the games")?;
         project.import()?;
+
         let in_editor = ["--", step, "the editor's binary"];
         session.judge(&format!("patches {step}"), project.game().args(in_editor), 300)?;
 
         let mut exported = project.exported(&export::for_this_machine(&project)?);
         exported.args(["--", step, "an export"]);
+        // Before 4.6, only the list in the pack gives an export the UIDs of the files that moved.
+        exported.env(api::ACT_AS, "4.5");
         session.judge(&format!("patches {step} exported"), &mut exported, 300)?;
     }
     Ok(())

@@ -53,7 +53,13 @@ impl Launcher {
         std::fs::remove_dir_all(&project.folder)?;
         let way = match template.platform {
             platform if platform == Platform::host()? => Way::Native(executable),
-            Platform::Web => browser(&executable)?,
+            Platform::Web => {
+                // The template that is built from source is patched, and so ends cleanly.
+                if template.file.is_none() {
+                    end_game_on_abort_at_quit(&executable.with_extension("js"))?;
+                }
+                browser(&executable)?
+            }
             _ => Way::Wine { executable, prefix: wine_prefix()? },
         };
         Ok(Self { project, way })
@@ -83,6 +89,16 @@ impl Launcher {
     }
 }
 
+/// Godot 4.6 frees its `OS` object wrongly as the last thing that it does, which can abort a debug
+/// template. With this change to the engine's `script`, an abort that comes after `quit()` ends the game.
+fn end_game_on_abort_at_quit(script: &Path) -> Result<()> {
+    let quit = "GodotOS.finish_async(";
+    // Emscripten takes the exception "unwind" for a normal end, and reports nothing.
+    let on_abort = r#"Module["onAbort"] = () => { driver.config.onExit(0); throw "unwind"; };"#;
+    files::replace(script, quit, &format!("{on_abort} {quit}"))
+}
+
+/// Serves the exported `page` to Chromium.
 fn browser(page: &Path) -> Result<Way> {
     let names = ["chromium", "chromium-browser", "google-chrome"];
     let chromium = match names.into_iter().find_map(|name| which::which(name).ok()) {
@@ -91,6 +107,8 @@ fn browser(page: &Path) -> Result<Way> {
     };
     process::find("node", "on Debian: apt install nodejs")?;
     let playwright = cache::npm("playwright", "playwright-core@1.64.1")?;
+
+    // tests/web/page.js gives the engine its arguments this way.
     files::replace(page, "Engine(GODOT_CONFIG)", "Engine({ ...GODOT_CONFIG, ...driver.config })")?;
     Ok(Way::Browser { server: Server::start(&page.with_file_name(""), 0)?, chromium, playwright })
 }
@@ -99,21 +117,24 @@ fn browser(page: &Path) -> Result<Way> {
 fn wine_prefix() -> Result<PathBuf> {
     let program = process::find("wine", "on Debian: apt install wine wine64")?;
     let version = process::output(Command::new(program).arg("--version"))?;
-    let prefix = cache::folder("wine", &version, |prefix| {
-        process::run(wine(prefix).args(["wineboot", "--init"]))?;
-        let library = prefix.join("drive_c/windows/system32/bcryptprimitives.dll");
-        if library.exists() {
-            return Ok(());
-        }
-        let source = prefix.join("bcryptprimitives.c");
-        files::write(&source, PROCESS_PRNG)?;
-        let mut gcc = Command::new(tools::mingw("gcc")?);
-        process::run(gcc.arg(source).args(["-shared", "-ladvapi32", "-o"]).arg(library))
-    })?;
+    let prefix = cache::folder("wine", &version, set_up_wine)?;
     for user in files::named(&prefix.join("drive_c/users"), |_| true)? {
         files::empty(&user.join("AppData/Roaming/Godot"))?;
     }
     Ok(prefix)
+}
+
+fn set_up_wine(prefix: &Path) -> Result<()> {
+    process::run(wine(prefix).args(["wineboot", "--init"]))?;
+    let library = prefix.join("drive_c/windows/system32/bcryptprimitives.dll");
+    if library.exists() {
+        return Ok(());
+    }
+
+    let source = prefix.join("bcryptprimitives.c");
+    files::write(&source, PROCESS_PRNG)?;
+    let mut gcc = Command::new(tools::mingw("gcc")?);
+    process::run(gcc.arg(source).args(["-shared", "-ladvapi32", "-o"]).arg(library))
 }
 
 fn wine(prefix: &Path) -> Command {

@@ -16,49 +16,66 @@ pub struct Verdict {
     pub skipped: Option<String>,
 }
 
+/// What the log has said during one test, or outside all of them.
 #[derive(Default)]
 struct Notes<'a> {
+    name: &'a str,
     faults: Vec<String>,
     skipped: Option<String>,
     expected: Vec<&'a str>,
     allowed: Vec<&'a str>,
+    /// The engine's warnings and errors.
     messages: Vec<&'a str>,
 }
 
 /// A verdict for each test, and one for the process `name` if anything went wrong outside them.
 pub fn judge(name: &str, finished: &Finished) -> Vec<Verdict> {
     let mut verdicts = Vec::new();
-    let (mut outside, mut test) = (Notes::default(), None::<(&str, Notes)>);
-    let mut closed = false;
+    let mut outside = Notes::new(name);
+    let mut test: Option<Notes> = None;
+    let mut has_closing_line = false;
     for line in finished.log.lines().map(str::trim_end) {
         if let Some(name) = line.strip_prefix("TEST ") {
-            verdicts.extend(test.replace((name, Notes::default())).map(unfinished));
+            if let Some(previous) = test.replace(Notes::new(name)) {
+                verdicts.push(previous.unfinished());
+            }
         } else if line == "END" {
-            verdicts.extend(test.take().map(|(name, notes)| notes.verdict(name)));
+            verdicts.extend(test.take().map(Notes::verdict));
         } else if line == "FINISHED" {
-            closed = true;
+            has_closing_line = true;
         } else {
-            test.as_mut().map_or(&mut outside, |(_, notes)| notes).read(line);
+            test.as_mut().unwrap_or(&mut outside).read(line);
         }
     }
-    verdicts.extend(test.map(unfinished));
-    match finished.status {
-        None => outside.faults.push("it hung, and was stopped".into()),
-        Some(status) if !status.success() => outside.faults.push(format!("it ended with {status}")),
-        Some(_) if !closed => outside.faults.push("it ended without its closing line".into()),
-        Some(_) if verdicts.is_empty() => outside.faults.push("it ran no test".into()),
-        Some(_) => {}
+    verdicts.extend(test.map(Notes::unfinished));
+
+    let fault = match finished.status {
+        None => Some("it hung, and was stopped".into()),
+        Some(status) if !status.success() => Some(format!("it ended with {status}")),
+        Some(_) if !has_closing_line => Some("it ended without its closing line".into()),
+        Some(_) if verdicts.is_empty() => Some("it ran no test".into()),
+        Some(_) => None,
+    };
+    outside.faults.extend(fault);
+
+    // The process is no test of its own, so it is not counted when all is well.
+    let of_process = outside.verdict();
+    if !of_process.faults.is_empty() {
+        verdicts.push(of_process);
     }
-    verdicts.extend(Some(outside.verdict(name)).filter(|verdict| !verdict.faults.is_empty()));
     verdicts
 }
 
-fn unfinished((name, mut notes): (&str, Notes)) -> Verdict {
-    notes.faults.push("it did not finish".into());
-    notes.verdict(name)
+/// Whether a line of the log is one of the engine's warnings or errors.
+pub fn is_message(line: &str) -> bool {
+    line.contains("ERROR:") || line.contains("WARNING:")
 }
 
 impl<'a> Notes<'a> {
+    fn new(name: &'a str) -> Self {
+        Self { name, ..Self::default() }
+    }
+
     fn read(&mut self, line: &'a str) {
         if let Some(text) = line.strip_prefix("EXPECT ") {
             self.expected.push(text);
@@ -69,22 +86,35 @@ impl<'a> Notes<'a> {
         } else if let Some(why) = line.strip_prefix("SKIP ") {
             self.skipped = Some(why.into());
         } else if line.contains("[panic") || line.contains("leaked") {
+            // These are not kept as messages, so that no test can expect or allow them.
             self.faults.push(line.into());
-        } else if line.contains("ERROR:") || line.contains("WARNING:") {
+        } else if is_message(line) {
             self.messages.push(line);
         }
     }
 
-    fn verdict(mut self, name: &str) -> Verdict {
+    /// The verdict of a test that never printed its `END`.
+    fn unfinished(mut self) -> Verdict {
+        self.faults.push("it did not finish".into());
+        self.verdict()
+    }
+
+    fn verdict(mut self) -> Verdict {
+        // Each `EXPECT` accounts for one message, so the same message a second time is a fault.
         for text in self.expected {
             match self.messages.iter().position(|message| message.contains(text)) {
-                Some(index) => drop(self.messages.remove(index)),
+                Some(index) => {
+                    self.messages.remove(index);
+                }
                 None => self.faults.push(format!("no message says: {text}")),
             }
         }
-        self.messages.retain(|message| !self.allowed.iter().any(|text| message.contains(text)));
-        self.faults.extend(self.messages.into_iter().map(String::from));
-        Verdict { name: name.into(), faults: self.faults, skipped: self.skipped }
+        for message in self.messages {
+            if !self.allowed.iter().any(|text| message.contains(text)) {
+                self.faults.push(message.into());
+            }
+        }
+        Verdict { name: self.name.into(), faults: self.faults, skipped: self.skipped }
     }
 }
 
