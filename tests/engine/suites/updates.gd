@@ -41,16 +41,34 @@ func test_a_random_value_returns_while_the_files_are_the_same_and_a_listed_one_a
 	if lacks("project"):
 		return
 	var build = func(n):
-		var listing = '[node name="T" type="CheckpointTracker" parent="A"]\nproperties = ["r"]\n'
+		var listing = '[node name="T" type="CheckpointTracker" parent="B"]\nproperties = ["r"]\n'
 		var script = "var q = randi() + 1\nvar r = randi() + 1\nconst N = %d\n" % n
-		put_level(scripted("A", script) + listing, ["A.gd"])
+		put_level(scripted("A", script) + scripted("B", script) + listing, ["A.gd", "B.gd"])
 	build.call(1)
-	await save_after("Stash.a = [t.node('A').q, t.node('A').r]")
+	await save_after("Stash.a = [t.node('A').q, t.node('B').r]")
 	var saved = read(file())
-	await after_continue("t.eq([t.node('A').q, t.node('A').r], Stash.a)")
+	await after_continue("t.eq([t.node('A').q, t.node('B').r], Stash.a)")
 	write(file(), saved)
 	build.call(2)
-	await after_continue("t.eq([t.node('A').q == Stash.a[0], t.node('A').r], [false, Stash.a[1]])")
+	await after_continue("t.eq([t.node('A').q == Stash.a[0], t.node('B').r], [false, Stash.a[1]])")
+
+
+func test_a_rest_refills_a_listed_variable_to_what_the_update_gives(in_rooms):
+	if lacks("project"):
+		return
+	scope = in_rooms
+	var body = """[node name="T" type="CheckpointTracker" parent="Player"]
+properties = ["q"]
+restore_to = 2
+"""
+	var build = func(n):
+		put_file("hero.gd", "extends CharacterBody2D\nvar q = %d\n" % n)
+		put_level(body, ["hero.gd"], 'script = ExtResource("hero.gd")')
+	build.call(5)
+	await save_after("t.p.q = 2")
+	build.call(8)
+	await after_continue("t.eq(t.p.q, 2); await t.die(); t.eq(t.p.q, 8); t.m.checkpoint_here()")
+	await after_continue("t.p.q = 1; await t.die(); t.eq(t.p.q, 8)")
 
 
 func test_a_dictionary_follows_by_key():

@@ -6,6 +6,7 @@ mod changes;
 mod debugger;
 mod drawing;
 mod export;
+mod launcher;
 mod live_edit;
 mod misses;
 mod numbering;
