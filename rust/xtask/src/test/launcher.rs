@@ -93,8 +93,13 @@ impl Launcher {
 /// template. With this change to the engine's `script`, an abort that comes after `quit()` ends the game.
 fn end_game_on_abort_at_quit(script: &Path) -> Result<()> {
     let quit = "GodotOS.finish_async(";
-    // Emscripten takes the exception "unwind" for a normal end, and reports nothing.
-    let on_abort = r#"Module["onAbort"] = () => { driver.config.onExit(0); throw "unwind"; };"#;
+    // Another frame would free the object again. Emscripten takes the exception "unwind" for a
+    // normal end, and reports nothing.
+    let on_abort = r#"Module["onAbort"] = () => {
+        window.requestAnimationFrame = () => {};
+        driver.config.onExit(0);
+        throw "unwind";
+    };"#;
     files::replace(script, quit, &format!("{on_abort} {quit}"))
 }
 
