@@ -56,6 +56,16 @@ func test_connections_made_during_play_are_made_again():
 	eq(heard_of, ["hidden"])
 
 
+func test_an_untyped_dictionary_of_paths_still_holds_paths():
+	var root = tracked_level(0)
+	var door = code("extends Node2D\n@export var targets = {}").new()
+	put(root.get_node("Things"), door, "Door", {"targets": {"up": ^".."}})
+	await play(root)
+	node("Things/Door").queue_free()
+	await die()
+	eq(node("Things/Door").targets, {"up": ^".."})
+
+
 func test_children_that_a_node_makes_itself_are_not_doubled():
 	for tracked_late in [false, true]:
 		var root = level()

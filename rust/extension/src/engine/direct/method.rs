@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 use godot::prelude::*;
 use godot::sys::{self, GodotFfi};
 
+use crate::engine::version;
+
 /// `is_instance_valid()`, which the bindings ask through a slower utility function.
 #[inline]
 pub(super) fn is_alive(node: &Gd<impl GodotClass>) -> bool {
@@ -14,7 +16,7 @@ pub(super) fn is_alive(node: &Gd<impl GodotClass>) -> bool {
     unsafe { !(sys::get_interface().object_get_instance_from_id)(id).is_null() }
 }
 
-/// An engine method, by its hash in API 4.3. It is looked up at its first call.
+/// An engine method, by the hash of its signature. It is looked up at its first call.
 pub(super) struct Method {
     class: &'static str,
     name: &'static str,
@@ -28,7 +30,7 @@ impl Method {
         Self { class, name, hash, bind: OnceLock::new() }
     }
 
-    /// None if `node` is freed.
+    /// Calls it on `node`. None if that is freed.
     ///
     /// # Safety
     /// `node` must be of the method's class. `arguments` and `R` must be as the method declares them.
@@ -39,11 +41,14 @@ impl Method {
         arguments: &[sys::GDExtensionConstTypePtr],
         ordinary_call: impl FnOnce() -> R,
     ) -> Option<R> {
+        if !is_alive(node) {
+            return None;
+        }
         // SAFETY: the caller's promise, and the node is alive.
-        is_alive(node).then(|| unsafe { self.call_alive(node, arguments, ordinary_call) })
+        Some(unsafe { self.call_alive(node, arguments, ordinary_call) })
     }
 
-    /// `ordinary_call` stands in where the engine lacks the method.
+    /// Calls it on a live node. `ordinary_call` stands in where the engine lacks the method.
     ///
     /// # Safety
     /// As for [`Self::call`], and `node` must be alive.
@@ -58,7 +63,7 @@ impl Method {
         unsafe { self.call_on(node.obj_sys(), arguments) }.unwrap_or_else(ordinary_call)
     }
 
-    /// None in an engine that lacks the method.
+    /// Calls it on any object. None in an engine that lacks the method.
     ///
     /// # Safety
     /// `object` must be alive and of the method's class. `arguments` and `R` must be as the method declares them.
@@ -82,7 +87,8 @@ impl Method {
     }
 
     fn find(&self) -> usize {
-        let (class, name) = (StringName::from(self.class), StringName::from(self.name));
+        let class = StringName::from(self.class);
+        let name = StringName::from(self.name);
         // SAFETY: the engine is running, and both names outlive the call.
         unsafe {
             let find = sys::get_interface().classdb_get_method_bind;
@@ -91,31 +97,58 @@ impl Method {
     }
 }
 
-/// One of the engine's own classes. `is_class()` and the bindings' casts compare names instead.
+/// One of the engine's own classes, which a node is tested for faster than by the bindings' casts.
 pub struct Class {
     name: &'static str,
+    /// What stands for the class before Godot 4.7.
     tag: OnceLock<usize>,
+    /// What stands for it since.
+    string_name: OnceLock<StringName>,
 }
 
 impl Class {
     /// An extension's class will not do: the engine gives it the tag of its base class.
     pub const fn new(name: &'static str) -> Self {
-        Self { name, tag: OnceLock::new() }
+        Self { name, tag: OnceLock::new(), string_name: OnceLock::new() }
     }
 
     /// Whether `node` is alive, and is of this class or of one that extends it.
     #[inline]
     pub(super) fn has(&self, node: &Gd<Node>) -> bool {
-        // SAFETY: the engine is running, the name outlives the call, and the node is alive.
-        unsafe {
-            let engine = sys::get_interface();
-            let find = || {
-                let name = StringName::from(self.name);
-                (engine.classdb_get_class_tag)(name.string_sys()).expose_provenance()
-            };
-            let tag = std::ptr::with_exposed_provenance_mut(*self.tag.get_or_init(find));
-            is_alive(node) && !(engine.object_cast_to)(node.obj_sys(), tag).is_null()
+        if !is_alive(node) {
+            return false;
         }
+        // Godot 4.7 deprecates tags. Before it, `is_class()` compares the text of each class's name.
+        // SAFETY: the node is alive.
+        unsafe {
+            if version::is_at_least(4, 7) { self.has_by_name(node) } else { self.has_by_tag(node) }
+        }
+    }
+
+    /// # Safety
+    /// `node` must be alive.
+    #[inline]
+    unsafe fn has_by_name(&self, node: &Gd<Node>) -> bool {
+        static METHOD: Method = Method::new("Object", "is_class", 2_619_796_661);
+        let name = self.string_name.get_or_init(|| StringName::from(self.name));
+        // SAFETY: the caller's promise. Since 4.7 the method takes a `StringName`, and returns a `bool`.
+        unsafe { METHOD.call_alive(node, &[name.sys()], || node.is_class(self.name)) }
+    }
+
+    /// # Safety
+    /// `node` must be alive.
+    #[inline]
+    unsafe fn has_by_tag(&self, node: &Gd<Node>) -> bool {
+        let tag = std::ptr::with_exposed_provenance_mut(*self.tag.get_or_init(|| self.find_tag()));
+        // SAFETY: the caller's promise, and the tag is the engine's own.
+        unsafe { !(sys::get_interface().object_cast_to)(node.obj_sys(), tag).is_null() }
+    }
+
+    fn find_tag(&self) -> usize {
+        let name = StringName::from(self.name);
+        // SAFETY: the engine is running, and the name outlives the call.
+        let tag = unsafe { (sys::get_interface().classdb_get_class_tag)(name.string_sys()) };
+        tag.expose_provenance()
     }
 }
 
@@ -136,12 +169,19 @@ impl<R: Returned> Getter<R> {
     /// None if the node is freed, or is not of the class.
     #[inline]
     pub(super) fn get(&self, node: &Gd<Node>) -> Option<R> {
-        let by_name = || {
-            let result = node.clone().try_call(self.method.name, &[]).ok();
-            result.and_then(|result| result.try_to().ok()).unwrap_or_default()
-        };
+        if !self.class.has(node) {
+            return None;
+        }
         // SAFETY: the node is alive and of the class, and the hash stands for the signature.
-        self.class.has(node).then(|| unsafe { self.method.call_alive(node, &[], by_name) })
+        Some(unsafe { self.method.call_alive(node, &[], || self.get_by_name(node)) })
+    }
+
+    /// The slow way, for an engine in which the getter has another signature.
+    fn get_by_name(&self, node: &Gd<Node>) -> R {
+        match node.clone().try_call(self.method.name, &[]) {
+            Ok(result) => result.try_to().unwrap_or_default(),
+            Err(_) => R::default(),
+        }
     }
 }
 

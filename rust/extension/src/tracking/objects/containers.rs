@@ -2,10 +2,10 @@
 
 use checkpoints_core::Id;
 use godot::classes::{ClassDb, Expression, Script};
-use godot::init::GdextBuild;
 use godot::prelude::*;
 
 use super::classes::Classes;
+use crate::engine::version;
 
 /// The names of a container's types. An array has no keys.
 #[derive(Default, PartialEq, Eq)]
@@ -21,7 +21,7 @@ impl Types {
                 Self { keys: None, items: type_name(container, "get_typed", classes) }
             }
             // Dictionaries have types only from Godot 4.4 on.
-            VariantType::DICTIONARY if GdextBuild::since_api("4.4") => Self {
+            VariantType::DICTIONARY if version::is_at_least(4, 4) => Self {
                 keys: type_name(container, "get_typed_key", classes),
                 items: type_name(container, "get_typed_value", classes),
             },
@@ -41,7 +41,7 @@ impl Types {
         let mut inputs = arguments(self.items.as_deref(), classes)?;
         let mut code = "Array([], a, b, c)";
         if kind == VariantType::DICTIONARY {
-            if !GdextBuild::since_api("4.4") {
+            if !version::is_at_least(4, 4) {
                 return None;
             }
             inputs.extend_array(&arguments(self.keys.as_deref(), classes)?);
