@@ -8,8 +8,9 @@ func _ready():
 	var t = load("res://checks.gd").new()
 	t.begin("demo: the autoplay goes through every piece of the %s to the end" % demo)
 	while true:
-		var line = await get_node("/root/Game/Autoplay").reported
-		if line == waiting.front():
+		var line = await get_node("/root/Autoplay/Pilot").reported
+		# In an expected line, ? stands for any letter or digit, and * for any text.
+		if not waiting.is_empty() and line.match(waiting.front()):
 			waiting.pop_front()
 		if line.begins_with("finished"):
 			break

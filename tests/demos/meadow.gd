@@ -2,6 +2,8 @@ extends RefCounted
 ## What the pilot of the first demo reports, in order.
 
 const EXPECTED = [
+	"the level select shows: Meadow | Best time | - | Coins | - | Deaths | - | Play",
+	"the level select shows: Ridge | Best time | - | Coins | - | Deaths | - | (Locked)",
 	"died: hit",
 	"respawned at x 110: coins 0, score 0, health 3",
 	"checkpoint Torch1: 6 coins banked",
@@ -17,5 +19,12 @@ const EXPECTED = [
 	"teleported at x 4300: coins 10, score 200, health 3",
 	"entered Ridge at x 110: coins 0, score 230, health 3",
 	"entered Ridge at x 930: coins 5, score 280, health 3",
-	"finished with score 400",
+	"back at the title with score 400",
+	"the level select shows: Meadow | Best time | 0:4?.?? | Coins | 13 of 22 | Deaths | 3 | Play",
+	"the level select shows: Ridge | Best time | 0:1?.?? | Coins | 12 of 12 | Deaths | 0 | Play",
+	"entered Ridge at x 110: coins 0, score 400, health 3",
+	"the clock shows 0:07.??, and the split -1.??",
+	"the level select shows: Ridge | Best time | 0:1?.?? | Coins | 12 of 12 | Deaths | 0 | Play",
+	"the best time has improved: true",
+	"finished with score 570",
 ]

@@ -42,8 +42,27 @@ func tap(action: StringName) -> void:
 		await wait(0.05)
 
 
+func tap_each(actions: Array[StringName]) -> void:
+	for action: StringName in actions:
+		await tap(action)
+
+
+## The texts that can be seen under `node`, with those of disabled buttons in brackets.
+func read(node: Node) -> String:
+	var texts: PackedStringArray = []
+	for control: Control in node.find_children("*", "Control", true, false):
+		if not control.is_visible_in_tree():
+			continue
+		if control is Button and control.disabled and control.text:
+			texts.append("(%s)" % control.text)
+		elif (control is Label or control is Button) and control.text:
+			texts.append(control.text)
+	return " | ".join(texts)
+
+
 func enter(scene: StringName) -> void:
-	await until(_is_showing.bind(scene))
+	await until(is_showing.bind(scene))
+	Input.action_release(&"left")
 	Input.action_release(&"right")
 	level = get_tree().current_scene
 	player = level.get_node_or_null(^"Player")
@@ -63,7 +82,13 @@ func run_to(x: float) -> void:
 	await until(func() -> bool: return player.position.x >= x)
 
 
+func run_back_to(x: float) -> void:
+	Input.action_press(&"left")
+	await until(func() -> bool: return player.position.x <= x)
+
+
 func stop() -> void:
+	Input.action_release(&"left")
 	Input.action_release(&"right")
 	await wait(0.2)
 
@@ -119,13 +144,14 @@ func stomp_from(home: float, enemy: NodePath) -> void:
 	await stomp(enemy)
 
 
-func _is_showing(scene: StringName) -> bool:
+func is_showing(scene: StringName) -> bool:
 	return get_tree().current_scene != null and get_tree().current_scene.name == scene
 
 
 func _on_checkpoint_reached(_position: Vector2) -> void:
 	var banked: int = manager.get_banked(&"Coins")
-	report("checkpoint %s: %d coins banked" % [manager.get_active_checkpoint().name, banked])
+	var checkpoint: Checkpoint = manager.get_active_checkpoint()
+	report("checkpoint %s: %d coins banked" % [checkpoint.name if checkpoint else &"here", banked])
 
 
 func _on_arrival(how: String) -> void:

@@ -3,14 +3,52 @@ extends "res://demo/autoplay/pilot.gd"
 
 
 func _ready() -> void:
-	name = &"Autoplay"
-	CheckpointManager.delete_save(Game.slot)
+	CheckpointManager.delete_save(Game.TRAIL_SLOT)
+	await enter(&"Title")
+	await _look_at_levels()
+	await tap(&"ui_cancel")
 	await enter(&"Title")
 	await tap(&"ui_accept")
 	await _play_meadow()
 	await _play_ridge()
 	await enter(&"Title")
+	report("back at the title with score %d" % Game.score)
+	await _beat_best_time()
 	await finish()
+
+
+func _look_at_levels() -> void:
+	while get_viewport().gui_get_focus_owner().name != &"Levels":
+		await tap(&"ui_down")
+	await tap(&"ui_accept")
+	await enter(&"LevelSelect")
+	for card: LevelCard in level.get_node(^"%Levels").get_children():
+		report("the level select shows: %s" % read(card))
+
+
+## The first run of the ridge stopped for a visit to the title screen, and this one does not.
+func _beat_best_time() -> void:
+	await _look_at_levels()
+	var best_time: Label = level.get_node(^"%Levels/Ridge/%BestTime")
+	var time_before: String = best_time.text
+	await tap_each([&"ui_right", &"ui_accept"])
+	await enter(&"Ridge")
+	await jump_at(465.0)
+	await jump_at(725.0)
+	await jump_at(1115.0)
+	await jump_at(1355.0)
+	await jump_at(1595.0)
+	await run_to(1850.0)
+	var indicator: Node = level.get_node(^"Hud/Screen/Indicator")
+	var clock: Label = indicator.get_node(^"Time")
+	var split: Label = indicator.get_node(^"Split")
+	report("the clock shows %s, and the split %s" % [clock.text, split.text])
+	await stomp_from(2050.0, ^"Enemies/Beetle1")
+	Input.action_press(&"right")
+	await enter(&"Title")
+	await _look_at_levels()
+	best_time = level.get_node(^"%Levels/Ridge/%BestTime")
+	report("the best time has improved: %s" % (best_time.text < time_before))
 
 
 func _play_meadow() -> void:

@@ -1,23 +1,26 @@
+class_name CaveMenu
 extends Node2D
 ## Three slots. Each continues its save, or begins a new game if it has none.
 
 const FIRST_ROOM: String = "res://demo/cave/rooms/entrance.tscn"
+const QUICK_SUFFIX: String = "_quick"
 
-@onready var _slots: GridContainer = %Slots
+static var _slot_in_play: String = "default"
+
+@onready var _slots: HBoxContainer = %Slots
+@onready var _dialogue: Dialogue = $Dialogue
+
+
+## Each game has a quick save of its own, or a quick load could bring in another game.
+static func get_quick_slot() -> String:
+	return _slot_in_play + QUICK_SUFFIX
 
 
 func _ready() -> void:
-	var saves: Dictionary = {}
-	for save: Dictionary in CheckpointManager.list_saves():
-		saves[save.slot] = save
-	for number: int in range(1, 4):
-		var slot: String = "%s_cave_%d" % [Game.slot, number]
-		var play: Button = _add_button(_describe(number, saves.get(slot, {})), 420.0)
-		play.pressed.connect(_play.bind(slot))
-		var erase: Button = _add_button("Erase", 80.0)
-		erase.disabled = slot not in saves
-		erase.pressed.connect(_erase.bind(slot))
-	_slots.get_child(0).grab_focus()
+	for card: SlotCard in _slots.get_children():
+		card.play_button.pressed.connect(_play.bind(card.slot))
+		card.erase_button.pressed.connect(_erase.bind(card))
+	_slots.get_child(0).play_button.grab_focus()
 
 
 func _unhandled_input(event: InputEvent) -> void:
@@ -25,29 +28,24 @@ func _unhandled_input(event: InputEvent) -> void:
 		get_tree().change_scene_to_file(Game.TITLE)
 
 
-func _describe(number: int, save: Dictionary) -> String:
-	if save.is_empty():
-		return "%d.  New game" % number
-	var room: String = save.level.get_file().get_basename().capitalize()
-	var time: String = "%d:%02d" % [save.play_time / 60.0, fmod(save.play_time, 60.0)]
-	return "%d.  %s      %s      Deaths: %d" % [number, room, time, save.deaths]
-
-
-func _add_button(text: String, width: float) -> Button:
-	var button: Button = Button.new()
-	button.text = text
-	button.custom_minimum_size = Vector2(width, 46.0)
-	_slots.add_child(button)
-	return button
-
-
 func _play(slot: String) -> void:
-	if CheckpointManager.has_save(slot):
-		CheckpointManager.continue_game(slot)
-	else:
+	_slot_in_play = slot
+	if CheckpointManager.get_save_status(slot) == CheckpointManager.SAVE_NONE:
 		CheckpointManager.new_game(FIRST_ROOM, slot)
+	else:
+		CheckpointManager.continue_game(slot)
 
 
-func _erase(slot: String) -> void:
-	CheckpointManager.delete_save(slot)
-	get_tree().reload_current_scene()
+func _erase(card: SlotCard) -> void:
+	var question: String = "Erase this game for good?"
+	match CheckpointManager.get_save_status(card.slot):
+		CheckpointManager.SAVE_DAMAGED:
+			question = "This slot is not empty: its save is damaged. Erase it for good?"
+		CheckpointManager.SAVE_NEWER:
+			question = "A newer version of the game can still load this save. Erase it for good?"
+	var answer: int = await _dialogue.ask(card.title, question, ["Keep it", "Erase it"])
+	if answer == 1:
+		CheckpointManager.delete_save(card.slot)
+		CheckpointManager.delete_save(card.slot + QUICK_SUFFIX)
+		card.refresh()
+	card.play_button.grab_focus()

@@ -56,7 +56,7 @@ func _physics_process(delta: float) -> void:
 
 
 func bounce() -> void:
-	velocity.y = -JUMP_SPEED
+	velocity.y = -JUMP_SPEED * Game.get_jump_factor()
 	_since_floor = INF
 	_since_jump_pressed = INF
 

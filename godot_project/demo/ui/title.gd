@@ -6,10 +6,10 @@ extends Node2D
 
 
 func _ready() -> void:
-	_continue.disabled = not CheckpointManager.has_save(Game.slot)
+	_continue.disabled = not CheckpointManager.has_save(Game.TRAIL_SLOT)
 	(_new_game if _continue.disabled else _continue).grab_focus()
 	for save: Dictionary in CheckpointManager.list_saves():
-		if save.slot == Game.slot:
+		if save.slot == Game.TRAIL_SLOT:
 			_note.text = _describe(save)
 
 
@@ -22,11 +22,15 @@ func _describe(save: Dictionary) -> String:
 
 
 func _on_continue_pressed() -> void:
-	CheckpointManager.continue_game(Game.slot)
+	CheckpointManager.continue_game(Game.TRAIL_SLOT)
 
 
 func _on_new_game_pressed() -> void:
-	CheckpointManager.new_game(Game.FIRST_LEVEL, Game.slot)
+	CheckpointManager.new_game(Game.FIRST_LEVEL, Game.TRAIL_SLOT)
+
+
+func _on_levels_pressed() -> void:
+	get_tree().change_scene_to_file("res://demo/ui/level_select.tscn")
 
 
 func _on_cave_pressed() -> void:
