@@ -46,7 +46,7 @@ const EXPECTED = [
 	"entered Lair at x 1020: coins 4, score 700, health 3",
 	CALM + "asleep at x 160",
 	"the notice shows: Cannot quick save now",
-	"camera to 850 at zoom 1.20, music on, gate shut, bar shown, Queen awake",
+	"camera to 850 at zoom 1.15, music on, gate shut, bar shown, Queen awake",
 	"died: hit",
 	"respawned at x 1020: coins 4, score 700, health 3",
 	CALM + "asleep at x 160",

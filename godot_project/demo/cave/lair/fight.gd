@@ -33,7 +33,7 @@ func _on_body_entered(_player: Node2D) -> void:
 	_music.play()
 	_bar.show()
 	queen.wake()
-	_move_gate_and_camera(GATE_HEIGHT, ARENA_WIDTH, 1.2)
+	_move_gate_and_camera(GATE_HEIGHT, ARENA_WIDTH, 1.15)
 
 
 func _on_queen_beaten() -> void:
