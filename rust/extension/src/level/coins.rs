@@ -4,7 +4,7 @@ use std::rc::Weak;
 
 use checkpoints_core::world::NodeStatus;
 use checkpoints_core::{Pickup, PlayerId};
-use godot::classes::{Area2D, CollisionObject2D};
+use godot::classes::CollisionObject2D;
 use godot::prelude::*;
 
 use super::players::Players;
@@ -23,14 +23,13 @@ pub struct Coins<'a> {
 impl Coins<'_> {
     /// Reports a touch of `area`, if that is a pickup or a tracked coin.
     pub fn touch(self, player: PlayerId, area: InstanceId) {
-        let pickup = if let Some((_, Trigger::Pickup(pickup, _))) = Trigger::with_token(token(area))
-        {
-            pickup
-        } else if let Some(kind) = self.worlds.coin_kind(area) {
-            self.worlds.change_each(move |world| world.mark(area, NodeStatus::Touched));
-            Pickup { kind, amount: 1, token: Some(token(area)), is_kept: false }
-        } else {
-            return;
+        let pickup = match Trigger::with_token(token(area)) {
+            Some((_, Trigger::Pickup(pickup, _))) => pickup,
+            _ => {
+                let Some(kind) = self.worlds.coin_kind(area) else { return };
+                self.worlds.change_each(move |world| world.mark(area, NodeStatus::Touched));
+                Pickup { kind, amount: 1, token: Some(token(area)), is_kept: false }
+            }
         };
         let pickup = Pickup { is_kept: self.worlds.is_kept(area), ..pickup };
         self.players.report(player, |run| run.collect(player, pickup));
@@ -61,29 +60,43 @@ pub fn watch_coin(levels: &Weak<Levels>, coin: &Gd<Node>) {
     }
 }
 
+/// Counts `coin` for the player that `visitor` is or belongs to, if there is one.
 fn on_entered(levels: &Levels, coin: &Gd<Node>, visitor: &Gd<Node>, signal: &str) {
     for level in levels.open() {
         let Some(slot) = level.players.containing(visitor) else { continue };
+        let is_player = slot.node().is_some_and(|player| stands_for(visitor, &player));
         // A part of the player, such as its sword, collects only if the game listens to that signal.
-        let stands_for =
-            |player| same(visitor, &player) || cast::<CollisionObject2D>(&player).is_none();
-        if slot.node().is_some_and(stands_for) || has_listener(coin, signal) {
+        if is_player || has_listener(coin, signal) {
             level.coins().touch(slot.id, coin.instance_id_unchecked());
         }
     }
 }
 
+/// Whether a touch by `part` is one by `player`. A plain `Node2D` touches things only through its parts.
+fn stands_for(part: &Gd<Node>, player: &Gd<Node2D>) -> bool {
+    same(part, player) || cast::<CollisionObject2D>(player).is_none()
+}
+
+/// Whether the game has connected anything to this signal of `coin`.
 fn has_listener(coin: &Gd<Node>, signal: &str) -> bool {
-    let of_game = |info| {
-        field::<Callable>(&info, "callable").is_some_and(|callable| !callable.is_rust_callable())
-    };
-    let connections = coin.alive().map(|coin| coin.get_signal_connection_list(signal));
-    connections.is_some_and(|connections| connections.iter_shared().any(of_game))
+    let Some(coin) = coin.alive() else { return false };
+    for connection in coin.get_signal_connection_list(signal).iter_shared() {
+        // The extension's own handlers are Rust callables.
+        if let Some(callable) = field::<Callable>(&connection, "callable")
+            && !callable.is_rust_callable()
+        {
+            return true;
+        }
+    }
+    false
 }
 
 /// Whether the player is in an area whose own signals cannot see it.
 pub fn is_unseen(contact: &Contact, player: &Gd<Node2D>) -> bool {
+    if contact.passed {
+        return false;
+    }
+    let Some(area) = contact.area.alive() else { return false };
     let layer = cast::<CollisionObject2D>(player).map_or(0, |body| body.get_collision_layer());
-    let is_blind = |area: Gd<Area2D>| area.get_collision_mask() & layer == 0;
-    !contact.passed && contact.area.alive().is_some_and(is_blind)
+    area.get_collision_mask() & layer == 0
 }

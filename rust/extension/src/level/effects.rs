@@ -28,6 +28,7 @@ pub fn is_allowed(phase: &Phase, effect: &Effect, context: Context) -> bool {
     }
 }
 
+/// Does what `effect` says, and tells debug mode.
 pub fn carry_out(level: &Level, effect: Effect) {
     match effect {
         // Play goes on in the handlers of a pickup.
@@ -40,12 +41,12 @@ pub fn carry_out(level: &Level, effect: Effect) {
 }
 
 fn apply(level: &Level, effect: Effect) {
-    let emit = |signal| level.players.emit_all(&signal);
+    let players = &level.players;
     match effect {
-        Effect::Place(player) => place(&level.players, &level.checkpoints, player),
+        Effect::Place(player) => place(players, &level.checkpoints, player),
         Effect::RestoreWorld => {
             level.announce(level.work().before_restore());
-            level.players.stay_through(|| restore_part(level, Extent::Whole));
+            players.stay_through(|| restore_part(level, Extent::Whole));
             level.work().after_restore();
         }
         Effect::RestoreRoom => restore_part(level, Extent::WithoutPlayers),
@@ -60,12 +61,14 @@ fn apply(level: &Level, effect: Effect) {
             }
         }
         Effect::Arrived => level.queue.push_front(level.arrival().finish()),
-        Effect::RoomEntered => emit(ManagerSignal::RoomEntered(level.scene_file().into())),
+        Effect::RoomEntered => {
+            players.emit_all(&ManagerSignal::RoomEntered(level.scene_file().into()))
+        }
         Effect::Rested(id) => {
             with_checkpoint(&level.checkpoints, &id, |checkpoint| checkpoint.emit_rested())
         }
         Effect::Recovered(player, cause) => {
-            level.players.emit(player, &ManagerSignal::PlayerRecovered(cause))
+            players.emit(player, &ManagerSignal::PlayerRecovered(cause))
         }
         Effect::Reload => {
             level.work().end_slow_motion();
@@ -94,36 +97,36 @@ fn apply(level: &Level, effect: Effect) {
         Effect::PickupsChanged(kind) => {
             let banked = level.run.read(|run| run.progress().banked(&kind));
             let loose = level.run.read(|run| run.progress().loose(&kind));
-            emit(ManagerSignal::PickupsChanged { kind, banked, loose });
+            players.emit_all(&ManagerSignal::PickupsChanged { kind, banked, loose });
         }
         Effect::Reached(id) => {
             let position = level.checkpoints.spawn_info(&id).map(|info| info.position);
-            emit(ManagerSignal::CheckpointReached(position.unwrap_or_default()));
+            players.emit_all(&ManagerSignal::CheckpointReached(position.unwrap_or_default()));
         }
-        Effect::SplitReached(split) => emit(ManagerSignal::SplitReached(split)),
+        Effect::SplitReached(split) => players.emit_all(&ManagerSignal::SplitReached(split)),
         Effect::Died(player, cause) => {
-            level.players.emit(player, &ManagerSignal::PlayerDied(cause));
+            players.emit(player, &ManagerSignal::PlayerDied(cause));
             // Its handlers may have taken a life.
             level.worlds.remember();
         }
         Effect::Respawned(player) => {
             level.worlds.refresh_casts();
-            let position = level.players.spawn_position(player);
-            level.players.emit(player, &ManagerSignal::PlayerRespawned(position));
+            let position = players.spawn_position(player);
+            players.emit(player, &ManagerSignal::PlayerRespawned(position));
         }
-        Effect::GraceEnded(player) => level.players.emit(player, &ManagerSignal::GraceEnded),
-        Effect::WorldRestored => emit(ManagerSignal::WorldRestored),
-        Effect::TeleportStarted => emit(ManagerSignal::TeleportStarted),
-        Effect::TeleportFinished => emit(ManagerSignal::TeleportFinished),
-        Effect::Saved => emit(ManagerSignal::Saved),
-        Effect::Loaded => emit(ManagerSignal::Loaded),
+        Effect::GraceEnded(player) => players.emit(player, &ManagerSignal::GraceEnded),
+        Effect::WorldRestored => players.emit_all(&ManagerSignal::WorldRestored),
+        Effect::TeleportStarted => players.emit_all(&ManagerSignal::TeleportStarted),
+        Effect::TeleportFinished => players.emit_all(&ManagerSignal::TeleportFinished),
+        Effect::Saved => players.emit_all(&ManagerSignal::Saved),
+        Effect::Loaded => players.emit_all(&ManagerSignal::Loaded),
         Effect::SaveFailed(message) => {
-            level.players.warn_once(format_args!("Could not save: {message}"));
-            emit(ManagerSignal::SaveFailed(message));
+            players.warn_once(format_args!("Could not save: {message}"));
+            players.emit_all(&ManagerSignal::SaveFailed(message));
         }
         Effect::LoadFailed(message) => {
-            level.players.warn_once(format_args!("Could not load: {message}"));
-            emit(ManagerSignal::LoadFailed(message));
+            players.warn_once(format_args!("Could not load: {message}"));
+            players.emit_all(&ManagerSignal::LoadFailed(message));
         }
         Effect::Forgiven(_) | Effect::Completed => {}
     }
@@ -136,7 +139,9 @@ fn with_checkpoint(checkpoints: &Checkpoints, id: &str, work: impl FnOnce(&dyn C
     }
 }
 
+/// Takes the players to the scene `file`.
 fn change_scene(level: &Level, file: Id) {
+    // A door that leads to another place in this scene only moves them.
     if let Some(door) = level.run.read(|run| run.door().cloned())
         && *file == level.scene_file()
     {
@@ -154,19 +159,23 @@ fn change_scene(level: &Level, file: Id) {
     level.queue.push_front(level.scene_changer().change_to(file));
 }
 
+/// Sets the tracked nodes back, and catches up with what that has changed.
 fn restore_part(level: &Level, extent: Extent) {
     level.worlds.restore(extent);
     level.work().follow_from_here();
     for player in level.players.all() {
         player.renew_hold();
     }
+    // The restore may have rebuilt managers and checkpoints.
     level.run.services.catch_up();
     level.add_checkpoints();
+    // After a whole restore, `Effect::Respawned` does this.
     if extent != Extent::Whole {
         level.worlds.refresh_casts();
     }
 }
 
+/// Fits progress that was loaded to the checkpoints that the level has now.
 fn match_level(level: &Level) {
     level.worlds.expect_load();
     level.worlds.take_room_from_globals();
@@ -178,13 +187,13 @@ fn match_level(level: &Level) {
         ));
         // The players were to begin there. The one before it may be in another room.
         if level.queue.has_restore() {
-            level
-                .queue
-                .push_front(Vec::from_iter(level.run.change(|run| run.go_to_respawn_room())));
+            let change_of_room = level.run.change(|run| run.go_to_respawn_room());
+            level.queue.push_front(Vec::from_iter(change_of_room));
         }
     }
 }
 
+/// Says what the save that was just loaded holds, and the level could not take.
 fn audit_load(level: &Level) {
     let source = match level.key().valid_slot() {
         Some(slot) => level.run.with_game(|game, _| game.slots().path(&slot).display().to_string()),

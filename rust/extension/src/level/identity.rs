@@ -16,7 +16,14 @@ pub struct Identity {
     /// The file of the scene that it stands in, or empty if it is the scene.
     pub main_scene: RefCell<Id>,
     /// The scope and slot of the game that it is a room of, if its own settings say otherwise.
-    pub game_settings: RefCell<Option<(Scope, Option<String>)>>,
+    game_settings: RefCell<Option<GameSettings>>,
+}
+
+/// What all rooms of one game must agree on.
+#[derive(Clone)]
+struct GameSettings {
+    scope: Scope,
+    slot: Option<String>,
 }
 
 impl Identity {
@@ -36,11 +43,17 @@ impl Identity {
 
     /// Reads the settings again, which a game may change at any moment.
     pub fn read_settings(&self, managers: &[ManagerRef]) {
-        let mut all = managers.iter().filter_map(|manager| Some(manager.alive()?.level_settings()));
-        if let Some(mut settings) = all.next() {
-            settings.debug |= all.any(|other| other.debug);
-            self.settings.replace(settings);
-        }
+        let mut managers = managers.iter().filter_map(|manager| manager.alive());
+        let Some(primary) = managers.next() else { return };
+        let mut settings = primary.level_settings();
+        // Debug mode is on if any manager asks for it.
+        settings.debug |= managers.any(|other| other.level_settings().debug);
+        self.settings.replace(settings);
+    }
+
+    /// Takes the scope and the slot of the game with this `key`, in place of its own.
+    pub fn join_game(&self, key: LevelKey) {
+        self.game_settings.replace(Some(GameSettings { scope: key.scope, slot: key.slot }));
     }
 
     pub fn scene_file(&self) -> String {
@@ -56,7 +69,7 @@ impl Identity {
             settings.level_id.to_string().into()
         };
         let place = Place { id, scene, main_scene: self.main_scene.borrow().clone() };
-        if let Some((scope, slot)) = self.game_settings.borrow().clone() {
+        if let Some(GameSettings { scope, slot }) = self.game_settings.borrow().clone() {
             return LevelKey { place, scope, slot };
         }
         let slot = settings.slot().map(|slot| self.run.services.game.borrow().resolve_slot(slot));
@@ -66,9 +79,10 @@ impl Identity {
     /// Whether its own scope or slot is not that of its game. A room's `_ready` may set its slot, so only
     /// after that is a difference a mistake.
     pub fn differs_from_its_game(&self) -> bool {
+        // With the game's settings taken out, `key()` answers with the level's own.
         let Some(of_game) = self.game_settings.take() else { return false };
         let own = self.key();
-        let differs = (own.scope, own.slot) != of_game;
+        let differs = own.scope != of_game.scope || own.slot != of_game.slot;
         if differs {
             self.game_settings.replace(Some(of_game));
         }

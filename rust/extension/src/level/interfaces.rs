@@ -50,8 +50,8 @@ pub trait ManagerNode {
     fn own_spawn_point(&self) -> Option<Vector2>;
     /// The node that `player` names.
     fn named_player(&self) -> Option<Gd<Node2D>>;
-    /// If `level_root` is set, the node that it names, which may be away for the moment.
-    fn named_root(&self) -> Option<Option<Gd<Node>>>;
+    /// What `level_root` names.
+    fn named_root(&self) -> NamedRoot;
     /// The level `old` is being replaced.
     fn follow_root(&self, old: &Gd<Node>, new: &Gd<Node>);
     /// In debug mode, where the level under `root` first starts.
@@ -66,6 +66,15 @@ pub trait ManagerNode {
     fn settled_listener(&self) -> SettledListener;
 }
 
+/// What a manager's `level_root` names.
+pub enum NamedRoot {
+    Unset,
+    /// A node that is out of the tree for the moment, as between two levels.
+    Away,
+    InTree(Gd<Node>),
+}
+
+/// Where debug mode has a level start.
 pub enum DebugStart {
     Checkpoint(Gd<Node>),
     Position(Vector2),
@@ -137,6 +146,7 @@ pub trait TriggerArea {
     fn trigger(&self) -> Option<Trigger>;
 }
 
+/// What an area does to a player who touches it.
 pub enum Trigger {
     Checkpoint(Activation),
     /// With its cause.
@@ -161,6 +171,7 @@ pub struct Activation {
     pub prompt: Option<Gd<CanvasItem>>,
 }
 
+/// A `CheckpointDoor` as it stands.
 pub struct DoorInfo {
     pub node: Gd<Node2D>,
     pub id: Id,
@@ -184,8 +195,11 @@ impl Trigger {
         Self::of(&node).map(|trigger| (node, trigger))
     }
 
+    /// What `area` does to a player, if it is a checkpoint, a hazard, a door or a pickup.
     pub fn of(area: &Gd<impl Inherits<Node>>) -> Option<Self> {
-        area.alive()?.upcast::<Node>().try_dynify::<dyn TriggerArea>().ok()?.dyn_bind().trigger()
+        let node = area.alive()?.upcast::<Node>();
+        let area = node.try_dynify::<dyn TriggerArea>().ok()?;
+        area.dyn_bind().trigger()
     }
 }
 

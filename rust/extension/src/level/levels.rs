@@ -39,17 +39,26 @@ impl Levels {
 
     /// The innermost open level that contains `node`.
     pub fn containing(&self, node: &Gd<impl Inherits<Node>>) -> Option<Rc<Level>> {
-        let is_open = |level: &Rc<Level>| !level.phase.is_closed();
-        tree::lineage(node).find_map(|step| self.with_root(&step).filter(is_open))
+        for ancestor in tree::lineage(node) {
+            if let Some(level) = self.with_root(&ancestor)
+                && !level.phase.is_closed()
+            {
+                return Some(level);
+            }
+        }
+        None
     }
 
     /// Whether `node` is in a level, open or not. A room that was left may stay in the tree for a while.
     pub fn is_in_any(&self, node: &Gd<Node>) -> bool {
-        tree::lineage(node).any(|step| {
-            self.with_root(&step).is_some_and(|level| {
-                !level.phase.is_closed() || !level.identity.main_scene.borrow().is_empty()
-            })
-        })
+        for ancestor in tree::lineage(node) {
+            let Some(level) = self.with_root(&ancestor) else { continue };
+            // A closed level counts only if it stands in a main scene.
+            if !level.phase.is_closed() || !level.identity.main_scene.borrow().is_empty() {
+                return true;
+            }
+        }
+        false
     }
 
     pub fn retain(&self, keep: impl Fn(&Rc<Level>) -> bool) {

@@ -57,8 +57,7 @@ pub fn record(level: &Level, scene: &Id) -> Result<LevelRecord, Unknown> {
 /// Whether the node at `path` in the room `scene` is gone at this moment.
 pub fn is_gone(level: &Level, scene: &Id, path: &str) -> Result<bool, Unknown> {
     let path = path.trim_start_matches("./").trim_end_matches('/');
-    let unknown_node = || Unknown::Node { scene: scene.clone(), path: path.to_owned() };
-    let id = NodeId::parse(path).ok_or_else(unknown_node)?;
+    let Some(id) = NodeId::parse(path) else { return Err(unknown_node(scene, path)) };
 
     if is_shown(level, scene) {
         if let Some(is_gone) = level.worlds.is_gone(&id) {
@@ -68,21 +67,22 @@ pub fn is_gone(level: &Level, scene: &Id, path: &str) -> Result<bool, Unknown> {
         return match level.root.alive().and_then(|root| root.get_node_or_null(path)) {
             Some(node) => Ok(tree::is_doomed(&node)),
             None if scene_has_node(&level.scene_file(), path) => Ok(true),
-            None => Err(unknown_node()),
+            None => Err(unknown_node(scene, path)),
         };
     }
 
-    let Some(room) = overview(level, |overview| Some(overview.find_room(scene)?.room.clone()))
-    else {
+    let room = overview(level, |overview| Some(overview.find_room(scene)?.room.clone()));
+    let Some(room) = room else {
+        // Nothing is gone from a room that was never entered.
         require_scene(scene)?;
-        return if may_have_node(scene, path) { Ok(false) } else { Err(unknown_node()) };
+        return if may_have_node(scene, path) { Ok(false) } else { Err(unknown_node(scene, path)) };
     };
     if room.is_gone(&id) {
         Ok(true)
     } else if room.has_state_of(&id) || may_have_node(&room.place.scene, path) {
         Ok(false)
     } else {
-        Err(unknown_node())
+        Err(unknown_node(scene, path))
     }
 }
 
@@ -99,9 +99,11 @@ pub fn travel_to_checkpoint(
         let in_room = overview.find_room(scene)?.reached_checkpoints();
         in_room.into_iter().find(|checkpoint| checkpoint.name == name)
     });
+
     let Some(checkpoint) = reached else {
         return Err(Unknown::Checkpoint { scene: scene.clone(), name });
     };
+
     // An update may have removed the room.
     require_scene(&checkpoint.scene)?;
     if !level.run.read(|run| run.may_travel(player)) {
@@ -129,11 +131,16 @@ fn is_shown(level: &Level, scene: &Id) -> bool {
         && level.worlds.is_restored()
 }
 
+fn unknown_node(scene: &Id, path: &str) -> Unknown {
+    Unknown::Node { scene: scene.clone(), path: path.to_owned() }
+}
+
 fn require_scene(scene: &Id) -> Result<(), Unknown> {
     if ProjectFiles.exists(scene) { Ok(()) } else { Err(Unknown::Scene(scene.clone())) }
 }
 
-/// Looking loads the scene, and a map may ask about hundreds. So only a debug build looks.
+/// Whether `scene` has a node at `path`, as far as is known. Looking loads the scene, and a map may ask
+/// about hundreds. So only a debug build looks.
 fn may_have_node(scene: &str, path: &str) -> bool {
     !Os::singleton().is_debug_build() || scene_has_node(scene, path)
 }

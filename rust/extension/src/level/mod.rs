@@ -11,14 +11,20 @@ mod coins;
 mod departure;
 pub mod doors;
 mod effects;
+mod first_frame;
 mod identity;
 mod interfaces;
 mod levels;
 mod lifecycle;
 pub mod map;
 mod neighbours;
+mod observer;
 mod own_death;
 mod phase;
+mod placed_pickups;
+mod player_guard;
+mod player_search;
+mod player_slot;
 mod players;
 mod prompts;
 mod queue;
@@ -34,11 +40,11 @@ mod shown_counts;
 mod spared;
 mod speed;
 mod steps;
+mod tick;
 mod timers;
 mod work;
 mod worlds;
 
-use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
 pub use ahead::when_entered;
@@ -52,15 +58,17 @@ use coins::Coins;
 pub use coins::watch_coin;
 use departure::Departure;
 use doors::{Arrival, ArrivalState};
+pub use first_frame::Frame;
 use godot::prelude::*;
 use identity::Identity;
 pub use interfaces::*;
 pub use levels::Levels;
 use lifecycle::Lifecycle;
 use neighbours::Neighbours;
+use observer::LazyObserver;
 use phase::Phase;
+pub use player_search::{appointed_player, find_player};
 use players::Players;
-pub use players::{appointed_player, find_player};
 use prompts::Prompts;
 pub use prompts::missing_action;
 use queue::EffectQueue;
@@ -72,7 +80,6 @@ pub use services::{RunHandle, Services};
 pub use settings::{LevelSettings, PlayerSettings};
 pub use work::SettledListener;
 use work::{Work, WorkState};
-pub use worlds::Frame;
 use worlds::Worlds;
 
 use crate::engine::files::ProjectFiles;
@@ -97,11 +104,7 @@ pub struct Level {
     work: WorkState,
     queue: EffectQueue,
     identity: Identity,
-    /// Checkpoints that have entered the tree, and have no id yet.
-    new_checkpoints: RefCell<Vec<CheckpointRef>>,
-    drain_scheduled: Cell<bool>,
-
-    observer: OnceCell<Box<dyn Observer>>,
+    observer: LazyObserver,
 }
 
 /// What sends the players through a door.
@@ -120,6 +123,7 @@ impl Level {
         let paths = Paths::new(root.clone(), move |section| {
             sections.change(|run| run.identify_section(section))
         });
+
         let checkpoints = Rc::new(Checkpoints::new(run.clone(), paths.clone()));
         Rc::new_cyclic(|this| Self {
             this: this.clone(),
@@ -135,11 +139,7 @@ impl Level {
             arrival: ArrivalState::default(),
             work: WorkState::default(),
             queue: EffectQueue::default(),
-
-            new_checkpoints: RefCell::default(),
-            drain_scheduled: Cell::new(false),
-
-            observer: OnceCell::new(),
+            observer: LazyObserver::default(),
         })
     }
 
@@ -177,6 +177,7 @@ impl Level {
     pub fn find_players(&self, search: Search) {
         for found in self.players.find(search) {
             self.worlds.set_player(found.id, found.node);
+            // In a game of rooms a player's values are among the globals, which were listed without it.
             if self.phase.is_running() && self.key().scope == Scope::Game && found.is_first {
                 self.worlds.list_globals(Vec::new());
             }
@@ -216,14 +217,16 @@ impl Level {
     /// A checkpoint has entered the level. It gets its id when something asks, or at the end of the
     /// frame, by when the game has put it in its place.
     pub fn checkpoint_entered(&self, checkpoint: CheckpointRef) {
-        self.new_checkpoints.borrow_mut().push(checkpoint);
+        self.checkpoints.note_new(checkpoint);
         self.schedule_drain();
     }
 
+    /// Gives the new checkpoints their ids.
     fn add_checkpoints(&self) {
-        for checkpoint in self.new_checkpoints.take() {
-            let id = self.checkpoints.add(&checkpoint);
-            if let Some(id) = id.filter(|_| self.phase.is_running()) {
+        for checkpoint in self.checkpoints.take_new() {
+            let Some(id) = self.checkpoints.add(&checkpoint) else { continue };
+            // Those that the level begins with are preset and lit all at once.
+            if self.phase.is_running() {
                 let preset = Vec::from_iter(self.checkpoints.preset_touch(checkpoint.id()));
                 self.run.change(|run| run.preset(preset));
                 self.enqueue(self.run.change(|run| run.checkpoint_added(&id)));
@@ -234,7 +237,7 @@ impl Level {
     /// In a game of rooms an id names its room, which is known only with the progress.
     fn renew_checkpoint_ids(&self) {
         if self.key().scope == Scope::Game {
-            self.new_checkpoints.borrow_mut().extend(self.checkpoints.take_all());
+            self.checkpoints.forget_ids();
             self.add_checkpoints();
         }
     }
@@ -246,9 +249,12 @@ impl Level {
 
     /// Changes what a node returns to, because it was edited while the game runs.
     pub fn edit_node(&self, node: &Gd<Node>, edit: impl Fn(&mut NodeState) + 'static) {
-        let (run, node) = (self.run.clone(), node.clone());
+        let run = self.run.clone();
+        let node = node.clone();
         self.worlds.change_each(move |world| {
-            if let Some(id) = node.alive().and_then(|node| world.edit_start(&node, &edit)) {
+            if let Some(node) = node.alive()
+                && let Some(id) = world.edit_start(&node, &edit)
+            {
                 run.change(|run| run.edit_node(&id, &edit));
             }
         });
@@ -262,60 +268,24 @@ impl Level {
                 world.forget(&forgotten);
             }
         });
-        let inside = tree::family(section).into_iter();
-        for checkpoint in inside.filter_map(|node| self.checkpoints.remove(node.instance_id())) {
-            self.checkpoint_entered(checkpoint);
+        // Its checkpoints enter anew, and so get ids that were never reached.
+        for node in tree::family(section) {
+            if let Some(checkpoint) = self.checkpoints.remove(node.instance_id()) {
+                self.checkpoint_entered(checkpoint);
+            }
         }
         self.enqueue(vec![Effect::Relight]);
     }
 
     /// Runs after the game's nodes on every physics tick. `delta` is none while the tree is paused.
     pub fn tick(self: &Rc<Self>, delta: Option<f64>, search: Search) {
-        if !self.phase.is_running() || tree::is_doomed(&self.root) {
-            return;
-        }
-        self.find_players(search);
-        self.refresh();
-        self.worlds.sync();
-        self.announce(self.work().tick(delta));
-        if self.worlds.has_hooks() {
-            self.lifecycle.renew_sentinels(self);
-        }
-        self.add_checkpoints();
-        self.drain(Context::Safe);
-        if let Some(observer) = self.observer() {
-            observer.on_tick(self, delta);
-        }
-        let Some(delta) = delta.filter(|_| self.phase.has_begun()) else { return };
-        self.check_own_death();
-        self.players.warn_of_missing();
-        self.identity.warn_of_disagreement(&self.players.managers());
-        for slot in self.players.slots() {
-            if let Some((door, contact)) = self.senses().sense(&slot, delta) {
-                self.enter_door(slot.id, door, DoorSource::Touch(&contact));
-            }
-        }
-        self.prompts.update();
-        self.work().hold_for_jobs();
-        let effects = self.run.change(|run| run.tick(delta));
-        let has_death = effects.iter().any(|effect| matches!(effect, Effect::Died(..)));
-        self.accept(effects, Context::Safe);
-        if self.phase.is_running()
-            && self.work().has_settled(self.players.settled_listener(), delta)
-        {
-            self.run.services.waits.for_manager(|| self.players.emit_all(&ManagerSignal::Settled));
-        }
-        if (has_death || search == Search::Full) && self.phase.is_running() {
-            self.saver().save_record();
-        }
-        for player in self.players.all() {
-            player.after_tick();
-        }
+        tick::run(self, delta, search);
     }
 
     /// Runs before the game's nodes on every frame.
     pub fn begin_frame(&self, frame: Frame) {
         if self.phase.is_running() && self.worlds.begin_frame(frame) {
+            // The level may add nodes in this frame. They get their recorded state at its end.
             defer(self.callback(|level| {
                 if level.phase.has_begun() {
                     level.worlds.sync();
@@ -353,8 +323,8 @@ impl Level {
         // Their motion must be read now, since holding the players stops them.
         if !was_held && self.run.read(Run::is_held) {
             let leader = self.players.slot(player).and_then(|slot| slot.node());
-            let departure =
-                leader.map(|leader| Departure::new(&leader, contact, &self.players.nodes()));
+            let players = self.players.nodes();
+            let departure = leader.map(|leader| Departure::new(&leader, contact, &players));
             self.run.services.departure.replace(departure);
         }
         self.accept(effects, Context::Callback);
@@ -409,13 +379,20 @@ impl Level {
         if work::is_death(&effects, context) {
             self.work().note_death();
         }
-        let moved = |effect: &Effect| if let Effect::Place(id) = effect { Some(*id) } else { None };
-        let moved: Vec<PlayerId> = effects.iter().filter_map(moved).collect();
+
+        let mut moved = Vec::new();
+        for effect in &effects {
+            if let Effect::Place(id) = effect {
+                moved.push(*id);
+            }
+        }
         if !effects.is_empty() {
-            // A checkpoint may free itself as soon as it hears that it was reached.
+            // This remembers the active checkpoint, which may free itself on hearing that it was reached.
             self.checkpoints.active_spawn_info();
         }
         self.queue.push(effects);
+
+        // A move may have to wait for a safe moment, but the position is set at once.
         self.sync_players(context);
         for id in moved {
             self.players.begin_move(id);
@@ -429,25 +406,31 @@ impl Level {
         self.schedule_drain();
     }
 
+    /// Has the queue drained at the end of the frame.
     fn schedule_drain(&self) {
-        if !self.drain_scheduled.replace(true) {
-            defer(self.callback(|level| {
-                level.drain_scheduled.set(false);
-                if level.phase.has_begun() {
-                    level.add_checkpoints();
-                    level.drain(Context::Safe);
-                }
-            }));
+        if self.queue.is_drain_scheduled.replace(true) {
+            return;
         }
+        defer(self.callback(|level| {
+            level.queue.is_drain_scheduled.set(false);
+            if level.phase.has_begun() {
+                level.add_checkpoints();
+                level.drain(Context::Safe);
+            }
+        }));
     }
 
     /// Carries out the queued effects that `context` allows. The rest follow later in the frame.
     fn drain(&self, context: Context) {
-        let allowed = |effect: &Effect| effects::is_allowed(&self.phase, effect, context);
-        if !self.phase.has_begun()
-            || self.worlds.is_busy()
-            || !self.queue.drain(allowed, |effect| effects::carry_out(self, effect))
-        {
+        if !self.phase.has_begun() || self.worlds.is_busy() {
+            return;
+        }
+        let has_drained = self.queue.drain(
+            |effect| effects::is_allowed(&self.phase, effect, context),
+            |effect| effects::carry_out(self, effect),
+        );
+        if !has_drained {
+            // This call comes from a handler, and the drain that is under way goes on after it.
             return;
         }
         if context == Context::Safe {
@@ -468,6 +451,7 @@ impl Level {
         if let Some(observer) = self.observer() {
             observer.on_jobs_settled(self, &settlement);
         }
+        // These manual saves were made while the jobs ran, and are written again with what they did.
         for (slot, progress) in &settlement.copies {
             if !self.run.read(Run::is_discarded)
                 && let Err(error) = self.saver().write_copy(slot, progress)
@@ -496,8 +480,11 @@ impl Level {
     /// at the end of the frame, by when the game has finished whatever it held them for.
     pub fn release_checkpoints(&self) -> bool {
         let effects = self.run.change(Run::release_checkpoints);
+        // This remembers the active checkpoint, which may be freed before the effects are carried out.
         self.checkpoints.active_spawn_info();
-        effects.map(|effects| self.enqueue(effects)).is_some()
+        let Some(effects) = effects else { return false };
+        self.enqueue(effects);
+        true
     }
 
     /// Whether it tracks any node, or may once it has begun.
@@ -521,14 +508,9 @@ impl Level {
         Work { state: &self.work, run: &self.run, worlds: &self.worlds }
     }
 
+    /// What follows it on behalf of debug mode. None until it has a manager.
     pub fn observer(&self) -> Option<&dyn Observer> {
-        if self.observer.get().is_none() {
-            let manager = self.players.primary_manager()?;
-            let manager = manager.alive()?;
-            let of_game = self.run.services.observer.get_or_init(|| manager.new_observer());
-            let _ = self.observer.set(of_game.follow_level());
-        }
-        self.observer.get().map(Box::as_ref)
+        self.observer.get(&self.players, &self.run.services)
     }
 
     /// What captures and saves it.

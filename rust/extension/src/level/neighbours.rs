@@ -17,9 +17,8 @@ pub struct Neighbours<'a> {
 impl Neighbours<'_> {
     /// Those under the same parent.
     pub fn siblings(&self) -> Vec<Rc<Level>> {
-        let parent = |root: &Gd<Node>| root.alive()?.get_parent();
         let mut levels = self.all();
-        levels.retain(|other| parent(&other.root) == parent(self.root));
+        levels.retain(|other| parent_of(&other.root) == parent_of(self.root));
         levels
     }
 
@@ -34,6 +33,7 @@ impl Neighbours<'_> {
     /// this one again, before the last one is freed.
     pub fn predecessor(&self, key: &LevelKey) -> Option<Rc<Level>> {
         let mut candidates = self.siblings();
+        // A game's rooms need not share a parent.
         if key.scope == Scope::Game {
             candidates.extend(self.all());
         }
@@ -47,4 +47,8 @@ impl Neighbours<'_> {
         levels.retain(|other| !same(&other.root, self.root));
         levels
     }
+}
+
+fn parent_of(root: &Gd<Node>) -> Option<Gd<Node>> {
+    root.alive()?.get_parent()
 }

@@ -8,9 +8,9 @@ use checkpoints_core::{Destination, PlayerId, Run, State};
 use godot::prelude::*;
 
 use super::checkpoints::Checkpoints;
-use super::{
-    Levels, ManagerRef, ManagerSignal, PlayerSettings, RunHandle, SettledListener, Trigger,
-};
+use super::player_search::{appointed_player, find_player};
+use super::player_slot::{PlayerSlot, PlayerStart};
+use super::{ManagerRef, ManagerSignal, RunHandle, SettledListener, Trigger};
 use crate::engine::{Held, tree};
 use crate::player::find::{self, Search};
 use crate::player::{Context, Player};
@@ -18,6 +18,7 @@ use crate::player::{Context, Player};
 /// Pixels that a player may move by itself in the frame in which its level begins.
 const STRIDE: f32 = 32.0;
 
+/// A level's slots, in the order of their ids.
 pub struct Players {
     root: Gd<Node>,
     run: RunHandle,
@@ -25,77 +26,39 @@ pub struct Players {
     slots: RefCell<Vec<Rc<PlayerSlot>>>,
     /// Where they came in, if that was by a door. A reload keeps it.
     pub(super) door_start: Cell<Option<Vector2>>,
-    moves_ahead: RefCell<Vec<MoveAhead>>,
-}
-
-/// A player who was moved for the root's `_ready`.
-struct MoveAhead {
-    player: Gd<Node2D>,
-    from: Vector2,
-    to: Vector2,
-}
-
-/// The nodes of one [`PlayerId`].
-#[derive(Default)]
-pub struct PlayerSlot {
-    pub id: PlayerId,
-    manager: RefCell<Option<ManagerRef>>,
-    player: RefCell<Option<Rc<Player>>>,
-    pub settings: Cell<PlayerSettings>,
-    /// Where the player stood when the level began.
-    pub start: Cell<Option<Vector2>>,
-    /// Where the root's `_ready` found it, if that was elsewhere. A game may keep that as its own start.
-    pub place_in_ready: Cell<Option<Vector2>>,
-    /// Where the last respawn, load or door put it.
-    last_placed: Cell<Option<Vector2>>,
-    /// A move was due while there was no player.
-    move_pending: Cell<bool>,
 }
 
 /// What [`Players::find`] found for one manager.
 pub(super) struct Found {
     pub id: PlayerId,
     pub node: Gd<Node2D>,
+    /// Whether a move was due while there was no player.
     pub move_pending: bool,
     /// Whether the manager has had none before.
     pub is_first: bool,
 }
 
-impl PlayerSlot {
-    pub fn manager(&self) -> Option<ManagerRef> {
-        self.manager.borrow().clone().filter(|manager| manager.alive().is_some())
-    }
+/// A slot whose manager is in the tree, and may need a player.
+struct Seeker<'a> {
+    slot: &'a PlayerSlot,
+    manager: ManagerRef,
+    /// The player that the manager names or is a child of.
+    appointed: Option<Gd<Node2D>>,
+}
 
-    pub fn player(&self) -> Option<Rc<Player>> {
-        self.player.borrow().clone()
-    }
-
-    /// The player's node, if it is in the tree.
-    pub fn node(&self) -> Option<Gd<Node2D>> {
-        self.player()?.node()
-    }
-
-    pub fn position(&self) -> Option<Vector2> {
-        self.node().map(|node| node.get_global_position())
-    }
-
-    fn is_occupied(&self) -> bool {
-        self.manager().is_some_and(|manager| manager.in_tree().is_some()) && self.node().is_some()
-    }
+/// How a player stood before the world was set back.
+struct BeforeRestore {
+    slot: Rc<PlayerSlot>,
+    position: Option<Vector2>,
+    spawn: Vector2,
 }
 
 impl Players {
     pub(super) fn new(root: Gd<Node>, run: RunHandle, checkpoints: Rc<Checkpoints>) -> Self {
-        Self {
-            root,
-            run,
-            checkpoints,
-            slots: RefCell::default(),
-            door_start: Cell::default(),
-            moves_ahead: RefCell::default(),
-        }
+        Self { root, run, checkpoints, slots: RefCell::default(), door_start: Cell::default() }
     }
 
+    /// A copy of the list, which the game's code may change while the caller goes through it.
     pub fn slots(&self) -> Vec<Rc<PlayerSlot>> {
         self.slots.borrow().clone()
     }
@@ -128,10 +91,9 @@ impl Players {
         self.slots.borrow().iter().find_map(|slot| slot.manager())
     }
 
+    /// The id of the player that this manager serves.
     pub fn of_manager(&self, manager: InstanceId) -> Option<PlayerId> {
-        let has =
-            |slot: &Rc<PlayerSlot>| slot.manager.borrow().iter().any(|own| own.id() == manager);
-        self.slots.borrow().iter().position(has)
+        self.slots.borrow().iter().position(|slot| slot.has_manager(manager))
     }
 
     /// The slot of the player that `node` is or lies under.
@@ -146,67 +108,63 @@ impl Players {
         if self.of_manager(manager.id()).is_some() {
             return;
         }
-        let is_vacant =
-            |slot: &Rc<PlayerSlot>| slot.manager().is_none_or(|own| tree::is_gone(&own.node));
-        let slot = self.slots().into_iter().find(is_vacant).unwrap_or_else(|| {
-            let mut slots = self.slots.borrow_mut();
-            let slot = Rc::new(PlayerSlot { id: slots.len(), ..PlayerSlot::default() });
-            slots.push(slot.clone());
-            slot
-        });
-        slot.manager.replace(Some(manager.clone()));
+        let slot = match self.slots().into_iter().find(|slot| slot.is_vacant()) {
+            Some(vacant) => vacant,
+            None => self.add_slot(),
+        };
+        slot.set_manager(manager.clone());
+    }
+
+    fn add_slot(&self) -> Rc<PlayerSlot> {
+        let mut slots = self.slots.borrow_mut();
+        let slot = Rc::new(PlayerSlot::new(slots.len()));
+        slots.push(slot.clone());
+        slot
     }
 
     pub fn remove_manager(&self, id: PlayerId) {
         if let Some(slot) = self.slot(id) {
-            drop((slot.manager.take(), slot.player.take()));
+            slot.vacate();
         }
     }
 
     /// Finds a player for each manager that has none, or that has been given another.
     pub(super) fn find(&self, search: Search) -> Vec<Found> {
-        let (Some(root), slots) = (self.root.in_tree(), self.slots()) else { return Vec::new() };
-        let managed = slots.iter().filter_map(|slot| {
-            let manager = slot.manager().filter(|manager| manager.in_tree().is_some())?;
-            Some((appointed_player(&manager), slot, manager))
-        });
-        let mut managed: Vec<_> = managed.collect();
-        // A manager that says who its player is chooses before one that has to search.
-        managed.sort_by_key(|(appointed, ..)| appointed.is_none());
+        let Some(root) = self.root.in_tree() else { return Vec::new() };
+        let services = &self.run.services;
+        let slots = self.slots();
+
         let mut found = Vec::new();
-        for (appointed, slot, manager) in managed {
+        for Seeker { slot, manager, appointed } in seekers(&slots) {
             let current = slot.node();
-            if current.is_some() && (appointed.is_none() || appointed == current) {
+            let keeps_player = current.is_some() && (appointed.is_none() || appointed == current);
+            if keeps_player {
                 continue;
             }
-            let others = slots.iter().filter(|other| other.id != slot.id && other.is_occupied());
-            let taken: Vec<_> = others.filter_map(|other| Some(other.player()?.id())).collect();
-            let services = &self.run.services;
+            let taken = players_of_others(&slots, slot.id);
             let Some(node) = find_player(&services.levels, &manager, &root, search, &taken) else {
                 continue;
             };
+
             let is_first = slot.player().is_none();
-            if slot.player().is_none_or(|old| old.id() != node.instance_id()) {
-                slot.start.set(slot.start.get().or(Some(node.get_global_position())));
-                let player = Player::new(node.clone(), services.areas.clone());
-                slot.player.replace(Some(Rc::new(player)));
-            }
-            found.push(Found {
-                id: slot.id,
-                node,
-                is_first,
-                move_pending: slot.move_pending.take(),
-            });
+            slot.set_player(&node, &services.areas);
+            let move_pending = slot.move_pending.take();
+            found.push(Found { id: slot.id, node, is_first, move_pending });
         }
         found
     }
 
     /// Reads each manager's settings, and hands them to the rules.
     pub(super) fn refresh(&self) {
-        let (slots, checkpoint) = (self.slots(), self.checkpoints.active_spawn_info());
+        let slots = self.slots();
+        let checkpoint = self.checkpoints.active_spawn_info();
         let has_players = slots.iter().any(|slot| slot.node().is_some());
-        let life_rules = |slot: &Rc<PlayerSlot>| {
-            if let Some(manager) = slot.manager().as_ref().and_then(|manager| manager.alive()) {
+
+        let mut lives = Vec::with_capacity(slots.len());
+        for slot in &slots {
+            if let Some(manager) = slot.manager()
+                && let Some(manager) = manager.alive()
+            {
                 slot.settings.set(manager.player_settings());
             }
             let mut life = slot.settings.get().life;
@@ -214,9 +172,10 @@ impl Players {
                 life = life.overridden(checkpoint.respawn_delay, checkpoint.grace_time);
             }
             // With no player at all the rules still run, so that a reload can bring one back.
-            (if has_players { slot.is_occupied() } else { slot.id == 0 }).then_some(life)
-        };
-        let lives: Vec<_> = slots.iter().map(life_rules).collect();
+            let takes_part = if has_players { slot.is_occupied() } else { slot.id == 0 };
+            lives.push(takes_part.then_some(life));
+        }
+
         self.run.change(|run| {
             while run.player_count() < lives.len() {
                 run.add_life();
@@ -230,10 +189,13 @@ impl Players {
     /// Warns each manager that has no player. A player who was freed while down does not count.
     pub(super) fn warn_of_missing(&self) {
         let slots = self.slots();
-        for slot in slots.iter().filter(|slot| !self.is_down(slot.id)) {
-            let is_missing = slot.player().is_none_or(|player| !player.id().lookup_validity());
-            let manager = slot.manager().filter(|_| is_missing);
-            let Some(manager) = manager.and_then(|manager| manager.node.in_tree()) else {
+        for slot in &slots {
+            if self.is_down(slot.id)
+                || slot.player().is_some_and(|player| player.id().lookup_validity())
+            {
+                continue;
+            }
+            let Some(manager) = slot.manager().and_then(|manager| manager.node.in_tree()) else {
                 continue;
             };
             let advice = if slots.iter().any(|other| other.is_occupied()) {
@@ -246,36 +208,18 @@ impl Players {
         }
     }
 
-    /// Puts a player where it is going to begin, for the root's `_ready` to find it there.
-    pub(super) fn move_ahead(&self, id: PlayerId, mut player: Gd<Node2D>, to: Vector2) {
-        let from = player.get_global_position();
-        player.set_global_position(to);
-        if let Some(slot) = self.slot(id) {
-            slot.place_in_ready.set(Some(to));
-        }
-        self.moves_ahead.borrow_mut().push(MoveAhead { player, from, to });
-    }
-
-    /// Takes that back unless the game has moved the player since, so that the level's own start is known.
-    pub(super) fn undo_moves_ahead(&self) {
-        for MoveAhead { player, from, to } in self.moves_ahead.take() {
-            if let Some(mut player) = player.in_tree()
-                && player.get_global_position().distance_to(to) < 0.01
-            {
-                player.set_global_position(from);
-            }
-        }
-    }
-
     /// Takes where each player stands as its start. One who was not rebuilt with the level keeps
     /// the start that it had `before`.
-    pub(super) fn note_starts(&self, before: &[(InstanceId, Option<Vector2>)]) {
+    pub(super) fn note_starts(&self, before: &[PlayerStart]) {
         for slot in self.slots() {
-            let player = slot.player();
-            let is_same = |(id, _): &&(InstanceId, _)| player.iter().any(|own| own.id() == *id);
-            if let Some((_, start)) = before.iter().find(is_same) {
-                slot.start.set(*start);
-            } else if player.and_then(|player| player.pending_move()).is_none() {
+            let Some(player) = slot.player() else {
+                slot.start.set(None);
+                continue;
+            };
+            if let Some(start) = before.iter().find(|start| start.player == player.id()) {
+                slot.start.set(start.place);
+            } else if player.pending_move().is_none() {
+                // One who is being moved has left its start already.
                 slot.start.set(slot.position());
             }
         }
@@ -289,9 +233,15 @@ impl Players {
         }
     }
 
-    pub(super) fn starts(&self) -> Vec<(InstanceId, Option<Vector2>)> {
-        let start = |slot: &Rc<PlayerSlot>| Some((slot.player()?.id(), slot.start.get()));
-        self.slots().iter().filter_map(start).collect()
+    /// Where each player started, for [`Players::note_starts`] in the level's next instance.
+    pub(super) fn starts(&self) -> Vec<PlayerStart> {
+        let mut starts = Vec::new();
+        for slot in self.slots() {
+            if let Some(player) = slot.player() {
+                starts.push(PlayerStart { player: player.id(), place: slot.start.get() });
+            }
+        }
+        starts
     }
 
     /// A game often adds a level, then moves the player to an entrance. That is the level's start.
@@ -325,11 +275,13 @@ impl Players {
 
     /// What listens to the managers' `settled`.
     pub(super) fn settled_listener(&self) -> SettledListener {
-        let listeners = self
-            .managers()
-            .into_iter()
-            .filter_map(|manager| Some(manager.alive()?.settled_listener()));
-        listeners.max().unwrap_or(SettledListener::None)
+        let mut strongest = SettledListener::None;
+        for manager in self.managers() {
+            if let Some(manager) = manager.alive() {
+                strongest = strongest.max(manager.settled_listener());
+            }
+        }
+        strongest
     }
 
     /// Emits a signal on one player's manager.
@@ -367,13 +319,16 @@ impl Players {
     pub(super) fn stay_through(&self, restore: impl FnOnce()) {
         let mut before = Vec::new();
         for slot in self.slots() {
-            before.push((slot.position(), self.spawn_position(slot.id), slot));
+            let position = slot.position();
+            let spawn = self.spawn_position(slot.id);
+            before.push(BeforeRestore { slot, position, spawn });
         }
         for player in self.all() {
             player.restore_parent();
         }
         restore();
-        for (position, spawn, slot) in before {
+
+        for BeforeRestore { slot, position, spawn } in before {
             let Some(player) = slot.player() else { continue };
             player.forget_ground();
             if self.is_down(slot.id) {
@@ -386,6 +341,7 @@ impl Players {
             {
                 self.finish_move(slot.id);
             }
+            // A crate or an enemy may have been set back onto the spawn.
             if let Some(place) = slot.position()
                 && let Some(free) = player.free_place(place, &self.partners(slot.id))
             {
@@ -394,30 +350,33 @@ impl Players {
         }
     }
 
+    /// Whether this player has died, and waits for its respawn.
     pub fn is_down(&self, id: PlayerId) -> bool {
         self.run.read(|run| run.state(id) == State::Respawning)
     }
 
     /// Where this player would respawn in this room.
     pub fn spawn_position(&self, id: PlayerId) -> Vector2 {
-        let first_start =
-            || self.run.read(|run| run.progress().first_start(id)).map(Vector2::from_array);
-        self.checkpoints
-            .spawn_here()
-            .or_else(first_start)
-            .or_else(|| self.slot(id)?.start.get())
-            .unwrap_or_default()
+        if let Some(spawn) = self.checkpoints.spawn_here() {
+            return spawn;
+        }
+        if let Some(first_start) = self.run.read(|run| run.progress().first_start(id)) {
+            return Vector2::from_array(first_start);
+        }
+        self.slot(id).and_then(|slot| slot.start.get()).unwrap_or_default()
     }
 
+    /// Where the move that the rules have ordered for this player leads.
     fn destination(&self, slot: &PlayerSlot) -> Vector2 {
-        match (self.run.read(|run| run.destination(slot.id)), slot.start.get()) {
+        let destination = self.run.read(|run| run.destination(slot.id));
+        match (destination, slot.start.get()) {
             (Destination::Point(point), _) => Vector2::from_array(point),
             (Destination::Start, Some(start)) => start,
-            (Destination::SafeGround, Some(start)) => slot
-                .player()
-                .and_then(|player| player.safe_ground(Trigger::is_hazard))
-                .or(slot.last_placed.get())
-                .unwrap_or(start),
+            (Destination::SafeGround, Some(start)) => {
+                let ground =
+                    slot.player().and_then(|player| player.safe_ground(Trigger::is_hazard));
+                ground.or(slot.last_placed.get()).unwrap_or(start)
+            }
             _ => self.spawn_position(slot.id),
         }
     }
@@ -435,7 +394,9 @@ impl Players {
     pub(super) fn finish_move(&self, id: PlayerId) {
         let Some(slot) = self.slot(id) else { return };
         let Some(player) = slot.player().filter(|player| player.node().is_some()) else {
-            return slot.move_pending.set(true);
+            // The move is made when a player is found.
+            slot.move_pending.set(true);
+            return;
         };
         let place = self.destination(&slot);
         if self.run.read(|run| run.destination(id)) != Destination::SafeGround {
@@ -445,6 +406,7 @@ impl Players {
         player.finish_move(place, &self.partners(id));
     }
 
+    /// The other players that are in the tree.
     fn partners(&self, id: PlayerId) -> Vec<Gd<Node2D>> {
         self.slots().iter().filter(|slot| slot.id != id).filter_map(|slot| slot.node()).collect()
     }
@@ -452,19 +414,24 @@ impl Players {
     /// Holds, resumes and blinks the players as their lives stand.
     pub(super) fn sync(&self, context: Context) {
         for slot in self.slots() {
-            let (Some(player), settings) = (slot.player(), slot.settings.get()) else { continue };
-            let frozen = settings.freeze_player && self.is_down(slot.id);
-            let (held, grace_left) = self.run.read(|run| {
-                let blinks = settings.blink_during_grace && run.in_grace(slot.id);
-                (frozen || run.is_held(), blinks.then(|| run.time_left(slot.id)))
-            });
-            let managed = slot.manager().is_some();
-            if held && managed {
+            let Some(player) = slot.player() else { continue };
+            let settings = slot.settings.get();
+            let has_manager = slot.manager().is_some();
+
+            let is_frozen = settings.freeze_player && self.is_down(slot.id);
+            let is_held = has_manager && (is_frozen || self.run.read(Run::is_held));
+            let blinks = has_manager
+                && settings.blink_during_grace
+                && self.run.read(|run| run.in_grace(slot.id));
+            let grace_left =
+                if blinks { Some(self.run.read(|run| run.time_left(slot.id))) } else { None };
+
+            if is_held {
                 player.hold(context);
             } else {
                 player.resume(context);
             }
-            player.set_blinking(grace_left.filter(|_| managed));
+            player.set_blinking(grace_left);
         }
     }
 
@@ -477,28 +444,31 @@ impl Players {
     }
 }
 
-/// The player that `manager` names or is a child of.
-pub fn appointed_player(manager: &ManagerRef) -> Option<Gd<Node2D>> {
-    manager.alive()?.named_player().or_else(|| find::parent_body(&manager.node))
+/// The slots whose managers are in the tree, in the order in which they choose their players.
+fn seekers(slots: &[Rc<PlayerSlot>]) -> Vec<Seeker<'_>> {
+    let mut seekers = Vec::new();
+    for slot in slots {
+        if let Some(manager) = slot.manager()
+            && manager.in_tree().is_some()
+        {
+            seekers.push(Seeker { slot, appointed: appointed_player(&manager), manager });
+        }
+    }
+    // A manager that says who its player is chooses before one that has to search.
+    seekers.sort_by_key(|seeker| seeker.appointed.is_none());
+    seekers
 }
 
-/// The player that `manager` would serve in the level at `root`, other than those `taken`.
-pub fn find_player(
-    levels: &Levels,
-    manager: &ManagerRef,
-    root: &Gd<Node>,
-    search: Search,
-    taken: &[InstanceId],
-) -> Option<Gd<Node2D>> {
-    let is_free = |node: &Gd<Node2D>| !taken.contains(&node.instance_id_unchecked());
-    if let Some(player) = appointed_player(manager) {
-        return Some(player).filter(is_free);
+/// The players that have a manager in another slot than `own`.
+fn players_of_others(slots: &[Rc<PlayerSlot>], own: PlayerId) -> Vec<InstanceId> {
+    let mut players = Vec::new();
+    for slot in slots {
+        if slot.id != own
+            && slot.is_occupied()
+            && let Some(player) = slot.player()
+        {
+            players.push(player.id());
+        }
     }
-    // A game that swaps levels under a main scene may keep its player there, or in an autoload.
-    let in_no_level = |node: &Gd<Node2D>| is_free(node) && levels.containing(node).is_none();
-    let in_main_scene = || find::search(&manager.node, &tree::top(root)?, search, in_no_level);
-    let in_autoload = || find::in_groups().into_iter().filter(is_free).find(tree::in_autoload);
-    find::search(&manager.node.alive()?, root, search, is_free)
-        .or_else(in_main_scene)
-        .or_else(in_autoload)
+    players
 }

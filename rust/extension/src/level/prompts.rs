@@ -15,33 +15,50 @@ pub struct Prompts {
     in_range: RefCell<Vec<Gd<CanvasItem>>>,
 }
 
+/// Whether a player in range has pressed the action of a checkpoint or a door.
+pub enum Press {
+    /// It has no action, so the touch is enough.
+    NotNeeded,
+    Awaited,
+    Pressed,
+}
+
 impl Prompts {
-    /// A player is in range of `area`. Tells whether its action was pressed, or none if it has none.
+    /// A player is in range of `area`. Has its prompt shown, and looks at its action.
     pub fn offer(
         &self,
         run: &RunHandle,
         area: &Gd<impl Inherits<Node>>,
         activation: Activation,
-    ) -> Option<bool> {
-        let action = Some(activation.action).filter(|action| !action.is_empty())?;
+    ) -> Press {
+        let Activation { action, prompt } = activation;
+        if action.is_empty() {
+            return Press::NotNeeded;
+        }
         if !InputMap::singleton().has_action(&action) {
             run.warn_once(
                 area,
                 format_args!("{} A touch is used for now.", missing_action(&action)),
             );
-            return None;
+            return Press::NotNeeded;
         }
-        self.in_range.borrow_mut().extend(activation.prompt);
-        Some(Input::singleton().is_action_just_pressed(&action))
+
+        self.in_range.borrow_mut().extend(prompt);
+        if Input::singleton().is_action_just_pressed(&action) {
+            Press::Pressed
+        } else {
+            Press::Awaited
+        }
     }
 
     /// Shows the prompts that were offered since the last call, and hides the others.
     pub fn update(&self) {
         let now = self.in_range.take();
         let before = self.shown.replace(now.iter().filter_map(Held::alive).collect());
-        let left = before.iter().filter(|prompt| !now.iter().any(|other| same(other, prompt)));
-        for mut prompt in left.filter_map(Held::alive) {
-            prompt.hide();
+        for mut prompt in before.iter().filter_map(Held::alive) {
+            if !now.iter().any(|other| same(other, &prompt)) {
+                prompt.hide();
+            }
         }
         for mut prompt in now.iter().filter_map(Held::alive) {
             prompt.show();

@@ -16,15 +16,22 @@ const MAX_CHAINED: u32 = 256;
 pub struct EffectQueue {
     effects: RefCell<VecDeque<Effect>>,
     draining: Cell<bool>,
+    /// How many commands have joined since the last drain began.
     chained: Cell<u32>,
+    /// Whether a deferred call is on its way to drain it.
+    pub is_drain_scheduled: Cell<bool>,
 }
 
 impl EffectQueue {
+    /// Adds the effects of one command at the end.
     pub fn push(&self, effects: Vec<Effect>) {
-        self.chained.set(self.chained.get().saturating_add((!effects.is_empty()).into()));
+        if !effects.is_empty() {
+            self.chained.set(self.chained.get().saturating_add(1));
+        }
         self.effects.borrow_mut().extend(effects);
     }
 
+    /// Adds effects that come before all that wait.
     pub fn push_front(&self, effects: Vec<Effect>) {
         for effect in effects.into_iter().rev() {
             self.effects.borrow_mut().push_front(effect);
@@ -47,6 +54,7 @@ impl EffectQueue {
         }
         self.chained.set(0);
         while self.chained.get() < MAX_CHAINED {
+            // The borrow ends before the effect runs, since its handlers may add more.
             let next = self.effects.borrow_mut().pop_front_if(|effect| allowed(effect));
             let Some(effect) = next else { break };
             carry_out(effect);
@@ -57,14 +65,9 @@ impl EffectQueue {
 
     /// Removes the writes that wait, and returns the one that stands for them all.
     pub fn take_saves(&self) -> Option<Backup> {
-        let backup = |effect: &Effect| match effect {
-            Effect::Save => Some(Backup::Keep),
-            Effect::Erase => Some(Backup::Discard),
-            _ => None,
-        };
         let mut effects = self.effects.borrow_mut();
-        let strongest = effects.iter().filter_map(backup).max();
-        effects.retain(|effect| backup(effect).is_none());
+        let strongest = effects.iter().filter_map(backup_of).max();
+        effects.retain(|effect| backup_of(effect).is_none());
         strongest
     }
 
@@ -73,12 +76,12 @@ impl EffectQueue {
         self.take_next(&[Effect::Capture])
     }
 
-    /// The same for the capture of a death that keeps the world.
+    /// Like [`EffectQueue::take_capture`], for the capture of a death that keeps the world.
     pub fn take_keep_world(&self) -> bool {
         self.take_next(&[Effect::KeepWorld])
     }
 
-    /// The same for a rest and the capture that follows it.
+    /// Like [`EffectQueue::take_capture`], for a rest and the capture that follows it.
     pub fn take_rest_and_capture(&self) -> bool {
         self.take_next(&[Effect::Rest, Effect::Capture])
     }
@@ -95,6 +98,7 @@ impl EffectQueue {
         if !next.iter().filter_map(|&index| effects.get(index)).eq(wanted) {
             return false;
         }
+        // From the back, so that the other indices stay right.
         for index in next.into_iter().rev() {
             effects.remove(index);
         }
@@ -102,6 +106,16 @@ impl EffectQueue {
     }
 }
 
+/// What `effect` does with the save's backup, if it is a write.
+fn backup_of(effect: &Effect) -> Option<Backup> {
+    match effect {
+        Effect::Save => Some(Backup::Keep),
+        Effect::Erase => Some(Backup::Discard),
+        _ => None,
+    }
+}
+
+/// Whether `effect` captures the tracked nodes, or sets them back.
 fn touches_world(effect: &Effect) -> bool {
     matches!(
         effect,

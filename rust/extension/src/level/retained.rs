@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::SpawnInfo;
 use super::doors::EntryDoor;
+use super::player_slot::PlayerStart;
 use crate::engine::Subscription;
 use crate::tracking::{SpawnRecipes, World};
 
@@ -18,17 +19,18 @@ use crate::tracking::{SpawnRecipes, World};
 /// the same moment is not taken for another scene.
 const RELOAD_FRAMES: u64 = 2;
 
+/// What a level leaves for its next instance.
 #[derive(Default)]
 pub struct Retained {
     pub spawn_infos: FxHashMap<Id, SpawnInfo>,
-    /// Each player's node and where it started.
-    pub player_starts: Vec<(InstanceId, Option<Vector2>)>,
+    pub player_starts: Vec<PlayerStart>,
     pub door_start: Option<Vector2>,
     pub entry_door: Option<EntryDoor>,
     /// The pickups that were gone at the close, in case the game completes the level on its next line.
     pub gone_pickups: Vec<NodeId>,
     pub worlds: RetainedWorlds,
     pub watcher: Option<ReplacementWatcher>,
+    /// The drawn frame in which the level closed.
     pub closed_at: u64,
     /// The level that was left.
     pub place: Place,
@@ -46,6 +48,7 @@ impl Retained {
     /// Whether another scene has been shown in the level's place.
     pub fn is_replaced(&self) -> bool {
         let added_at = self.watcher.as_ref().and_then(|watcher| watcher.added_at.get());
+        // A game may add the next scene a frame before it frees this one.
         frame() > self.closed_at + RELOAD_FRAMES
             && added_at.is_some_and(|added_at| added_at + 1 >= self.closed_at)
     }
@@ -60,19 +63,23 @@ pub struct ReplacementWatcher {
 
 impl ReplacementWatcher {
     pub fn new(root: &Gd<Node>) -> Option<Self> {
-        let added_at = Rc::new(Cell::new(None));
-        let (noted, own_file) = (added_at.clone(), root.get_scene_file_path());
-        let on_child = move |child: Gd<Node>| {
-            if child.get_scene_file_path() != own_file {
-                noted.set(Some(frame()));
-            }
-        };
         let parent = root.get_parent()?;
-        let subscription = Subscription::with_node(&parent, "child_entered_tree", on_child);
+        let own_file = root.get_scene_file_path();
+        let added_at = Rc::new(Cell::new(None));
+
+        let noted = added_at.clone();
+        let subscription =
+            Subscription::with_node(&parent, "child_entered_tree", move |child: Gd<Node>| {
+                // The level's own scene is a reload.
+                if child.get_scene_file_path() != own_file {
+                    noted.set(Some(frame()));
+                }
+            });
         Some(Self { added_at, _subscription: subscription })
     }
 }
 
+/// The number of the drawn frame that is under way.
 pub fn frame() -> u64 {
     Engine::singleton().get_process_frames()
 }

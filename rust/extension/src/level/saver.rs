@@ -20,7 +20,7 @@ use crate::engine::{Held, tree};
 use crate::saves::thumbnail;
 use crate::tracking::Paths;
 
-/// The parts of a level that have a say in that.
+/// The parts of a level that are needed to capture and save it.
 pub struct Saver<'a> {
     pub(super) root: &'a Gd<Node>,
     pub(super) run: &'a RunHandle,
@@ -69,9 +69,16 @@ impl Saver<'_> {
     pub(super) fn note_scene(&self) {
         if let Some(root) = self.root.in_tree() {
             let paths = Paths::plain(root.clone());
-            let players = self.players.slots().into_iter().map_while(|slot| slot.node());
-            let inside = players.take_while(|player| tree::contains(&root, player));
-            let ids = inside.map(|player| paths.path_of(&player.upcast())).collect();
+            let mut ids = Vec::new();
+            for slot in self.players.slots() {
+                // A path's index is its player's id, so the list ends at the first gap.
+                match slot.node() {
+                    Some(player) if tree::contains(&root, &player) => {
+                        ids.push(paths.path_of(&player.upcast()))
+                    }
+                    _ => break,
+                }
+            }
             self.run.change(|run| run.note_player_paths(ids));
         }
         if self.identity.settings().persisted {
@@ -145,24 +152,27 @@ impl Saver<'_> {
         let has_unsaved_changes = self
             .run
             .with_game(|game, id| game.has_unsaved_record(id) || game.has_unsaved_play_time(id));
-        if let Some(backup) =
-            self.queue.take_saves().max(has_unsaved_changes.then_some(Backup::Unchanged))
-        {
+        let mut backup = self.queue.take_saves();
+        if has_unsaved_changes {
+            backup = backup.max(Some(Backup::Unchanged));
+        }
+        if let Some(backup) = backup {
             let _ = self.save(backup);
         }
         let key = self.identity.key();
         self.run.with_game(|game, id| game.keep_debug_play_out(id, &key));
     }
 
-    /// A handler of `checkpoint_reached` runs before the capture, and must not get the old world.
+    /// Takes the capture that waits in the queue now. A handler of `checkpoint_reached` runs before that
+    /// capture, and must not save the old world.
     pub(super) fn capture_if_due(&self) {
         if self.phase.is_running() && !self.worlds.is_busy() && self.queue.take_capture() {
             self.capture();
         }
     }
 
-    /// The same as a level closes, when no rest can set its nodes back any more. The commit must not be lost
-    /// for that, or its save would have a coin both banked and in the level.
+    /// Takes the capture that waits, even behind a rest, which cannot set a closing level's nodes back any
+    /// more. Without it, the save would have a coin both banked and in the level.
     pub(super) fn capture_before_closing(&self) {
         if self.phase.is_running() && !self.worlds.is_busy() && self.queue.take_rest_and_capture() {
             self.capture();
@@ -178,10 +188,13 @@ impl Saver<'_> {
         self.prepare_copy(self.spawn_scenes());
         let key = self.identity.key();
         let save = self.run.with_game(|game, id| game.export(id, &key, unix_time()));
-        let failed = |error: &_| {
-            self.queue.push(vec![Effect::SaveFailed(format!("the exported text: {error}"))])
-        };
-        save.encode().inspect_err(failed).ok()
+        match save.encode() {
+            Ok(text) => Some(text),
+            Err(error) => {
+                self.queue.push(vec![Effect::SaveFailed(format!("the exported text: {error}"))]);
+                None
+            }
+        }
     }
 
     /// Commits the world as it stands.
@@ -226,13 +239,14 @@ impl Saver<'_> {
         if !self.run.with_game(|game, id| game.outlives_level(id)) {
             return;
         }
+
+        // The respawn will not come in this instance. The globals outlive it, so they are set back now.
         if self.run.read(|run| run.is_lost()) || self.queue.has_restore() {
             self.worlds.remember();
             self.run.with_game(|game, id| game.record_leaving(id, None));
             let globals = self.run.read(|run| run.progress().worlds().wanted_globals());
-            return self
-                .worlds
-                .write_globals(globals.map(Arc::unwrap_or_clone).unwrap_or_default());
+            self.worlds.write_globals(globals.map(Arc::unwrap_or_clone).unwrap_or_default());
+            return;
         }
         for player in self.players.all() {
             player.set_blinking(None);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use checkpoints_core::save::{Backup, Save, SaveError, Slot};
+use checkpoints_core::save::{Backup, Save, SaveError, Slot, Written};
 use checkpoints_core::{Effect, Game, GlobalChanges, Opening, PlayerId, Run};
 use godot::classes::Time;
 use godot::global::Error;
@@ -21,7 +21,9 @@ pub fn flush(level: &Level) -> Error {
         level.saver().take_thumbnail();
     }
     let mut result = level.saver().save(Backup::Keep);
-    if let Some(slot) = level.key().valid_slot().filter(|_| result == Error::OK) {
+    if let Some(slot) = level.key().valid_slot()
+        && result == Error::OK
+    {
         level.run.with_game(|game, _| game.slots().flush());
         if !level.run.with_game(|game, _| game.slots().is_written(&slot)) {
             result = Error::ERR_FILE_CANT_WRITE;
@@ -46,6 +48,7 @@ pub fn save_copy(level: &Level, player: PlayerId, slot: &Slot) -> Result<(), Not
         return Err(NotCopied::DebugPlay);
     }
     level.saver().capture_if_due();
+
     // A coin that has just been touched must be either counted or still there.
     level.command(Run::count_pickups);
     let is_free = level.phase.is_running()
@@ -54,11 +57,14 @@ pub fn save_copy(level: &Level, player: PlayerId, slot: &Slot) -> Result<(), Not
     if !is_free {
         return Err(NotCopied::Busy);
     }
+
     let place =
         level.players.slot(player).and_then(|slot| slot.position()).ok_or(NotCopied::Busy)?;
     let progress = level.saver().progress_now(place.to_array()).ok_or(NotCopied::Busy)?;
     level.saver().take_thumbnail();
     level.saver().write_copy(slot, &progress).map_err(NotCopied::Failed)?;
+
+    // The copy is written again if a job that is running now turns out to count.
     level.run.with_jobs(|jobs| jobs.note_copy(slot.clone(), progress));
     level.work().follow_from_here();
     announce_writes(&level.run.services);
@@ -98,10 +104,13 @@ pub fn import(level: &Level, save: Save) -> Error {
         level.command(|_| vec![Effect::LoadFailed(cause)]);
         return Error::ERR_DOES_NOT_EXIST;
     }
+
+    // This instance of the level is about to be replaced, so the next one gets it.
     if level.run.read(|run| run.is_reloading()) {
         level.run.with_game(|game, _| game.import_later(save));
         return Error::OK;
     }
+
     let effects = level.run.with_game(|game, id| game.import(id, &key, save)).unwrap_or_default();
     level.worlds.expect_load();
     level.renew_checkpoint_ids();
@@ -123,18 +132,24 @@ pub fn announce_writes(services: &Services) {
         writes = services.browser.pass_on(writes, services.game.borrow_mut().slots());
     }
     for written in writes {
-        let mut levels = services.levels.open();
-        levels.retain(|level| level.key().valid_slot().as_ref() == Some(&written.slot));
-        if written.backup == Backup::Unchanged && written.result.is_ok() {
-            continue;
-        }
-        let failure = written.result.err().map(|error| error.to_string());
-        for level in &levels {
-            level.command(|_| vec![failure.clone().map_or(Effect::Saved, Effect::SaveFailed)]);
-        }
-        if let Some(failure) = failure.filter(|_| levels.is_empty()) {
-            warn(format_args!("Could not save: {failure}"));
-        }
+        announce_write(services, written);
+    }
+}
+
+/// Has each level that plays in the slot emit `saved` or `save_failed`.
+fn announce_write(services: &Services, written: Written) {
+    let mut levels = services.levels.open();
+    levels.retain(|level| level.key().valid_slot().as_ref() == Some(&written.slot));
+
+    let effect = match written.result {
+        // Only the record or the play time was written, and no checkpoint.
+        Ok(()) if written.backup == Backup::Unchanged => return,
+        Ok(()) => Effect::Saved,
+        Err(error) if levels.is_empty() => return warn(format_args!("Could not save: {error}")),
+        Err(error) => Effect::SaveFailed(error.to_string()),
+    };
+    for level in &levels {
+        level.command(|_| vec![effect.clone()]);
     }
 }
 
@@ -163,11 +178,14 @@ pub fn new_game(services: &Services, slot: &str) -> Result<(), SaveError> {
     for level in services.levels.open() {
         level.worlds.write_globals(first.clone());
     }
+
+    // In a menu no level is open, and the globals are known only to those that have closed.
     services.drop_unused();
-    let worlds: Vec<_> =
-        services.retained.take().into_values().map(|retained| retained.worlds.globals).collect();
-    let worlds: Vec<_> =
-        worlds.into_iter().chain([services.last_globals.take()]).flatten().collect();
+    let mut worlds = Vec::new();
+    for retained in services.retained.take().into_values() {
+        worlds.extend(retained.worlds.globals);
+    }
+    worlds.extend(services.last_globals.take());
     write_closed_globals(&services.objects, &worlds, &GlobalChanges::to(first));
     Ok(())
 }

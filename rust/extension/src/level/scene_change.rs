@@ -37,6 +37,8 @@ impl SceneChanger<'_> {
                  Save it as a scene, or point Level Root at one.",
             );
         }
+
+        // This instance stands in for the one that a reload would have brought.
         let key = self.identity.key();
         let effects = self.run.with_game(|game, id| game.reload(id, &key, OwnReload::Respawns));
         let presets = self.checkpoints.presets();
@@ -62,23 +64,29 @@ impl SceneChanger<'_> {
         }
     }
 
+    /// Puts an instance of `scene` in the level's place, and tells whether it could.
     fn replace(&self, scene: &Gd<PackedScene>, overrides: Option<RootOverrides>) -> bool {
         let Some(old) = self.root.in_tree() else { return false };
         if tree::current_scene().is_some_and(|current| same(&current, &old)) {
             return old.get_tree().change_scene_to_packed(scene) == Error::OK;
         }
-        let follow = |new: &Gd<Node>| {
-            for manager in self.players.managers() {
-                if let Some(outside) =
-                    manager.alive().filter(|_| !tree::contains(&old, &manager.node))
-                {
-                    outside.follow_root(&old, new);
-                }
-            }
-        };
+
         let services = &self.run.services;
-        let replaced = reinstantiate(services.discovery.scenes(), &old, scene, overrides, follow);
+        let replaced = reinstantiate(services.discovery.scenes(), &old, scene, overrides, |new| {
+            self.redirect_managers(&old, new)
+        });
         services.catch_up();
         replaced
+    }
+
+    /// Points the managers that outlive the level under `old` at its replacement.
+    fn redirect_managers(&self, old: &Gd<Node>, new: &Gd<Node>) {
+        for manager in self.players.managers() {
+            if let Some(interface) = manager.alive()
+                && !tree::contains(old, &manager.node)
+            {
+                interface.follow_root(old, new);
+            }
+        }
     }
 }

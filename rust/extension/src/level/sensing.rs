@@ -5,11 +5,13 @@ use checkpoints_core::{Door, Id, Ordering, PlayerId, Run};
 use super::checkpoints::Checkpoints;
 use super::coins::{self, Coins};
 use super::doors::ArrivalState;
-use super::players::{PlayerSlot, Players};
-use super::prompts::Prompts;
+use super::player_slot::PlayerSlot;
+use super::players::Players;
+use super::prompts::{Press, Prompts};
 use super::{HazardEffect, RunHandle, Trigger, token};
 use crate::player::Contact;
 
+/// The parts of a level that a player's touch can concern.
 pub struct Senses<'a> {
     pub run: &'a RunHandle,
     pub players: &'a Players,
@@ -36,6 +38,8 @@ impl Senses<'_> {
             return None;
         }
         player.follow_ground(sensed.supported, Trigger::is_hazard);
+
+        // Only the first door is taken, but the contacts after it are still reported.
         let mut taken = None;
         for contact in sensed.contacts {
             if let Some(door) = self.meet(slot, &contact)
@@ -47,6 +51,7 @@ impl Senses<'_> {
         taken
     }
 
+    /// Reports one contact. Returns the door, if the contact is with one and the player takes it.
     fn meet(&self, slot: &PlayerSlot, contact: &Contact) -> Option<Door> {
         let player = slot.id;
         let area = contact.area.instance_id_unchecked();
@@ -54,16 +59,19 @@ impl Senses<'_> {
             Some(Trigger::Checkpoint(activation)) => {
                 let touch = self.checkpoints.touch_in_order(area, self.ordering)?;
                 match self.prompts.offer(self.run, &contact.area, activation) {
-                    None => self.run.change(|run| run.overlap(player, token(area), touch)),
-                    Some(true) => self.run.change(|run| run.touch(player, touch)),
-                    Some(false) => {}
+                    Press::NotNeeded => {
+                        self.run.change(|run| run.overlap(player, token(area), touch))
+                    }
+                    Press::Pressed => self.run.change(|run| run.touch(player, touch)),
+                    Press::Awaited => {}
                 }
             }
             Some(Trigger::Door(info)) => {
                 let is_going_back = self.arrival.is_going_back(&info, &slot.node()?);
                 let is_taken = match self.prompts.offer(self.run, &contact.area, info.activation) {
-                    Some(is_pressed) => is_pressed,
-                    None => {
+                    Press::Pressed => true,
+                    Press::Awaited => false,
+                    Press::NotNeeded => {
                         self.run.change(|run| run.overlap_door(player, token(area)))
                             || is_going_back
                     }
@@ -74,6 +82,7 @@ impl Senses<'_> {
                 self.run.change(|run| report_hazard(run, player, effect, cause))
             }
             Some(Trigger::Pickup(..)) => self.coins.touch(player, area),
+            // A game's own coin is counted on its own signals, unless those cannot see the player.
             None if coins::is_unseen(contact, &slot.node()?) => self.coins.touch(player, area),
             None => {}
         }
@@ -81,12 +90,15 @@ impl Senses<'_> {
     }
 }
 
-/// The grace time stops every cause but a fall.
+/// Reports a hazard or a fall. The grace time stops every cause but a fall.
 pub fn report_hazard(run: &mut Run, player: PlayerId, effect: HazardEffect, cause: Id) {
-    match (effect, &*cause == "fall") {
-        (HazardEffect::Kill, true) => run.report_fall(player),
-        (_, false) if run.in_grace(player) => {}
-        (HazardEffect::Kill, false) => _ = run.report_hit_by(player, cause),
-        (HazardEffect::SafeGround, _) => run.report_recovery(player, cause),
+    let is_fall = &*cause == "fall";
+    if !is_fall && run.in_grace(player) {
+        return;
+    }
+    match effect {
+        HazardEffect::Kill if is_fall => run.report_fall(player),
+        HazardEffect::Kill => _ = run.report_hit_by(player, cause),
+        HazardEffect::SafeGround => run.report_recovery(player, cause),
     }
 }

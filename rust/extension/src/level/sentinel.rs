@@ -20,11 +20,15 @@ impl Sentinel {
         let mut node = Node::new_alloc();
         node.set_name("CheckpointsSentinel");
         let is_newest = Rc::new(Cell::new(true));
-        let (flag, own) = (is_newest.clone(), node.instance_id());
-        let on_child = move |child: Gd<Node>| flag.set(flag.get() && child.instance_id() == own);
+        let flag = is_newest.clone();
+        let own = node.instance_id();
         let subscriptions = [
             Subscription::new(&node, "tree_exiting", move |_| on_exit()),
-            Subscription::with_node(parent, "child_entered_tree", on_child),
+            Subscription::with_node(parent, "child_entered_tree", move |child: Gd<Node>| {
+                if child.instance_id() != own {
+                    flag.set(false);
+                }
+            }),
         ];
         tree::add_internal(parent, node.clone());
         Self { node, is_newest, _subscriptions: subscriptions }

@@ -97,7 +97,7 @@ impl Services {
         self.updates.update_slot(&self.game, slot, may_write);
     }
 
-    /// The same for a save that is not its slot's. Says why its migration has failed, if it has.
+    /// Brings a save that is not its slot's up to date, or says why its migration has failed.
     pub fn update_save(&self, save: Save) -> Result<Save, String> {
         self.objects.first.compare_with_files();
         self.updates.files.look_again();
@@ -115,10 +115,14 @@ impl Services {
     /// Lets go of the levels that were freed, and of the progress that nothing can continue.
     pub fn drop_unused(&self) {
         self.levels.retain(|level| level.root.is_instance_valid());
-        let (mut game, mut retained) = (self.game.borrow_mut(), self.retained.borrow_mut());
-        for (&run, _) in retained.iter().filter(|(_, kept)| kept.is_replaced()) {
-            game.level_replaced(run);
+        let mut game = self.game.borrow_mut();
+        let mut retained = self.retained.borrow_mut();
+        for (&run, kept) in retained.iter() {
+            if kept.is_replaced() {
+                game.level_replaced(run);
+            }
         }
+
         let used: Vec<_> = self.levels.all().iter().map(|level| level.run.id()).collect();
         game.drop_runs(&used);
         for (_, ended) in
@@ -137,7 +141,9 @@ impl Services {
     pub fn clear(&self) {
         self.waits.stop();
         self.levels.retain(|_| false);
-        drop((self.retained.take(), self.last_globals.take(), self.departure.take()));
+        self.retained.take();
+        self.last_globals.take();
+        self.departure.take();
     }
 }
 
@@ -166,17 +172,17 @@ impl RunHandle {
         read(self.services.game.borrow().run(self.id()))
     }
 
-    /// `change` must not call into a node.
+    /// Changes the run. The game is borrowed meanwhile, so `change` must not call into a node.
     pub fn change<R>(&self, change: impl FnOnce(&mut Run) -> R) -> R {
         self.with_game(|game, id| change(game.run_mut(id)))
     }
 
-    /// `work` must not call into a node.
+    /// Lends the whole game, with this run's id. `work` must not call into a node.
     pub fn with_game<R>(&self, work: impl FnOnce(&mut Game, RunId) -> R) -> R {
         work(&mut self.services.game.borrow_mut(), self.id())
     }
 
-    /// `work` must not call into a node.
+    /// Lends what the run knows of jobs. `work` must not call into a node.
     pub(super) fn with_jobs<R>(&self, work: impl FnOnce(&mut RunJobs) -> R) -> R {
         self.change(|run| work(&mut run.jobs(&self.services.waits.jobs.borrow())))
     }

@@ -58,6 +58,12 @@ impl LevelSettings {
             ("persistence", self.persisted != other.persisted),
             ("save_slot", self.save_slot != other.save_slot),
         ];
-        differs.into_iter().filter_map(|(name, differs)| differs.then_some(name)).collect()
+        let mut names = Vec::new();
+        for (name, is_different) in differs {
+            if is_different {
+                names.push(name);
+            }
+        }
+        names
     }
 }

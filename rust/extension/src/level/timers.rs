@@ -13,17 +13,26 @@ const NOTICE: f64 = 0.25;
 /// Follows the first timeout of each such timer, in case it kills the player.
 #[derive(Default)]
 pub struct CheckpointTimers {
-    /// Those that are not followed yet, each with its time left at the checkpoint. The next is last.
-    waiting: RefCell<Vec<(f64, RunningTimer)>>,
+    /// Those that are not followed yet. The one that is due next is last.
+    waiting: RefCell<Vec<WaitingTimer>>,
+    /// Game seconds since the checkpoint.
     elapsed: Cell<f64>,
+}
+
+struct WaitingTimer {
+    timer: RunningTimer,
+    /// Its time left at the checkpoint.
+    due_at: f64,
 }
 
 impl CheckpointTimers {
     /// The level stands as at its checkpoint, with these timers running.
     pub fn reset(&self, timers: Vec<RunningTimer>) {
-        let mut waiting: Vec<_> =
-            timers.into_iter().map(|timer| (timer.node.get_time_left(), timer)).collect();
-        waiting.sort_by(|(first, _), (second, _)| second.total_cmp(first));
+        let mut waiting = Vec::with_capacity(timers.len());
+        for timer in timers {
+            waiting.push(WaitingTimer { due_at: timer.node.get_time_left(), timer });
+        }
+        waiting.sort_by(|first, second| second.due_at.total_cmp(&first.due_at));
         self.waiting.replace(waiting);
         self.elapsed.set(0.0);
     }
@@ -31,8 +40,8 @@ impl CheckpointTimers {
     /// Lets `delta` game seconds pass.
     pub fn tick(&self, run: &RunHandle, delta: f64) {
         self.elapsed.set(self.elapsed.get() + delta);
-        let is_due = |(left, _): &mut (f64, RunningTimer)| *left <= self.elapsed.get() + NOTICE;
-        while let Some((_, timer)) = self.waiting.borrow_mut().pop_if(is_due) {
+        while let Some(timer) = self.pop_due() {
+            // The game may have stopped or restarted it since the checkpoint.
             if let Some(node) = timer.node.in_tree()
                 && !node.is_stopped()
                 && node.get_time_left() <= 2.0 * NOTICE
@@ -42,5 +51,12 @@ impl CheckpointTimers {
                 run.with_jobs(|jobs| jobs.note_timeout(job, timer.slot, start));
             }
         }
+    }
+
+    /// Removes the next timer, if it is time to follow it.
+    fn pop_due(&self) -> Option<RunningTimer> {
+        let horizon = self.elapsed.get() + NOTICE;
+        let due = self.waiting.borrow_mut().pop_if(|waiting| waiting.due_at <= horizon)?;
+        Some(due.timer)
     }
 }

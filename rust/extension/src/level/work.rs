@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use checkpoints_core::jobs::{JobId, Outcome, Pace, Step, Write};
 use checkpoints_core::{Door, Effect, Settlement};
+use godot::prelude::*;
 
 use super::RunHandle;
 use super::spared::SparedNodes;
@@ -12,10 +13,10 @@ use super::timers::CheckpointTimers;
 use super::worlds::Worlds;
 use crate::engine::script_text;
 use crate::player::Context;
-use crate::tracking::jobs;
+use crate::tracking::jobs::{self, RunningTimer};
 use crate::waits::{self, Waits};
 
-/// What a level keeps for that.
+/// What a level keeps to follow its awaits, timers and tweens.
 #[derive(Default)]
 pub struct WorkState {
     steps: Steps,
@@ -25,7 +26,7 @@ pub struct WorkState {
     unsettled_for: Cell<Option<f64>>,
 }
 
-/// The parts of a level that have a say in it.
+/// The parts of a level that are needed to deal with its work in flight.
 pub struct Work<'a> {
     pub(super) state: &'a WorkState,
     pub(super) run: &'a RunHandle,
@@ -37,7 +38,7 @@ pub struct Work<'a> {
 pub enum SettledListener {
     None,
     Handler,
-    /// It would never go on if the level were settled already, or never settled.
+    /// An `await`. It must be resumed even if the level is settled already, or never settles.
     Await,
 }
 
@@ -64,6 +65,7 @@ impl Work<'_> {
         self.waits().find_all();
         self.end_slow_motion();
         let mut settlement = self.settle(true);
+        // The restore gives the level all that it lacks.
         settlement.lacking = Outcome::default();
         self.state.steps.clear();
         self.run.with_jobs(|jobs| jobs.note_restore());
@@ -71,7 +73,7 @@ impl Work<'_> {
         settlement
     }
 
-    /// It has been.
+    /// The level has been set back to its checkpoint.
     pub(super) fn after_restore(&self) {
         self.follow_from_here();
         self.follow_timers();
@@ -173,6 +175,7 @@ impl Work<'_> {
         if self.unsettled_jobs().is_empty() {
             return unsettled_for.is_some() || listener == SettledListener::Await;
         }
+
         // In a fight there is always another job, and an exit must not wait for ever.
         let seconds = if listener == SettledListener::Await {
             unsettled_for.unwrap_or(0.0) + delta
@@ -193,16 +196,7 @@ impl Work<'_> {
         let mut settlement = self.settle(true);
         let mut unfinished = Outcome::default();
 
-        let mut frees = self.waits().frees();
-        for (job, area) in self.waits().touches() {
-            if script_text::tokens_of(&area)
-                .iter()
-                .any(|script| script.can_call_on_itself("queue_free"))
-            {
-                frees.push((job, area));
-            }
-        }
-        for (job, node) in frees {
+        for (job, node) in self.pending_frees() {
             if self.run.with_jobs(|jobs| jobs.is_set_back(job)) {
                 continue;
             }
@@ -234,28 +228,47 @@ impl Work<'_> {
     /// What the running `Timer` nodes do to a level that is being left.
     fn leave_timers(&self) -> Outcome {
         let mut outcome = Outcome::default();
-        let timers =
-            self.worlds.with_tracked(|tracked| jobs::running_timers(tracked)).unwrap_or_default();
-        for node in timers.iter().flat_map(|timer| waits::freed_by(&timer.node)) {
-            outcome.gone.extend(
-                self.worlds
-                    .with_tracked(|tracked| jobs::gone_with(tracked, &node))
-                    .unwrap_or_default(),
-            );
+        let timers = self.running_timers();
+        for timer in &timers {
+            for node in waits::freed_by(&timer.node) {
+                let gone = self.worlds.with_tracked(|tracked| jobs::gone_with(tracked, &node));
+                outcome.gone.extend(gone.unwrap_or_default());
+            }
         }
+
         let is_slow_motion = self.run.services.normal_speed.is_slow_motion();
         for timer in jobs::reloading_timers(&timers, is_slow_motion) {
-            outcome
-                .writes
-                .extend(timer.start.clone().map(|start| (timer.slot.clone(), Write::Set(start))));
+            if let Some(start) = timer.start.clone() {
+                outcome.writes.extend([(timer.slot.clone(), Write::Set(start))]);
+            }
         }
-        // One of them may be all that would have ended it.
+
+        // One of the timers may be all that would have ended the slow motion.
         if !timers.is_empty() {
             self.end_slow_motion();
         }
         outcome
     }
 
+    /// The nodes that running jobs are taken to free before they end, each with its job.
+    fn pending_frees(&self) -> Vec<(JobId, Gd<Node>)> {
+        let mut frees = self.waits().frees();
+        // An area that was touched and can free itself, such as a coin in its flourish, is taken to do so.
+        for (job, area) in self.waits().touches() {
+            let scripts = script_text::tokens_of(&area);
+            if scripts.iter().any(|script| script.can_call_on_itself("queue_free")) {
+                frees.push((job, area));
+            }
+        }
+        frees
+    }
+
+    /// The tracked `Timer` nodes that are running. Empty while the worlds are busy.
+    fn running_timers(&self) -> Vec<RunningTimer> {
+        self.worlds.with_tracked(|tracked| jobs::running_timers(tracked)).unwrap_or_default()
+    }
+
+    /// Applies what the jobs that have ended did to the checkpoint and to the level's start.
     fn settle(&self, is_last_chance: bool) -> Settlement {
         self.waits().check(&self.run.with_jobs(|jobs| jobs.followed()));
         let settlement = self.run.with_jobs(|jobs| jobs.settle(is_last_chance));
@@ -268,13 +281,10 @@ impl Work<'_> {
         settlement
     }
 
+    /// Starts to follow the timers that are running now, as those of the checkpoint.
     fn follow_timers(&self) {
         if self.waits().is_on() {
-            self.state.timers.reset(
-                self.worlds
-                    .with_tracked(|tracked| jobs::running_timers(tracked))
-                    .unwrap_or_default(),
-            );
+            self.state.timers.reset(self.running_timers());
             self.state.timers.tick(self.run, 0.0);
         }
     }

@@ -1,41 +1,35 @@
 //! Between a level's run and its tracked nodes: what is captured for the rules, and what they want set.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use checkpoints_core::jobs::{Outcome, Side};
 use checkpoints_core::world::{Extent, History, Layers, Moment, NodeId, Snapshot, is_file_key};
-use checkpoints_core::{
-    Capture, GlobalChanges, Id, LevelStart, PlacedPickups, PlayerId, Point, Scope,
-};
+use checkpoints_core::{Capture, GlobalChanges, Id, LevelStart, PlayerId, Point, Scope};
 use godot::prelude::*;
 
+use super::first_frame::{FirstFrame, Frame};
+use super::player_guard::PlayerGuard;
 use super::retained::RetainedWorlds;
-use super::{RunHandle, Trigger, token};
-use crate::engine::{Held, same, tree};
-use crate::player::body;
+use super::{RunHandle, placed_pickups, token};
+use crate::engine::{same, tree};
 use crate::tracking::jobs::first_frame_changes;
 use crate::tracking::{Audit, CapturePurpose, Goal, LoadPhase, Pass, Paths, TrackedWorlds, World};
 
-/// The start of one of the engine's two kinds of frame.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Frame {
-    Physics,
-    Process,
-}
-
+/// A level's tracked nodes, and the globals around it.
+///
 /// A capture or a restore calls into the game, which may call back. Such a call finds the worlds
 /// busy: a question gets no answer, and a change is made as soon as they are free.
 pub struct Worlds {
     run: RunHandle,
     state: RefCell<State>,
     queued: RefCell<VecDeque<Change>>,
-    players: RefCell<Vec<Gd<Node2D>>>,
-    is_setting_values: Cell<bool>,
+    player_guard: PlayerGuard,
 }
 
+/// A change that waits for the worlds to be free.
 type Change = Box<dyn FnOnce(&mut State)>;
 
 struct State {
@@ -45,8 +39,7 @@ struct State {
     history: History,
     /// Progress is about to be applied, so the nodes have nothing to be remembered yet.
     is_loading: bool,
-    /// The kinds of frame that have not begun yet. None once the level's first frame is over.
-    first_frame: Option<Vec<Frame>>,
+    first_frame: FirstFrame,
 }
 
 impl State {
@@ -57,10 +50,14 @@ impl State {
         }
     }
 
-    /// Tells a global from another with the same id.
+    /// A number that tells the node which has `id` now from others that have had it. 0 if none has it.
     fn instance_of(&self, id: &NodeId) -> u64 {
-        let outside = self.tracked.globals.as_ref().and_then(|world| world.instance_of(id));
-        outside.or_else(|| self.tracked.level.instance_of(id)).map_or(0, token)
+        if let Some(globals) = &self.tracked.globals
+            && let Some(instance) = globals.instance_of(id)
+        {
+            return token(instance);
+        }
+        self.tracked.level.instance_of(id).map_or(0, token)
     }
 
     fn set_globals_start(&mut self, start: Arc<Snapshot>, scope: Scope) {
@@ -69,6 +66,7 @@ impl State {
             return;
         }
         globals.set_start(&start);
+        // In a game of rooms, the players' values are kept among the globals.
         if scope == Scope::Game {
             self.tracked.level.set_start(&Snapshot::clone(&start).take_players());
         }
@@ -96,42 +94,47 @@ pub fn capture_for_replay(globals: Snapshot) -> Capture {
 
 impl Worlds {
     pub(super) fn new(root: &Gd<Node>, run: RunHandle, paths: Rc<Paths>) -> Self {
-        let own = root.clone();
+        let own_root = root.clone();
         let services = run.services.clone();
-        let owns = move |node: &Gd<Node>| {
-            services.levels.containing(node).is_some_and(|level| same(&level.root, &own))
-        };
-        let level =
-            World::new(run.services.discovery.clone(), run.services.objects.clone(), paths, owns);
+        let discovery = services.discovery.clone();
+        let objects = services.objects.clone();
+
+        // Levels may be nested, and a node belongs to the innermost.
+        let level = World::new(discovery, objects, paths, move |node| {
+            services.levels.containing(node).is_some_and(|level| same(&level.root, &own_root))
+        });
+
         let state = State {
             tracked: TrackedWorlds::new(level),
             globals_start: None,
             history: History::Fresh,
             is_loading: true,
-            first_frame: Some(vec![Frame::Physics, Frame::Process]),
+            first_frame: FirstFrame::default(),
         };
         Self {
             run,
             state: RefCell::new(state),
             queued: RefCell::default(),
-            players: RefCell::default(),
-            is_setting_values: Cell::new(false),
+            player_guard: PlayerGuard::default(),
         }
     }
 
+    /// Whether this call comes from the game's code in the middle of a capture or a restore.
     pub(super) fn is_busy(&self) -> bool {
         self.state.try_borrow_mut().is_err()
     }
 
     /// Whether the game's setters are being called with recorded values.
     pub(super) fn is_setting_values(&self) -> bool {
-        self.is_setting_values.get()
+        self.player_guard.is_setting_values()
     }
 
     /// Runs `work`, unless the worlds are busy.
     fn with<R>(&self, work: impl FnOnce(&mut State) -> R) -> Option<R> {
         let mut state = self.state.try_borrow_mut().ok()?;
         let result = work(&mut state);
+
+        // The game's code may have asked for changes meanwhile, and each may ask for more.
         loop {
             let Some(change) = self.queued.borrow_mut().pop_front() else { return Some(result) };
             change(&mut state);
@@ -149,43 +152,24 @@ impl Worlds {
         self.with(|state| work(&mut state.tracked))
     }
 
-    /// The same, for `work` that sets recorded values.
+    /// Runs `work`, which sets recorded values on the tracked nodes, unless the worlds are busy.
     pub(super) fn set_tracked(&self, work: impl FnOnce(&mut TrackedWorlds)) {
         self.setting_values(|state| work(&mut state.tracked));
     }
 
-    /// The same, to each world.
+    /// Makes a change to each world: now, or as soon as they are free.
     pub(super) fn change_each(&self, change: impl FnMut(&mut World) + 'static) {
         self.change(|state| state.tracked.both().for_each(change));
     }
 
-    /// Runs `work`, which sets recorded values. A setter may send a player to the start, as that of a
-    /// count of lives does. That is no death, and the player is put back.
+    /// Runs `work`, which sets recorded values, unless the worlds are busy. The players stay where they are.
     fn setting_values<R>(&self, work: impl FnOnce(&mut State) -> R) -> Option<R> {
-        self.with(|state| {
-            let players: Vec<_> = self.players.borrow().iter().filter_map(Held::in_tree).collect();
-            let places: Vec<_> =
-                players.iter().map(|player| (player.get_parent(), player.get_position())).collect();
-
-            self.is_setting_values.set(true);
-            let result = work(state);
-            self.is_setting_values.set(false);
-
-            for (player, (parent, place)) in players.iter().zip(places) {
-                if let Some(mut player) = player.in_tree()
-                    && player.get_position() != place
-                    && parent.alive() == player.get_parent()
-                {
-                    body::without_physics_sync(&player.clone(), || player.set_position(place));
-                }
-            }
-            result
-        })
+        self.with(|state| self.player_guard.run(|| work(state)))
     }
 
     /// Says which node is a player.
     pub(super) fn set_player(&self, id: PlayerId, node: Gd<Node2D>) {
-        self.note_player(&node);
+        self.player_guard.add(&node);
         self.change_each(move |world| {
             if node.is_instance_valid() {
                 world.set_player(id, &node);
@@ -193,17 +177,13 @@ impl Worlds {
         });
     }
 
-    fn note_player(&self, node: &Gd<Node2D>) {
-        let mut players = self.players.borrow_mut();
-        players.retain(|other| other.is_instance_valid() && !same(other, node));
-        players.push(node.clone());
-    }
-
+    /// An empty world for all that is in no level.
     fn new_globals(&self) -> Option<World> {
         let services = self.run.services.clone();
-        let (discovery, objects) = (services.discovery.clone(), services.objects.clone());
-        let owns = move |node: &Gd<Node>| !services.levels.is_in_any(node);
-        Some(World::new(discovery, objects, Paths::plain(tree::root()?), owns))
+        let discovery = services.discovery.clone();
+        let objects = services.objects.clone();
+        let paths = Paths::plain(tree::root()?);
+        Some(World::new(discovery, objects, paths, move |node| !services.levels.is_in_any(node)))
     }
 
     /// Gives the globals their values before the level's `_ready`. `globals` is the world of the run
@@ -215,8 +195,9 @@ impl Worlds {
         players: &[(PlayerId, Gd<Node2D>)],
     ) {
         for (_, node) in players {
-            self.note_player(node);
+            self.player_guard.add(node);
         }
+
         let is_lent = globals.is_some();
         self.setting_values(|state| {
             state.tracked.globals = globals.take().or_else(|| self.new_globals());
@@ -240,6 +221,7 @@ impl Worlds {
             if let Some(world) = &mut state.tracked.globals {
                 world.close();
             }
+            // The level may yet attach to another run, so the waiting one gets its world back.
             if is_lent {
                 *globals = state.tracked.globals.take();
             }
@@ -259,10 +241,10 @@ impl Worlds {
             let tracked = &mut state.tracked;
             tracked.level.inherit(retained.spawn_recipes);
             tracked.inherit_start(&retained.embedded_at_start);
-            tracked.globals =
-                retained.globals.or(tracked.globals.take()).or_else(|| self.new_globals());
+            let opened_ahead = tracked.globals.take();
+            tracked.globals = retained.globals.or(opened_ahead).or_else(|| self.new_globals());
             for (id, node) in players {
-                self.note_player(node);
+                self.player_guard.add(node);
                 for world in tracked.both() {
                     world.set_player(*id, node);
                 }
@@ -283,10 +265,15 @@ impl Worlds {
             state.tracked.level.set_phase(LoadPhase::EarlyPlay);
             let globals = state.tracked.globals.as_mut()?;
             globals.set_phase(LoadPhase::Playing);
+            // All are listed below, and the next `sync` need not list them again.
             globals.take_has_new_nodes();
-            globals.follows_checkpoint().then(|| state.tracked.level.shown_values())
+            if globals.follows_checkpoint() {
+                Some(state.tracked.level.shown_values())
+            } else {
+                None
+            }
         });
-        if let Some(Some(shown)) = shown
+        if let Some(shown) = shown.flatten()
             && !shown.is_empty()
         {
             self.run.change(|run| run.note_shown_values(shown));
@@ -307,11 +294,13 @@ impl Worlds {
                 return live;
             }
             state.tracked.write_globals(&changes, Pass::Only);
+            // What was read above is out of date now.
             state.tracked.live_globals(scope)
         });
         self.run.with_game(|game, id| game.opened(id, globals.unwrap_or_default(), starts));
     }
 
+    /// The globals as they stand. Empty while the worlds are busy.
     pub(super) fn live_globals(&self) -> Snapshot {
         self.with(|state| state.tracked.live_globals(self.scope())).unwrap_or_default()
     }
@@ -326,6 +315,7 @@ impl Worlds {
         }
     }
 
+    /// Whether a capture of the level calls the game's save hooks.
     pub(super) fn has_hooks(&self) -> bool {
         self.with(|state| state.tracked.level.has_hooks()) == Some(true)
     }
@@ -335,6 +325,7 @@ impl Worlds {
         self.with(|state| state.tracked.level.has_start_values()) == Some(true)
     }
 
+    /// Notes that the level stands as its progress has it, and that play begins.
     pub(super) fn mark_played(&self) {
         self.change(|state| {
             state.history = History::Played;
@@ -342,6 +333,7 @@ impl Worlds {
         });
     }
 
+    /// Notes that progress is about to be applied to the nodes.
     pub(super) fn expect_load(&self) {
         self.change(|state| state.is_loading = true);
     }
@@ -357,9 +349,11 @@ impl Worlds {
         });
     }
 
+    /// Stops tracking, and returns what the level's next instance takes over.
     pub(super) fn close(&self) -> RetainedWorlds {
         let retained = self.with(State::close);
         if retained.is_none() {
+            // The game has closed the level in the middle of a capture or a restore.
             self.change(|state| drop(state.close()));
         }
         self.run.services.objects.level_closed();
@@ -374,8 +368,8 @@ impl Worlds {
         let has_new_globals = self.with(|state| {
             state.tracked.sync();
             // The level is still adding its own pickups. Those that were taken are freed below.
-            if state.first_frame.is_some() && state.tracked.level.has_new_nodes() {
-                self.note_new_pickups(&state.tracked.level);
+            if !state.first_frame.is_over() && state.tracked.level.has_new_nodes() {
+                placed_pickups::note(&self.run, &state.tracked.level);
             }
             if !has_snapshot {
                 state.tracked.level.clear_pending();
@@ -390,31 +384,23 @@ impl Worlds {
         }
     }
 
-    /// Counts off the level's first frame: one whole physics tick and one whole drawn frame.
-    /// Returns false once that is over.
+    /// Notes that `frame` begins. Returns false if the level's first frame was over before that.
     pub(super) fn begin_frame(&self, frame: Frame) -> bool {
-        let count_off = |state: &mut State| {
-            let Some(awaited) = &mut state.first_frame else { return false };
-            let phase = if awaited.contains(&frame) {
-                LoadPhase::FirstFrame
-            } else if awaited.is_empty() {
-                LoadPhase::Playing
-            } else {
-                LoadPhase::EarlyPlay
-            };
-            awaited.retain(|other| *other != frame);
-            if phase == LoadPhase::Playing {
-                state.first_frame = None;
+        let is_counted = self.with(|state| {
+            if state.first_frame.is_over() {
+                return false;
             }
-            let was_first_frame = state.tracked.level.phase() == LoadPhase::FirstFrame;
-            state.tracked.level.set_phase(phase);
-            if was_first_frame && phase != LoadPhase::FirstFrame {
+            let old_phase = state.tracked.level.phase();
+            let new_phase = state.first_frame.begin(frame);
+            state.tracked.level.set_phase(new_phase);
+
+            if old_phase == LoadPhase::FirstFrame && new_phase != LoadPhase::FirstFrame {
                 let changes = first_frame_changes(&state.tracked);
                 self.run.with_jobs(|jobs| jobs.add_to_start(changes));
             }
             true
-        };
-        self.with(count_off) == Some(true)
+        });
+        is_counted == Some(true)
     }
 
     /// The kind that a touch of this tracked coin collects.
@@ -436,30 +422,35 @@ impl Worlds {
         });
     }
 
+    /// Captures both worlds, and tells the game of the objects that were read.
     fn capture(&self, state: &mut State, purpose: CapturePurpose) -> Capture {
         let of_game = self.run.read(|run| run.progress().worlds().game_objects());
         let capture = state.tracked.capture(of_game, purpose);
+
+        let objects = &capture.objects;
         self.run.with_game(|game, _| {
-            let is_first_met = |key: &&Id| is_file_key(key) && !game.has_first_values(key);
-            let first = capture
-                .objects
-                .reachable_from(capture.objects.keys().filter(is_first_met).cloned());
-            game.note_objects(&capture.objects, first);
+            // A resource file that is met for the first time gives the game its first values.
+            let new_files =
+                objects.keys().filter(|key| is_file_key(key) && !game.has_first_values(key));
+            let first_values = objects.reachable_from(new_files.cloned());
+            game.note_objects(objects, first_values);
         });
         capture
     }
 
-    /// Commits. If that `is_saved`, it says what a save cannot hold, and returns the path of a spawn
-    /// that none can make.
+    /// Gives the run a capture as its checkpoint. If that `is_saved`, this warns of what a save cannot
+    /// hold, and returns the path of a spawn that no save can make again.
     pub(super) fn commit(&self, is_saved: bool) -> Option<String> {
         self.run.services.waits.find_all();
         let is_finished = self.run.read(|run| run.is_finished());
         if is_finished && let Some(gone) = self.gone_pickups() {
             self.run.change(|run| run.record_taken(&gone));
         }
+
         let mut unsavable = None;
         let capture = self.with(|state| {
             if is_finished {
+                // A replay starts the level afresh, so only the globals are kept.
                 return capture_for_replay(state.tracked.live_globals(Scope::Level));
             }
             state.note_play();
@@ -552,36 +543,12 @@ impl Worlds {
 
     /// Tells the run which pickups the level comes with. It must not have been restored yet.
     pub(super) fn note_pickups(&self) {
-        self.with(|state| self.note_new_pickups(&state.tracked.level));
-    }
-
-    fn note_new_pickups(&self, level: &World) {
-        let mut pickups = PlacedPickups::default();
-        for pickup in level.placed_pickups() {
-            match (pickup.kind, Trigger::of(&pickup.node)) {
-                (_, Some(Trigger::Pickup(own, _))) => {
-                    pickups.add(pickup.id.clone(), own.kind, own.amount)
-                }
-                (Some(kind), _) => pickups.add(pickup.id.clone(), kind.clone(), 1),
-                (None, _) => {}
-            }
-        }
-        self.run.change(|run| run.add_placed_pickups(pickups));
+        self.with(|state| placed_pickups::note(&self.run, &state.tracked.level));
     }
 
     /// Those of the level's own pickups that are gone now. None while the worlds are busy.
     pub(super) fn gone_pickups(&self) -> Option<Vec<NodeId>> {
-        let pickups =
-            self.run.read(|run| Some(run.progress().worlds().room()?.pickups().clone()))?;
-        self.with(|state| {
-            let mut gone = Vec::new();
-            for id in pickups.ids() {
-                if state.tracked.level.is_gone(id) == Some(true) {
-                    gone.push(id.clone());
-                }
-            }
-            gone
-        })
+        self.with(|state| placed_pickups::gone(&self.run, &state.tracked.level))?
     }
 
     /// Whether the tracked node `id` is gone now. None if the level tracks no such node.
@@ -603,10 +570,11 @@ impl Worlds {
             self.run.read(|run| run.progress().worlds().wanted_globals()).unwrap_or_default();
         let start = self.run.read(|run| run.progress().worlds().globals_on_entry().cloned());
         let mut objects = self.run.with_game(|game, id| game.wanted_objects(id, extent));
-        let done_at_start = self
-            .run
-            .with_jobs(|jobs| jobs.done_at_start().cloned())
-            .filter(|_| extent == Extent::Whole);
+        let done_at_start = if extent == Extent::Whole {
+            self.run.with_jobs(|jobs| jobs.done_at_start().cloned())
+        } else {
+            None
+        };
 
         self.setting_values(|state| {
             if let Some(start) = start {
@@ -614,14 +582,12 @@ impl Worlds {
             }
             state.note_play();
             if let Some(done) = &done_at_start {
-                for (side, snapshot) in Side::BOTH.into_iter().zip([&mut level, &mut globals]) {
-                    done.apply_to_snapshot(Arc::make_mut(snapshot), &|own, moment, _| {
-                        own == side && moment == Moment::Checkpoint
-                    });
-                }
+                apply_to_checkpoint(done, Side::Room, &mut level);
+                apply_to_checkpoint(done, Side::Globals, &mut globals);
                 state.tracked.change_objects(&mut objects, done);
             }
-            let globals = (extent != Extent::WithoutPlayers).then_some(&*globals);
+
+            let globals = if extent == Extent::WithoutPlayers { None } else { Some(&*globals) };
             state.tracked.restore(Goal {
                 level: &level,
                 globals,
@@ -662,4 +628,12 @@ impl Worlds {
         });
         audit
     }
+}
+
+/// Adds to `snapshot`, which is of the world on `side`, what jobs have `done` to the values that return
+/// to the checkpoint.
+fn apply_to_checkpoint(done: &Outcome, side: Side, snapshot: &mut Arc<Snapshot>) {
+    done.apply_to_snapshot(Arc::make_mut(snapshot), &|changed_side, moment, _| {
+        changed_side == side && moment == Moment::Checkpoint
+    });
 }

@@ -28,11 +28,13 @@ pub struct Clock {
 }
 
 impl Clock {
+    /// Connects to the tree, unless that was done before.
     pub fn start(&self) {
-        let (None, Some(tree), Some(root)) = (self.subscriptions.get(), tree::get(), tree::root())
-        else {
+        if self.subscriptions.get().is_some() {
             return;
-        };
+        }
+        let Some(tree) = tree::get() else { return };
+        let Some(root) = tree::root() else { return };
         let _ = self.subscriptions.set([
             Subscription::new(&tree, "physics_frame", |_| on_physics_frame(&get())),
             Subscription::new(&tree, "process_frame", |_| on_process_frame(&get())),
@@ -52,9 +54,11 @@ fn on_physics_frame(session: &Session) {
     defer(|| defer(|| tick(&get())));
 }
 
+/// Runs every level, after the game's nodes have had their physics tick.
 fn tick(session: &Session) {
-    let (Some(tree), Some(root)) = (tree::get(), tree::root()) else { return };
-    let delta = (!tree.is_paused()).then(|| root.get_physics_process_delta_time());
+    let Some(tree) = tree::get() else { return };
+    let Some(root) = tree::root() else { return };
+    let delta = if tree.is_paused() { None } else { Some(root.get_physics_process_delta_time()) };
     let is_due = Engine::singleton().get_physics_frames().is_multiple_of(SEARCH_INTERVAL);
     let search = if is_due { Search::Full } else { Search::Quick };
     let services = &session.services;
@@ -82,13 +86,13 @@ fn tick(session: &Session) {
 /// Has waits followed for as long as a level tracks anything.
 fn follow_waits(session: &Session, delta: Option<f64>) {
     let Services { waits, levels, .. } = &*session.services;
-    let (open, running) = (levels.open(), levels.running());
+    let open = levels.open();
     let ticks_without_level = &session.clock.ticks_without_level;
-    ticks_without_level.set(if open.is_empty() {
-        ticks_without_level.get().saturating_add(1)
+    if open.is_empty() {
+        ticks_without_level.set(ticks_without_level.get().saturating_add(1));
     } else {
-        0
-    });
+        ticks_without_level.set(0);
+    }
 
     let is_wanted = if open.is_empty() {
         ticks_without_level.get() < TICKS_BETWEEN_LEVELS
@@ -98,7 +102,7 @@ fn follow_waits(session: &Session, delta: Option<f64>) {
     if !is_wanted {
         return waits.stop();
     }
-    if !running.is_empty() {
+    if open.iter().any(|level| level.phase.is_running()) {
         waits.jobs.borrow_mut().forget_ended();
         // A game may add its first tracker in play.
         if !waits.is_on() && session.services.discovery.has_trackers() {
@@ -115,6 +119,7 @@ fn on_process_frame(session: &Session) {
     }
     saves::announce_writes(&session.services);
     defer(|| before_draw(&get()));
+    // A game may put its player back at the start from a timer or a tween, between two ticks.
     if session.services.levels.open().iter().any(|level| level.settings().detect_deaths) {
         after_tweens(|| {
             for level in get().services.levels.open() {
@@ -139,12 +144,14 @@ fn before_draw(session: &Session) {
     for level in &levels {
         level.before_draw();
     }
+    // There is one fade for the whole screen, and it follows the move that comes first.
     let time_to_move =
         levels.iter().map(|level| level.run.read(|run| run.time_to_move())).reduce(f64::min);
     let delta = tree::root().map_or(0.0, |root| root.get_process_delta_time());
     session.services.fade.update(delta, time_to_move);
 }
 
+/// A node has entered the tree directly under its root. It may be the new current scene.
 fn on_top_node(session: &Session, node: &Gd<Node>) {
     let scene = tree::get().and_then(|tree| tree.get_current_scene()).alive();
     if scene.is_some_and(|scene| same(&scene, node)) {

@@ -61,7 +61,7 @@ pub fn get() -> Rc<Session> {
     SESSION.with_borrow_mut(|session| session.get_or_insert_with(Session::new).clone())
 }
 
-/// The same, for a call about saves.
+/// The session, for a call about saves. It looks for them where the project's settings say now.
 pub fn with_saves() -> Rc<Session> {
     let session = get();
     session.services.follow_folder_setting();
@@ -84,7 +84,7 @@ pub fn shut_down() {
 
 impl Session {
     fn new() -> Rc<Self> {
-        // `follow_folder_setting` says where.
+        // `follow_folder_setting` gives the folder before any save is touched.
         let game = Game::new(Slots::new(Folder::new("")), Box::new(ProjectFiles));
         let levels = Rc::new(Levels::default());
         let watched = Rc::downgrade(&levels);
@@ -105,6 +105,7 @@ impl Session {
         })
     }
 
+    /// A manager has entered the tree. It gets its level when something asks.
     pub fn manager_entered(&self, manager: ManagerRef) {
         self.services.follow_folder_setting();
         self.clock.start();
@@ -148,8 +149,10 @@ impl Session {
 
     /// Writes what is unsaved, because the game may be ended without warning.
     pub fn flush(&self) {
-        for level in self.services.levels.open().iter().filter(|level| level.phase.is_running()) {
-            level.saver().finish();
+        for level in self.services.levels.open() {
+            if level.phase.is_running() {
+                level.saver().finish();
+            }
         }
         self.services.game.borrow_mut().slots().flush();
         saves::announce_writes(&self.services);
@@ -196,11 +199,13 @@ impl Session {
         let Some(moment) = when_entered(node, || get().set_up_levels()) else { return };
         let mut entering = self.entering.borrow_mut();
         entering.retain(Subscription::is_alive);
+        // The nodes of one scene all wait for the same moment.
         if !entering.iter().any(|other| other.has_source_of(&moment)) {
             entering.push(moment);
         }
     }
 
+    /// Sets up each level that has entered the tree, and whose root is not ready yet.
     fn set_up_levels(&self) {
         self.entering.take();
         self.managers.assign(self, Search::Full);
@@ -229,7 +234,9 @@ impl Session {
         };
         level.lifecycle.enter(&level);
         self.begin_when_ready(root);
+        // The root may be ready already, as when a manager is added in play.
         defer(|| get().begin_levels());
+        // Any checkpoint may be this level's, even one that has entered the tree long before.
         self.new_checkpoints.replace(self.checkpoints.borrow().values().cloned().collect());
         level
     }

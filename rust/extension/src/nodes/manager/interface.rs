@@ -10,7 +10,7 @@ use crate::debug::{self, GameDebugger, PlayFrom};
 use crate::engine::settings::{DEATH_ROLLS_BACK, PROGRESS_SCOPE};
 use crate::engine::{Held, same};
 use crate::level::{
-    DebugStart, GameObserver, HazardEffect, LevelSettings, ManagerNode, ManagerSignal,
+    DebugStart, GameObserver, HazardEffect, LevelSettings, ManagerNode, ManagerSignal, NamedRoot,
     PlayerSettings, SettledListener,
 };
 use crate::player::FallLimits;
@@ -88,9 +88,15 @@ impl ManagerNode for Gd<Manager> {
         self.bind().named_player.follow()
     }
 
-    fn named_root(&self) -> Option<Option<Gd<Node>>> {
+    fn named_root(&self) -> NamedRoot {
         let root = &self.bind().named_root;
-        root.is_set().then(|| root.follow())
+        if !root.is_set() {
+            return NamedRoot::Unset;
+        }
+        match root.follow() {
+            Some(root) => NamedRoot::InTree(root),
+            None => NamedRoot::Away,
+        }
     }
 
     fn follow_root(&self, old: &Gd<Node>, new: &Gd<Node>) {
@@ -100,13 +106,19 @@ impl ManagerNode for Gd<Manager> {
     }
 
     fn debug_start(&self, root: &Gd<Node>) -> Option<DebugStart> {
-        let named = || Some(DebugStart::Checkpoint(self.bind().debug_start_at.alive()?.upcast()));
-        PlayFrom::requested().and_then(|request| request.start_under(root)).or_else(named)
+        // The editor's Play From Here comes before the property.
+        if let Some(request) = PlayFrom::requested()
+            && let Some(start) = request.start_under(root)
+        {
+            return Some(start);
+        }
+        let checkpoint = self.bind().debug_start_at.alive()?;
+        Some(DebugStart::Checkpoint(checkpoint.upcast()))
     }
 
     fn debug_scene(&self) -> Option<Id> {
         let scene = PlayFrom::requested()?.scene;
-        (!scene.is_empty()).then(|| scene.to_string().into())
+        if scene.is_empty() { None } else { Some(scene.to_string().into()) }
     }
 
     fn new_observer(&self) -> Box<dyn GameObserver> {
