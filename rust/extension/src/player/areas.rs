@@ -20,6 +20,7 @@ pub struct SensedAreas(Rc<RefCell<Lists>>);
 struct Lists {
     /// Added since the last tick. All are checked, since a script's `_ready` often sets the layer.
     new: Vec<InstanceId>,
+    /// Those whose turn is still to come. When there are none, the `checked` begin a new round.
     unchecked: BTreeSet<InstanceId>,
     checked: BTreeSet<InstanceId>,
 }
@@ -46,6 +47,7 @@ impl SensedAreas {
         }
     }
 
+    /// The areas that are in the tree, but for those added since the last tick.
     pub(super) fn all(&self) -> Vec<Gd<Area2D>> {
         let lists = self.0.borrow();
         lists.unchecked.union(&lists.checked).copied().filter_map(in_tree).collect()

@@ -7,20 +7,24 @@ use godot::prelude::*;
 const PERIOD: f64 = 1.0 / 3.0;
 const DIM: f32 = 0.35;
 
-/// The node's own alpha, while it is dimmed.
+/// Dims a node, and gives it its own alpha back.
 #[derive(Default)]
-pub struct Blink(Option<f32>);
+pub struct Blink {
+    /// Set only while the node is dimmed.
+    own_alpha: Option<f32>,
+}
 
 impl Blink {
+    /// Shows `node` dim or bright, by the grace time that is left. With none it is bright.
     pub fn show(&mut self, mut node: Gd<Node2D>, grace_left: Option<f64>) {
         let dim = grace_left.is_some_and(|left| left % PERIOD < PERIOD / 2.0);
-        if dim == self.0.is_some() {
+        if dim == self.own_alpha.is_some() {
             return;
         }
         let mut color = node.get_modulate();
-        match self.0.take() {
+        match self.own_alpha.take() {
             None => {
-                self.0 = Some(color.a);
+                self.own_alpha = Some(color.a);
                 color.a *= DIM;
             }
             Some(own) if color.a == own * DIM => color.a = own,

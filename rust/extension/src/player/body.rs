@@ -3,8 +3,9 @@
 use godot::classes::character_body_2d::PlatformOnLeave;
 use godot::classes::physics_server_2d::{BodyMode, BodyState};
 use godot::classes::{
-    AnimatableBody2D, CharacterBody2D, CollisionObject2D, Engine, PhysicsBody2D, PhysicsServer2D,
-    PhysicsShapeQueryParameters2D, RemoteTransform2D, RigidBody2D, Shape2D,
+    AnimatableBody2D, CharacterBody2D, CollisionObject2D, Engine, PhysicsBody2D,
+    PhysicsDirectSpaceState2D, PhysicsServer2D, PhysicsShapeQueryParameters2D, RemoteTransform2D,
+    RigidBody2D, Shape2D,
 };
 use godot::prelude::*;
 
@@ -16,9 +17,11 @@ pub fn shapes(object: &Gd<impl Inherits<CollisionObject2D>>) -> Vec<(Gd<Shape2D>
     let mut found = Vec::new();
     for owner in enabled_shape_owners(&object) {
         let place = object.get_global_transform() * object.shape_owner_get_transform(owner);
-        let count = object.shape_owner_get_shape_count(owner);
-        let shapes = (0..count).filter_map(|index| object.shape_owner_get_shape(owner, index));
-        found.extend(shapes.map(|shape| (shape, place)));
+        for index in 0..object.shape_owner_get_shape_count(owner) {
+            if let Some(shape) = object.shape_owner_get_shape(owner, index) {
+                found.push((shape, place));
+            }
+        }
     }
     found
 }
@@ -50,7 +53,8 @@ pub fn set_position(node: &Gd<Node2D>, place: Vector2) {
     }
 }
 
-/// While it syncs to physics, an `AnimatableBody2D` takes back any move until the server has made it.
+/// Runs `work`, which moves `node`. While it syncs to physics, an `AnimatableBody2D` takes back any
+/// move until the server has made it.
 pub fn without_physics_sync(node: &Gd<Node2D>, work: impl FnOnce()) {
     let synced = cast::<AnimatableBody2D>(node).filter(|body| body.is_sync_to_physics_enabled());
     if let Some(mut body) = synced.alive() {
@@ -91,7 +95,8 @@ pub fn finish_teleport(node: &Gd<Node2D>) {
 /// The server moves a kinematic body only at its next step, and as motion: areas at the old place
 /// fire once more, and riders are flung along. A static body is moved at once.
 fn teleport(mut body: Gd<PhysicsBody2D>) {
-    let (mut server, rid) = (PhysicsServer2D::singleton(), body.get_rid());
+    let mut server = PhysicsServer2D::singleton();
+    let rid = body.get_rid();
     let kinematic = server.body_get_mode(rid) == BodyMode::KINEMATIC;
     if kinematic {
         server.body_set_mode(rid, BodyMode::STATIC);
@@ -134,8 +139,13 @@ pub fn forget_platform(node: &Gd<Node2D>) {
     if !in_space || body.get_platform_velocity() == Vector2::ZERO {
         return;
     }
-    let (place, velocity) = (body.get_global_position(), body.get_velocity());
-    let (on_leave, layers) = (body.get_platform_on_leave(), body.get_platform_floor_layers());
+
+    let place = body.get_global_position();
+    let velocity = body.get_velocity();
+    let on_leave = body.get_platform_on_leave();
+    let layers = body.get_platform_floor_layers();
+
+    // A move that goes nowhere, and that the platform adds nothing to.
     body.set_platform_on_leave(PlatformOnLeave::DO_NOTHING);
     body.set_platform_floor_layers(0);
     body.set_velocity(Vector2::ZERO);
@@ -161,18 +171,37 @@ pub fn nearest_free_place(
     query.set_exclude(&array![body.get_rid()]);
     // Slightly smaller, so that standing on something is not being in it.
     let at = at.translated(place - node.get_global_position()).scaled_local(Vector2::splat(0.8));
-    let mut obstacles = |offset: Vector2| {
-        query.set_transform(at.translated(offset));
-        let hits = space.intersect_shape(&query);
-        hits.iter_shared().filter_map(|hit| field::<Gd<Node>>(&hit, "collider")).collect::<Vec<_>>()
-    };
-    let is_crate = |other: &Gd<Node>| {
-        (other.is_class("RigidBody2D") || other.is_class("CharacterBody2D"))
-            && !partners.iter().any(|partner| same(partner, other))
-    };
-    obstacles(Vector2::ZERO).iter().find(|other| is_crate(other))?;
+
+    query.set_transform(at);
+    if !obstacles(&mut space, &query).iter().any(|other| is_crate(other, partners)) {
+        return None;
+    }
+
+    // Ever further up and to both sides, by half the shape's width. Below is the floor.
     let step = shape.get_rect().size.x.max(4.0) / 2.0;
-    let ways = [Vector2::UP, Vector2::LEFT, Vector2::RIGHT];
-    let mut offsets = (1..=16u8).flat_map(|ring| ways.map(|way| way * step * f32::from(ring)));
-    offsets.find(|&offset| obstacles(offset).is_empty()).map(|offset| place + offset)
+    for steps in 1..=16u8 {
+        for direction in [Vector2::UP, Vector2::LEFT, Vector2::RIGHT] {
+            let offset = direction * step * f32::from(steps);
+            query.set_transform(at.translated(offset));
+            if obstacles(&mut space, &query).is_empty() {
+                return Some(place + offset);
+            }
+        }
+    }
+    None
+}
+
+/// The nodes that the shape of `query` overlaps.
+fn obstacles(
+    space: &mut PhysicsDirectSpaceState2D,
+    query: &Gd<PhysicsShapeQueryParameters2D>,
+) -> Vec<Gd<Node>> {
+    let hits = space.intersect_shape(query);
+    hits.iter_shared().filter_map(|hit| field(&hit, "collider")).collect()
+}
+
+/// Whether `node` is a body that can move, other than one of the player's `partners`.
+fn is_crate(node: &Gd<Node>, partners: &[Gd<Node2D>]) -> bool {
+    let can_move = node.is_class("RigidBody2D") || node.is_class("CharacterBody2D");
+    can_move && !partners.iter().any(|partner| same(partner, node))
 }

@@ -13,16 +13,26 @@ use crate::engine::{Held, tree};
 #[derive(Default)]
 pub struct CameraCut {
     ticks_left: u8,
-    /// A camera that a script may be easing towards the player, and its distance at the start.
-    follower: Option<(Gd<Camera2D>, f32)>,
+    follower: Option<Follower>,
+}
+
+/// A camera that a script may be easing towards the player.
+struct Follower {
+    camera: Gd<Camera2D>,
+    /// From the player, as the cut began.
+    distance: f32,
 }
 
 impl CameraCut {
     /// Cuts now. A camera that may be framing `partners` too keeps its position.
     pub fn start(player: &Gd<Node2D>, partners: &[Gd<Node2D>]) -> Self {
-        let follower = current(player)
-            .filter(|camera| partners.is_empty() && !tree::contains(player, camera))
-            .map(|camera| (camera.clone(), offset(&camera, player).length()));
+        let mut follower = None;
+        if let Some(camera) = current(player)
+            && partners.is_empty()
+            && !tree::contains(player, &camera)
+        {
+            follower = Some(Follower { distance: offset(&camera, player).length(), camera });
+        }
         let mut cut = Self { ticks_left: 2, follower };
         cut.cut(player);
         cut
@@ -33,6 +43,7 @@ impl CameraCut {
         self.ticks_left = self.ticks_left.saturating_sub(1);
     }
 
+    /// Has the cameras jump to where they are heading, unless the cut is over.
     pub fn cut(&mut self, player: &Gd<Node2D>) {
         if self.ticks_left == 0 || player.in_tree().is_none() {
             return;
@@ -53,7 +64,7 @@ impl CameraCut {
     /// Only a camera that a script eases towards the player closes in on one who is off screen.
     /// A fixed camera, or one that jumps from room to room, does not, and is left alone.
     fn move_follower(&mut self, player: &Gd<Node2D>) {
-        let Some((camera, distance)) = &self.follower else { return };
+        let Some(Follower { camera, distance }) = &self.follower else { return };
         let Some(mut camera) = camera.in_tree() else { return };
         let view = camera.get_viewport_rect().size / camera.get_zoom();
         let offset = offset(&camera, player).abs();

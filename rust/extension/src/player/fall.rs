@@ -32,7 +32,8 @@ pub struct FallWatcher {
 impl FallWatcher {
     /// Notes this tick's position, and returns whether the player is standing or rising.
     pub fn follow(&mut self, node: &Gd<Node2D>, movement: Movement) -> bool {
-        let (place, body) = (node.get_global_position(), cast::<CharacterBody2D>(node));
+        let place = node.get_global_position();
+        let body = cast::<CharacterBody2D>(node);
         let down = body.as_ref().map_or(Vector2::DOWN, |body| -body.get_up_direction());
         // A height that was climbed must not become a depth when gravity flips.
         let flipped = down.dot(self.down) < 0.5;
@@ -46,6 +47,7 @@ impl FallWatcher {
         standing || self.rising
     }
 
+    /// Whether the player is past either of the `limits`.
     pub fn is_past(&self, limits: FallLimits) -> bool {
         let depth = f64::from((self.place - self.floor).dot(self.down));
         limits.line.is_some_and(|line| f64::from(self.place.y) > line)

@@ -9,6 +9,7 @@ use crate::engine::{Held, cast};
 type Switch = fn(&mut Node, bool);
 type IsOn = fn(&Node) -> bool;
 
+/// Each of a node's own callbacks: how to ask whether it is on, and how to switch it.
 const CALLBACKS: [(IsOn, Switch); 6] = [
     (Node::is_processing, Node::set_process),
     (Node::is_physics_processing, Node::set_physics_process),
@@ -28,17 +29,24 @@ pub struct Hold {
 }
 
 impl Hold {
+    /// Holds `node`, or goes on doing so.
     pub fn start(&mut self, node: &Gd<Node2D>, context: Context) {
         if self.place.is_none() {
             self.place = Some(node.get_global_position());
-            for (_, switch) in CALLBACKS.into_iter().filter(|(is_on, _)| is_on(node)) {
-                switch(&mut node.clone(), false);
-                self.switched_off.push(switch);
+            for (is_on, switch) in CALLBACKS {
+                if is_on(node) {
+                    switch(&mut node.clone(), false);
+                    self.switched_off.push(switch);
+                }
             }
             body::stop(node);
         }
-        let unfrozen = cast::<RigidBody2D>(node).filter(|body| !body.is_freeze_enabled());
-        if let Some(mut body) = unfrozen.filter(|_| context == Context::Safe) {
+
+        // The server refuses this inside a physics callback. Then a later call does it.
+        if context == Context::Safe
+            && let Some(mut body) = cast::<RigidBody2D>(node)
+            && !body.is_freeze_enabled()
+        {
             body.set_freeze_enabled(true);
             body::stop(node);
             self.frozen = Some(body);
@@ -66,8 +74,11 @@ impl Hold {
         }
     }
 
+    /// Has a player who is held stay at `place` from now on.
     pub fn move_to(&mut self, place: Vector2) {
-        self.place = self.place.and(Some(place));
+        if self.place.is_some() {
+            self.place = Some(place);
+        }
     }
 
     /// A state machine among the player's children may go on calling `move_and_slide()`. That shows

@@ -51,6 +51,7 @@ pub struct Player {
     hold: Cell<Hold>,
     blink: Cell<Blink>,
     camera: Cell<CameraCut>,
+    /// Where a move leads, between [`Player::begin_move`] and [`Player::finish_move`].
     pending_move: Cell<Option<Vector2>>,
     /// Where it was last seen or put.
     last_position: Cell<Option<Vector2>>,
@@ -62,7 +63,7 @@ pub struct Player {
 
 /// What one tick showed about a player.
 pub struct Sensed {
-    /// The areas that it touches.
+    /// The touches of a tick or two ago, which have waited for the engine's own signals.
     pub contacts: Vec<Contact>,
     /// Whether it is standing or rising.
     pub supported: bool,
@@ -71,7 +72,7 @@ pub struct Sensed {
 }
 
 impl Player {
-    /// Takes charge of `node`.
+    /// Begins to follow `node`, which is not changed until it is held, moved or blinked.
     pub fn new(node: Gd<Node2D>, areas: SensedAreas) -> Self {
         Self {
             parent: RefCell::new(node.get_parent()),
@@ -88,7 +89,7 @@ impl Player {
         }
     }
 
-    /// The node, if it is in the tree.
+    /// None while the node is out of the tree, and once it is freed.
     pub fn node(&self) -> Option<Gd<Node2D>> {
         self.node.in_tree()
     }
@@ -126,7 +127,7 @@ impl Player {
         self.last_position.replace(Some(position))
     }
 
-    /// Notes its parent, as a checkpoint is captured.
+    /// Notes which parent [`Player::restore_parent`] returns it to. Call it as a checkpoint is captured.
     pub fn note_parent(&self) {
         self.parent.replace(self.node().and_then(|node| node.get_parent()));
     }
@@ -134,7 +135,8 @@ impl Player {
     /// Takes it off whatever it has been made a child of since, such as a cart.
     pub fn restore_parent(&self) {
         let parent = self.parent.borrow().in_tree();
-        if let Some((mut node, parent)) = self.node().zip(parent)
+        if let Some(mut node) = self.node()
+            && let Some(parent) = parent
             && node.get_parent().as_ref() != Some(&parent)
             && !node.is_ancestor_of(&parent)
         {
@@ -142,7 +144,7 @@ impl Player {
         }
     }
 
-    /// Where it fits, if a body that can move stands at `place`.
+    /// The nearest place at which it fits, if a body that can move is in its way at `place`.
     pub fn free_place(&self, place: Vector2, partners: &[Gd<Node2D>]) -> Option<Vector2> {
         body::nearest_free_place(&self.node()?, place, partners)
     }
@@ -157,8 +159,11 @@ impl Player {
         let Some(node) = self.node() else { return };
         self.pending_move.set(Some(place));
         self.last_position.set(Some(place));
+        // The way there is neither swept for areas nor taken for a fall.
         self.sensor.borrow_mut().reset();
         self.fall.take();
+
+        // Between two ticks, the server has made a step whose signals come only on the next.
         let engine = Engine::singleton();
         let has_unreported_step = !engine.is_in_physics_frame();
         self.stale_until.set(Some(engine.get_physics_frames() + u64::from(has_unreported_step)));
@@ -215,7 +220,7 @@ impl Player {
         }
     }
 
-    /// Undoes [`Player::hold`].
+    /// Switches on again exactly what [`Player::hold`] has switched off.
     pub fn resume(&self, context: Context) {
         if let Some(node) = self.node.alive() {
             change(&self.hold, |hold| hold.end(&node, context));
@@ -229,13 +234,14 @@ impl Player {
         }
     }
 
-    /// Runs after the game's nodes, on every physics tick.
+    /// Keeps a held player still, and goes on with a camera cut. Call it after the game's nodes, on every
+    /// physics tick.
     pub fn after_tick(&self) {
         change(&self.hold, |hold| hold.keep_still(&self.node));
         change(&self.camera, |camera| camera.after_tick(&self.node));
     }
 
-    /// Runs after the game's nodes, before a frame is drawn.
+    /// Goes on with a camera cut. Call it after the game's nodes, before a frame is drawn.
     pub fn before_draw(&self) {
         change(&self.camera, |camera| camera.cut(&self.node));
     }
@@ -249,6 +255,8 @@ impl Drop for Player {
     }
 }
 
+/// Runs `work` on the value in `cell`. A call back from the game finds the default there meanwhile,
+/// where a `RefCell` would panic.
 fn change<T: Default, R>(cell: &Cell<T>, work: impl FnOnce(&mut T) -> R) -> R {
     let mut value = cell.take();
     let result = work(&mut value);

@@ -20,9 +20,12 @@ use crate::engine::{Held, cast, field};
 /// The engine cuts a query short at 2,048 candidates. With this many results it may have done so.
 const MAX_RESULTS: u16 = 1024;
 
+/// Pixels of a step that is too short to cross an area, or to be a teleport.
+const SHORT_STEP: f32 = 2.0;
+
 /// An area that the player touches.
 pub struct Contact {
-    /// The area.
+    /// It may be freed at any time.
     pub area: Gd<Area2D>,
     /// Whether the player only passed through it, between two ticks.
     pub passed: bool,
@@ -42,18 +45,28 @@ pub enum Movement {
     Teleport,
 }
 
+/// Finds the areas that one player touches, from tick to tick.
 pub struct Sensor {
     areas: SensedAreas,
     query: Gd<PhysicsShapeQueryParameters2D>,
     /// Stands in for a player who has never had a shape. One who lost its shapes senses nothing.
     dot: Option<Gd<Shape2D>>,
-    /// Position and speed on the tick before.
-    last: Option<(Vector2, f32)>,
+    /// The player on the tick before.
+    last: Option<Sample>,
+    /// The steps whose contacts wait for the engine's own signals, oldest first.
     waiting: VecDeque<Step>,
     /// The offset of the last [`Step`] that was handed out.
     reported: Vector2,
 }
 
+/// Where the player is on one tick, and how fast it says that it is.
+#[derive(Clone, Copy)]
+struct Sample {
+    place: Vector2,
+    speed: f32,
+}
+
+/// The player's move on one tick.
 struct Step {
     offset: Vector2,
     movement: Movement,
@@ -78,34 +91,48 @@ impl Sensor {
         self.reported = Vector2::ZERO;
     }
 
+    /// Senses this tick's move. Returns the contacts that are due, and how the player has just moved.
     pub fn read(&mut self, player: &Gd<Node2D>, delta: f64) -> (Vec<Contact>, Movement) {
-        let (place, speed) = (player.get_global_position(), speed(player));
-        let (from, speed_before) = self.last.replace((place, speed)).unwrap_or((place, speed));
-        let offset = if (place - from).is_finite() { place - from } else { Vector2::ZERO };
-        let before = self.waiting.back().map_or(self.reported, |step| step.offset);
-        let reach = speed.max(speed_before) * delta as f32 * 1.5 + 2.0;
-        let explained = offset.length() <= reach || alike(offset, before);
-        let movement = if explained { Movement::Continuous } else { Movement::Teleport };
+        let now = Sample { place: player.get_global_position(), speed: speed(player) };
+        let before = self.last.replace(now).unwrap_or(now);
+        let mut offset = now.place - before.place;
+        if !offset.is_finite() {
+            offset = Vector2::ZERO;
+        }
 
+        let reach = now.speed.max(before.speed) * delta as f32 * 1.5 + SHORT_STEP;
+        let last_offset = self.waiting.back().map_or(self.reported, |step| step.offset);
+        let is_explained = offset.length() <= reach || alike(offset, last_offset);
+        let movement = if is_explained { Movement::Continuous } else { Movement::Teleport };
+
+        let contacts = self.contacts(player, offset);
+        self.waiting.push_back(Step { offset, movement, contacts });
+        (self.due(signal_delay(player)), movement)
+    }
+
+    /// The areas that the player is in, and then those that it has only crossed on its `step` to there.
+    fn contacts(&mut self, player: &Gd<Node2D>, step: Vector2) -> Vec<Contact> {
         let shapes = self.shapes_of(player);
-        let (mut contacts, mut seen) = (Vec::new(), FxHashSet::default());
-        for sweep in [Vector2::ZERO].into_iter().chain((offset.length() > 2.0).then_some(offset)) {
-            for (shape, at) in shapes.iter().filter(|(_, at)| at.is_finite()) {
-                let areas = self.sweep(player, shape, at.translated(-sweep), sweep);
-                let new = areas.into_iter().filter(|area| seen.insert(area.instance_id()));
-                for area in new {
-                    let velocity = super::motion::velocity(player);
-                    contacts.push(Contact {
-                        area,
-                        passed: sweep != Vector2::ZERO,
-                        velocity,
-                        step: offset,
-                    });
+        let motions: &[Vector2] =
+            if step.length() > SHORT_STEP { &[Vector2::ZERO, step] } else { &[Vector2::ZERO] };
+
+        let mut contacts = Vec::new();
+        let mut seen = FxHashSet::default();
+        for &motion in motions {
+            let passed = motion != Vector2::ZERO;
+            for (shape, at) in &shapes {
+                if !at.is_finite() {
+                    continue;
+                }
+                for area in self.sweep(player, shape, at.translated(-motion), motion) {
+                    if seen.insert(area.instance_id()) {
+                        let velocity = super::motion::velocity(player);
+                        contacts.push(Contact { area, passed, velocity, step });
+                    }
                 }
             }
         }
-        self.waiting.push_back(Step { offset, movement, contacts });
-        (self.due(signal_delay(player)), movement)
+        contacts
     }
 
     /// The contacts of `delay` ticks ago. What a teleport passed over was not touched.
@@ -114,24 +141,28 @@ impl Sensor {
         while self.waiting.len() > delay
             && let Some(step) = self.waiting.pop_front()
         {
+            // What looked like a teleport was the start of a fast move, if the next step is like it.
             let goes_on = self.waiting.front().is_some_and(|next| alike(step.offset, next.offset));
             let swept = step.movement == Movement::Continuous || goes_on;
             contacts.extend(step.contacts.into_iter().filter(|contact| swept || !contact.passed));
             self.reported = step.offset;
         }
+        // The game may have freed an area, or switched it off, while its contact waited.
         contacts.retain(|contact| contact.area.alive().is_some_and(|area| area.is_monitoring()));
         contacts
     }
 
-    /// A plain `Node2D` player senses with its first collision object, or else with a dot.
+    /// The player's shapes. A plain `Node2D` senses with its first collision object, or else with a dot.
     fn shapes_of(&mut self, player: &Gd<Node2D>) -> Vec<(Gd<Shape2D>, Transform2D)> {
-        let child = || player.get_children().iter_shared().find_map(|child| cast(&child));
-        match cast::<CollisionObject2D>(player).or_else(child) {
-            Some(object) if !object.get_shape_owners().is_empty() => {
-                self.dot = None;
-                shapes(&object)
-            }
-            _ => self.dot.iter().map(|dot| (dot.clone(), player.get_global_transform())).collect(),
+        if let Some(object) = collision_object(player)
+            && !object.get_shape_owners().is_empty()
+        {
+            self.dot = None;
+            return shapes(&object);
+        }
+        match &self.dot {
+            Some(dot) => vec![(dot.clone(), player.get_global_transform())],
+            None => Vec::new(),
         }
     }
 
@@ -151,23 +182,44 @@ impl Sensor {
         let hits = space.intersect_shape_ex(&self.query).max_results(MAX_RESULTS.into()).done();
         let mut areas: Vec<_> =
             hits.iter_shared().filter_map(|hit| field(&hit, "collider")).collect();
+        // The query may have been cut short, so each of the extension's own areas is tested by hand.
         if hits.len() == usize::from(MAX_RESULTS) {
-            let touches = |(other, at): &(Gd<Shape2D>, Transform2D)| {
-                shape.clone().collide_with_motion(from, motion, other, *at, Vector2::ZERO)
-            };
-            let active = |area: &Gd<Area2D>| area.get_world_2d() == world && area.can_process();
-            let all = self.areas.all().into_iter().filter(active);
-            areas.extend(all.filter(|area| shapes(area).iter().any(touches)));
+            for area in self.areas.all() {
+                if area.get_world_2d() == world
+                    && area.can_process()
+                    && touches(shape, from, motion, &area)
+                {
+                    areas.push(area);
+                }
+            }
         }
         areas
     }
 }
 
+/// Whether `shape` touches `area` on its way from `from` by `motion`.
+fn touches(shape: &Gd<Shape2D>, from: Transform2D, motion: Vector2, area: &Gd<Area2D>) -> bool {
+    let mut shape = shape.clone();
+    shapes(area)
+        .iter()
+        .any(|(other, at)| shape.collide_with_motion(from, motion, other, *at, Vector2::ZERO))
+}
+
+/// The player if it is a collision object, or else its first child that is one.
+fn collision_object(player: &Gd<Node2D>) -> Option<Gd<CollisionObject2D>> {
+    if let Some(object) = cast(player) {
+        return Some(object);
+    }
+    player.get_children().iter_shared().find_map(|child| cast(&child))
+}
+
 /// Ticks from a move until the engine raises `body_entered` for it. Contacts wait as long, or a
 /// checkpoint would count before the game's own hazard on the same spot has been heard from.
 fn signal_delay(player: &Gd<Node2D>) -> usize {
-    let mode = |body: Gd<PhysicsBody2D>| PhysicsServer2D::singleton().body_get_mode(body.get_rid());
-    if cast(player).map(mode) == Some(BodyMode::KINEMATIC) { 2 } else { 1 }
+    let Some(body) = cast::<PhysicsBody2D>(player) else { return 1 };
+    // The server moves a kinematic body only at its next step.
+    let mode = PhysicsServer2D::singleton().body_get_mode(body.get_rid());
+    if mode == BodyMode::KINEMATIC { 2 } else { 1 }
 }
 
 fn speed(player: &Gd<Node2D>) -> f32 {
@@ -178,8 +230,8 @@ fn speed(player: &Gd<Node2D>) -> f32 {
     }
 }
 
-/// A player moved by setting its position has no velocity to show, but its steps resemble each
-/// other, where a teleport stands alone.
+/// Whether two steps resemble each other. A player who is moved by setting its position has no
+/// velocity to show, but its steps are alike, where a teleport stands alone.
 fn alike(step: Vector2, neighbour: Vector2) -> bool {
     step.distance_to(neighbour) <= step.length() * 0.35
 }

@@ -25,7 +25,8 @@ pub fn apply_queued_changes() {
     if *IS_THREADED && Engine::singleton().is_in_physics_frame() {
         // Freeing anything makes the server index its new shapes, and any getter empties the queue.
         let mut server = PhysicsServer2D::singleton();
-        let [freed, asked] = [(); 2].map(|()| server.circle_shape_create());
+        let freed = server.circle_shape_create();
+        let asked = server.circle_shape_create();
         server.free_rid(freed);
         server.shape_get_type(asked);
         server.free_rid(asked);
