@@ -9,6 +9,7 @@ use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 
 use super::nullable::OrNull;
+use super::reentry::unbound;
 use super::validator::Validator;
 use super::{hide_prompt, inspector};
 use crate::engine::message::name_of;
@@ -36,7 +37,9 @@ pub struct Checkpoint {
     #[var(set)]
     order: i64,
 
-    /// Its identity in saves. If empty, its path in the level is used, and renaming it loses them.
+    /// Its identity in saves, and the sure way to keep them when it is renamed or moved. If empty, its path
+    /// in the level is used. After a rename it is then found again by its node id on Godot 4.6, or by its
+    /// place if it is an instanced scene.
     #[export]
     #[var(set)]
     checkpoint_id: StringName,
@@ -177,8 +180,10 @@ impl Checkpoint {
     #[func]
     fn get_activated(&self) -> bool {
         let this = self.to_gd();
-        match this.is_node_ready().then(|| Self::level(&this)).flatten() {
+        let level = if this.is_node_ready() { Self::level(&this) } else { None };
+        match level {
             Some(level) => {
+                // The inspector's tick counts as reached only once the level has begun.
                 level.checkpoints.has_reached(this.instance_id())
                     || (self.activated && !level.phase.has_begun())
             }
@@ -242,8 +247,12 @@ impl Checkpoint {
 
     #[func]
     fn set_exit_freeze_time(&mut self, seconds: f64) {
-        let (name, old) = ("exit_freeze_time", self.exit_freeze_time);
-        self.exit_freeze_time = self.validator.measure(&self.node(), name, seconds, old);
+        self.exit_freeze_time = self.validator.measure(
+            &self.node(),
+            "exit_freeze_time",
+            seconds,
+            self.exit_freeze_time,
+        );
     }
 }
 
@@ -276,31 +285,34 @@ impl IArea2D for Checkpoint {
     }
 
     fn on_notification(&mut self, what: Notification) {
-        let (look, editing) = (if self.activated { Look::Lit } else { Look::Unlit }, in_editor());
-        let react: fn(&Gd<Self>, Look) = match what {
-            Notification::READY | Notification::EDITOR_POST_SAVE if editing => Self::preview,
-            Notification::EDITOR_PRE_SAVE => |this, _| Self::preview(this, Look::Unlit),
-            _ if editing => return,
+        let look = if self.activated { Look::Lit } else { Look::Unlit };
+        let is_editing = in_editor();
+        match what {
+            Notification::READY | Notification::EDITOR_POST_SAVE if is_editing => {
+                unbound(self, |this| Self::preview(this, look));
+            }
+            // What the preview has changed in its children must not be saved with the scene.
+            Notification::EDITOR_PRE_SAVE => unbound(self, |this| Self::preview(this, Look::Unlit)),
+            _ if is_editing => {}
             Notification::ENTER_TREE => {
                 self.validator.print_waiting(&self.node());
-                |this, _| {
+                unbound(self, |this| {
                     session::get().services.areas.add(&this.clone().upcast());
                     session::get().checkpoint_entered(NodeRef::new(this));
-                }
+                });
             }
-            Notification::READY => |this, look| {
+            Notification::READY => unbound(self, |this| {
                 hide_prompt(&this.clone().upcast());
                 if this.bind().lit.is_none() {
                     CheckpointNode::show(this, look);
                 }
                 session::get().catch_up();
-            },
-            Notification::EXIT_TREE => |this, _| session::get().checkpoint_left(this.instance_id()),
-            _ => return,
-        };
-        let this = self.to_gd();
-        let _reentrant = self.base_mut();
-        react(&this, look);
+            }),
+            Notification::EXIT_TREE => {
+                unbound(self, |this| session::get().checkpoint_left(this.instance_id()));
+            }
+            _ => {}
+        }
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
@@ -352,9 +364,11 @@ impl CheckpointNode for Gd<Checkpoint> {
 
     fn touch(&self) -> Touch {
         let this = self.bind();
-        let teleport =
-            Teleport { freeze_time: this.exit_freeze_time, reloads: this.exit_reloads_level };
-        let teleport = this.exit.in_tree().map(|_| teleport);
+        let teleport = if this.exit.in_tree().is_some() {
+            Some(Teleport { freeze_time: this.exit_freeze_time, reloads: this.exit_reloads_level })
+        } else {
+            None
+        };
         Touch {
             order: this.order,
             reward: this.pickup_reward,
@@ -365,7 +379,8 @@ impl CheckpointNode for Gd<Checkpoint> {
     }
 
     fn spawn_info(&self) -> SpawnInfo {
-        let (position, this) = (self.get_global_position(), self.bind());
+        let position = self.get_global_position();
+        let this = self.bind();
         let spawn = this.exit.in_tree().or_else(|| this.spawn_point.in_tree());
         SpawnInfo {
             position,
@@ -381,20 +396,30 @@ impl CheckpointNode for Gd<Checkpoint> {
     }
 
     fn show(&self, look: Look) {
-        let lit = look != Look::Unlit;
-        let was_lit = self.clone().bind_mut().lit.replace(lit).unwrap_or(false);
-        let (position, burst) =
-            (self.get_global_position(), self.bind().activation_particles_scene.clone());
+        let is_lit = look != Look::Unlit;
+        let is_igniting = look == Look::Igniting;
+        let was_lit = self.clone().bind_mut().lit.replace(is_lit).unwrap_or(false);
+        let position = self.get_global_position();
+        let burst = self.bind().activation_particles_scene.clone();
+
+        // Each step can run the game's code, which may free the checkpoint.
         visuals::show(&visuals::parts(self), look);
-        if let Some((burst, this)) = burst.filter(|_| look == Look::Igniting).zip(self.alive()) {
+        if is_igniting
+            && let Some(burst) = burst
+            && let Some(this) = self.alive()
+        {
             visuals::burst::play(&burst, &this.upcast());
         }
-        match self.alive().filter(|_| lit != was_lit) {
-            Some(this) if lit => this.signals().torch_lit().emit(),
-            Some(this) => this.signals().torch_unlit().emit(),
-            None => {}
+        if is_lit != was_lit
+            && let Some(this) = self.alive()
+        {
+            if is_lit {
+                this.signals().torch_lit().emit();
+            } else {
+                this.signals().torch_unlit().emit();
+            }
         }
-        if let Some(this) = self.alive().filter(|_| look == Look::Igniting) {
+        if is_igniting && let Some(this) = self.alive() {
             this.signals().checkpoint_activated().emit(position);
         }
     }
@@ -404,12 +429,12 @@ impl CheckpointNode for Gd<Checkpoint> {
     }
 
     fn activate_alone(&self) -> bool {
-        let accepted =
-            self.is_enabled() && !std::mem::replace(&mut self.clone().bind_mut().activated, true);
-        if accepted {
-            CheckpointNode::show(self, Look::Igniting);
+        if !self.is_enabled() || self.bind().activated {
+            return false;
         }
-        accepted
+        self.clone().bind_mut().activated = true;
+        CheckpointNode::show(self, Look::Igniting);
+        true
     }
 }
 
@@ -420,22 +445,27 @@ impl Checkpoint {
         if let Some(node) = player {
             slots = Vec::from_iter(level.players.containing(&node));
             if slots.is_empty() {
-                let (name, advice) = (name_of(&node), "Pass the player, or nothing.");
+                let name = name_of(&node);
+                let advice = "Pass the player, or nothing.";
                 warn_once(
                     this,
                     format!("activate() was given {name}, which is not a player. {advice}"),
                 );
             }
         }
+
         let Some(touch) = level.touch_of(this.instance_id()) else { return false };
-        let effects = slots.iter().find_map(|slot| {
-            level.players.report(slot.id, |run| run.activate(slot.id, touch.clone()))
-        });
-        let Some(effects) = effects else { return false };
-        level.command(|_| effects);
-        true
+        for slot in slots {
+            let effects = level.players.report(slot.id, |run| run.activate(slot.id, touch.clone()));
+            if let Some(effects) = effects {
+                level.command(|_| effects);
+                return true;
+            }
+        }
+        false
     }
 
+    /// Shows `look` in the editor, in place of what was shown before.
     fn preview(this: &Gd<Self>, look: Look) {
         let shown = this.clone().bind_mut().preview.take();
         if let Some(shown) = shown {
@@ -447,6 +477,7 @@ impl Checkpoint {
         }
     }
 
+    /// The level that it is in, up to date. None if that has no manager.
     fn level(this: &Gd<Self>) -> Option<Rc<Level>> {
         if in_editor() || !this.is_inside_tree() || !godot::init::is_main_thread() {
             return None;

@@ -6,6 +6,7 @@ use godot::classes::{Area2D, CanvasItem, IArea2D, SceneState};
 use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyInfo};
 
+use super::reentry::unbound;
 use super::validator::Validator;
 use super::{hide_prompt, inspector};
 use crate::engine::files::{load_scene, path_of};
@@ -118,13 +119,16 @@ impl CheckpointDoor {
 #[godot_dyn]
 impl TriggerArea for CheckpointDoor {
     fn trigger(&self) -> Option<Trigger> {
-        let (base, spawn_point) = (self.base(), self.spawn_point.in_tree());
+        let base = self.base();
+        let spawn = match self.spawn_point.in_tree() {
+            Some(point) => point.get_global_position(),
+            None => base.get_global_position(),
+        };
         let id = if self.door_id.is_empty() { base.get_name() } else { self.door_id.clone() };
         Some(Trigger::Door(DoorInfo {
             node: base.clone().upcast(),
             id: id.to_string().into(),
-            spawn: spawn_point
-                .map_or_else(|| base.get_global_position(), |node| node.get_global_position()),
+            spawn,
             keeps_motion: self.keeps_motion,
             arrival_grace_time: self.arrival_grace_time,
             door: Door {
@@ -148,43 +152,40 @@ impl TriggerArea for CheckpointDoor {
 impl IArea2D for CheckpointDoor {
     fn init(base: Base<Area2D>) -> Self {
         base.to_init_gd().add_to_group(doors::GROUP);
-        let (target_scene, target_door, door_id, spawn_point, activation_action, prompt) =
-            Default::default();
         Self {
-            target_scene,
-            target_door,
-            door_id,
-            spawn_point,
+            target_scene: GString::new(),
+            target_door: StringName::default(),
+            door_id: StringName::default(),
+            spawn_point: None,
             completes_level: false,
             wait_time: Door::DEFAULT_WAIT_TIME,
             keeps_motion: false,
             arrival_grace_time: 0.0,
+            activation_action: StringName::default(),
+            prompt: None,
             validator: Validator::default(),
-            activation_action,
-            prompt,
             base,
         }
     }
 
     fn on_notification(&mut self, what: Notification) {
-        let react: fn(Gd<Self>) = match what {
-            _ if in_editor() => return,
+        if in_editor() {
+            return;
+        }
+        match what {
             Notification::ENTER_TREE => {
                 self.validator.print_waiting(&self.to_gd().upcast());
-                |this| {
+                unbound(self, |this| {
                     session::get().services.areas.add(&this.clone().upcast());
-                    session::get().room_may_have_entered(&this.upcast());
-                }
+                    session::get().room_may_have_entered(&this.clone().upcast());
+                });
             }
-            Notification::READY => |this| {
-                hide_prompt(&this.upcast());
+            Notification::READY => unbound(self, |this| {
+                hide_prompt(&this.clone().upcast());
                 session::get().catch_up();
-            },
-            _ => return,
-        };
-        let this = self.to_gd();
-        let _reentrant = self.base_mut();
-        react(this);
+            }),
+            _ => {}
+        }
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
@@ -213,29 +214,41 @@ struct ListedDoor {
     id: Option<Id>,
 }
 
-/// Reads the file, since an instance would run the scripts of the scene's tool nodes.
+/// The doors of a scene. It reads the file, since an instance would run the scripts of its tool nodes.
 fn doors_in(scene: &SceneState) -> Vec<ListedDoor> {
-    let mut doors: Vec<ListedDoor> = Vec::new();
+    let mut doors = Vec::new();
     for row in 0..scene.get_node_count() {
-        let (path, name) =
-            (scene.get_node_path(row).to_string(), Id::from(scene.get_node_name(row).to_string()));
+        let path = scene.get_node_path(row).to_string();
+        let name = Id::from(scene.get_node_name(row).to_string());
         if scene.get_node_type(row) == "CheckpointDoor" {
             doors.push(ListedDoor { path: path.clone(), name: name.clone(), id: None });
         }
-        let inner = scene.get_node_instance(row).and_then(|inner| inner.get_state());
-        for door in inner.iter().flat_map(|inner| doors_in(inner)) {
-            doors.push(match door.path.strip_prefix("./") {
-                Some(below) => ListedDoor { path: format!("{path}/{below}"), ..door },
-                None => ListedDoor { path: path.clone(), name: name.clone(), ..door },
-            });
-        }
-        let mut properties = 0..scene.get_node_property_count(row);
-        if let Some(door) = doors.iter_mut().find(|door| door.path == path)
-            && let Some(id) =
-                properties.find(|&index| scene.get_node_property_name(row, index) == "door_id")
+
+        if let Some(instance) = scene.get_node_instance(row)
+            && let Some(inner) = instance.get_state()
         {
-            door.id = Some(scene.get_node_property_value(row, id).to_string().into());
+            for door in doors_in(&inner) {
+                doors.push(match door.path.strip_prefix("./") {
+                    Some(below) => ListedDoor { path: format!("{path}/{below}"), ..door },
+                    // The instance's root is the door, and has this row's name.
+                    None => ListedDoor { path: path.clone(), name: name.clone(), ..door },
+                });
+            }
+        }
+
+        // The row may be the door's own, or one that overrides a door inside an instance.
+        if let Some(door) = doors.iter_mut().find(|door| door.path == path)
+            && let Some(id) = door_id_in(scene, row)
+        {
+            door.id = Some(id);
         }
     }
     doors
+}
+
+/// The `door_id` that this row of a scene sets.
+fn door_id_in(scene: &SceneState, row: i32) -> Option<Id> {
+    let mut properties = 0..scene.get_node_property_count(row);
+    let index = properties.find(|&index| scene.get_node_property_name(row, index) == "door_id")?;
+    Some(scene.get_node_property_value(row, index).to_string().into())
 }

@@ -42,24 +42,18 @@ impl CheckpointHazard {
 
     #[func]
     fn set_cause(&mut self, cause: StringName) {
-        let (node, is_name) = (self.to_gd().upcast(), !cause.is_empty());
-        if self
-            .validator
-            .require(&node, is_name, "cause", "empty", "a name such as hit or fall")
-            .is_some()
-        {
-            self.cause = cause;
+        if cause.is_empty() {
+            let node = self.to_gd().upcast();
+            self.validator.refuse(&node, "cause", "empty", "a name such as hit or fall");
+            return;
         }
+        self.cause = cause;
     }
 
     #[func]
     fn set_effect(&mut self, effect: i64) {
-        let valid = self.validator.choice(
-            &self.to_gd().upcast(),
-            "effect",
-            effect,
-            Self::EFFECT_SAFE_GROUND,
-        );
+        let node = self.to_gd().upcast();
+        let valid = self.validator.choice(&node, "effect", effect, Self::EFFECT_SAFE_GROUND);
         self.effect = valid.unwrap_or(self.effect);
     }
 }

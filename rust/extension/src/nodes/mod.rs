@@ -14,6 +14,7 @@ mod manager;
 mod nullable;
 mod pickup;
 mod property_choices;
+mod reentry;
 mod tracker;
 mod validator;
 pub mod warnings;

@@ -5,6 +5,7 @@ use godot::classes::notify::CanvasItemNotification as Notification;
 use godot::classes::{Area2D, IArea2D};
 use godot::prelude::*;
 
+use super::reentry::unbound;
 use super::validator::Validator;
 use crate::engine::{Held, cast, in_editor};
 use crate::level::{Trigger, TriggerArea, token};
@@ -47,12 +48,14 @@ impl CheckpointPickup {
         self.amount = self.validator.count(&self.to_gd().upcast(), "amount", amount);
     }
 
+    /// It has moved, been shown or hidden, or left the tree. One such change is all that need be heard of.
     fn note_change(&mut self) {
         if self.unchanged.as_ref().is_some_and(Unchanged::end) {
             self.base_mut().set_notify_local_transform(false);
         }
     }
 
+    /// Announces that the pickup `node` was counted, and frees it.
     fn vanish(node: &Gd<Node>) {
         let Some(mut this) = cast::<Self>(node) else { return };
         this.bind_mut().collected = true;
@@ -66,9 +69,17 @@ impl CheckpointPickup {
 #[godot_dyn]
 impl TriggerArea for CheckpointPickup {
     fn trigger(&self) -> Option<Trigger> {
-        let (kind, token) = (self.kind.to_string().into(), Some(token(self.base().instance_id())));
-        let pickup = Pickup { kind, amount: self.amount, token, is_kept: false };
-        (!self.collected).then_some(Trigger::Pickup(pickup, Self::vanish))
+        // It stays in the tree until the end of the frame in which it was counted.
+        if self.collected {
+            return None;
+        }
+        let pickup = Pickup {
+            kind: self.kind.to_string().into(),
+            amount: self.amount,
+            token: Some(token(self.base().instance_id())),
+            is_kept: false,
+        };
+        Some(Trigger::Pickup(pickup, Self::vanish))
     }
 }
 
@@ -77,16 +88,17 @@ impl IArea2D for CheckpointPickup {
     fn on_notification(&mut self, what: Notification) {
         match what {
             Notification::ENTER_TREE if !in_editor() => {
-                let this = self.to_gd();
-                self.validator.print_waiting(&this.clone().upcast());
-                let unchanged =
-                    self.unchanged.insert(Unchanged::new(&this.clone().upcast())).clone();
-                let _reentrant = self.base_mut();
-                session::get().services.areas.add(&this.clone().upcast());
-                session::get()
-                    .services
-                    .discovery
-                    .register(this.instance_id(), Source::Pickup(this.upcast(), unchanged));
+                self.validator.print_waiting(&self.to_gd().upcast());
+                let unchanged = Unchanged::new(&self.to_gd().upcast());
+                self.unchanged = Some(unchanged.clone());
+                unbound(self, |this| {
+                    let services = &session::get().services;
+                    services.areas.add(&this.clone().upcast());
+                    services.discovery.register(
+                        this.instance_id(),
+                        Source::Pickup(this.clone().upcast(), unchanged),
+                    );
+                });
             }
             Notification::EXIT_TREE => {
                 self.note_change();

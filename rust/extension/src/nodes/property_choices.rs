@@ -26,28 +26,29 @@ const NEEDLESS: [&str; 10] = [
 /// The script variables of the nodes that a tracker with this `target` covers, then those of their children,
 /// then the engine's properties.
 pub fn for_target(tracker: &Node, target: &NodePath, covers_children: bool) -> Vec<String> {
-    let Some(target) = tracker.is_inside_tree().then(|| tracker.get_node_or_null(target)).flatten()
-    else {
+    if !tracker.is_inside_tree() {
         return Vec::new();
-    };
+    }
+    let Some(target) = tracker.get_node_or_null(target) else { return Vec::new() };
     let samples = if covers_children { some_children(&target) } else { vec![target] };
-    let (mut own, mut of_children, mut of_engine) = (Vec::new(), Vec::new(), Vec::new());
+
+    let mut own = Vec::new();
+    let mut of_children = Vec::new();
+    let mut of_engine = Vec::new();
     for node in &samples {
         own.extend(script_variables(node).iter().map(StringName::to_string));
         for child in some_children(node) {
-            of_children.extend(
-                script_variables(&child).iter().map(|name| format!("{}:{name}", child.get_name())),
-            );
+            for name in script_variables(&child).iter() {
+                of_children.push(format!("{}:{name}", child.get_name()));
+            }
         }
         // A tracker's own list would ask for this one again.
         if is_trackable(node) {
-            of_engine.extend(
-                named_with(&node.get_property_list(), PropertyUsageFlags::STORAGE)
-                    .iter()
-                    .map(StringName::to_string),
-            );
+            let stored = named_with(&node.get_property_list(), PropertyUsageFlags::STORAGE);
+            of_engine.extend(stored.iter().map(StringName::to_string));
         }
     }
+
     let mut choices = Vec::new();
     for choice in [own, of_children, of_engine].concat() {
         if !choices.contains(&choice) && !NEEDLESS.contains(&&*choice) {

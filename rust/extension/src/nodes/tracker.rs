@@ -8,6 +8,7 @@ use godot::classes::{Area2D, INode};
 use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyInfo};
 
+use super::reentry::unbound;
 use super::validator::Validator;
 use super::{inspector, property_choices};
 use crate::engine::{Held, Subscription, cast, defer, in_editor, tree};
@@ -72,11 +73,19 @@ pub struct CheckpointTracker {
     #[var(set)]
     pickup_kind: StringName,
 
-    /// The rule that its nodes were last given, and whether the settings still say so.
-    issued: Option<(Rc<Rule>, bool)>,
+    issued: Option<IssuedRule>,
+    /// Hears new nodes under the target.
     children: Option<Subscription>,
     validator: Validator,
     base: Base<Node>,
+}
+
+/// The rule that a tracker's nodes were last given.
+#[derive(Clone)]
+struct IssuedRule {
+    rule: Rc<Rule>,
+    /// False once a setting has changed, and while there was no node to check the rule against.
+    is_current: bool,
 }
 
 #[godot_api]
@@ -162,21 +171,23 @@ impl INode for CheckpointTracker {
     fn on_notification(&mut self, what: NodeNotification) {
         match what {
             NodeNotification::ENTER_TREE if !in_editor() => {
-                let this = self.to_gd();
-                self.validator.print_waiting(&this.clone().upcast());
-                let _reentrant = self.base_mut();
-                Self::watch_after_own_children(&this);
-                session::get().services.discovery.register(this.instance_id(), Self::source(&this));
+                self.validator.print_waiting(&self.to_gd().upcast());
+                unbound(self, |this| {
+                    Self::watch_after_own_children(this);
+                    session::get()
+                        .services
+                        .discovery
+                        .register(this.instance_id(), Self::source(this));
+                });
             }
-            NodeNotification::READY if !in_editor() => {
-                let this = self.to_gd();
-                let _reentrant = self.base_mut();
-                Self::watch_children(&this);
-                if Self::find_target(&this).is_none() {
+            NodeNotification::READY if !in_editor() => unbound(self, |this| {
+                Self::watch_children(this);
+                if Self::find_target(this).is_none() {
                     // The level's own `_ready` may yet add it.
+                    let this = this.clone();
                     defer(move || Self::look_again(&this));
                 }
-            }
+            }),
             NodeNotification::EXIT_TREE => {
                 self.children = None;
                 session::get().services.discovery.unregister(self.base().instance_id());
@@ -189,7 +200,8 @@ impl INode for CheckpointTracker {
         inspector::fit(property, &["target", "scope"], &[]);
         if property.property_name == "properties" && in_editor() {
             // The hint of each item: a text, with a list to pick from.
-            let (kind, hint) = (VariantType::STRING.ord(), PropertyHint::ENUM_SUGGESTION.ord());
+            let kind = VariantType::STRING.ord();
+            let hint = PropertyHint::ENUM_SUGGESTION.ord();
             let choices =
                 property_choices::for_target(&self.base(), &self.target, self.covers_children());
             property.hint_info.hint = PropertyHint::TYPE_STRING;
@@ -241,13 +253,16 @@ impl CheckpointTracker {
         self.scope == Self::SCOPE_CHILDREN
     }
 
+    /// The node that `target` names: from the tracker, or else among the autoloads.
     pub(crate) fn find_target(this: &Gd<Self>) -> Option<Gd<Node>> {
         let path = this.bind().target.clone();
-        let autoload = || tree::root()?.get_node_or_null(&path).filter(tree::in_autoload);
+        let target = match this.get_node_or_null(&path) {
+            Some(target) => target,
+            None => tree::root()?.get_node_or_null(&path).filter(tree::in_autoload)?,
+        };
         // The tree's root holds every scene, and a restore would make the level a second time.
-        this.get_node_or_null(&path)
-            .or_else(autoload)
-            .filter(|target| !target.is_class("Window") || target.get_parent().is_some())
+        let is_tree_root = target.is_class("Window") && target.get_parent().is_none();
+        if is_tree_root { None } else { Some(target) }
     }
 
     /// The nodes that it tracks now.
@@ -262,35 +277,46 @@ impl CheckpointTracker {
 
     /// Its rule, and the one that this replaces. A new rule is checked against `nodes`.
     fn issue_rule(this: &Gd<Self>, nodes: &[Gd<Node>]) -> (Rc<Rule>, Option<Rc<Rule>>) {
-        let old = match this.bind().issued.clone() {
-            Some((rule, true)) => return (rule, None),
-            old => old.map(|(rule, _)| rule),
-        };
+        let old = this.bind().issued.clone();
+        if let Some(IssuedRule { rule, is_current: true }) = old {
+            return (rule, None);
+        }
+
         let rule = Rc::new(this.bind().rule());
-        this.clone().bind_mut().issued = Some((rule.clone(), !nodes.is_empty()));
+        let issued = IssuedRule { rule: rule.clone(), is_current: !nodes.is_empty() };
+        this.clone().bind_mut().issued = Some(issued);
+
         // Scene tiles arrive one by one, and the first need not have what another has.
-        let all = (nodes.len() == 1 || this.bind().covers_children()).then(|| Self::covered(this));
-        for problem in Self::problems(this, all.as_deref().unwrap_or(nodes)) {
+        let problems = if nodes.len() == 1 || this.bind().covers_children() {
+            Self::problems(this, &Self::covered(this))
+        } else {
+            Self::problems(this, nodes)
+        };
+        for problem in problems {
             session::warn_once(this, problem);
         }
-        (rule, old)
+        (rule, old.map(|old| old.rule))
     }
 
     /// What is wrong with its settings for `nodes`. They may be of several kinds, so a setting
     /// has to fit only one.
     pub(crate) fn problems(this: &Gd<Self>, nodes: &[Gd<Node>]) -> Vec<String> {
-        let (rule, Some(first)) = (this.bind().rule(), nodes.first().and_then(Held::alive)) else {
-            return Vec::new();
+        let Some(first) = nodes.first().and_then(Held::alive) else { return Vec::new() };
+        let rule = this.bind().rule();
+        let whom = if rule.of_children {
+            "any child of the target".into()
+        } else {
+            format!("\"{}\"", first.get_name())
         };
-        let whom = match rule.of_children {
-            true => "any child of the target".into(),
-            false => format!("\"{}\"", first.get_name()),
-        };
-        let missing =
-            |path: &&String| !nodes.iter().any(|node| Access::parse(path, node).exists_on(node));
-        let advice =
-            |path| format!("\"{path}\" does not exist on {whom}. Correct it in Properties.");
-        let mut problems: Vec<_> = rule.properties.iter().filter(missing).map(advice).collect();
+
+        let mut problems = Vec::new();
+        for path in &rule.properties {
+            if !nodes.iter().any(|node| Access::parse(path, node).exists_on(node)) {
+                problems.push(format!(
+                    "\"{path}\" does not exist on {whom}. Correct it in Properties."
+                ));
+            }
+        }
         if rule.detail == Detail::Basic
             && let Some(node) = nodes.iter().find(|node| node.is_class("Node3D"))
         {
@@ -323,6 +349,7 @@ impl CheckpointTracker {
         }
     }
 
+    /// Has its nodes tracked as the settings say now, or warns that the target is missing.
     fn look_again(this: &Gd<Self>) {
         let Some(this) = this.in_tree() else { return };
         if Self::find_target(&this).is_some() {
@@ -337,36 +364,49 @@ impl CheckpointTracker {
     /// The children that a target enters with are announced all at once. To hear each of them enter
     /// as well would slow a level's load, so the watch begins with the last.
     fn watch_after_own_children(this: &Gd<Self>) {
-        let target = Self::find_target(this).filter(|target| target.get_child_count() > 0);
-        let last =
-            target.and_then(|target| target.get_child(-1)).filter(|last| !last.is_inside_tree());
-        let Some(last) = last.filter(|_| this.bind().covers_children()) else {
+        let Some(last) = Self::last_child_to_enter(this) else {
             Self::watch_children(this);
             return;
         };
         let tracker = this.clone();
-        let begin = move |_: &[&Variant]| {
+        let watch = Subscription::new(&last, "tree_entered", move |_| {
             if let Some(tracker) = tracker.in_tree() {
                 Self::watch_children(&tracker);
             }
-        };
-        this.clone().bind_mut().children = Some(Subscription::new(&last, "tree_entered", begin));
+        });
+        this.clone().bind_mut().children = Some(watch);
+    }
+
+    /// The target's last child, if this tracks the children and that one has yet to enter the tree.
+    fn last_child_to_enter(this: &Gd<Self>) -> Option<Gd<Node>> {
+        if !this.bind().covers_children() {
+            return None;
+        }
+        let target = Self::find_target(this)?;
+        if target.get_child_count() == 0 {
+            return None;
+        }
+        target.get_child(-1).filter(|last| !last.is_inside_tree())
     }
 
     /// Listens for nodes that are added anywhere under the target. Those that the target enters with
     /// are announced all at once, so this begins only when the tracker is ready.
     fn watch_descendants(this: &Gd<Self>) {
-        let (Some(target), Some(tree)) = (Self::find_target(this), tree::get()) else { return };
+        let Some(target) = Self::find_target(this) else { return };
+        let Some(tree) = tree::get() else { return };
+        if !this.is_node_ready() {
+            this.clone().bind_mut().children = None;
+            return;
+        }
+
         let tracker = Rc::new(this.clone());
         let ignore_group = StringName::from(tracking::IGNORE_GROUP);
-        let on_node = move |node: Gd<Node>| {
+        let watch = Subscription::with_node(&tree, "node_added", move |node: Gd<Node>| {
             if tracking::is_watched(&target, &node, &ignore_group) {
                 session::get().services.discovery.child_entered(tracker.clone(), node);
             }
-        };
-        let watch =
-            this.is_node_ready().then(|| Subscription::with_node(&tree, "node_added", on_node));
-        this.clone().bind_mut().children = watch;
+        });
+        this.clone().bind_mut().children = Some(watch);
     }
 
     /// Listens for new nodes under the target. Tells whether it has begun to watch the children of
@@ -376,22 +416,26 @@ impl CheckpointTracker {
             Self::watch_descendants(this);
             return false;
         }
-        let target = this.bind().covers_children().then(|| Self::find_target(this)).flatten();
-        let watching =
-            |watch: &Subscription| target.as_ref().is_some_and(|target| watch.is_on(target));
-        if this.bind().children.as_ref().is_some_and(watching) {
+
+        let covers_children = this.bind().covers_children();
+        let target = if covers_children { Self::find_target(this) } else { None };
+        let Some(target) = target else {
+            this.clone().bind_mut().children = None;
+            return false;
+        };
+        if this.bind().children.as_ref().is_some_and(|watch| watch.is_on(&target)) {
             return false;
         }
+
         let tracker = Rc::new(this.clone());
-        let on_child =
-            move |child| session::get().services.discovery.child_entered(tracker.clone(), child);
-        let children =
-            target.map(|target| Subscription::with_node(&target, "child_entered_tree", on_child));
-        let watches = children.is_some();
-        this.clone().bind_mut().children = children;
-        watches
+        let watch = Subscription::with_node(&target, "child_entered_tree", move |child| {
+            session::get().services.discovery.child_entered(tracker.clone(), child);
+        });
+        this.clone().bind_mut().children = Some(watch);
+        true
     }
 
+    /// Its settings, as the tracking code takes them.
     fn rule(&self) -> Rule {
         let everything = self.scope == Self::SCOPE_EVERYTHING;
         let paths =
@@ -409,20 +453,22 @@ impl CheckpointTracker {
                 _ => Moment::Checkpoint,
             },
             rebuild: self.rebuild,
-            pickup_kind: (!self.pickup_kind.is_empty())
-                .then(|| self.pickup_kind.to_string().into()),
+            pickup_kind: if self.pickup_kind.is_empty() {
+                None
+            } else {
+                Some(self.pickup_kind.to_string().into())
+            },
         }
     }
 
+    /// Changes a setting. In a running game, its nodes follow the new one.
     fn change(&mut self, change: impl FnOnce(&mut Self)) {
         change(self);
-        if let Some((_, current)) = &mut self.issued {
-            *current = false;
+        if let Some(issued) = &mut self.issued {
+            issued.is_current = false;
         }
         if !in_editor() && self.base().is_inside_tree() {
-            let this = self.to_gd();
-            let _reentrant = self.base_mut();
-            Self::look_again(&this);
+            unbound(self, Self::look_again);
         }
     }
 }

@@ -12,41 +12,40 @@ use crate::session::warn_once;
 pub struct Validator(Vec<String>);
 
 impl Validator {
-    /// `value`, if it is a finite number that is not negative; otherwise `fallback`.
+    /// `value`, if it is a finite number that is not negative. A negative one gives 0, and any other `fallback`.
     pub fn measure(&mut self, node: &Gd<Node>, name: &str, value: f64, fallback: f64) -> f64 {
-        let fallback = if value < 0.0 { 0.0 } else { fallback };
-        let good = value.is_finite() && value >= 0.0;
-        self.require(node, good, name, value, "a number of 0 or more").unwrap_or(fallback)
+        if value.is_finite() && value >= 0.0 {
+            return value;
+        }
+        self.refuse(node, name, value, "a number of 0 or more");
+        if value < 0.0 { 0.0 } else { fallback }
     }
 
     /// `value`, if it is a finite number; otherwise `fallback`.
     pub fn finite(&mut self, node: &Gd<Node>, name: &str, value: f64, fallback: f64) -> f64 {
-        self.require(node, value.is_finite(), name, value, "a finite number").unwrap_or(fallback)
+        if value.is_finite() {
+            return value;
+        }
+        self.refuse(node, name, value, "a finite number");
+        fallback
     }
 
     /// `value`, if it is not negative; otherwise 0.
     pub fn count(&mut self, node: &Gd<Node>, name: &str, value: i64) -> i64 {
-        self.require(node, value >= 0, name, value, "0 or more").unwrap_or(0)
+        if value >= 0 {
+            return value;
+        }
+        self.refuse(node, name, value, "0 or more");
+        0
     }
 
     /// `value`, if it is one of the constants from 0 to `last`.
     pub fn choice(&mut self, node: &Gd<Node>, name: &str, value: i64, last: i64) -> Option<i64> {
-        self.require(node, (0..=last).contains(&value), name, value, "one of its constants")
-    }
-
-    /// `value`, if it is `good`.
-    pub fn require<T: Display>(
-        &mut self,
-        node: &Gd<Node>,
-        good: bool,
-        name: &str,
-        value: T,
-        wanted: &str,
-    ) -> Option<T> {
-        if !good {
-            self.refuse(node, name, &value, wanted);
+        if (0..=last).contains(&value) {
+            return Some(value);
         }
-        good.then_some(value)
+        self.refuse(node, name, value, "one of its constants");
+        None
     }
 
     /// Warns that the property `name` cannot be `value`, and says what is `wanted`.

@@ -20,8 +20,11 @@ pub struct WarningTable {
 
 /// The warnings for one of this extension's nodes.
 pub fn of(node: &Gd<Node>) -> PackedStringArray {
-    let table = node.in_tree().and_then(|node| node.get_tree().get_first_node_in_group(GROUP));
-    let table = table.and_then(|table| cast::<WarningTable>(&table));
-    let found = table.and_then(|table| table.bind().by_node.get(&node.instance_id()).cloned());
-    found.unwrap_or_default()
+    let Some(table) = table_for(node) else { return PackedStringArray::new() };
+    table.bind().by_node.get(&node.instance_id()).cloned().unwrap_or_default()
+}
+
+/// None outside the editor, and for a node that is not in the tree.
+fn table_for(node: &Gd<Node>) -> Option<Gd<WarningTable>> {
+    cast(&node.in_tree()?.get_tree().get_first_node_in_group(GROUP)?)
 }

@@ -14,6 +14,7 @@ use godot::register::info::PropertyInfo;
 use notices::Notices;
 use widgets::{Widgets, format_time};
 
+use super::reentry::unbound;
 use super::validator::Validator;
 use super::{CheckpointManager, inspector};
 use crate::engine::{Held, Subscription, in_editor};
@@ -136,18 +137,17 @@ impl IControl for CheckpointIndicator {
     }
 
     fn on_notification(&mut self, what: ControlNotification) {
-        let react: fn(&Gd<Self>) = match what {
-            _ if in_editor() => return,
+        if in_editor() {
+            return;
+        }
+        match what {
             ControlNotification::READY => {
                 self.validator.print_waiting(&self.to_gd().upcast());
-                Self::build
+                unbound(self, Self::build);
             }
-            ControlNotification::INTERNAL_PROCESS => Self::update,
-            _ => return,
-        };
-        let this = self.to_gd();
-        let _reentrant = self.base_mut();
-        react(&this);
+            ControlNotification::INTERNAL_PROCESS => unbound(self, Self::update),
+            _ => {}
+        }
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {

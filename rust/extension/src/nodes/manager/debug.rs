@@ -22,14 +22,9 @@ impl CheckpointManager {
     /// for a node that is missing or extra.
     #[func(gd_self)]
     fn get_rollback_misses(this: Gd<Self>) -> Array<VarDictionary> {
-        Self::ask(&this, |level, _| {
-            level
-                .run
-                .services
-                .observer
-                .get()
-                .map(|observer| observer.rollback_misses())
-                .unwrap_or_default()
+        Self::ask(&this, |level, _| match level.run.services.observer.get() {
+            Some(observer) => observer.rollback_misses(),
+            None => Array::new(),
         })
     }
 
@@ -37,9 +32,8 @@ impl CheckpointManager {
     /// there. Returns whether it did.
     #[func(gd_self)]
     fn debug_warp(this: Gd<Self>, checkpoint: Option<Gd<Checkpoint>>) -> bool {
-        checkpoint.in_tree().is_some_and(|target| {
-            Self::ask(&this, |level, _| commands::warp(level, target.instance_id()))
-        })
+        let Some(target) = checkpoint.in_tree() else { return false };
+        Self::ask(&this, |level, _| commands::warp(level, target.instance_id()))
     }
 
     /// In debug mode, warps to the next checkpoint. Returns whether there was one.

@@ -28,13 +28,15 @@ impl<T: Inherits<Node>> Followed<T> {
 
     /// The node or its successor, if that is in the tree.
     pub fn follow(&self) -> Option<Gd<T>> {
-        let (mut node, mut path) = (self.node.borrow_mut(), self.path.borrow_mut());
+        let mut node = self.node.borrow_mut();
+        let mut path = self.path.borrow_mut();
         if tree::is_doomed(node.as_ref()?)
             && let Some(successor) =
                 tree::root()?.get_node_or_null(&*path).and_then(|node| cast(&node))
         {
             *node = Some(successor);
         }
+        // A node that was freed cannot say where it was, so that is noted each time.
         let found = node.in_tree()?;
         *path = found.upcast_ref::<Node>().get_path();
         Some(found)

@@ -17,6 +17,7 @@ use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 
+use super::reentry::unbound;
 use super::validator::Validator;
 use super::{Checkpoint, inspector};
 use crate::engine::settings::PERSISTENCE;
@@ -493,27 +494,28 @@ impl CheckpointManager {
 #[godot_api]
 impl INode for CheckpointManager {
     fn on_notification(&mut self, what: NodeNotification) {
-        let react: fn(Gd<Self>) = match what {
-            _ if in_editor() => return,
+        if in_editor() {
+            return;
+        }
+        match what {
             NodeNotification::ENTER_TREE => {
                 self.validator.print_waiting(&self.node());
-                |this| {
-rooms::start_from_requested_save();
-session::get().manager_entered(NodeRef::new(&this));
-}
+                unbound(self, |this| {
+                    rooms::start_from_requested_save();
+                    session::get().manager_entered(NodeRef::new(this));
+                });
             }
-            NodeNotification::READY => |_| session::get().catch_up(),
+            NodeNotification::READY => unbound(self, |_| session::get().catch_up()),
+            // The game may be ended without warning after any of these. The web sends only the last.
             NodeNotification::PAUSED
             | NodeNotification::APPLICATION_PAUSED
             | NodeNotification::APPLICATION_FOCUS_OUT
-// The web sends only this one.
-| NodeNotification::WM_WINDOW_FOCUS_OUT => |_| session::get().flush(),
-            NodeNotification::EXIT_TREE => |this| session::get().manager_left(this.instance_id()),
-            _ => return,
-        };
-        let this = self.to_gd();
-        let _reentrant = self.base_mut();
-        react(this);
+            | NodeNotification::WM_WINDOW_FOCUS_OUT => unbound(self, |_| session::get().flush()),
+            NodeNotification::EXIT_TREE => {
+                unbound(self, |this| session::get().manager_left(this.instance_id()));
+            }
+            _ => {}
+        }
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {

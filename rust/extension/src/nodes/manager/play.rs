@@ -18,8 +18,15 @@ impl CheckpointManager {
     /// Returns `null` if there is none.
     #[func]
     pub fn of(node: Option<Gd<Node>>) -> Option<Gd<CheckpointManager>> {
-        let (node, session) = (node.in_tree().filter(|_| !in_editor())?, session::get());
-        cast(&node).or_else(|| cast(&session.managers.of_node(&session, &node)?))
+        if in_editor() {
+            return None;
+        }
+        let node = node.in_tree()?;
+        if let Some(manager) = cast(&node) {
+            return Some(manager);
+        }
+        let session = session::get();
+        cast(&session.managers.of_node(&session, &node)?)
     }
 
     /// Reports a lethal hit, and returns whether it will kill. It will not while the player is
@@ -35,11 +42,8 @@ impl CheckpointManager {
     #[func(gd_self)]
     fn report_fall(this: Gd<Self>) {
         Self::command(&this, |level, player| {
-            let effect = level
-                .players
-                .slot(player)
-                .map(|slot| slot.settings.get().fall_effect)
-                .unwrap_or_default();
+            let slot = level.players.slot(player);
+            let effect = slot.map(|slot| slot.settings.get().fall_effect).unwrap_or_default();
             level.report_harm(player, |run| report_hazard(run, player, effect, "fall".into()));
         });
     }
@@ -81,13 +85,15 @@ impl CheckpointManager {
     /// saves anywhere. Returns `false` while the player is down or held.
     #[func(gd_self)]
     fn checkpoint_here(this: Gd<Self>) -> bool {
-        let commit = |level: &Level, player| {
-            let place = level.players.slot(player)?.position()?;
-            let effects = level.run.change(|run| run.checkpoint_at(player, place.to_array()))?;
+        Self::command(&this, |level, player| {
+            let Some(place) = level.players.slot(player).and_then(|slot| slot.position()) else {
+                return false;
+            };
+            let effects = level.run.change(|run| run.checkpoint_at(player, place.to_array()));
+            let Some(effects) = effects else { return false };
             level.command(|_| effects);
-            Some(())
-        };
-        Self::command(&this, commit).is_some()
+            true
+        })
     }
 
     /// Keeps checkpoints from being taken, as during a dialogue or a cutscene. One that is touched or
@@ -187,14 +193,13 @@ impl CheckpointManager {
     #[func(gd_self)]
     fn forget(this: Gd<Self>, node: Option<Gd<Node>>) {
         Self::command(&this, |level, _| {
-            match node
-                .in_tree()
-                .filter(|node| level.root.alive().is_some_and(|root| root.is_ancestor_of(node)))
+            if let Some(section) = node.in_tree()
+                && let Some(root) = level.root.alive()
+                && root.is_ancestor_of(&section)
             {
-                Some(section) => level.forget(&section),
-                None => {
-                    warn_once(&this, "forget() needs a node that is in the level. Add it first.")
-                }
+                level.forget(&section);
+            } else {
+                warn_once(&this, "forget() needs a node that is in the level. Add it first.");
             }
         });
     }
@@ -220,9 +225,9 @@ impl CheckpointManager {
     /// Returns the global position at which the player would respawn now.
     #[func(gd_self)]
     fn get_spawn_position(this: Gd<Self>) -> Vector2 {
-        Self::ask(&this, |level, player| {
-            let checkpoint = level.checkpoints.active_spawn_info();
-            checkpoint.map_or_else(|| level.players.spawn_position(player), |info| info.spawn)
+        Self::ask(&this, |level, player| match level.checkpoints.active_spawn_info() {
+            Some(checkpoint) => checkpoint.spawn,
+            None => level.players.spawn_position(player),
         })
     }
 
@@ -264,9 +269,12 @@ impl CheckpointManager {
         name: StringName,
         #[opt(default = OrNull(Variant::nil()))] default: OrNull<Variant>,
     ) -> Variant {
-        let modifiers = Self::ask(&this, |level, _| level.checkpoints.active_spawn_info())
-            .map(|info| info.modifiers);
-        modifiers.and_then(|modifiers| AnyDictionary::get(&modifiers, &name)).unwrap_or(default.0)
+        match Self::ask(&this, |level, _| level.checkpoints.active_spawn_info()) {
+            Some(checkpoint) => {
+                AnyDictionary::get(&checkpoint.modifiers, &name).unwrap_or(default.0)
+            }
+            None => default.0,
+        }
     }
 
     /// Sets a flag of the level to a copy of `value`, which must be plain data. A respawn returns it
@@ -294,8 +302,11 @@ impl CheckpointManager {
         name: StringName,
         #[opt(default = OrNull(Variant::nil()))] default: OrNull<Variant>,
     ) -> Variant {
-        let flag = |run: &Run| run.progress().flag(&name.to_string()).map(plain::to_variant);
-        Self::ask(&this, |level, _| level.run.read(flag)).unwrap_or(default.0)
+        let name = name.to_string();
+        let value = Self::ask(&this, |level, _| {
+            level.run.read(|run| run.progress().flag(&name).map(plain::to_variant))
+        });
+        value.unwrap_or(default.0)
     }
 }
 
@@ -312,13 +323,22 @@ impl CheckpointManager {
             warn("A CheckpointManager was called from another thread. Use call_deferred().");
             return R::default();
         }
-        let (session, node) = (session::get(), this.clone().upcast::<Node>());
-        let last = || session.managers.last_level_of(&session, &node.alive()?);
-        let assignment = session.managers.level_of(&session, &node).or_else(last);
-        assignment.map(|(level, player)| question(&level, player)).unwrap_or_default()
+
+        let session = session::get();
+        let node = this.clone().upcast::<Node>();
+        let mut assignment = session.managers.level_of(&session, &node);
+
+        // Looking for the level can run the game's code, which may free the manager.
+        if assignment.is_none() && node.is_instance_valid() {
+            assignment = session.managers.last_level_of(&session, &node);
+        }
+        match assignment {
+            Some((level, player)) => question(&level, player),
+            None => R::default(),
+        }
     }
 
-    /// The same, for a call that changes something. It warns if the manager is not in the tree yet.
+    /// Like [`Self::ask`], for a call that changes something. It warns if the manager is not in the tree yet.
     pub(super) fn command<R: Default>(
         this: &Gd<Self>,
         command: impl FnOnce(&Level, PlayerId) -> R,

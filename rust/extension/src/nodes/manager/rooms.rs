@@ -12,7 +12,7 @@ use crate::debug::PlayFrom;
 use crate::engine::files::{load_scene, path_of};
 use crate::engine::message::warn;
 use crate::engine::{defer, in_editor, plain, tree};
-use crate::level::{DoorSource, doors, saves};
+use crate::level::{DoorSource, Services, doors, saves};
 use crate::session::{self, warn_once};
 
 #[godot_api(secondary)]
@@ -70,8 +70,7 @@ impl CheckpointManager {
         };
         let session = session::with_saves();
         session.flush();
-        let save = saves::read_copy(&session.services, &slot);
-        open_saved(save.and_then(|save| session.services.game.borrow_mut().load_copy(save, &slot)))
+        open_saved(resume_copy(&session.services, &slot))
     }
 
     /// Takes the players to the scene file `scene`, as a [CheckpointDoor] does. They arrive at the
@@ -114,11 +113,15 @@ impl CheckpointManager {
 /// Has the level that is starting resume the save that the editor's Saves dialog has named, if any.
 pub(super) fn start_from_requested_save() {
     let Some(slot) = PlayFrom::take_slot() else { return };
-    let services = &session::with_saves().services;
-    let save = saves::read_copy(services, &slot);
-    if let Err(error) = save.and_then(|save| services.game.borrow_mut().load_copy(save, &slot)) {
+    if let Err(error) = resume_copy(&session::with_saves().services, &slot) {
         warn(format_args!("Could not continue: {error}"));
     }
+}
+
+/// Has the game resume from the save in `slot`, and returns the scene file to open for that.
+fn resume_copy(services: &Services, slot: &Slot) -> Result<Id, SaveError> {
+    let save = saves::read_copy(services, slot)?;
+    services.game.borrow_mut().load_copy(save, slot)
 }
 
 fn may_change_scene() -> bool {
@@ -139,7 +142,8 @@ fn open_saved(scene: Result<Id, SaveError>) -> Error {
     }
 }
 
-/// The engine refuses to take a scene out during a physics callback or while it is being added.
+/// Changes to `scene` at the end of the frame. The engine refuses to take a scene out during a physics
+/// callback or while it is being added.
 fn open(scene: Gd<PackedScene>) -> Error {
     defer(move || {
         if let Some(mut tree) = tree::get() {

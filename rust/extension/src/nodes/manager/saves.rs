@@ -70,13 +70,7 @@ impl CheckpointManager {
     /// and `ERR_INVALID_PARAMETER` if a level of `to` is running.
     #[func]
     fn copy_save(from: GString, to: GString) -> Error {
-        let copy = || {
-            let (from, to) = (Slot::new(&from.to_string())?, Slot::new(&to.to_string())?);
-            let session = session::with_saves();
-            session.flush();
-            saves::copy(&session.services, &from, &to)
-        };
-        match copy() {
+        match copy(&from, &to) {
             Ok(()) => Error::OK,
             Err(error) => error_code(&error),
         }
@@ -101,8 +95,10 @@ impl CheckpointManager {
     /// Deletes a save and its backup, and drops that slot's progress in memory too.
     #[func]
     fn delete_save(#[opt(default = "default")] slot: GString) -> Error {
-        let deleted = saves::delete(&session::with_saves().services, &slot.to_string());
-        deleted.map_or_else(|error| error_code(&error), |()| Error::OK)
+        match saves::delete(&session::with_saves().services, &slot.to_string()) {
+            Ok(()) => Error::OK,
+            Err(error) => error_code(&error),
+        }
     }
 
     /// Returns the scene file of the level that was entered last, or an empty string. Change to
@@ -123,23 +119,25 @@ impl CheckpointManager {
     /// the level's start. A refusal emits [signal load_failed] and changes nothing.
     #[func(gd_self)]
     fn import_progress(this: Gd<Self>, text: GString) -> Error {
-        let decoded =
-            Save::decode(text.to_utf8_buffer().as_slice()).map_err(|cause| cause.to_string());
-        let mut save =
-            match decoded.and_then(|save| session::with_saves().services.update_save(save)) {
-                Ok(save) => Some(save),
-                Err(cause) => {
-                    let message = format!("the imported text: {cause}");
-                    warn_about(&this, format_args!("Could not load: {message}"));
-                    this.signals().load_failed().emit(&message);
-                    return Error::ERR_PARSE_ERROR;
-                }
-            };
+        let save = match decode(&text) {
+            Ok(save) => save,
+            Err(cause) => {
+                let message = format!("the imported text: {cause}");
+                warn_about(&this, format_args!("Could not load: {message}"));
+                this.signals().load_failed().emit(&message);
+                return Error::ERR_PARSE_ERROR;
+            }
+        };
+
+        // An open level takes the save. With none, it is still here afterwards, and waits for the next.
+        let mut waiting = Some(save);
         let imported = Self::ask(&this, |level, _| {
-            let save = save.take_if(|_| !level.phase.is_closed())?;
-            Some(saves::import(level, save))
+            if level.phase.is_closed() {
+                return None;
+            }
+            Some(saves::import(level, waiting.take()?))
         });
-        if let Some(save) = save {
+        if let Some(save) = waiting {
             session::get().services.game.borrow_mut().import_later(save);
         }
         imported.unwrap_or(Error::OK)
@@ -159,6 +157,21 @@ pub(super) fn error_code(error: &SaveError) -> Error {
         }
         _ => Error::ERR_FILE_CANT_WRITE,
     }
+}
+
+fn copy(from: &GString, to: &GString) -> Result<(), SaveError> {
+    let from = Slot::new(&from.to_string())?;
+    let to = Slot::new(&to.to_string())?;
+    let session = session::with_saves();
+    // The copy is made from the disk, so all that waits is written first.
+    session.flush();
+    saves::copy(&session.services, &from, &to)
+}
+
+/// The save in `text`, brought up to date, or why it is refused.
+fn decode(text: &GString) -> Result<Save, String> {
+    let save = Save::decode(text.to_utf8_buffer().as_slice()).map_err(|cause| cause.to_string())?;
+    session::with_saves().services.update_save(save)
 }
 
 fn status(slot: &GString) -> Status {
