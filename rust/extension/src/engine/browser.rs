@@ -14,7 +14,13 @@ const FRAMES_TO_COPY: u64 = 10;
 
 /// The writes that the browser's storage has yet to take.
 #[derive(Default)]
-pub struct BrowserStorage(RefCell<VecDeque<(StorageCopy, Written)>>);
+pub struct BrowserStorage(RefCell<VecDeque<WaitingWrite>>);
+
+/// A write that has reached `user://`, and the copy that takes it to the browser's storage.
+struct WaitingWrite {
+    written: Written,
+    copy: StorageCopy,
+}
 
 /// A copy of `user://` that is under way.
 #[derive(Clone, Copy)]
@@ -29,25 +35,32 @@ impl BrowserStorage {
     /// Takes the writes that have reached `user://`, and returns those that may be announced.
     pub fn pass_on(&self, mut writes: Vec<Written>, slots: &Slots) -> Vec<Written> {
         if !Os::singleton().is_userfs_persistent() {
-            writes.iter_mut().for_each(|written| written.result = Err(SaveError::NotPersistent));
+            for written in &mut writes {
+                written.result = Err(SaveError::NotPersistent);
+            }
             return writes;
         }
+
         let mut waiting = self.0.borrow_mut();
-        if let Some(copy) = (!writes.is_empty()).then(start_copy).flatten() {
+        if !writes.is_empty()
+            && let Some(copy) = start_copy()
+        {
             for mut written in writes.drain(..) {
                 // While a newer save waits, "saved" would promise more than is true.
-                waiting.retain(|(_, older)| {
+                waiting.retain(|older| {
+                    let older = &older.written;
                     let is_outdated = older.slot == written.slot && older.result.is_ok();
                     if is_outdated {
                         written.backup = written.backup.max(older.backup);
                     }
                     !is_outdated
                 });
-                waiting.push_back((copy, written));
+                waiting.push_back(WaitingWrite { written, copy });
             }
         }
-        while let Some(result) = waiting.front().and_then(|(copy, _)| copy.result())
-            && let Some((_, written)) = waiting.pop_front()
+
+        while let Some(result) = waiting.front().and_then(|oldest| oldest.copy.result())
+            && let Some(WaitingWrite { written, .. }) = waiting.pop_front()
         {
             let file = slots.path(&written.slot);
             let result = if was_refused(&file) { Err(SaveError::OtherTab(file)) } else { result };
@@ -65,14 +78,13 @@ pub fn take_over_storage(save_folder: &Path) {
 /// Has `user://` copied to the browser's storage. It does nothing on other platforms.
 pub fn start_copy() -> Option<StorageCopy> {
     let mut bridge = bridge()?;
-    Some(
-        eval("typeof FS === 'undefined' ? null : FS.checkpoints?.start()")
-            .map(StorageCopy::Numbered)
-            .unwrap_or_else(|| {
-                bridge.call("force_fs_sync", &[]);
-                StorageCopy::UntilFrame(Engine::singleton().get_process_frames() + FRAMES_TO_COPY)
-            }),
-    )
+    if let Some(number) = eval("typeof FS === 'undefined' ? null : FS.checkpoints?.start()") {
+        return Some(StorageCopy::Numbered(number));
+    }
+
+    // `browser.js` could not run on this page, so Godot makes the copy.
+    bridge.call("force_fs_sync", &[]);
+    Some(StorageCopy::UntilFrame(Engine::singleton().get_process_frames() + FRAMES_TO_COPY))
 }
 
 impl StorageCopy {
@@ -83,7 +95,10 @@ impl StorageCopy {
                 (Engine::singleton().get_process_frames() >= frame).then_some(Ok(()))
             }
             Self::Numbered(number) => {
-                eval::<f64>("FS.checkpoints.ended").filter(|ended| *ended >= number)?;
+                let last_ended: f64 = eval("FS.checkpoints.ended")?;
+                if last_ended < number {
+                    return None;
+                }
                 let error: String = eval("FS.checkpoints.error")?;
                 Some(if error.is_empty() { Ok(()) } else { Err(SaveError::BrowserRefused(error)) })
             }
@@ -139,7 +154,11 @@ fn eval<T: FromGodot>(code: &str) -> Option<T> {
     bridge()?.call("eval", &[code.to_variant()]).try_to().ok()
 }
 
-/// The bindings have no class for it when they are cross-compiled.
+/// The engine's `JavaScriptBridge`, on the web. The bindings have no class for it when they are
+/// cross-compiled.
 fn bridge() -> Option<Gd<Object>> {
-    cfg!(target_family = "wasm").then(|| Engine::singleton().get_singleton("JavaScriptBridge"))?
+    if !cfg!(target_family = "wasm") {
+        return None;
+    }
+    Engine::singleton().get_singleton("JavaScriptBridge")
 }

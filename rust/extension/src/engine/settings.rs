@@ -7,28 +7,29 @@ use godot::register::info::PropertyHint;
 
 /// Whether `SceneTreeTimer`s are looked for.
 pub const FIND_TIMERS: Switch = Switch { name: "checkpoints/rollback/find_timers", default: true };
-/// For each manager that is left at its default.
+/// The `progress_scope` of each manager that is left at its default.
 pub const PROGRESS_SCOPE: Choice =
     Choice { name: "checkpoints/game/progress_scope", options: "Level,Game" };
-/// The same.
+/// The `persistence` of each manager that is left at its default.
 pub const PERSISTENCE: Choice =
     Choice { name: "checkpoints/game/persistence", options: "Memory Only,Persisted" };
-/// The same.
+/// The `death_rolls_back` of each manager that is left at its default.
 pub const DEATH_ROLLS_BACK: Switch =
     Switch { name: "checkpoints/game/death_rolls_back", default: true };
 
 /// The autoloads that are tracked as by Everything.
 pub const TRACKED_AUTOLOADS: List = List { name: "checkpoints/autoloads/tracked" };
-/// Each is `Name` or `Name:variable`, and is never set back.
+/// The autoloads and their variables that are never set back, each as `Name` or `Name:variable`.
 pub const KEPT_AUTOLOADS: List = List { name: "checkpoints/autoloads/kept_on_death" };
-/// Only Set Up reads this, so as not to suggest them again.
+/// The autoloads that are not tracked. Only Set Up reads this, so as not to suggest them again.
 pub const UNTRACKED_AUTOLOADS: List = List { name: "checkpoints/autoloads/not_tracked" };
 
 /// Where saves are kept.
 pub const SAVE_FOLDER: Path = Path {
     name: "checkpoints/saves/folder",
     default: "user://checkpoints",
-    hint: (PropertyHint::NONE, ""),
+    hint: PropertyHint::NONE,
+    hint_text: "",
 };
 /// Whether a save holds a picture of the game.
 pub const THUMBNAILS: Switch = Switch { name: "checkpoints/saves/thumbnails", default: false };
@@ -36,14 +37,16 @@ pub const THUMBNAILS: Switch = Switch { name: "checkpoints/saves/thumbnails", de
 pub const MIGRATION_SCRIPT: Path = Path {
     name: "checkpoints/saves/migration_script",
     default: "",
-    hint: (PropertyHint::FILE, "*.gd"),
+    hint: PropertyHint::FILE,
+    hint_text: "*.gd",
 };
 
 /// A setting that names a file or a folder.
 pub struct Path {
     pub name: &'static str,
     pub default: &'static str,
-    hint: (PropertyHint, &'static str),
+    hint: PropertyHint,
+    hint_text: &'static str,
 }
 
 /// A setting that is on or off.
@@ -81,7 +84,7 @@ impl Choice {
 
     fn register(&self) {
         register_default(self.name, &0.to_variant());
-        describe(self.name, VariantType::INT, (PropertyHint::ENUM, self.options));
+        describe(self.name, VariantType::INT, PropertyHint::ENUM, self.options);
     }
 }
 
@@ -95,7 +98,7 @@ impl Path {
 
     fn register(&self) {
         register_default(self.name, &self.default.to_variant());
-        describe(self.name, VariantType::STRING, self.hint);
+        describe(self.name, VariantType::STRING, self.hint, self.hint_text);
     }
 }
 
@@ -128,7 +131,7 @@ impl List {
     }
 }
 
-/// Has the editor list them. One that is left at its default is not written to `project.godot`.
+/// Has the editor list the settings. One that is left at its default is not written to `project.godot`.
 pub fn register() {
     for switch in [FIND_TIMERS, THUMBNAILS, DEATH_ROLLS_BACK] {
         register_default(switch.name, &switch.default.to_variant());
@@ -147,7 +150,8 @@ pub fn game_version() -> String {
     value_of("application/config/version").unwrap_or("".to_variant()).stringify().to_string()
 }
 
-fn describe(name: &str, kind: VariantType, (hint, hint_text): (PropertyHint, &str)) {
+/// Tells the editor which kind of field to show for a setting.
+fn describe(name: &str, kind: VariantType, hint: PropertyHint, hint_text: &str) {
     let info = vdict! {
         "name" => name,
         "type" => kind.ord(),

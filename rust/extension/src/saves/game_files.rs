@@ -21,6 +21,7 @@ const ENDINGS: [&str; 21] = [
 #[derive(Default)]
 pub struct GameFiles {
     hashes: RefCell<FxHashMap<GString, Hashed>>,
+    /// One hash of them all.
     whole: RefCell<Option<Id>>,
     /// The frame in which `whole` was worked out.
     frame: Cell<u64>,
@@ -56,10 +57,8 @@ impl GameFiles {
                 && config.load(&pointer) == godot::global::Error::OK
                 && config.has_section_key("remap", "path")
             {
-                return self
-                    .hash_of(&config.get_value("remap", "path").stringify())
-                    .to_string()
-                    .into();
+                let contents = config.get_value("remap", "path").stringify();
+                return self.hash_of(&contents).to_string().into();
             }
         }
         self.hash_of(&path.into()).to_string().into()
@@ -68,6 +67,7 @@ impl GameFiles {
     fn hash_all(&self) -> Id {
         let mut files = Vec::new();
         list(&"res://".into(), &mut files);
+        // A project setting gives Godot's data folder either name.
         for data in ["res://.godot", "res://godot"] {
             list(&format!("{data}/imported").as_str().into(), &mut files);
             // In the editor this folder is a cache, which changes with each export.
@@ -83,6 +83,7 @@ impl GameFiles {
         GString::from(&lines).md5_text().to_string().into()
     }
 
+    /// The hash of one file. It is read again only if its size or its time has changed.
     fn hash_of(&self, file: &GString) -> GString {
         let on_disk = ProjectSettings::singleton().globalize_path(file).to_string();
         let size_and_time =

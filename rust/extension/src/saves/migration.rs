@@ -13,7 +13,10 @@ const METHOD: &str = "migrate";
 /// The game's migration script, if the project names one.
 pub fn script_path() -> Option<String> {
     let named = MIGRATION_SCRIPT.get();
-    (!named.is_empty()).then(|| path_of(&named.as_str().into()).to_string())
+    if named.is_empty() {
+        return None;
+    }
+    Some(path_of(&named.as_str().into()).to_string())
 }
 
 /// The save as the script at `path` leaves it, or why that has failed.
@@ -25,19 +28,18 @@ pub fn run(path: &str, save: Save) -> Result<Save, String> {
     let script_error = errors.and_then(ScriptErrors::finish);
     let save = opened.bind_mut().finish_migration();
 
-    let cause = match (result, script_error) {
-        (Err(_), _) => {
-            format!(
-                "it needs `static func {METHOD}(save: CheckpointSave)`, with no other parameter"
-            )
+    let outcome = if let Ok(returned) = result {
+        // A script that an error has stopped returns nothing of its own, so the error comes first.
+        match script_error.or_else(|| failure_in(&returned)) {
+            Some(cause) => Err(cause),
+            None => save,
         }
-        (Ok(_), Some(error)) => error,
-        (Ok(returned), None) => match (failure_in(&returned), save) {
-            (None, Ok(save)) => return Ok(save),
-            (Some(cause), _) | (None, Err(cause)) => cause,
-        },
+    } else {
+        Err(format!(
+            "it needs `static func {METHOD}(save: CheckpointSave)`, with no other parameter"
+        ))
     };
-    Err(format!("the migration {path} has failed: {cause}"))
+    outcome.map_err(|cause| format!("the migration {path} has failed: {cause}"))
 }
 
 fn load(path: &str) -> Result<Gd<Script>, String> {

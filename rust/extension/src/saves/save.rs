@@ -140,7 +140,7 @@ impl CheckpointSave {
         self.save.forget_level(&level_name(&scene))
     }
 
-    /// One for a menu.
+    /// Wraps `save` for a menu. A call that is refused prints a warning.
     pub fn new(save: Save) -> Gd<Self> {
         Gd::from_object(Self {
             game_version: PhantomVar::default(),
@@ -149,7 +149,7 @@ impl CheckpointSave {
         })
     }
 
-    /// One for a migration, which fails if a call is refused.
+    /// Wraps `save` for a migration, which fails if a call is refused.
     pub(super) fn for_migration(save: Save) -> Gd<Self> {
         let mut this = Self::new(save);
         this.bind_mut().refusals = Some(Vec::new());
@@ -164,6 +164,7 @@ impl CheckpointSave {
         }
     }
 
+    /// Notes or prints `why` a call is refused, and returns false for that call to pass on.
     fn refuse(&mut self, why: String) -> bool {
         match &mut self.refusals {
             Some(refusals) => refusals.push(why),
@@ -190,11 +191,12 @@ impl Names {
     }
 }
 
-/// No save may set a script.
+/// Whether a save may set the variable `name`. No save may set a script.
 fn is_variable(name: &str) -> bool {
     !name.is_empty() && name.split(':').all(|part| part != "script")
 }
 
+/// The id of the node at `path`, unless that is no path or names the root itself.
 fn below_root(path: &GString) -> Option<NodeId> {
     let path = path.to_string();
     let path = path.trim_start_matches("/root/").trim_end_matches('/');

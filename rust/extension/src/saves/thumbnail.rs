@@ -13,6 +13,7 @@ pub fn take() -> Option<Thumbnail> {
     if !THUMBNAILS.get() || DisplayServer::singleton().get_name() == "headless" {
         return None;
     }
+
     let viewport = tree::root()?.get_viewport()?;
     let mut image = viewport.get_texture()?.get_image().filter(|image| !image.is_empty())?;
     let size = image.get_size().to_vector2();
@@ -20,22 +21,28 @@ pub fn take() -> Option<Thumbnail> {
     let size = (size * scale).round().to_vector2i().coord_max(Vector2i::ONE);
 
     // A quick step to twice the size, and a smooth one from there, cost little and drop no thin line.
-    for (size, how) in [(size * 2, Interpolation::NEAREST), (size, Interpolation::BILINEAR)] {
-        image.resize_ex(size.x, size.y).interpolation(how).done();
-    }
+    image.resize_ex(size.x * 2, size.y * 2).interpolation(Interpolation::NEAREST).done();
+    image.resize_ex(size.x, size.y).interpolation(Interpolation::BILINEAR).done();
     image.convert(Format::RGB8);
     if viewport.is_using_hdr_2d() {
         encode_as_srgb(&mut image);
     }
-    let (width, height) = (size.x.cast_unsigned(), size.y.cast_unsigned());
+
+    let width = size.x.cast_unsigned();
+    let height = size.y.cast_unsigned();
     Some(Thumbnail::new(Pixels { width, height, rgb: image.get_data().to_vec() }))
 }
 
 /// A thumbnail as a texture.
 pub fn to_texture(thumbnail: &Thumbnail) -> Option<Gd<Texture2D>> {
     let Pixels { width, height, rgb } = thumbnail.pixels()?;
-    let (width, height) = (width.cast_signed(), height.cast_signed());
-    let image = Image::create_from_data(width, height, false, Format::RGB8, &rgb.into())?;
+    let image = Image::create_from_data(
+        width.cast_signed(),
+        height.cast_signed(),
+        false,
+        Format::RGB8,
+        &rgb.into(),
+    )?;
     Some(ImageTexture::create_from_image(&image)?.upcast())
 }
 

@@ -71,6 +71,7 @@ impl Updates {
             must_keep_file = true;
         }
 
+        // The game's files may have changed with no new version number.
         if save.game.files != version.files {
             let edited = self.edited_scenes(&save);
             for node in follow_edited_scenes(&mut save, edited) {
@@ -137,7 +138,7 @@ fn instanced_by(scene: &SceneNodes) -> Vec<Id> {
     kinds.filter(|kind| is_project_scene(kind)).cloned().collect()
 }
 
-/// Tells whether there was any.
+/// Warns of each autoload that `save` holds and the game no longer has. Tells whether there was any.
 fn warn_of_missing_autoloads(save: &Save) -> bool {
     let Some(root) = tree::root() else { return false };
     let mut names = OpenedSave(save.clone()).played_autoloads();

@@ -78,6 +78,7 @@ impl<'a> Unpacker<'a> {
 
 /// A value for a save: plain data, in which resource files may stand.
 pub fn pack(variant: &Variant, depth: usize) -> Result<Value, NotPlain> {
+    // Only a value that has an object somewhere in it needs to be taken apart.
     match plain::to_value(variant) {
         Err(NotPlain::Object) if depth < MAX_NESTING / 2 => {}
         result => return result,
@@ -93,6 +94,7 @@ pub fn pack(variant: &Variant, depth: usize) -> Result<Value, NotPlain> {
         }
         return Ok(Value::Dictionary(None, None, pairs.into()));
     }
+
     let resource = variant.try_to::<Gd<Resource>>().map_err(|_| NotPlain::Object)?;
     let path = resource.get_path().to_string();
     if is_project_scene(holding_file(&path)) {

@@ -14,7 +14,7 @@ use super::capture::{self, CapturePurpose};
 use super::coverage::discovery::{Discovery, Owns, Share};
 use super::coverage::rule::{Detail, Partial};
 use super::objects::Objects;
-use super::registry::node;
+
 use super::registry::nodes::Registry;
 use super::registry::paths::{LoadPhase, Paths};
 use super::registry::plan::Plans;
@@ -42,9 +42,9 @@ pub struct World {
 
 /// A `CheckpointPickup`, or a game's own coin.
 pub struct PickupNode<'a> {
-    /// Its identity.
+    /// What snapshots and the level's record know it by.
     pub id: &'a NodeId,
-    /// The node.
+    /// Always an `Area2D`.
     pub node: Gd<Node>,
     /// What its tracker says that a touch collects.
     pub kind: Option<&'a Id>,
@@ -74,9 +74,10 @@ impl World {
         self.listening = Some(discovery.open_worlds.clone());
         self.registry.remove_unloaded();
         self.registry.watcher.start(discovery.scenes().clone());
-        let owns = |node: &Gd<Node>| (self.adopter.owns)(node) && is_wanted(node);
-        let sightings =
-            discovery.survey(Share { owns: &owns, level: self.registry.paths.level_root() });
+        let sightings = discovery.survey(Share {
+            owns: &|node| (self.adopter.owns)(node) && is_wanted(node),
+            level: self.registry.paths.level_root(),
+        });
         self.adopter.adopt_all(&mut self.registry, sightings);
     }
 
@@ -93,7 +94,7 @@ impl World {
         self.adopter.sync(&mut self.registry);
     }
 
-    /// How far its level has come.
+    /// How far its level has come with loading, which decides whether a new node is a spawn.
     pub fn phase(&self) -> LoadPhase {
         self.registry.paths.phase.get()
     }
@@ -121,9 +122,12 @@ impl World {
         if self.registry.paths.is_level && matches!(moment, Moment::Checkpoint | Moment::Rest) {
             snapshot.tweens = tweens::capture(&self.registry, moment);
         }
-        // A section keeps its state until it is loaded.
         if moment == Moment::Checkpoint {
-            self.has_foreign_checkpoint &= purpose == CapturePurpose::Copy;
+            // A manual save leaves the checkpoint as it is. Any other capture replaces it.
+            if purpose != CapturePurpose::Copy {
+                self.has_foreign_checkpoint = false;
+            }
+            // A section keeps its state until it is loaded.
             snapshot.nodes.extend_from_slice(&self.pending.nodes);
             snapshot.gone.extend_from_slice(&self.pending.gone);
         }
@@ -132,26 +136,31 @@ impl World {
 
     /// Takes HUDs, cameras and sound out of `snapshot`.
     pub fn remove_shown_values(&self, snapshot: &mut Snapshot) {
-        let is_partial = |id: &NodeId| {
-            self.registry.with_id(id).is_some_and(|tracked| tracked.plan.detail.is_partial())
-        };
-        snapshot.nodes.retain(|state| !is_partial(&state.id));
-        snapshot.gone.retain(|id| !is_partial(id));
+        snapshot.nodes.retain(|state| !self.is_partly_tracked(&state.id));
+        snapshot.gone.retain(|id| !self.is_partly_tracked(id));
+    }
+
+    fn is_partly_tracked(&self, id: &NodeId) -> bool {
+        self.registry.with_id(id).is_some_and(|tracked| tracked.plan.detail.is_partial())
     }
 
     /// What a HUD showed as the level opened.
     pub fn shown_values(&self) -> Snapshot {
-        let shown = self.registry.nodes.iter().filter(|(_, tracked)| {
-            tracked.plan.detail.is_interface() && !tracked.plan.names.is_empty()
-        });
-        Snapshot::of_nodes(shown.filter_map(|(_, tracked)| tracked.start.clone()).collect())
+        let mut states = Vec::new();
+        for (_, tracked) in &self.registry.nodes {
+            if tracked.plan.detail.is_interface() && !tracked.plan.names.is_empty() {
+                states.extend(tracked.start.clone());
+            }
+        }
+        Snapshot::of_nodes(states)
     }
 
     /// Whether it has nodes, and a respawn returns them all to the checkpoint.
     pub fn follows_checkpoint(&self) -> bool {
-        let others = [Moment::Rest, Moment::Never];
+        let plans = &self.adopter.plans;
         !self.registry.nodes.is_empty()
-            && !others.iter().any(|&moment| self.adopter.plans.any_returns_to(moment))
+            && !plans.any_returns_to(Moment::Rest)
+            && !plans.any_returns_to(Moment::Never)
     }
 
     /// The objects that are held by variables which return to the level's start.
@@ -195,13 +204,14 @@ impl World {
     /// All that is tracked of the players.
     pub fn capture_players(&mut self) -> Snapshot {
         self.sync();
-        // A camera's limits belong to the room that it is in.
-        let players = self.registry.nodes.iter().filter(|(_, tracked)| {
-            tracked.id.is_in_player() && tracked.plan.detail != Detail::Partial(Partial::Camera)
-        });
-        let nodes = players
-            .filter_map(|(_, tracked)| capture::read(&self.registry, tracked, Moment::LevelStart))
-            .collect();
+        let mut nodes = Vec::new();
+        for (_, tracked) in &self.registry.nodes {
+            // A camera's limits belong to the room that it is in.
+            if tracked.id.is_in_player() && tracked.plan.detail != Detail::Partial(Partial::Camera)
+            {
+                nodes.extend(capture::read(&self.registry, tracked, Moment::LevelStart));
+            }
+        }
         Snapshot::of_nodes(nodes)
     }
 
@@ -210,12 +220,12 @@ impl World {
         self.registry.with_id(id)?.node().map(|node| node.instance_id())
     }
 
-    /// Whether nodes have come since the last restore that are no spawns.
+    /// Whether nodes other than spawns have entered the tree since the last restore.
     pub fn has_new_nodes(&self) -> bool {
         self.adopter.has_new_nodes
     }
 
-    /// Whether nodes have come since the last restore or call that are no spawns.
+    /// Returns [`World::has_new_nodes`], and clears it.
     pub fn take_has_new_nodes(&mut self) -> bool {
         std::mem::take(&mut self.adopter.has_new_nodes)
     }
@@ -266,14 +276,15 @@ impl World {
     pub(super) fn finish_restore(&mut self, target: &RestoreTarget, extent: Extent) {
         let registry = &mut self.registry;
         registry.changed = None;
+        // A spawn that is gone, and that the snapshot does not list, will never be made again.
         let mut spawns = Vec::new();
         for (index, tracked) in &registry.nodes {
             if tracked.id.is_in_spawn()
                 && target.covers(tracked.plan.moment)
                 && let Some(wanted) = target.of(index, &tracked.id)
             {
-                spawns
-                    .push((index, !matches!(wanted, Wanted::Unlisted) || tracked.node().is_some()));
+                let is_needed = !matches!(wanted, Wanted::Unlisted) || tracked.node().is_some();
+                spawns.push((index, is_needed));
             }
         }
         for (index, is_needed) in spawns {
@@ -306,6 +317,7 @@ impl World {
                 continue;
             };
             tracked.start = Some(state.clone());
+            // Being unchanged since it entered the tree no longer means standing as at the start.
             if let Some(instance) = &mut tracked.instance {
                 instance.unchanged = None;
             }
@@ -326,14 +338,17 @@ impl World {
         }
         self.sync();
         let old = self.registry.id_of(section);
-        let is_inside = |(_, tracked): &(usize, &node::TrackedNode)| {
-            tracked.home().lineage().any(|id| *id == old)
-        };
-        let inside: Vec<_> =
-            self.registry.nodes.iter().filter(is_inside).map(|(index, _)| index).collect();
+        let mut inside = Vec::new();
+        for (index, tracked) in &self.registry.nodes {
+            if tracked.home().lineage().any(|id| *id == old) {
+                inside.push(index);
+            }
+        }
         for index in inside {
             self.registry.remove(index);
         }
+
+        // Its nodes are taken in again, under ids that no snapshot knows.
         self.registry.paths.renew(section);
         let sightings = self
             .registry
@@ -354,7 +369,7 @@ impl World {
         }
     }
 
-    /// Says which node is a player.
+    /// Makes `player` the node that snapshots know as the player with this `id`.
     pub fn set_player(&mut self, id: PlayerId, player: &Gd<Node2D>) {
         self.registry.set_player(id, player.clone().upcast());
     }
@@ -362,7 +377,10 @@ impl World {
     /// The kind that a touch of this node collects, if it is a tracked coin not yet collected.
     pub fn pickup_kind(&mut self, node: InstanceId) -> Option<Id> {
         let tracked = self.registry.with_instance(node)?;
-        tracked.plan.pickup_kind.clone().filter(|_| tracked.status != NodeStatus::Collected)
+        if tracked.status == NodeStatus::Collected {
+            return None;
+        }
+        tracked.plan.pickup_kind.clone()
     }
 
     /// The pickups and coins that the level has placed, and that still exist.
@@ -371,9 +389,12 @@ impl World {
         for (_, tracked) in &self.registry.nodes {
             let kind = tracked.plan.pickup_kind.as_ref();
             let is_pickup = tracked.plan.counts_itself || kind.is_some();
-            if is_pickup && !tracked.id.is_in_spawn() && let Some(node) = tracked.node()
-// A tracker of a folder gives its kind to every child, but only an area can be touched.
-&& node.is_class("Area2D")
+            if !is_pickup || tracked.id.is_in_spawn() {
+                continue;
+            }
+            // A tracker of a folder gives its kind to every child, but only an area can be touched.
+            if let Some(node) = tracked.node()
+                && node.is_class("Area2D")
             {
                 pickups.push(PickupNode { id: &tracked.id, node, kind });
             }
@@ -425,7 +446,7 @@ impl World {
             .is_some_and(|tracked| tracked.plan.moment == Moment::Never)
     }
 
-    /// Makes its rays and shape casts look again.
+    /// Makes its rays and shape casts look again. After a restore they would keep their last hit for a tick.
     pub fn refresh_casts(&self) {
         for (_, tracked) in &self.registry.nodes {
             if tracked.plan.is_cast
@@ -445,13 +466,18 @@ impl World {
 
     /// The path of a spawn in `snapshot` that no scene file of the project describes.
     pub fn unsavable(&self, snapshot: &Snapshot) -> Option<String> {
-        let is_unsavable = |state: &&NodeState| {
-            state.spawn().is_some_and(|spawn| !is_project_scene(&spawn.scene))
-                && state.id.is_in_spawn()
-                && !self.registry.with_id(&state.id).is_some_and(|tracked| tracked.is_hud_item)
-        };
-        let mut spawns = snapshot.nodes.iter().rev().filter(is_unsavable);
-        spawns.find_map(|state| self.registry.find(&state.id)).map(|node| name_of(&node))
+        for state in snapshot.nodes.iter().rev() {
+            let has_no_file = state.spawn().is_some_and(|spawn| !is_project_scene(&spawn.scene));
+            if !has_no_file || !state.id.is_in_spawn() {
+                continue;
+            }
+            let is_hud_item =
+                self.registry.with_id(&state.id).is_some_and(|tracked| tracked.is_hud_item);
+            if !is_hud_item && let Some(node) = self.registry.find(&state.id) {
+                return Some(name_of(&node));
+            }
+        }
+        None
     }
 
     /// Adds to `audit` what a restore of `snapshot` leaves unset.

@@ -31,13 +31,13 @@ pub struct TrackedWorlds {
 
 /// What a restore returns the worlds to. What it does not list returns to the level's start.
 pub struct Goal<'a> {
-    /// The level's nodes.
+    /// What the level's own nodes return to.
     pub level: &'a Snapshot,
     /// None if the globals stay as they are.
     pub globals: Option<&'a Snapshot>,
-    /// The objects of both.
+    /// What the objects that either world holds return to.
     pub objects: WantedObjects,
-    /// What it applies to.
+    /// Which of the tracked nodes and values are set back.
     pub extent: Extent,
     /// Whether the level's nodes have been played.
     pub history: History,
@@ -64,7 +64,7 @@ impl TrackedWorlds {
         std::iter::once(&mut self.level).chain(&mut self.globals)
     }
 
-    /// One of them.
+    /// The world on `side`. None for the globals of a closed level.
     pub fn world(&self, side: Side) -> Option<&World> {
         match side {
             Side::Room => Some(&self.level),
@@ -72,7 +72,7 @@ impl TrackedWorlds {
         }
     }
 
-    /// The same, to change it.
+    /// The world on `side`, to change it.
     pub fn world_mut(&mut self, side: Side) -> Option<&mut World> {
         match side {
             Side::Room => Some(&mut self.level),
@@ -87,7 +87,14 @@ impl TrackedWorlds {
 
     /// The world and the id of a node, if it is tracked.
     pub fn locate(&self, node: InstanceId) -> Option<(Side, NodeId)> {
-        Side::BOTH.into_iter().find_map(|side| Some((side, self.world(side)?.id_of(node)?.clone())))
+        for side in Side::BOTH {
+            if let Some(world) = self.world(side)
+                && let Some(id) = world.id_of(node)
+            {
+                return Some((side, id.clone()));
+            }
+        }
+        None
     }
 
     /// Takes in every tracked node, and notes how it stands as the level's start.
@@ -98,7 +105,8 @@ impl TrackedWorlds {
         self.note_start_objects();
     }
 
-    /// A main scene's tracker may have taken in a room before that was known to be one.
+    /// Takes the level's nodes out of the globals. A main scene's tracker may have taken in a room before
+    /// that was known to be one.
     pub fn release_level_from_globals(&mut self) {
         if let Some(globals) = &mut self.globals {
             globals.remove_nodes_under(&self.level.registry.paths.root);
@@ -160,6 +168,7 @@ impl TrackedWorlds {
         for world in self.both() {
             capture.held_at_start.extend(world.held_at_start());
         }
+
         let mut keys = self.objects().keys.files();
         keys.extend(of_game);
         keys.extend(capture.held_at_start.iter().cloned());
@@ -232,6 +241,7 @@ impl TrackedWorlds {
             };
             write_listed(writer, &changes.values, &[Part::Others, Part::Players]);
         }
+
         let writer =
             NodeWriter { registry: level, objects: &objects, nodes_of_objects: level, pass };
         write_listed(writer, &changes.values, &[Part::Players]);
@@ -255,8 +265,11 @@ impl TrackedWorlds {
         let store = self.level.registry.objects.clone();
         let objects = ObjectWriter::new(&store, &wanted);
 
+        // The globals, for the first time.
         objects.write_recorded(&self.level.registry);
-        if let (Some(world), Some(snapshot)) = (&mut self.globals, goal.globals) {
+        if let Some(world) = &mut self.globals
+            && let Some(snapshot) = goal.globals
+        {
             let target = world.restore_structure(snapshot, extent, History::Played);
             let writer = NodeWriter {
                 registry: &world.registry,
@@ -268,6 +281,7 @@ impl TrackedWorlds {
             world.finish_restore(&target, extent);
         }
 
+        // The level, without its players.
         let level_target = self.level.restore_structure(goal.level, extent, history);
         let level = &self.level.registry;
         let level_writer = NodeWriter {
@@ -279,7 +293,10 @@ impl TrackedWorlds {
         write_part(level_writer, &level_target, Part::Others);
         objects.write_recorded(level);
 
-        if let (Some(world), Some(snapshot)) = (&mut self.globals, goal.globals) {
+        // The globals again, and last the players of both worlds.
+        if let Some(world) = &mut self.globals
+            && let Some(snapshot) = goal.globals
+        {
             world.sync();
             let target = world.restore_structure(snapshot, extent, History::Fresh);
             let writer =
@@ -346,6 +363,7 @@ impl TrackedWorlds {
         })
     }
 
+    /// Reads the objects that new nodes have started with, unless those are known already.
     fn note_start_objects(&mut self) {
         let mut keys = Vec::new();
         for world in self.both() {
@@ -410,10 +428,12 @@ impl Part {
     }
 }
 
+/// Captures what returns to the checkpoint, and apart from that what is remembered until a rest.
 fn layers(world: &mut World, purpose: CapturePurpose) -> Layers {
     let checkpoint = Some(Arc::new(world.capture(Moment::Checkpoint, purpose)));
     let until_rest = world.capture(Moment::Rest, purpose);
-    Layers { checkpoint, until_rest: (!until_rest.is_empty()).then(|| Arc::new(until_rest)) }
+    let until_rest = if until_rest.is_empty() { None } else { Some(Arc::new(until_rest)) };
+    Layers { checkpoint, until_rest }
 }
 
 /// An object that has outlived a room belongs to something outside it, tracked or not. So on a
@@ -423,6 +443,7 @@ fn keep_outsiders(wanted: &mut WantedObjects) {
     wanted.recorded.retain(|key| is_path(key));
 }
 
+/// Sets each tracked node of one `part` to what `target` wants of it.
 fn write_part(writer: NodeWriter, target: &RestoreTarget, part: Part) {
     for (index, tracked) in &writer.registry.nodes {
         if Part::of(&tracked.id) == part
@@ -433,6 +454,7 @@ fn write_part(writer: NodeWriter, target: &RestoreTarget, part: Part) {
     }
 }
 
+/// Sets the values of only those nodes that `values` lists, one part after the other.
 fn write_listed(writer: NodeWriter, values: &Snapshot, parts: &[Part]) {
     for part in parts {
         for state in values.nodes.iter().filter(|state| Part::of(&state.id) == *part) {

@@ -41,6 +41,12 @@ enum Answer {
     NotTracked,
 }
 
+struct Autoload {
+    name: String,
+    /// Its script or its scene.
+    file: String,
+}
+
 pub fn new_table() -> Gd<Tree> {
     let columns = ["Autoload", "On a death"];
     let mut table = table::new(&columns, &columns);
@@ -50,10 +56,10 @@ pub fn new_table() -> Gd<Tree> {
 
 /// Lists every autoload with the project's answer, or else a suggestion. `targets` are those of the level's
 /// own trackers.
-pub fn fill(table: &mut Gd<Tree>, targets: &[String]) -> Option<()> {
+pub fn fill(table: &mut Gd<Tree>, targets: &[String]) {
     table::clear(table);
     let kept = KEPT_AUTOLOADS.get();
-    for (name, file) in in_project() {
+    for Autoload { name, file } in in_project() {
         let script = script_in(&file);
         let variables = script.as_ref().map(data_variables).unwrap_or_default();
         let has_tracker = targets.iter().any(|path| path.trim_start_matches("/root/") == name);
@@ -66,21 +72,22 @@ pub fn fill(table: &mut Gd<Tree>, targets: &[String]) -> Option<()> {
         } else {
             suggestion(&name, script.as_ref())
         };
-        let mut row = table::add_row(table, std::slice::from_ref(&name))?;
+
+        let Some(mut row) = table::add_row(table, std::slice::from_ref(&name)) else { return };
+        // A range cell whose text is a list shows as a drop-down.
+        let choices = if has_tracker {
+            "Progress,Kept on death,As this level's tracker says"
+        } else {
+            "Progress,Kept on death,Not tracked"
+        };
         row.set_cell_mode(1, TreeCellMode::RANGE);
-        row.set_text(
-            1,
-            if has_tracker {
-                "Progress,Kept on death,As this level's tracker says"
-            } else {
-                "Progress,Kept on death,Not tracked"
-            },
-        );
+        row.set_text(1, choices);
         row.set_range(1, f64::from(answer as u8));
         row.set_editable(1, true);
         row.set_collapsed(answer == Answer::NotTracked);
+
         for variable in &variables {
-            let mut below = row.create_child()?;
+            let Some(mut below) = row.create_child() else { return };
             below.set_text(0, variable);
             below.set_cell_mode(1, TreeCellMode::CHECK);
             below.set_text(1, "Kept on death");
@@ -88,13 +95,15 @@ pub fn fill(table: &mut Gd<Tree>, targets: &[String]) -> Option<()> {
             below.set_editable(1, true);
         }
     }
-    Some(())
 }
 
 /// Writes the table's answers to the project's settings.
-pub fn apply(table: &Gd<Tree>, action: &mut Action) -> Option<()> {
-    let (mut tracked, mut kept, mut untracked) = (Vec::new(), KEPT_AUTOLOADS.get(), Vec::new());
-    for row in table.get_root()?.get_children().iter_shared() {
+pub fn apply(table: &Gd<Tree>, action: &mut Action) {
+    let Some(root) = table.get_root() else { return };
+    let mut tracked = Vec::new();
+    let mut kept = KEPT_AUTOLOADS.get();
+    let mut untracked = Vec::new();
+    for row in root.get_children().iter_shared() {
         let name = row.get_text(0).to_string();
         set_listed(&mut kept, &name, answer_in(&row) == Answer::Kept);
         // An entry that the table does not show, such as one for a child's property, stays.
@@ -107,12 +116,9 @@ pub fn apply(table: &Gd<Tree>, action: &mut Action) -> Option<()> {
             Answer::NotTracked => untracked.push(name),
         }
     }
-    for (list, entries) in
-        [(TRACKED_AUTOLOADS, tracked), (KEPT_AUTOLOADS, kept), (UNTRACKED_AUTOLOADS, untracked)]
-    {
-        action.set_setting(list.name, &List::value_of(&entries));
-    }
-    Some(())
+    action.set_setting(TRACKED_AUTOLOADS.name, &List::value_of(&tracked));
+    action.set_setting(KEPT_AUTOLOADS.name, &List::value_of(&kept));
+    action.set_setting(UNTRACKED_AUTOLOADS.name, &List::value_of(&untracked));
 }
 
 fn set_listed(entries: &mut Vec<String>, entry: &str, is_listed: bool) {
@@ -131,11 +137,11 @@ fn answer_in(row: &Gd<TreeItem>) -> Answer {
     }
 }
 
-/// A death must not undo the player's options, restart the music or stop a change of scene.
+/// The answer to suggest for an autoload. A death must not undo the player's options, restart the music
+/// or stop a change of scene.
 fn suggestion(name: &str, script: Option<&Gd<Script>>) -> Answer {
-    let tokens = ScriptTokens::from_source(
-        &script.map(|script| script.get_source_code().to_string()).unwrap_or_default(),
-    );
+    let source = script.map(|script| script.get_source_code().to_string()).unwrap_or_default();
+    let tokens = ScriptTokens::from_source(&source);
     let name = name.to_lowercase();
     if NAMES_OF_OPTIONS.iter().any(|word| name.contains(word))
         || CLASSES_OF_OPTIONS.iter().any(|class| tokens.mentions(class))
@@ -146,16 +152,19 @@ fn suggestion(name: &str, script: Option<&Gd<Script>>) -> Answer {
     }
 }
 
-/// Each autoload's name and file.
-fn in_project() -> Vec<(String, String)> {
-    let (settings, mut autoloads) = (ProjectSettings::singleton(), Vec::new());
+/// The project's autoloads, but for the one that only switches debug mode on.
+fn in_project() -> Vec<Autoload> {
+    let settings = ProjectSettings::singleton();
+    let mut autoloads = Vec::new();
     for info in settings.get_property_list().iter_shared() {
         let setting = field::<String>(&info, "name").unwrap_or_default();
-        if let Some(name) = setting.strip_prefix("autoload/").filter(|name| *name != "DebugManager")
+        if let Some(name) = setting.strip_prefix("autoload/")
+            && name != "DebugManager"
         {
+            // A star marks one that is a global variable too.
             let file =
                 GString::from(settings.get_setting(&setting).to_string().trim_start_matches('*'));
-            autoloads.push((name.to_owned(), path_of(&file).to_string()));
+            autoloads.push(Autoload { name: name.to_owned(), file: path_of(&file).to_string() });
         }
     }
     autoloads
@@ -165,7 +174,10 @@ fn in_project() -> Vec<(String, String)> {
 fn script_in(file: &str) -> Option<Gd<Script>> {
     let Some(scene) = load_scene(file) else {
         let mut loader = ResourceLoader::singleton();
-        return loader.exists(file).then(|| loader.load(file))??.try_cast().ok();
+        if !loader.exists(file) {
+            return None;
+        }
+        return loader.load(file)?.try_cast().ok();
     };
     let state = scene.get_state()?;
     let index = (0..state.get_node_property_count(0))

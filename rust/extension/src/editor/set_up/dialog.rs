@@ -13,7 +13,7 @@ use godot::prelude::*;
 use super::found::Found;
 use super::kind::GameKind;
 use super::{autoloads, folder, refills};
-use crate::editor::scan::{edited_scene, property};
+use crate::editor::scan::edited_scene;
 use crate::editor::undo::Action;
 use crate::engine::message::warn_about;
 use crate::engine::settings::{DEATH_ROLLS_BACK, PERSISTENCE, PROGRESS_SCOPE};
@@ -48,6 +48,7 @@ impl SetUpDialog {
         for kind in GameKind::ALL {
             dialog.kind.add_item(kind.title());
         }
+
         let mut refilled_title = Label::new_alloc();
         refilled_title.set_text("A rest refills the player's");
         dialog.refilled.set_placeholder("health, is_dead");
@@ -66,7 +67,8 @@ impl SetUpDialog {
         let height = 220.0 * EditorInterface::singleton().get_editor_scale();
         dialog.autoloads.set_custom_minimum_size(Vector2::new(0.0, height));
 
-        let (mut list, mut heading) = (VBoxContainer::new_alloc(), Label::new_alloc());
+        let mut list = VBoxContainer::new_alloc();
+        let mut heading = Label::new_alloc();
         heading.set_text("For the whole game");
         heading.set_theme_type_variation("HeaderSmall");
         list.add_child(&dialog.found);
@@ -99,11 +101,9 @@ impl SetUpDialog {
     /// Shows the answers that hold now, so that they are given only once.
     fn fill(&mut self, root: &Gd<Node>) {
         let found = Found::in_scene(root);
-        let own = |name: &str| {
-            found.manager.as_ref().and_then(|manager| property(manager, name)).unwrap_or(0)
-        };
         self.found.set_text(&found.lines(root).join("\n"));
-        let scope = if PROGRESS_SCOPE.unless_set(own("progress_scope")) == 1 {
+
+        let scope = if PROGRESS_SCOPE.unless_set(found.manager_choice("progress_scope")) == 1 {
             Scope::Game
         } else {
             Scope::Level
@@ -112,7 +112,7 @@ impl SetUpDialog {
         let suggested = found.player.as_ref().map(refills::suggestion).unwrap_or_default();
         self.refilled.set_text(&suggested.join(", "));
         self.show_refilled_row();
-        self.saves.set_pressed(PERSISTENCE.unless_set(own("persistence")) == 1);
+        self.saves.set_pressed(PERSISTENCE.unless_set(found.manager_choice("persistence")) == 1);
         self.whole_folder.set_pressed(false);
         self.whole_folder
             .set_visible(!folder::scenes_beside(&root.get_scene_file_path()).is_empty());
@@ -152,10 +152,12 @@ impl SetUpDialog {
                 edits.extend(folder::edit_of(&file, &refilled, &mut this.clone().upcast()));
             }
         }
+
         let dialog = this.bind();
         let mut action = Action::new(&dialog.history, &root, "Set Up This Level");
         Found::in_scene(&root).set_up(&root, &refilled, &mut action);
         action.set_setting(PROGRESS_SCOPE.name, &kind.progress_scope().to_variant());
+
         // A game of levels may have turned it off by hand, and no kind stands for that.
         if kind != GameKind::Levels || PROGRESS_SCOPE.get() != kind.progress_scope() {
             action.set_setting(DEATH_ROLLS_BACK.name, &kind.death_rolls_back().to_variant());
@@ -177,9 +179,9 @@ impl SetUpDialog {
     #[func(gd_self)]
     fn replace_text(this: Gd<Self>, file: GString, old: GString, new: GString) {
         let is_unchanged = FileAccess::get_file_as_string(&file) == old;
-        let Some(mut opened) =
-            is_unchanged.then(|| FileAccess::open(&file, ModeFlags::WRITE)).flatten()
-        else {
+        // Opening a file to write empties it.
+        let opened = if is_unchanged { FileAccess::open(&file, ModeFlags::WRITE) } else { None };
+        let Some(mut opened) = opened else {
             return warn_about(
                 &this,
                 format_args!("{file} was edited since, or cannot be written. It is left as it is."),
@@ -187,6 +189,7 @@ impl SetUpDialog {
         };
         opened.store_string(&new);
         opened.close();
+        // The editor would go on using the scene as it had loaded it.
         if ResourceLoader::singleton().has_cached(&file) {
             ResourceLoader::singleton().load_ex(&file).cache_mode(CacheMode::REPLACE).done();
         }

@@ -23,7 +23,8 @@ pub fn scenes_beside(file: &GString) -> Vec<GString> {
     if file.is_empty() {
         return Vec::new();
     }
-    let (folder, open) = (file.get_base_dir(), EditorInterface::singleton().get_open_scenes());
+    let folder = file.get_base_dir();
+    let open = EditorInterface::singleton().get_open_scenes();
     let mut scenes = Vec::new();
     for name in DirAccess::get_files_at(&folder).as_slice() {
         let scene = folder.path_join(name);
@@ -47,13 +48,11 @@ pub fn edit_of(file: &GString, refilled: &[String], host: &mut Gd<Node>) -> Opti
     viewport.free();
 
     let before = FileAccess::get_file_as_string(file);
-    Some(Edit {
-        file: file.clone(),
-        after: (&with_nodes(&before.to_string(), &nodes?)).into(),
-        before,
-    })
+    let after = GString::from(&with_nodes(&before.to_string(), &nodes?));
+    Some(Edit { file: file.clone(), before, after })
 }
 
+/// The nodes that the level under `root` lacks, as the text of a scene file. None if it is to be left alone.
 fn new_nodes(root: &Gd<Node>, found: &Found, refilled: &[String]) -> Option<String> {
     let player = found.player.as_ref().filter(|player| !same(player, root))?;
     // With no ground it is the player's own scene, or a menu.
@@ -61,26 +60,25 @@ fn new_nodes(root: &Gd<Node>, found: &Found, refilled: &[String]) -> Option<Stri
     if found.manager.is_some() || root.has_node("CheckpointManager") {
         return None;
     }
-    let path_to = |node: &Gd<Node2D>| {
-        let path = NodePath::from(&format!("../{}", root.get_path_to(node)));
-        godot::global::var_to_str(&path.to_variant())
-    };
-    let (mut links, mut spawn) = (String::from("\"player\""), String::new());
+
+    let player_path = path_text(root, player);
+    let mut links = String::from("\"player\"");
+    let mut spawn = String::new();
     if let Some(point) = &found.spawn_point {
         links += ", \"own_spawn_point\"";
-        spawn = format!("own_spawn_point = {}\n", path_to(point));
+        spawn = format!("own_spawn_point = {}\n", path_text(root, point));
     }
+
     let mut text = format!(
         "[node name=\"CheckpointManager\" type=\"CheckpointManager\" parent=\".\" node_paths=PackedStringArray({links})]\n\
-         player = {}\ndetect_deaths = true\n{spawn}fall_limit_enabled = true\nfall_limit_y = {fall_line:.1}\n\n",
-        path_to(player)
+         player = {player_path}\ndetect_deaths = true\n{spawn}fall_limit_enabled = true\nfall_limit_y = {fall_line:.1}\n\n"
     );
     if !found.tracks_root {
         text +=
             "[node name=\"LevelTracker\" type=\"CheckpointTracker\" parent=\".\"]\nscope = 2\n\n";
     }
     if !found.has_refills && !refilled.is_empty() {
-        let target = path_to(player);
+        let target = player_path;
         let properties: PackedStringArray = refilled.iter().map(GString::from).collect();
         let properties = godot::global::var_to_str(&properties.to_variant());
         text += &format!(
@@ -92,15 +90,24 @@ fn new_nodes(root: &Gd<Node>, found: &Found, refilled: &[String]) -> Option<Stri
     Some(text)
 }
 
-/// A scene file lists its nodes first, and then its connections and its editable instances.
+/// The path to `node` from a child of `root`, as a scene file writes it.
+fn path_text(root: &Gd<Node>, node: &Gd<Node2D>) -> GString {
+    let path = NodePath::from(&format!("../{}", root.get_path_to(node)));
+    godot::global::var_to_str(&path.to_variant())
+}
+
+/// The text of `scene`, with `nodes` after its own. A scene file lists its nodes first, and then its
+/// connections and its editable instances.
 fn with_nodes(scene: &str, nodes: &str) -> String {
     let mut lines: Vec<&str> = scene.lines().collect();
-    let is_after_nodes = |line: &&&str| {
-        line.is_empty() || line.starts_with("[connection ") || line.starts_with("[editable ")
-    };
-    let tail = lines.split_off(lines.len() - lines.iter().rev().take_while(is_after_nodes).count());
+    let last_of_nodes = lines.iter().rposition(|line| !may_follow_nodes(line));
+    let tail = lines.split_off(last_of_nodes.map_or(0, |index| index + 1));
     let text = format!("{}\n\n{nodes}{}", lines.join("\n"), tail.join("\n").trim());
     format!("{}\n", text.trim_end())
+}
+
+fn may_follow_nodes(line: &str) -> bool {
+    line.is_empty() || line.starts_with("[connection ") || line.starts_with("[editable ")
 }
 
 #[cfg(test)]

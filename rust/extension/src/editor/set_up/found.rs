@@ -12,11 +12,16 @@ use crate::nodes::{CheckpointManager, CheckpointTracker};
 /// Pixels between the lowest ground and the fall line.
 const FALL_MARGIN: f32 = 200.0;
 
+/// The names, in lower case and without gaps, of a marker that is suggested as the game's own spawn point.
+const SPAWN_NAMES: [&str; 5] = ["spawn", "spawnpoint", "playerspawn", "respawn", "respawnpoint"];
+
+/// What a level has already.
 pub struct Found {
     pub manager: Option<Gd<Node>>,
     pub player: Option<Gd<Node2D>>,
     pub spawn_point: Option<Gd<Node2D>>,
     pub fall_line: Option<f32>,
+    /// Whether a tracker covers everything under the root.
     pub tracks_root: bool,
     /// Whether a tracker of the player returns anything on a rest.
     pub has_refills: bool,
@@ -26,34 +31,26 @@ pub struct Found {
 
 impl Found {
     pub fn in_scene(root: &Gd<Node>) -> Self {
-        let (scan, trackers) = (SceneScan::of(root), tree::find_all::<CheckpointTracker>(root));
+        let scan = SceneScan::of(root);
+        let trackers = tree::find_all::<CheckpointTracker>(root);
         let manager = scan.managers.first().map(|manager| manager.clone().upcast());
-        let is_spawn = |marker: &Gd<Marker2D>| {
-            let name = marker.get_name().to_string().to_lowercase().replace(['_', ' '], "");
-            marker.get_owner().as_ref() == Some(root)
-                && ["spawn", "spawnpoint", "playerspawn", "respawn", "respawnpoint"]
-                    .contains(&&*name)
-        };
-        let marker = || tree::find_all(root).into_iter().find(is_spawn).map(Gd::upcast);
-        let tracks_root = |tracker: &Gd<CheckpointTracker>| {
-            property(tracker, "scope") == Some(CheckpointTracker::SCOPE_EVERYTHING)
-                && CheckpointTracker::find_target(tracker).is_some_and(|target| same(&target, root))
-        };
         let player = scan.player().or_else(|| steered_body(root));
+        let own_spawn_point =
+            manager.as_ref().and_then(|manager| property(manager, "own_spawn_point"));
         Self {
+            spawn_point: own_spawn_point.or_else(|| spawn_marker(root)),
+            fall_line: scan.fall_line().or_else(|| line_below_ground(root)),
+            tracks_root: trackers.iter().any(|tracker| tracks_all_under(tracker, root)),
             has_refills: trackers.iter().any(|tracker| refills(tracker, player.as_ref())),
-            player,
-            spawn_point: manager
-                .as_ref()
-                .and_then(|manager| property(manager, "own_spawn_point"))
-                .or_else(marker),
-            fall_line: scan
-                .fall_line()
-                .or_else(|| Some((Walls::under(root).bottom()? + FALL_MARGIN).round())),
-            tracks_root: trackers.iter().any(tracks_root),
             targets: trackers.iter().map(|tracker| tracker.get("target").to_string()).collect(),
             manager,
+            player,
         }
+    }
+
+    /// The manager's own value of a property that a project setting stands in for. With no manager it is 0.
+    pub fn manager_choice(&self, name: &str) -> i64 {
+        self.manager.as_ref().and_then(|manager| property(manager, name)).unwrap_or(0)
     }
 
     /// Adds what the level lacks. A manager that is there keeps its other settings. `refilled` are the
@@ -96,12 +93,15 @@ impl Found {
         }
     }
 
+    /// What the dialog says of it.
     pub fn lines(&self, root: &Gd<Node>) -> [String; 4] {
-        let path = |node: &Gd<Node2D>| root.get_path_to(node).to_string();
-        let start = self.spawn_point.as_ref().map_or_else(|| "the level's start".into(), path);
+        let start = match &self.spawn_point {
+            Some(point) => root.get_path_to(point).to_string(),
+            None => "the level's start".into(),
+        };
         [
             match &self.player {
-                Some(player) => format!("Player: {}", path(player)),
+                Some(player) => format!("Player: {}", root.get_path_to(player)),
                 None => "Player: none found. Set Player on the manager afterwards.".into(),
             },
             format!("Deaths: a reload, or a jump of the player to {start}."),
@@ -145,12 +145,33 @@ fn refills(tracker: &Gd<CheckpointTracker>, player: Option<&Gd<Node2D>>) -> bool
 
 /// The first body whose script reads the player's input.
 fn steered_body(root: &Gd<Node>) -> Option<Gd<Node2D>> {
-    let mut bodies = tree::find_all::<PhysicsBody2D>(root).into_iter();
-    bodies
-        .find(|body| {
-            script_text::tokens_of(&body.clone().upcast())
-                .iter()
-                .any(|script| script.mentions("Input"))
-        })
-        .map(Gd::upcast)
+    for body in tree::find_all::<PhysicsBody2D>(root) {
+        let scripts = script_text::tokens_of(&body.clone().upcast());
+        if scripts.iter().any(|script| script.mentions("Input")) {
+            return Some(body.upcast());
+        }
+    }
+    None
+}
+
+/// The first marker of the level's own scene that is named like a spawn point.
+fn spawn_marker(root: &Gd<Node>) -> Option<Gd<Node2D>> {
+    for marker in tree::find_all::<Marker2D>(root) {
+        let name = marker.get_name().to_string().to_lowercase().replace(['_', ' '], "");
+        // One inside an instance, such as a checkpoint's, is not the level's.
+        if marker.get_owner().as_ref() == Some(root) && SPAWN_NAMES.contains(&name.as_str()) {
+            return Some(marker.upcast());
+        }
+    }
+    None
+}
+
+/// A global y below the lowest ground, if there is any ground.
+fn line_below_ground(root: &Gd<Node>) -> Option<f32> {
+    Some((Walls::under(root).bottom()? + FALL_MARGIN).round())
+}
+
+fn tracks_all_under(tracker: &Gd<CheckpointTracker>, root: &Gd<Node>) -> bool {
+    property(tracker, "scope") == Some(CheckpointTracker::SCOPE_EVERYTHING)
+        && CheckpointTracker::find_target(tracker).is_some_and(|target| same(&target, root))
 }
