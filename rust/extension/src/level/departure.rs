@@ -1,7 +1,7 @@
 //! How the players left the last room, for a door that keeps their motion.
 
-use checkpoints_core::PlayerId;
 use checkpoints_core::doorway::{Bounds, Crossing, WayBack};
+use checkpoints_core::{Id, PlayerId};
 use godot::prelude::*;
 
 use super::DoorInfo;
@@ -18,6 +18,13 @@ pub struct Departure {
     /// That player's. A partner gets it too, or it would drop straight back through a door in the floor.
     velocity: Vector2,
     facings: Vec<(PlayerId, Facing)>,
+}
+
+/// A door that the players were put down in, and may fall back through.
+#[derive(Clone)]
+pub struct EntryDoor {
+    pub id: Id,
+    pub way_back: WayBack,
 }
 
 impl Departure {

@@ -2,12 +2,11 @@
 
 use std::cell::RefCell;
 
-use checkpoints_core::doorway::WayBack;
 use checkpoints_core::{Door, Effect, Id, Point};
 use godot::prelude::*;
 
 use super::checkpoints::Checkpoints;
-use super::departure::{Departure, bounds};
+use super::departure::{Departure, EntryDoor, bounds};
 use super::players::Players;
 use super::{DoorInfo, RunHandle, Trigger};
 use crate::engine::{Held, tree};
@@ -36,13 +35,6 @@ enum PendingArrival {
     },
     /// With what the level calls it.
     Checkpoint(Id),
-}
-
-/// A door that the players were put down in, and may fall back through.
-#[derive(Clone)]
-pub struct EntryDoor {
-    id: Id,
-    way_back: WayBack,
 }
 
 /// The parts of a level that have a say in an arrival.

@@ -10,7 +10,7 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::SpawnInfo;
-use super::doors::EntryDoor;
+use super::departure::EntryDoor;
 use super::player_slot::PlayerStart;
 use crate::engine::Subscription;
 use crate::tracking::{SpawnRecipes, World};
