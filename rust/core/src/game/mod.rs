@@ -377,7 +377,7 @@ impl Game {
         self.launch = Launch::Playing;
         let played = self.runs.get_mut(id);
         (played.presence, played.own_reload) = (Presence::InTree, OwnReload::Respawns);
-        played.saved_record.get_or_insert_with(|| played.run.progress().record.clone());
+        played.saved_permanent.get_or_insert_with(|| played.run.progress().permanent.clone());
         played.saved_level_time = played.run.progress().level_time();
         self.door.take().filter(|door| door.scene == key.place.scene)
     }
@@ -527,7 +527,7 @@ impl Game {
             || match key.scope {
                 Scope::Level => level.is_empty(),
                 // Its save was deleted, as on a game over.
-                Scope::Game => played.saved_record.is_none() && !goes_on,
+                Scope::Game => played.saved_permanent.is_none() && !goes_on,
             };
         played.presence = if is_over { Presence::Over } else { Presence::Waiting { host } };
         (played.own_reload, played.left_for) = (own_reload, None);
@@ -579,8 +579,8 @@ impl Game {
         if key.slot.is_some() && (!played.run.may_save() || played.run.is_discarded()) {
             return Err(NotSaved::DebugPlay);
         }
-        (played.saved_record, played.has_unsaved_changes) =
-            (Some(played.run.progress().record.clone()), false);
+        (played.saved_permanent, played.has_unsaved_changes) =
+            (Some(played.run.progress().permanent.clone()), false);
         played.saved_level_time = played.run.progress().level_time();
         self.saves.write(&key, played.run.progress(), backup, now)?;
         played.key = Some(key);
@@ -591,16 +591,16 @@ impl Game {
     /// not take it back either.
     pub fn has_unsaved_record(&self, id: RunId) -> bool {
         let played = self.runs.get(id);
-        let record = &played.run.progress().record;
+        let permanent = &played.run.progress().permanent;
         played
-            .saved_record
+            .saved_permanent
             .as_ref()
-            .is_some_and(|saved| played.has_unsaved_changes || saved != record)
+            .is_some_and(|saved| played.has_unsaved_changes || saved != permanent)
     }
 
     /// Whether enough has been played since a run was saved to write that down.
     pub fn has_unsaved_play_time(&self, id: RunId) -> bool {
-        self.runs.get(id).saved_record.is_some() && self.saves.has_unsaved_play_time()
+        self.runs.get(id).saved_permanent.is_some() && self.saves.has_unsaved_play_time()
     }
 
     /// Has a run saved again if its clock has gone on since, by more than it takes to reach a menu.
@@ -778,7 +778,7 @@ impl Game {
     /// Forgets all that a run has, because its save was deleted.
     pub fn abandon(&mut self, id: RunId) -> Vec<Effect> {
         let played = self.runs.get_mut(id);
-        played.saved_record = None;
+        played.saved_permanent = None;
         played.run.abandon()
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::progress::Record;
+use crate::progress::Permanent;
 use crate::{Id, LevelKey, OwnReload, Run, Scope};
 
 /// Names one of a [`Game`](super::Game)'s runs.
@@ -33,8 +33,8 @@ pub(super) struct Played {
     pub own_reload: OwnReload,
     /// The one scene that has been shown since its level left, if any. Empty if there were more.
     pub left_for: Option<Id>,
-    /// The record as it was last saved.
-    pub saved_record: Option<Record>,
+    /// The permanent flags and deaths as they were last saved.
+    pub saved_permanent: Option<Permanent>,
     /// The level time as it was last saved.
     pub saved_level_time: f64,
     /// Whether anything else that no death takes back has changed since.

@@ -36,9 +36,9 @@ pub enum FlagKind {
     Permanent,
 }
 
-/// What no death takes away.
+/// The flags and counts that no death takes away.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Record {
+pub(crate) struct Permanent {
     pub flags: Flags,
     /// By player.
     pub deaths: Vec<i64>,
@@ -55,9 +55,9 @@ pub struct Progress {
     pub(crate) flags: Flags,
     /// Flags set since the checkpoint.
     pub(crate) loose_flags: Flags,
-    pub(crate) record: Record,
-    /// The record when this attempt at the level began, for a restart.
-    pub(crate) record_on_entry: Record,
+    pub(crate) permanent: Permanent,
+    /// The permanent flags and deaths as they were when this attempt began. A restart returns to them.
+    pub(crate) permanent_on_entry: Permanent,
     /// The level was finished. Its counts stay readable, for a results screen, until a replay.
     pub(crate) completed: bool,
     pub(crate) clock: LevelClock,
@@ -93,13 +93,13 @@ impl Progress {
 
     /// The value of a flag, permanent or not.
     pub fn flag(&self, name: &str) -> Option<&Value> {
-        let layers = [&self.loose_flags, &self.flags, &self.record.flags];
+        let layers = [&self.loose_flags, &self.flags, &self.permanent.flags];
         layers.into_iter().find_map(|flags| flags.get(name))
     }
 
     /// How often this player has died.
     pub fn deaths(&self, player: PlayerId) -> i64 {
-        self.record.deaths.get(player).copied().unwrap_or(0)
+        self.permanent.deaths.get(player).copied().unwrap_or(0)
     }
 
     /// What it remembers of tracked nodes.
@@ -178,7 +178,7 @@ impl Progress {
         if kind == FlagKind::Permanent {
             self.flags.remove(&name);
             self.loose_flags.remove(&name);
-            self.record.flags.insert(name, value);
+            self.permanent.flags.insert(name, value);
         } else {
             self.loose_flags.insert(name, value);
         }
@@ -206,7 +206,7 @@ impl Progress {
     }
 
     pub(crate) fn add_death(&mut self, player: PlayerId) {
-        let deaths = &mut self.record.deaths;
+        let deaths = &mut self.permanent.deaths;
         deaths.resize(deaths.len().max(player + 1), 0);
         if let Some(count) = deaths.get_mut(player) {
             *count = count.saturating_add(1);
@@ -236,11 +236,11 @@ impl Progress {
         self.worlds.rewind(&earlier.worlds);
         self.counts.rewind(earlier.counts);
         (self.route, self.rewarded, self.flags) = (earlier.route, earlier.rewarded, earlier.flags);
-        self.flags.retain(|name, _| !self.record.flags.contains_key(name));
+        self.flags.retain(|name, _| !self.permanent.flags.contains_key(name));
         self.completed = false;
     }
 
-    /// Forgets all but the record, and returns the kinds whose counts changed.
+    /// Forgets all but the level records and what is permanent. Returns the kinds whose counts changed.
     pub(crate) fn forget(&mut self) -> BTreeSet<Id> {
         self.forget_checkpoints();
         self.rewarded.clear();

@@ -211,7 +211,7 @@ impl Worlds {
     }
 
     /// Notes how the current room and the globals stand.
-    pub(crate) fn record(&mut self, capture: Capture) {
+    pub(crate) fn note_capture(&mut self, capture: Capture) {
         let Capture { mut room, mut globals, objects, held_at_start } = capture;
         if self.scope == Scope::Game {
             // If the players live outside the room, that is where their values are.
@@ -314,7 +314,7 @@ impl Worlds {
         }
     }
 
-    /// Makes all that was recorded since the last commit the commit. If it `sets_records`, the
+    /// Makes all that was captured since the last commit the commit. If it `sets_records`, the
     /// pickups that are gone count as taken in the records of their rooms.
     pub(crate) fn commit(&mut self, sets_records: bool) {
         if sets_records {

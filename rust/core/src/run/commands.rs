@@ -45,7 +45,7 @@ impl Run {
         let id = progress.checkpoint_id(HERE);
         let touch = Touch { id, spawn: Some(spawn), ..Touch::default() };
         progress.route.reach(touch.reached(progress.worlds.current));
-        progress.worlds.record(capture);
+        progress.worlds.note_capture(capture);
         progress.worlds.commit(self.may_save());
         progress
     }
@@ -272,8 +272,8 @@ impl Run {
 
     /// Forgets everything, permanent flags and deaths too, because its save was deleted.
     pub(crate) fn abandon(&mut self) -> Vec<Effect> {
-        self.progress.record = Default::default();
-        self.progress.record_on_entry = Default::default();
+        self.progress.permanent = Default::default();
+        self.progress.permanent_on_entry = Default::default();
         self.progress.worlds.change(|_| true, |world| world.permanent = None);
         self.progress.worlds.forget_globals();
         self.progress.worlds.forget_records();
@@ -307,7 +307,7 @@ impl Run {
         if progress.worlds.scope == Scope::Level {
             self.shown_on_entry = None;
             progress.forget_checkpoints();
-            progress.record_on_entry = progress.record.clone();
+            progress.permanent_on_entry = progress.permanent.clone();
         }
         progress.completed = true;
         effects.push(Effect::Relight);
@@ -341,7 +341,7 @@ impl Run {
     pub(super) fn start_over(&mut self) {
         self.commits.clear();
         self.progress.forget();
-        self.progress.record = self.progress.record_on_entry.clone();
+        self.progress.permanent = self.progress.permanent_on_entry.clone();
         self.progress.clock = LevelClock::default();
         self.progress.worlds.forget_visits();
         self.revive();

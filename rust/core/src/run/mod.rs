@@ -211,7 +211,7 @@ impl Run {
             self.progress.worlds.globals_on_entry = capture.globals.checkpoint;
             self.commits.clear();
         } else if self.progress.route.active().is_some() || self.progress.completed {
-            self.progress.worlds.record(capture);
+            self.progress.worlds.note_capture(capture);
             self.progress.worlds.commit(self.may_save());
             self.commits.drain(..self.commits.len().saturating_sub(MAX_REWINDS));
             self.commits.push_back(Commit::new(self.progress.clone()));
@@ -228,11 +228,11 @@ impl Run {
     /// Answers [`Effect::KeepWorld`]: commits all but what a rest sets back. The active checkpoint
     /// stays, and so does the one that a rewind leads to.
     pub fn kept_world(&mut self, capture: Capture) {
-        self.progress.worlds.record(capture);
+        self.progress.worlds.note_capture(capture);
         self.keep_what_was_left();
     }
 
-    /// The same, of the rooms as they were last recorded.
+    /// The same, of the rooms as they were last captured.
     pub(crate) fn keep_what_was_left(&mut self) {
         self.progress.commit_as_left(self.may_save());
         self.progress.worlds.rest();
@@ -264,7 +264,7 @@ impl Run {
     /// Notes how the world stands as a rest begins, and forgets what the rest sets back. That
     /// decides which objects it sets back too: those that nothing longer-lived holds.
     pub fn rest_from(&mut self, capture: Capture) {
-        self.progress.worlds.record(capture);
+        self.progress.worlds.note_capture(capture);
         self.progress.worlds.rest();
     }
 
@@ -297,7 +297,7 @@ impl Run {
 
     /// Notes how the level stands as the players leave it alive.
     pub(crate) fn left(&mut self, capture: Capture) {
-        self.progress.worlds.record(capture);
+        self.progress.worlds.note_capture(capture);
     }
 
     /// What the running `jobs` mean to it.

@@ -12,7 +12,7 @@ use super::record_json::{
 };
 use super::shared_json::Shared;
 use super::{SavedLevel, is_project_scene};
-use crate::progress::{Counts, Flags, Record};
+use crate::progress::{Counts, Flags, Permanent};
 use crate::world::{Layers, NodeId, Sections, Snapshot, WorldState};
 use crate::{Id, LevelRecord, Place, Point, Progress, Reached, Room, Route, Scope, Worlds};
 
@@ -110,15 +110,15 @@ impl Level {
             rewarded,
             counts,
             flags,
-            record,
-            record_on_entry,
+            permanent,
+            permanent_on_entry,
             completed,
             clock,
             worlds,
             ..
         } = level.progress.clone();
 
-        let implied = record_of_rooms_without_one(worlds.scope, completed, &record);
+        let implied = record_of_rooms_without_one(worlds.scope, completed, &permanent);
         let mut rooms = Vec::new();
         for room in &worlds.rooms {
             rooms.push(SavedRoom::new(room, &implied));
@@ -142,10 +142,10 @@ impl Level {
             rewarded,
             banked: to_wholes(&counts.at_checkpoint),
             flags,
-            permanent_flags: record.flags,
-            deaths: record.deaths.into_iter().map(Whole).collect(),
-            permanent_flags_on_entry: record_on_entry.flags,
-            deaths_on_entry: record_on_entry.deaths.into_iter().map(Whole).collect(),
+            permanent_flags: permanent.flags,
+            deaths: permanent.deaths.into_iter().map(Whole).collect(),
+            permanent_flags_on_entry: permanent_on_entry.flags,
+            deaths_on_entry: permanent_on_entry.deaths.into_iter().map(Whole).collect(),
             autoloads_on_entry: worlds.globals_on_entry,
             autoloads,
             autoloads_extra,
@@ -225,8 +225,8 @@ impl Level {
             });
         }
 
-        let record = read_record(self.permanent_flags, self.deaths);
-        let implied = record_of_rooms_without_one(scope, self.completed, &record);
+        let permanent = read_permanent(self.permanent_flags, self.deaths);
+        let implied = record_of_rooms_without_one(scope, self.completed, &permanent);
         let mut rooms = Vec::new();
         for room in saved_rooms {
             rooms.push(Arc::new(room.into_room(&implied)));
@@ -245,8 +245,8 @@ impl Level {
             rewarded: self.rewarded,
             counts: Counts::from_banked(from_wholes(self.banked)),
             flags: self.flags,
-            record,
-            record_on_entry: read_record(self.permanent_flags_on_entry, self.deaths_on_entry),
+            permanent,
+            permanent_on_entry: read_permanent(self.permanent_flags_on_entry, self.deaths_on_entry),
             completed: self.completed,
             clock,
             worlds: Worlds {
@@ -327,14 +327,18 @@ impl Checkpoint {
     }
 }
 
-fn read_record(flags: Flags, deaths: Vec<Whole>) -> Record {
-    Record { flags, deaths: deaths.into_iter().map(|count| count.0).collect() }
+fn read_permanent(flags: Flags, deaths: Vec<Whole>) -> Permanent {
+    Permanent { flags, deaths: deaths.into_iter().map(|count| count.0).collect() }
 }
 
 /// An older save says whether a level was completed and how often its players died, but not in which room.
-fn record_of_rooms_without_one(scope: Scope, completed: bool, record: &Record) -> LevelRecord {
+fn record_of_rooms_without_one(
+    scope: Scope,
+    completed: bool,
+    permanent: &Permanent,
+) -> LevelRecord {
     match scope {
-        Scope::Level => implied_record(completed, &record.deaths),
+        Scope::Level => implied_record(completed, &permanent.deaths),
         Scope::Game => LevelRecord::default(),
     }
 }

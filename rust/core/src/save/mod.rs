@@ -120,7 +120,7 @@ impl Save {
 
     /// The deaths of all players in all levels.
     pub fn deaths(&self) -> i64 {
-        let counts = self.levels.values().flat_map(|level| &level.progress.record.deaths);
+        let counts = self.levels.values().flat_map(|level| &level.progress.permanent.deaths);
         counts.fold(0, |sum, &deaths| sum.saturating_add(deaths))
     }
 
