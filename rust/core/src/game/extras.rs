@@ -33,7 +33,7 @@ impl Extras {
         &self.game
     }
 
-    /// Puts a level's progress into `save`, and all this too.
+    /// Puts a level's progress into `save`, with the time, the info, the thumbnail and the scenes.
     pub(super) fn add_to(
         &self,
         save: &mut Save,
@@ -50,6 +50,8 @@ impl Extras {
         save.last_level = key.progress_id();
         save.saved_at = now;
         save.play_time = self.play_time;
+
+        // A save keeps the info and the picture of an earlier launch until there are new ones.
         if self.info.is_some() {
             save.info = self.info.clone();
         }
@@ -69,6 +71,8 @@ impl Extras {
             }
             let Some(scene) = self.scenes.get(file) else { continue };
             save.scenes.insert(file.clone(), scene.clone());
+
+            // A kind that is a file is the scene of an instance, or a script.
             for kind in scene.nodes.keys().filter(|kind| kind.starts_with("res://")) {
                 if let Some(uid) = files.uid_of(kind) {
                     save.uids.insert(kind.clone(), uid);

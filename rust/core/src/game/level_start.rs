@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::runs::{Played, Presence};
+use super::played::Played;
+use crate::progress::Records;
 use crate::save::Save;
 use crate::world::Snapshot;
 use crate::{Door, Id, LevelKey, OwnReload, Point, Progress, Scope};
@@ -16,7 +17,7 @@ pub struct LevelStart {
     pub checkpoint: Option<Id>,
     /// That checkpoint's spawn position, if the level does not start with it.
     pub spawn: Option<Point>,
-    /// The globals as the level's game last recorded them. None if it is not known which game that is.
+    /// The globals as the level's game last captured them. None if it is not known which game that is.
     pub saved_globals: Option<Arc<Snapshot>>,
     /// What the globals are set back to, if the level starts with a rollback or a load.
     pub(super) restored_globals: Option<Arc<Snapshot>>,
@@ -26,20 +27,19 @@ impl LevelStart {
     /// For a level that a run waits for.
     pub(super) fn after_wait(played: &Played, key: &LevelKey, own_reload: OwnReload) -> Self {
         let run = &played.run;
-        let is_same_place = played.key.as_ref().is_some_and(|last| last.place.id == key.place.id);
-        let is_reload = is_same_place && played.presence != Presence::Away && run.door().is_none();
-        let is_walked_into =
-            key.scope == Scope::Game && !is_reload && !run.is_reloading() && !run.is_lost();
-        if is_walked_into {
+        if key.scope == Scope::Game && played.is_walking_into(key) {
             let saved_globals = run.progress().worlds().wanted_globals().unwrap_or_default();
             return Self { saved_globals: Some(saved_globals), ..Self::default() };
         }
-        let restarts = [own_reload, played.own_reload].contains(&OwnReload::Restarts);
+
+        // A copy is put through what `Played::continue_in` will do to the run.
         let mut progress = run.progress().clone();
+        let restarts =
+            own_reload == OwnReload::Restarts || played.own_reload == OwnReload::Restarts;
         if restarts && !run.is_reloading() && !run.is_finished() {
             progress.forget();
-        } else if is_reload && run.own_reload_keeps_world() {
-            progress.commit_as_left(false);
+        } else if played.is_reloaded_as(key) && run.own_reload_keeps_world() {
+            progress.commit_as_left(Records::Keep);
         }
         progress.worlds.rest();
         Self::at_last_commit(progress, key)
@@ -55,6 +55,7 @@ impl LevelStart {
         Self { saved_globals: Some(saved_globals), ..start }
     }
 
+    /// For a level that starts by setting everything back to the last commit of `progress`.
     fn at_last_commit(mut progress: Progress, key: &LevelKey) -> Self {
         progress.worlds.enter(key.place.clone());
         progress.roll_back();

@@ -1,21 +1,28 @@
 //! The owner of all progress: each [`Run`], when it ends, the globals, and the saves.
+//!
+//! Each part of a [`Game`] keeps its own state, with the rules for it. This file has what takes several.
 
 mod extras;
 mod globals;
+mod last_save;
 mod level_start;
+mod next_level;
+mod past_levels;
+mod played;
 mod runs;
 mod saves;
 
-use std::collections::BTreeMap;
-use std::mem::take;
 use std::sync::Arc;
 
 pub use extras::Extras;
 pub use globals::GlobalChanges;
-use globals::{Globals, Timing};
+use globals::Globals;
 pub use level_start::LevelStart;
+use next_level::{Launch, NextLevel};
+use past_levels::PastLevels;
+use played::Presence;
 pub use runs::RunId;
-use runs::{Presence, Runs};
+use runs::Runs;
 pub use saves::NotSaved;
 use saves::Saves;
 
@@ -24,40 +31,17 @@ use crate::save::{Backup, Save, SaveError, Slot, Slots};
 use crate::world::old_rooms::take_room;
 use crate::world::{Extent, NodeId, ObjectTable, Snapshot, WantedObjects};
 use crate::{
-    Capture, Door, Effect, Id, LevelKey, Overview, OwnReload, PermanentCapture, Place, Point,
-    Progress, Run, SceneFiles, Scope, Value,
+    Capture, Door, Effect, Id, LevelKey, Overview, OwnReload, PermanentCapture, Point, Progress,
+    Run, SceneFiles, Scope, Value,
 };
-
-/// Seconds of level time that are worth a write of their own when a level is left.
-const NOTABLE_LEVEL_TIME: f64 = 0.5;
 
 /// All progress in a process.
 pub struct Game {
     runs: Runs,
     saves: Saves,
     globals: Globals,
-    /// Progress that was imported before its level was entered.
-    imported: Option<Save>,
-    /// The persisted level that was left last. Entering another commits it.
-    last_left: Option<RunId>,
-    /// The records of the memory-only levels that were left, by their ids.
-    past_levels: BTreeMap<Id, Progress>,
-    /// The door that the players are coming through.
-    door: Option<Door>,
-    launch: Launch,
-    /// The slot for which the globals were set ahead of a level, if it is another game's than was in play.
-    entered_game: Option<Option<String>>,
-    /// What a manager's slot `default` stands for.
-    default_slot: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Launch {
-    /// No level has begun.
-    Starting,
-    /// The next level to start is replaced by the saved one.
-    Continuing,
-    Playing,
+    next_level: NextLevel,
+    past_levels: PastLevels,
 }
 
 impl Game {
@@ -66,19 +50,12 @@ impl Game {
 
     /// A game that has not begun, with its saves in `slots`.
     pub fn new(slots: Slots, files: Box<dyn SceneFiles>) -> Self {
-        let (runs, globals, imported, last_left, door) = Default::default();
-        let (saves, default_slot) = (Saves::new(slots, files), Self::DEFAULT_SLOT.into());
         Self {
-            runs,
-            saves,
-            globals,
-            imported,
-            last_left,
-            past_levels: BTreeMap::new(),
-            door,
-            launch: Launch::Starting,
-            entered_game: None,
-            default_slot,
+            runs: Runs::default(),
+            saves: Saves::new(slots, files, Self::DEFAULT_SLOT.into()),
+            globals: Globals::default(),
+            next_level: NextLevel::default(),
+            past_levels: PastLevels::default(),
         }
     }
 
@@ -92,9 +69,7 @@ impl Game {
     /// # Errors
     /// Why there is none.
     pub fn peek(&mut self, slot: &Slot) -> Result<Save, SaveError> {
-        let mut save = self.saves.slots.on_disk(slot)?;
-        follow_moved_files(&mut save, &*self.saves.files);
-        Ok(save)
+        self.saves.on_disk(slot)
     }
 
     /// What goes into each save besides a level's progress.
@@ -110,7 +85,7 @@ impl Game {
 
     /// The slot that a manager's `save_slot` stands for.
     pub fn resolve_slot(&self, slot: String) -> String {
-        if slot == Self::DEFAULT_SLOT { self.default_slot.clone() } else { slot }
+        if slot == Self::DEFAULT_SLOT { self.saves.default_slot.clone() } else { slot }
     }
 
     /// Game seconds that the game in play has been played, over all launches.
@@ -120,12 +95,16 @@ impl Game {
 
     /// Counts time as played.
     pub fn add_play_time(&mut self, seconds: f64) {
-        self.saves.extras.play_time += if seconds.is_finite() { seconds.max(0.0) } else { 0.0 };
+        if seconds.is_finite() {
+            self.saves.extras.play_time += seconds.max(0.0);
+        }
     }
 
     /// Sets what a slot menu shows. It is written with the next save.
     pub fn set_info(&mut self, id: RunId, info: Value) {
-        self.runs.get_mut(id).has_unsaved_changes |= self.saves.extras.info.as_ref() != Some(&info);
+        if self.saves.extras.info.as_ref() != Some(&info) {
+            self.runs.get_mut(id).last_save.mark_outdated();
+        }
         self.saves.extras.info = Some(info);
     }
 
@@ -162,35 +141,16 @@ impl Game {
     /// The key of a game of rooms that the level with `key` must belong to: one whose players are on
     /// their way to another room.
     pub fn game_on_its_way(&self, key: &LevelKey) -> Option<&LevelKey> {
-        let (_, played) = self.runs.iter().rfind(|(_, played)| {
-            let was_sent = played.run.door().is_some_and(|door| door.scene == key.place.scene);
-            let is_next = played.left_for.as_ref().is_none_or(|scene| *scene == key.place.scene);
-            played.scope() == Scope::Game
-                && played.is_waiting()
-                && (was_sent || (is_next && key.scope == Scope::Game))
-        })?;
-        played.key.as_ref()
+        self.runs.newest_first().find(|played| played.is_on_its_way_to(key))?.key.as_ref()
     }
 
     /// Finds the run for a level that is starting: the one that waits for it, or a new one.
     ///
     /// A script may change the key in `_ready`. So this changes no other run, and may be repeated.
     pub fn attach(&mut self, earlier: RunId, key: &LevelKey) -> RunId {
-        let id = self.runs.waiting_for(key).unwrap_or_else(|| self.runs.add());
-        let mut earlier_run =
-            if id == earlier { Run::default() } else { take(self.run_mut(earlier)) };
-        self.run_mut(id).take_over(&mut earlier_run);
-        if id != earlier {
-            *self.run_mut(earlier) = earlier_run;
-        }
+        let id = self.runs.attach(earlier, key);
         if !self.is_waiting(id) {
-            self.run_mut(id).begin(key.scope, key.place.clone());
-            self.runs.get_mut(id).key = Some(key.clone());
-            if key.slot.is_none()
-                && let Some(past) = self.past_levels.get(&key.progress_id())
-            {
-                self.runs.get_mut(id).run.inherit_record(past);
-            }
+            self.past_levels.hand_down(key, &mut self.runs.get_mut(id).run);
         }
         id
     }
@@ -198,36 +158,30 @@ impl Game {
     /// How the level with `key` will start, asked before its `_ready`. A script may still change the
     /// key there, so no progress is changed by this.
     pub fn preview(&mut self, key: &LevelKey, own_reload: OwnReload) -> LevelStart {
-        let door = self.door.clone().filter(|door| door.scene == key.place.scene);
-        let imported = self.imported.as_ref();
-        if self.may_set_its_slot_later(key) || imported.is_some_and(|save| !save.has_level(key)) {
+        let door = self.next_level.door_to(key);
+        let is_import_for_another_level =
+            self.next_level.imported.as_ref().is_some_and(|save| !save.has_level(key));
+        // It is not known which game the level belongs to, so its globals are left alone.
+        if self.saves.may_set_its_slot_later(key) || is_import_for_another_level {
             return LevelStart { door, ..LevelStart::default() };
         }
+
         let is_other_game = self.saves.is_other_game(key);
-        if is_other_game && self.entered_game.as_ref() != Some(&key.slot) {
-            self.entered_game = Some(key.slot.clone());
+        if is_other_game && self.next_level.preview_game(key) {
             self.globals.change_game();
         }
-        let start = match self.runs.waiting_for(key) {
-            _ if self.imported.is_some() => LevelStart::from_save(self.imported.as_ref(), key),
-            Some(id) => LevelStart::after_wait(self.runs.get(id), key, own_reload),
-            None if is_other_game => {
-                let save = key.valid_slot().and_then(|slot| self.saves.newest(&slot).ok());
-                LevelStart::from_save(save.as_ref(), key)
-            }
-            None => {
-                self.commit_last_left(key);
-                LevelStart::from_save(self.saves.get(key), key)
-            }
+
+        let start = if let Some(imported) = &self.next_level.imported {
+            LevelStart::from_save(Some(imported), key)
+        } else if let Some(id) = self.runs.waiting_for(key) {
+            LevelStart::after_wait(self.runs.get(id), key, own_reload)
+        } else if is_other_game {
+            LevelStart::from_save(self.saves.newest_for(key).as_ref(), key)
+        } else {
+            self.commit_last_left(key);
+            LevelStart::from_save(self.saves.get(key), key)
         };
         LevelStart { door, ..start }
-    }
-
-    /// Whether a level has the default slot while another is in play. Its `_ready` most likely sets that.
-    fn may_set_its_slot_later(&self, key: &LevelKey) -> bool {
-        key.slot.as_ref() == Some(&self.default_slot)
-            && self.saves.is_in_a_game()
-            && self.saves.is_other_game(key)
     }
 
     /// What to set on the `live` globals before the `_ready` of a level that will start as `start`.
@@ -237,115 +191,79 @@ impl Game {
         live: &Snapshot,
         instance_of: impl Fn(&NodeId) -> u64,
     ) -> GlobalChanges {
-        let Some(saved) = &start.saved_globals else {
-            self.globals.note_first(live);
-            return GlobalChanges::default();
-        };
-        if start.restored_globals.is_some() {
-            self.globals.carry(Snapshot::default());
-        }
-        let mut changes = self.globals.list(live, instance_of, saved, Timing::BeforeReady);
-        if let Some(restored) = &start.restored_globals {
-            let GlobalChanges { values, objects } = GlobalChanges::to(Snapshot::clone(restored));
-            changes.values.combine(&values);
-            changes.objects.recorded.update(&objects.recorded);
-        }
-        changes
+        self.globals.list_before_ready(start, live, instance_of)
     }
 
-    /// Notes how the globals stand once they have been set ahead of a level. If that turns out to
-    /// be of another game, it returns what `changes` has set to its first values.
+    /// Notes how the globals stand once they have been set ahead of a level. If that level turns out
+    /// to be of another game, what `changes` has set is later returned to its first values.
     pub fn set_globals_ahead(&mut self, changes: &GlobalChanges) {
-        let mut written = changes.values.clone();
-        written.objects = changes.objects.recorded.clone();
-        self.globals.note_written(&written);
+        self.globals.note_set(changes);
     }
 
     /// Continues a run that has waited. A reload restarts if the old or the new level says so.
     pub fn reload(&mut self, id: RunId, key: &LevelKey, own_reload: OwnReload) -> Vec<Effect> {
         let played = self.runs.get_mut(id);
-        let restarts = played.own_reload == OwnReload::Restarts;
-        let own_reload = if restarts { OwnReload::Restarts } else { own_reload };
-        let is_same_place =
-            played.key.replace(key.clone()).is_some_and(|last| last.place.id == key.place.id);
-        let is_reload =
-            is_same_place && played.presence != Presence::Away && played.run.door().is_none();
-        if !is_reload && played.run.is_lost() {
-            played.run.expect_respawn();
+        if !played.is_walking_into(key) {
+            self.globals.drop_carried();
         }
-        if is_reload || played.run.is_reloading() {
-            self.globals.carry(Snapshot::default());
-        }
-        let mut effects = Vec::new();
-        let mut keeps_world = false;
-        if is_reload && own_reload == OwnReload::Respawns {
-            keeps_world = played.run.own_reload_keeps_world();
-            effects.extend(played.run.count_own_reload());
-        }
-        if keeps_world {
-            played.run.keep_what_was_left();
-        }
-        // A room that is entered for the first time stays on the map, whatever comes next.
-        let is_new_room = key.scope == Scope::Game
-            && played.run.progress().worlds().find_room(&key.place.id).is_none();
-        played.has_unsaved_changes |= keeps_world || is_new_room;
-
-        effects.extend(match key.scope {
-            Scope::Level => played.run.reloaded(own_reload),
-            Scope::Game if is_reload && !played.run.is_reloading() => {
-                played.run.room_reloaded(own_reload)
-            }
-            Scope::Game => played.run.enter_room(key.place.clone()),
-        });
+        let effects = played.continue_in(key, own_reload);
+        // An imported save takes the place of whatever the run would have done.
         self.take_import(id, key).unwrap_or(effects)
     }
 
     /// Has the first level after the launch replaced by the saved one.
     pub fn auto_continue(&mut self) {
-        if self.launch == Launch::Starting {
-            self.launch = Launch::Continuing;
+        if self.next_level.launch == Launch::Starting {
+            self.next_level.launch = Launch::Continuing;
         }
     }
 
     /// Has the first level after the launch replaced by the scene file `scene`, if that is another.
     pub fn start_in(&mut self, id: RunId, key: &LevelKey, scene: Id) -> Option<Effect> {
-        (self.launch == Launch::Starting && scene != key.place.scene).then(|| {
-            self.run_mut(id).discard();
-            Effect::ChangeScene(scene)
-        })
+        if self.next_level.launch != Launch::Starting || scene == key.place.scene {
+            return None;
+        }
+        self.run_mut(id).discard();
+        Some(Effect::ChangeScene(scene))
     }
 
     /// Starts a new run from what was imported or saved, or else afresh.
     pub fn load(&mut self, id: RunId, key: &LevelKey) -> Vec<Effect> {
         let mut effects = self.saves.open(key);
-        let save = self.saves.get(key);
-        let saved_place =
-            self.imported.as_ref().or(save).and_then(Save::last).map(|level| &level.place);
-        if let Some(place) = saved_place.filter(|place| {
-            self.launch == Launch::Continuing
-                && place.id != key.place.id
-                && place.scene != key.place.scene
-        }) {
-            if self.saves.files.exists(&place.scene) {
-                let change = Effect::ChangeScene(place.scene.clone());
+
+        if let Some(scene) = self.scene_to_continue_in(key) {
+            if self.saves.files.exists(&scene) {
                 self.run_mut(id).discard();
-                return vec![change];
+                return vec![Effect::ChangeScene(scene)];
             }
-            let path = key.valid_slot().map(|slot| self.saves.slots.path(&slot));
-            let error =
-                SaveError::NoScene { path: path.unwrap_or_default(), scene: place.scene.clone() };
-            effects.push(Effect::LoadFailed(error.to_string()));
+            effects.push(self.saves.missing_scene(key, scene));
         }
-        let progress = save.and_then(|save| save.progress_for(&key.progress_id()));
-        let resumed = self.take_import(id, key);
-        let resumed =
-            resumed.or_else(|| Some(self.run_mut(id).resume(progress?, key.place.clone())));
-        effects.extend(resumed.unwrap_or_else(|| vec![Effect::Save]));
+
+        let saved = self.saves.get(key).and_then(|save| save.progress_for(&key.progress_id()));
+        if let Some(resumed) = self.take_import(id, key) {
+            effects.extend(resumed);
+        } else if let Some(progress) = saved {
+            effects.extend(self.run_mut(id).resume(progress, key.place.clone()));
+        } else {
+            effects.push(Effect::Save);
+        }
         effects
     }
 
+    /// The saved level's scene file, if the game is being continued and that is not the level with `key`.
+    fn scene_to_continue_in(&self, key: &LevelKey) -> Option<Id> {
+        if self.next_level.launch != Launch::Continuing {
+            return None;
+        }
+        let save = self.next_level.imported.as_ref().or(self.saves.get(key))?;
+        let place = &save.last()?.place;
+        let is_here = place.id == key.place.id || place.scene == key.place.scene;
+        if is_here { None } else { Some(place.scene.clone()) }
+    }
+
+    /// Continues a run from the save that waits to be imported, if that has its level.
     fn take_import(&mut self, id: RunId, key: &LevelKey) -> Option<Vec<Effect>> {
-        let save = self.imported.take_if(|save| save.has_level(key))?;
+        let save = self.next_level.take_import(key)?;
         self.import(id, key, save)
     }
 
@@ -356,48 +274,31 @@ impl Game {
             return None;
         }
         if !self.is_waiting(id) {
-            for other in self.runs.iter_mut().filter(|other| other.is_waiting()) {
-                other.stop_expecting_reload();
-                if key.scope == Scope::Game {
-                    other.presence = Presence::Over;
-                }
-            }
-            self.globals.carry(Snapshot::default());
+            self.runs.note_new_run(key.scope);
+            self.globals.drop_carried();
         }
-        // A script may have changed the slot since the globals were set ahead of this level.
+
         let is_other_game = self.saves.make_current(key);
-        let must_list_again = match self.entered_game.take() {
-            Some(slot) => slot != key.slot,
-            None => is_other_game,
-        };
-        if must_list_again {
+        if self.next_level.has_wrong_globals(key, is_other_game) {
             self.globals.change_game();
         }
+
         self.commit_last_left(key);
-        self.launch = Launch::Playing;
-        let played = self.runs.get_mut(id);
-        (played.presence, played.own_reload) = (Presence::InTree, OwnReload::Respawns);
-        played.saved_permanent.get_or_insert_with(|| played.run.progress().permanent.clone());
-        played.saved_level_time = played.run.progress().level_time();
-        self.door.take().filter(|door| door.scene == key.place.scene)
+        self.runs.get_mut(id).begin();
+        self.next_level.begin(key)
     }
 
     /// Adds the level that was left last to its slot, as it was left, if `next` is another level.
     /// It reaches the disk with that level's next save.
     pub fn commit_last_left(&mut self, next: &LevelKey) {
-        let is_of_slot = |id: &mut RunId| {
-            self.runs.get(*id).key.as_ref().is_some_and(|key| key.slot == next.slot)
-        };
-        let Some(played) = self.last_left.take_if(is_of_slot).map(|id| self.runs.get_mut(id))
-        else {
-            return;
-        };
-        if let Some(key) = played.key.as_ref().filter(|key| !key.shares_progress_with(next))
+        let Some(played) = self.runs.take_last_left(next) else { return };
+        // If the same level comes next, that is a reload, which returns to the checkpoint.
+        if let Some(key) = &played.key
+            && !key.shares_progress_with(next)
             && let Some(slot) = key.valid_slot()
         {
             played.run.commit_as_left();
-            let (progress, files) = (played.run.progress().clone(), &*self.saves.files);
-            self.saves.slots.edit(&slot, |save| save.put(key, progress, files));
+            self.saves.put(&slot, key, played.run.progress().clone());
         }
     }
 
@@ -410,13 +311,14 @@ impl Game {
         instance_of: impl Fn(&NodeId) -> u64,
     ) -> GlobalChanges {
         let saved = self.saved_globals(id);
-        self.globals.list(live, instance_of, &saved, Timing::AfterReady)
+        self.globals.list_after_ready(&saved, live, instance_of)
     }
 
-    /// The globals as the game that a run belongs to last recorded them.
+    /// The globals as the game that a run belongs to last captured them.
     pub fn saved_globals(&self, id: RunId) -> Arc<Snapshot> {
         let played = self.runs.get(id);
         let mut saved = self.globals_in_slot(id).cloned().unwrap_or_default();
+        // A game of rooms has the globals as they were at the last door, which no slot has.
         if played.scope() == Scope::Game
             && let Some(own) = played.run.progress().worlds().wanted_globals()
         {
@@ -425,6 +327,7 @@ impl Game {
         saved
     }
 
+    /// The globals in a run's slot. Debug play does without them.
     fn globals_in_slot(&self, id: RunId) -> Option<&Arc<Snapshot>> {
         let played = self.runs.get(id);
         if !played.run.may_save() {
@@ -436,7 +339,7 @@ impl Game {
     /// What a restore of this `extent` does with objects.
     pub fn wanted_objects(&self, id: RunId, extent: Extent) -> WantedObjects {
         let mut wanted = self.run(id).progress().worlds().wanted_objects(extent);
-        // A level may hold an object whose record another level has saved since.
+        // A level may hold an object whose values another level has saved since.
         if let Some(globals) = self.globals_in_slot(id) {
             let mut untouched = globals.objects.clone();
             untouched.update(&wanted.untouched);
@@ -447,10 +350,7 @@ impl Game {
 
     /// Notes the objects of a capture, and the `first` values of the files that it is the first to meet.
     pub fn note_objects(&mut self, captured: &ObjectTable, first: ObjectTable) {
-        self.globals.note_played(captured);
-        if !first.is_empty() {
-            self.globals.note_first(&Snapshot { objects: first, ..Snapshot::default() });
-        }
+        self.globals.note_objects(captured, first);
     }
 
     /// Whether the first values of this resource file are known.
@@ -474,94 +374,68 @@ impl Game {
         if room.nodes.is_empty() && room.gone.is_empty() {
             return;
         }
+
         self.run_mut(id).adopt_room(room, root);
-        if let Some(slot) = self.runs.get(id).key.as_ref().and_then(LevelKey::valid_slot) {
-            self.saves
-                .slots
-                .edit(&slot, |save| _ = take_room(Arc::make_mut(&mut save.globals), root));
+        if let Some(slot) = self.runs.get(id).valid_slot() {
+            self.saves.slots.edit(&slot, |save| {
+                take_room(Arc::make_mut(&mut save.globals), root);
+            });
         }
     }
 
     /// Notes the tracked values that are never set back, inside and outside a run's level.
     pub fn remember(&mut self, id: RunId, capture: PermanentCapture) {
         let played = self.runs.get_mut(id);
-        played.has_unsaved_changes |= played.run.remember(capture);
+        let has_changed = played.run.remember(capture);
+        if has_changed {
+            played.last_save.mark_outdated();
+        }
     }
 
     /// A job has changed a run's last commit, so its save is out of date.
     pub fn note_changed_commit(&mut self, id: RunId) {
-        self.runs.get_mut(id).has_unsaved_changes = true;
+        self.runs.get_mut(id).last_save.mark_outdated();
     }
 
     /// Whether anything that follows can depend on how a run's level stands as it is left.
     pub fn outlives_level(&self, id: RunId) -> bool {
-        let played = self.runs.get(id);
-        let is_kept =
-            played.key.as_ref().is_some_and(|key| key.scope == Scope::Game || key.slot.is_some());
-        (is_kept || played.run.death_keeps_world())
-            && !played.run.is_reloading()
-            && !played.run.is_finished()
+        self.runs.get(id).outlives_level()
     }
 
-    /// Records a level that is being left. With no `capture` all players are down: it rolls back.
+    /// Notes how a run's level is left. With no `capture` all players are down: it rolls back.
     pub fn record_leaving(&mut self, id: RunId, capture: Option<Capture>) {
-        let played = self.runs.get_mut(id);
-        let is_level = played.scope() == Scope::Level;
-        self.last_left = (is_level && capture.is_some() && played.run.may_save()).then_some(id);
-        match capture {
-            Some(capture) => played.run.left(capture),
-            None => played.run.take_death(),
-        }
+        self.runs.note_leaving(id, capture);
     }
 
     /// A run's level has left the tree, with these `globals`.
     pub fn leave(&mut self, id: RunId, own_reload: OwnReload, globals: Snapshot) {
         let played = self.runs.get_mut(id);
-        let Some(key) = played.key.as_ref().filter(|_| played.presence == Presence::InTree) else {
+        let was_in_tree = played.leave(own_reload);
+        if !was_in_tree {
             return;
-        };
-        let Place { id: level, scene, main_scene } = &key.place;
-        let host = if main_scene.is_empty() { scene } else { main_scene }.clone();
-        let goes_on = played.run.door().is_some() || played.run.is_reloading();
-        let is_over = played.run.is_discarded()
-            || match key.scope {
-                Scope::Level => level.is_empty(),
-                // Its save was deleted, as on a game over.
-                Scope::Game => played.saved_permanent.is_none() && !goes_on,
-            };
-        played.presence = if is_over { Presence::Over } else { Presence::Waiting { host } };
-        (played.own_reload, played.left_for) = (own_reload, None);
-        played.run.end_holds();
-        self.door = played.run.door().cloned();
+        }
+
+        self.next_level.door = played.run.door().cloned();
         self.globals.note_left(&globals);
-        if key.scope == Scope::Game && !is_over {
+        if played.scope() == Scope::Game && played.is_waiting() {
             self.globals.carry(globals);
         }
     }
 
     /// The current scene is now `file`. Only the levels that it hosted can still be reloaded.
     pub fn scene_changed(&mut self, file: &str) {
-        for played in self.runs.iter_mut() {
-            if played.presence == Presence::Away {
-                played.left_for = Some(Id::default());
-            } else if matches!(&played.presence, Presence::Waiting { host } if **host != *file) {
-                played.left_for = Some(file.into());
-                played.stop_expecting_reload();
-            }
-        }
+        self.runs.scene_changed(file);
     }
 
     /// Another scene has been shown in place of a run's level, so that no reload will follow.
     pub fn level_replaced(&mut self, id: RunId) {
-        let played = self.runs.get_mut(id);
-        played.left_for.get_or_insert_default();
-        played.stop_expecting_reload();
+        self.runs.get_mut(id).level_replaced();
     }
 
     /// Drops the runs that do not wait and are not `used`: a level whose nodes are kept out of the
     /// tree goes on with its run when they return.
     pub fn drop_runs(&mut self, used: &[RunId]) {
-        self.runs.drop_unused(|id| used.contains(&id) || self.last_left == Some(id));
+        self.runs.drop_unused(used);
     }
 
     /// Queues a write of a run's progress, which is kept under `key` from now on.
@@ -579,9 +453,9 @@ impl Game {
         if key.slot.is_some() && (!played.run.may_save() || played.run.is_discarded()) {
             return Err(NotSaved::DebugPlay);
         }
-        (played.saved_permanent, played.has_unsaved_changes) =
-            (Some(played.run.progress().permanent.clone()), false);
-        played.saved_level_time = played.run.progress().level_time();
+
+        // Before the write: one that is refused would otherwise be tried again on every frame.
+        played.last_save.note_saved(played.run.progress());
         self.saves.write(&key, played.run.progress(), backup, now)?;
         played.key = Some(key);
         Ok(())
@@ -591,36 +465,23 @@ impl Game {
     /// not take it back either.
     pub fn has_unsaved_record(&self, id: RunId) -> bool {
         let played = self.runs.get(id);
-        let permanent = &played.run.progress().permanent;
-        played
-            .saved_permanent
-            .as_ref()
-            .is_some_and(|saved| played.has_unsaved_changes || saved != permanent)
+        played.last_save.is_behind(played.run.progress())
     }
 
     /// Whether enough has been played since a run was saved to write that down.
     pub fn has_unsaved_play_time(&self, id: RunId) -> bool {
-        self.runs.get(id).saved_permanent.is_some() && self.saves.has_unsaved_play_time()
+        self.runs.get(id).last_save.exists() && self.saves.has_unsaved_play_time()
     }
 
     /// Has a run saved again if its clock has gone on since, by more than it takes to reach a menu.
     pub fn note_level_time(&mut self, id: RunId) {
         let played = self.runs.get_mut(id);
-        let unsaved = played.run.progress().level_time() - played.saved_level_time;
-        played.has_unsaved_changes |= unsaved >= NOTABLE_LEVEL_TIME;
+        played.last_save.note_level_time(played.run.progress().level_time());
     }
 
     /// Keeps the record of a memory-only level that has closed. Its run ends with the next scene.
     pub fn keep_record(&mut self, id: RunId) {
-        let played = self.runs.get(id);
-        if let Some(key) = &played.key
-            && key.slot.is_none()
-            && key.scope == Scope::Level
-            && !key.place.id.is_empty()
-            && !played.run.is_discarded()
-        {
-            self.past_levels.insert(key.progress_id(), played.run.progress().only_record());
-        }
+        self.past_levels.keep(self.runs.get(id));
     }
 
     /// Answers a `question` about all levels of the game that `asker` belongs to. With no run, as in a
@@ -630,28 +491,31 @@ impl Game {
         asker: Option<RunId>,
         question: impl FnOnce(&Overview) -> R,
     ) -> R {
-        let own_slot = asker.and_then(|id| self.runs.get(id).key.as_ref()?.slot.clone());
-        let slot = own_slot.or_else(|| self.saves.slot_in_play(&self.default_slot));
-        let save = match slot.as_deref().map(Slot::new) {
-            Some(Ok(slot)) => self.saves.newest_without_waiting(&slot),
-            _ => None,
+        let own_key = asker.and_then(|id| self.runs.get(id).key.as_ref());
+        let slot = match own_key {
+            Some(key) if key.slot.is_some() => key.slot.clone(),
+            _ => self.saves.slot_in_play(),
         };
+        let save = slot.as_deref().and_then(|slot| self.saves.newest_without_waiting(slot));
 
+        // The first progress that is added for a level is the one that counts, so the newest goes first.
         let mut overview = Overview::default();
         if let Some(id) = asker {
             overview.add(self.run(id).progress());
         }
-        for (_, played) in self.runs.iter().rev() {
+        for played in self.runs.newest_first() {
             let is_of_game = played.key.as_ref().is_some_and(|key| key.slot == slot);
             if is_of_game && played.presence != Presence::Over && !played.run.is_discarded() {
                 overview.add(played.run.progress());
             }
         }
-        for progress in self.past_levels.values() {
+        for progress in self.past_levels.iter() {
             overview.add(progress);
         }
-        for level in save.iter().flat_map(|save| save.levels.values()) {
-            overview.add(&level.progress);
+        if let Some(save) = &save {
+            for level in save.levels.values() {
+                overview.add(&level.progress);
+            }
         }
         question(&overview)
     }
@@ -659,22 +523,16 @@ impl Game {
     /// After debug play, keeps later levels from writing to the slot, until the game resumes its
     /// save or deletes it.
     pub fn keep_debug_play_out(&mut self, id: RunId, key: &LevelKey) {
-        if let Some(slot) = key.valid_slot().filter(|_| self.run(id).is_debug_touched()) {
+        if self.run(id).is_debug_touched()
+            && let Some(slot) = key.valid_slot()
+        {
             self.saves.slots.suspend(&slot);
         }
     }
 
     /// A run's progress as a save, with the slot's other levels if it is persisted.
     pub fn export(&mut self, id: RunId, key: &LevelKey, now: i64) -> Save {
-        let progress = self.run(id).progress().clone();
-        self.save_with(key, &progress, now)
-    }
-
-    fn save_with(&mut self, key: &LevelKey, progress: &Progress, now: i64) -> Save {
-        let in_slot = key.valid_slot().and_then(|slot| self.saves.newest(&slot).ok());
-        let mut save = in_slot.unwrap_or_default();
-        self.saves.fill(&mut save, key, progress, now);
-        save
+        self.saves.copy_with(key, self.runs.get(id).run.progress(), now)
     }
 
     /// Writes `progress`, which a level with `key` has had, to another slot than that level's.
@@ -688,7 +546,7 @@ impl Game {
         slot: &Slot,
         now: i64,
     ) -> Result<(), SaveError> {
-        let save = self.save_with(key, progress, now);
+        let save = self.saves.copy_with(key, progress, now);
         self.write_copy(slot, &save)
     }
 
@@ -697,16 +555,14 @@ impl Game {
     /// # Errors
     /// If a level of that slot is running, or it cannot be written.
     pub fn write_copy(&mut self, slot: &Slot, save: &Save) -> Result<(), SaveError> {
-        for (_, played) in self.runs.iter() {
-            let is_of_slot =
-                played.key.as_ref().and_then(LevelKey::valid_slot).as_ref() == Some(slot);
-            if is_of_slot && played.presence == Presence::InTree && !played.run.is_discarded() {
-                return Err(SaveError::InPlay(self.saves.slots.path(slot)));
-            }
+        if self.runs.is_playing(slot) {
+            return Err(SaveError::InPlay(self.saves.slots.path(slot)));
         }
         self.saves.slots.write_copy(slot, save)?;
-        self.end_runs(|key| key.slot.as_deref() == Some(slot.as_str()));
-        if self.saves.is_playing(slot) {
+
+        // What is still in memory of the slot's old game would be saved over the copy.
+        self.runs.end_waiting(|key| key.slot.as_deref() == Some(slot.as_str()));
+        if self.saves.is_playing(slot.as_str()) {
             self.saves.end_game();
         }
         Ok(())
@@ -714,38 +570,34 @@ impl Game {
 
     /// Says which slot a run's level has as it is left. A script may have changed that since the last save.
     pub fn note_slot(&mut self, id: RunId, slot: Option<String>) {
-        let played = self.runs.get_mut(id);
-        if let Some(key) = &mut played.key
-            && key.slot.is_some()
-            && slot.is_some()
-            && !played.run.is_discarded()
-        {
-            key.slot = slot;
-        }
+        self.runs.get_mut(id).note_slot(slot);
     }
 
     /// Continues a run from `save`, which the slot then holds. None if it lacks the level.
     pub fn import(&mut self, id: RunId, key: &LevelKey, mut save: Save) -> Option<Vec<Effect>> {
         follow_moved_files(&mut save, &*self.saves.files);
         let mut progress = save.progress_for(&key.progress_id())?;
-        progress.worlds.globals_on_entry.get_or_insert_with(|| save.globals.clone());
-        self.saves.make_current(key);
-        self.saves.set_play_time(save.play_time);
-        self.saves.extras.info = save.info.clone();
-        self.saves.extras.thumbnail = None;
-        self.last_left = None;
-        if let Some(slot) = key.valid_slot() {
-            self.saves.slots.edit(&slot, |old| *old = save);
+        // Otherwise the globals would keep the values of the game that was in play.
+        if progress.worlds.globals_on_entry.is_none() {
+            progress.worlds.globals_on_entry = Some(save.globals.clone());
         }
-        let mut effects = self.run_mut(id).resume(progress, key.place.clone());
-        effects.extend((key.scope == Scope::Game).then_some(Effect::Save));
-        effects.extend(self.run_mut(id).go_to_respawn_room());
+
+        self.saves.adopt(key, save);
+        self.runs.forget_last_left();
+
+        let run = self.run_mut(id);
+        let mut effects = run.resume(progress, key.place.clone());
+        // Resuming saves a level by itself, but not a game of rooms.
+        if key.scope == Scope::Game {
+            effects.push(Effect::Save);
+        }
+        effects.extend(run.go_to_respawn_room());
         Some(effects)
     }
 
     /// Keeps `save` for the next level that it has progress for, even if that is a reload.
     pub fn import_later(&mut self, save: Save) {
-        self.imported = Some(save);
+        self.next_level.imported = Some(save);
     }
 
     /// Deletes a save, and ends the progress that waits under it.
@@ -754,31 +606,23 @@ impl Game {
     /// If the name is no slot's, or the system refuses.
     pub fn delete_save(&mut self, slot: &str) -> Result<(), SaveError> {
         self.saves.slots.delete(&Slot::new(slot)?)?;
-        self.end_runs(|key| match key.slot.as_deref() {
+
+        // A memory-only game has no slot of its own to be deleted by, so any deletion ends it.
+        self.runs.end_waiting(|key| match &key.slot {
             Some(own) => own == slot,
             None => key.scope == Scope::Game,
         });
-        if self.saves.is_current(slot) {
+        if self.saves.is_playing(slot) || self.saves.is_memory_only() {
             self.saves.end_game();
             self.past_levels.clear();
         }
         Ok(())
     }
 
-    /// Ends the progress that waits under any key that `ends`.
-    fn end_runs(&mut self, ends: impl Fn(&LevelKey) -> bool) {
-        self.last_left.take_if(|id| self.runs.get(*id).key.as_ref().is_some_and(&ends));
-        for played in self.runs.iter_mut() {
-            if played.is_waiting() && played.key.as_ref().is_some_and(&ends) {
-                played.presence = Presence::Over;
-            }
-        }
-    }
-
     /// Forgets all that a run has, because its save was deleted.
     pub fn abandon(&mut self, id: RunId) -> Vec<Effect> {
         let played = self.runs.get_mut(id);
-        played.saved_permanent = None;
+        played.last_save.note_deleted();
         played.run.abandon()
     }
 
@@ -798,7 +642,7 @@ impl Game {
     /// Why it cannot be. Nothing has changed then.
     pub fn continue_game(&mut self, slot: &Slot) -> Result<Id, SaveError> {
         let save = self.saves.newest(slot)?;
-        let scene = self.scene_to_open(&save, slot)?;
+        let scene = self.saves.scene_to_open(&save, slot)?;
         self.end_play(slot.as_str(), Launch::Continuing);
         Ok(scene)
     }
@@ -809,36 +653,18 @@ impl Game {
     /// # Errors
     /// If its scene is missing. Nothing has changed then.
     pub fn load_copy(&mut self, save: Save, slot: &Slot) -> Result<Id, SaveError> {
-        let scene = self.scene_to_open(&save, slot)?;
-        self.end_play(&self.default_slot.clone(), Launch::Continuing);
-        self.imported = Some(save);
+        let scene = self.saves.scene_to_open(&save, slot)?;
+        self.end_play(&self.saves.default_slot.clone(), Launch::Continuing);
+        self.import_later(save);
         Ok(scene)
     }
 
-    fn scene_to_open(&self, save: &Save, slot: &Slot) -> Result<Id, SaveError> {
-        let path = self.saves.slots.path(slot);
-        let Some(level) = save.last() else { return Err(SaveError::Missing(path)) };
-        let rooms = level.progress.worlds.rooms.iter().map(|room| &room.place);
-        for Place { scene, main_scene, .. } in std::iter::once(&level.place).chain(rooms) {
-            if self.saves.files.exists(scene) {
-                let outermost =
-                    if self.saves.files.exists(main_scene) { main_scene } else { scene };
-                return Ok(outermost.clone());
-            }
-        }
-        Err(SaveError::NoScene { path, scene: level.place.scene.clone() })
-    }
-
+    /// Ends the game in play. The next is played in `slot`, and starts as `launch` says.
     fn end_play(&mut self, slot: &str, launch: Launch) {
-        for played in self.runs.iter_mut() {
-            played.run.discard();
-            if played.is_waiting() {
-                played.presence = Presence::Over;
-            }
-        }
-        (self.imported, self.last_left, self.door, self.entered_game) = Default::default();
-        (self.launch, self.default_slot) = (launch, slot.into());
+        self.runs.discard_all();
+        self.next_level = NextLevel::new(launch);
         self.past_levels.clear();
         self.saves.end_game();
+        self.saves.default_slot = slot.into();
     }
 }

@@ -1,73 +1,30 @@
-//! The runs that a game holds, and whether each one's level is there.
+//! The runs that a game holds: finding the one for a level, and ending those that nothing continues.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 
-use crate::progress::Permanent;
-use crate::{Id, LevelKey, OwnReload, Run, Scope};
+use super::played::{Played, Presence};
+use crate::save::Slot;
+use crate::{Capture, LevelKey, Run, Scope};
 
 /// Names one of a [`Game`](super::Game)'s runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RunId(u64);
 
-#[derive(Debug, Default, PartialEq, Eq)]
-pub(super) enum Presence {
-    InTree,
-    /// Its level has left the tree. If the same level comes next, that was a reload.
-    Waiting {
-        /// The current scene's file while the level ran: its own, or its main scene's.
-        host: Id,
-    },
-    /// A game of rooms, while a menu or another scene is shown.
-    Away,
-    /// No new instance of its level continues it.
-    #[default]
-    Over,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Played {
-    pub run: Run,
-    pub key: Option<LevelKey>,
-    pub presence: Presence,
-    /// What the level said a reload means, as it left.
-    pub own_reload: OwnReload,
-    /// The one scene that has been shown since its level left, if any. Empty if there were more.
-    pub left_for: Option<Id>,
-    /// The permanent flags and deaths as they were last saved.
-    pub saved_permanent: Option<Permanent>,
-    /// The level time as it was last saved.
-    pub saved_level_time: f64,
-    /// Whether anything else that no death takes back has changed since.
-    pub has_unsaved_changes: bool,
-}
-
-impl Played {
-    /// Whether a level that starts may continue it.
-    pub fn is_waiting(&self) -> bool {
-        matches!(self.presence, Presence::Waiting { .. } | Presence::Away)
-    }
-
-    pub fn scope(&self) -> Scope {
-        self.key.as_ref().map_or(Scope::Level, |key| key.scope)
-    }
-
-    /// What comes next is no reload.
-    pub fn stop_expecting_reload(&mut self) {
-        if self.is_waiting() {
-            self.presence =
-                if self.scope() == Scope::Game { Presence::Away } else { Presence::Over };
-        }
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Runs {
+    /// Oldest first, since ids count up.
     played: BTreeMap<RunId, Played>,
+    /// How many ids were handed out.
     added: u64,
+    /// What an id with no entry reads as.
     blank: Played,
+    /// The level that was left last, with its players alive. Entering another commits it.
+    last_left: Option<RunId>,
 }
 
 impl Runs {
+    /// A new id. Its entry is made when it is first changed.
     pub fn add(&mut self) -> RunId {
         self.added += 1;
         RunId(self.added)
@@ -81,21 +38,129 @@ impl Runs {
         self.played.entry(id).or_default()
     }
 
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (RunId, &Played)> {
-        self.played.iter().map(|(id, played)| (*id, played))
+    pub fn newest_first(&self) -> impl Iterator<Item = &Played> {
+        self.played.values().rev()
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Played> {
-        self.played.values_mut()
-    }
-
+    /// The newest run that waits for a level with this key.
     pub fn waiting_for(&self, key: &LevelKey) -> Option<RunId> {
-        let fits =
-            |played: &Played| played.key.as_ref().is_some_and(|own| own.shares_progress_with(key));
-        self.iter().rfind(|(_, played)| played.is_waiting() && fits(played)).map(|(id, _)| id)
+        for (id, played) in self.played.iter().rev() {
+            if played.is_waiting()
+                && let Some(own) = &played.key
+                && own.shares_progress_with(key)
+            {
+                return Some(*id);
+            }
+        }
+        None
     }
 
-    pub fn drop_unused(&mut self, is_used: impl Fn(RunId) -> bool) {
-        self.played.retain(|id, played| played.presence != Presence::Over || is_used(*id));
+    /// Finds or adds the run for the level with `key`. It takes over what that level's `_ready` has
+    /// done to the run `earlier`.
+    pub fn attach(&mut self, earlier: RunId, key: &LevelKey) -> RunId {
+        let id = match self.waiting_for(key) {
+            Some(id) => id,
+            None => self.add(),
+        };
+        if id == earlier {
+            self.get_mut(id).run.take_over(&mut Run::default());
+        } else {
+            // The map cannot lend two runs at once.
+            let mut earlier_run = take(&mut self.get_mut(earlier).run);
+            self.get_mut(id).run.take_over(&mut earlier_run);
+            self.get_mut(earlier).run = earlier_run;
+        }
+
+        let played = self.get_mut(id);
+        if !played.is_waiting() {
+            played.run.begin(key.scope, key.place.clone());
+            played.key = Some(key.clone());
+        }
+        id
+    }
+
+    /// Whether a level that saves to `slot` is in the tree.
+    pub fn is_playing(&self, slot: &Slot) -> bool {
+        self.played.values().any(|played| {
+            played.valid_slot().as_ref() == Some(slot)
+                && played.presence == Presence::InTree
+                && !played.run.is_discarded()
+        })
+    }
+
+    /// Notes how a run's level is left. With no `capture` all players are down: it rolls back.
+    pub fn note_leaving(&mut self, id: RunId, capture: Option<Capture>) {
+        self.last_left = None;
+        let played = self.get_mut(id);
+        let Some(capture) = capture else {
+            played.run.take_death();
+            return;
+        };
+        played.run.left(capture);
+        // In a game of rooms, leaving one is no commit.
+        if played.scope() == Scope::Level && played.run.may_save() {
+            self.last_left = Some(id);
+        }
+    }
+
+    /// Takes the level that was left last, if it has the same slot as `next`.
+    pub fn take_last_left(&mut self, next: &LevelKey) -> Option<&mut Played> {
+        let id = self.last_left?;
+        if self.get(id).key.as_ref()?.slot != next.slot {
+            return None;
+        }
+        self.last_left = None;
+        Some(self.get_mut(id))
+    }
+
+    /// Keeps the level that was left last from being committed.
+    pub fn forget_last_left(&mut self) {
+        self.last_left = None;
+    }
+
+    /// The current scene is now `file`.
+    pub fn scene_changed(&mut self, file: &str) {
+        for played in self.played.values_mut() {
+            played.scene_changed(file);
+        }
+    }
+
+    /// A level of this `scope` has begun with a new run, so no run that waits is being reloaded.
+    pub fn note_new_run(&mut self, scope: Scope) {
+        for played in self.played.values_mut() {
+            match scope {
+                // A game of rooms outlasts a level with progress of its own.
+                Scope::Level => played.stop_expecting_reload(),
+                Scope::Game => played.stop_waiting(),
+            }
+        }
+    }
+
+    /// Ends the progress that waits under any key for which `ends` holds.
+    pub fn end_waiting(&mut self, ends: impl Fn(&LevelKey) -> bool) {
+        for (id, played) in &mut self.played {
+            if played.key.as_ref().is_some_and(&ends) {
+                played.stop_waiting();
+                if self.last_left == Some(*id) {
+                    self.last_left = None;
+                }
+            }
+        }
+    }
+
+    /// Ends every run for good, those whose levels are still in the tree too.
+    pub fn discard_all(&mut self) {
+        for played in self.played.values_mut() {
+            played.run.discard();
+            played.stop_waiting();
+        }
+        self.last_left = None;
+    }
+
+    /// Drops the runs that are over, unless they are `used` or have yet to be committed.
+    pub fn drop_unused(&mut self, used: &[RunId]) {
+        self.played.retain(|id, played| {
+            played.presence != Presence::Over || used.contains(id) || self.last_left == Some(*id)
+        });
     }
 }
