@@ -22,6 +22,15 @@ pub struct LevelRecord {
     pub total: BTreeMap<Id, i64>,
 }
 
+/// What a commit does to the records of its rooms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Records {
+    /// The pickups that are gone count as taken.
+    Update,
+    /// They stay as they are, as in debug play.
+    Keep,
+}
+
 /// The time of one attempt at a level.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct LevelClock {
@@ -52,6 +61,7 @@ impl LevelRecord {
         }
     }
 
+    /// Notes the level time at a checkpoint, if it is the shortest so far.
     pub(crate) fn add_split(&mut self, checkpoint: Id, time: f64) {
         let best = self.best_splits.entry(checkpoint).or_insert(time);
         *best = best.min(time);
@@ -76,7 +86,7 @@ impl LevelRecord {
 }
 
 impl LevelClock {
-    /// Its time, if that may stand as a record. A level that was restarted in this frame has none.
+    /// The time, if it may stand as a record. A level that was restarted in this frame has none.
     pub fn time_for_record(self) -> Option<f64> {
         if self.has_missed_start || self.seconds <= 0.0 { None } else { Some(self.seconds) }
     }

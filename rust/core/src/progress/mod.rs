@@ -10,7 +10,7 @@ mod worlds;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use counts::Counts;
-pub(crate) use level_record::LevelClock;
+pub(crate) use level_record::{LevelClock, Records};
 pub use level_record::{LevelRecord, PlacedPickups};
 pub use overview::{FoundRoom, Overview, ReachedCheckpoint};
 pub use room::{Place, Room};
@@ -82,8 +82,13 @@ impl Progress {
 
     /// Each kind, with its banked and loose counts.
     pub fn counts(&self) -> Vec<(Id, i64, i64)> {
-        let count = |kind: Id| (kind.clone(), self.banked(&kind), self.loose(&kind));
-        self.kinds().into_iter().map(count).collect()
+        let mut counts = Vec::new();
+        for kind in self.kinds() {
+            let banked = self.banked(&kind);
+            let loose = self.loose(&kind);
+            counts.push((kind, banked, loose));
+        }
+        counts
     }
 
     /// Every kind that was ever counted, so that a count that fell to zero is still announced.
@@ -93,8 +98,8 @@ impl Progress {
 
     /// The value of a flag, permanent or not.
     pub fn flag(&self, name: &str) -> Option<&Value> {
-        let layers = [&self.loose_flags, &self.flags, &self.permanent.flags];
-        layers.into_iter().find_map(|flags| flags.get(name))
+        let newest_first = [&self.loose_flags, &self.flags, &self.permanent.flags];
+        newest_first.into_iter().find_map(|flags| flags.get(name))
     }
 
     /// How often this player has died.
@@ -112,15 +117,17 @@ impl Progress {
         self.worlds.rooms.get(self.route.active_room()).map(|room| &room.place)
     }
 
-    /// Whether the players are in that room.
+    /// Whether the players are in the room that a respawn leads to.
     pub fn respawns_here(&self) -> bool {
         self.route.active_room() == self.worlds.current
     }
 
     /// Where a player stood when a game of rooms began, if that is where it would respawn now.
     pub fn first_start(&self, player: PlayerId) -> Option<Point> {
-        let applies = self.route.active().is_none() && self.respawns_here();
-        self.worlds.starts.get(player).copied().filter(|_| applies)
+        if self.route.active().is_some() || !self.respawns_here() {
+            return None;
+        }
+        self.worlds.starts.get(player).copied()
     }
 
     /// The id of the checkpoint that the current room calls `name`. Other rooms may use that name too.
@@ -131,9 +138,14 @@ impl Progress {
         }
     }
 
-    /// What its own room calls the checkpoint with this id.
+    /// What the checkpoint with this id is called in its own room.
     pub fn checkpoint_name<'a>(&self, id: &'a str) -> &'a str {
-        id.split_once(':').filter(|_| self.worlds.scope == Scope::Game).map_or(id, |(_, name)| name)
+        if self.worlds.scope == Scope::Game
+            && let Some((_room, name)) = id.split_once(':')
+        {
+            return name;
+        }
+        id
     }
 
     /// Whether the level was finished and has not been played since.
@@ -156,26 +168,27 @@ impl Progress {
         Some(&mut self.worlds.room_mut()?.record)
     }
 
-    /// Makes all that the players have gained, and every room as it was left, the commit. See
-    /// [`Worlds::commit`] for `sets_records`. Returns the kinds whose counts changed.
-    pub(crate) fn commit_as_left(&mut self, sets_records: bool) -> BTreeSet<Id> {
-        self.worlds.commit(sets_records);
+    /// Makes all that the players have gained, and every room as it was left, the commit. Returns the
+    /// kinds whose counts changed.
+    pub(crate) fn commit_as_left(&mut self, records: Records) -> BTreeSet<Id> {
+        self.worlds.commit(records);
         self.bank()
     }
 
     /// What is left of a memory-only level once it has ended: its record.
     pub(crate) fn only_record(&self) -> Self {
-        let mut rest = Self::default();
+        let mut progress = Self::default();
         if let Some(room) = self.worlds.room() {
             let room =
                 Room { place: room.place.clone(), record: room.record.clone(), ..Room::default() };
-            rest.worlds.rooms.push(room.into());
+            progress.worlds.rooms.push(room.into());
         }
-        rest
+        progress
     }
 
     pub(crate) fn set_flag(&mut self, name: Id, value: Value, kind: FlagKind) {
         if kind == FlagKind::Permanent {
+            // The other two are read first, and would hide the permanent value.
             self.flags.remove(&name);
             self.loose_flags.remove(&name);
             self.permanent.flags.insert(name, value);
@@ -184,6 +197,7 @@ impl Progress {
         }
     }
 
+    /// Makes the flags as they are now those of the checkpoint.
     pub(crate) fn commit_flags(&mut self) {
         self.flags.append(&mut self.loose_flags);
     }
@@ -197,6 +211,7 @@ impl Progress {
         }
     }
 
+    /// Gives the checkpoint the flags that a job has set.
     pub(crate) fn add_flags_to_commit(&mut self, outcome: &Outcome) {
         for (name, write) in outcome.flags() {
             if let Some(value) = write.onto(self.flags.get(name)) {
@@ -207,7 +222,9 @@ impl Progress {
 
     pub(crate) fn add_death(&mut self, player: PlayerId) {
         let deaths = &mut self.permanent.deaths;
-        deaths.resize(deaths.len().max(player + 1), 0);
+        if deaths.len() <= player {
+            deaths.resize(player + 1, 0);
+        }
         if let Some(count) = deaths.get_mut(player) {
             *count = count.saturating_add(1);
         }
@@ -235,7 +252,10 @@ impl Progress {
     pub(crate) fn rewind(&mut self, earlier: Self) {
         self.worlds.rewind(&earlier.worlds);
         self.counts.rewind(earlier.counts);
-        (self.route, self.rewarded, self.flags) = (earlier.route, earlier.rewarded, earlier.flags);
+        self.route = earlier.route;
+        self.rewarded = earlier.rewarded;
+        self.flags = earlier.flags;
+        // A flag that has become permanent since would be hidden by its older value.
         self.flags.retain(|name, _| !self.permanent.flags.contains_key(name));
         self.completed = false;
     }
@@ -250,6 +270,7 @@ impl Progress {
         self.counts.forget()
     }
 
+    /// Forgets the checkpoints that were reached, and the world that was captured at them.
     pub(crate) fn forget_checkpoints(&mut self) {
         self.route = Route::default();
         self.worlds.forget();

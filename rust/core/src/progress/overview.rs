@@ -110,7 +110,7 @@ impl<'a> FoundRoom<'a> {
         checkpoints
     }
 
-    /// Its record.
+    /// The room's record.
     pub fn record(&self) -> LevelRecord {
         let world = &self.room.world;
         let mut record = match self.progress.worlds.scope {
@@ -122,7 +122,7 @@ impl<'a> FoundRoom<'a> {
         record
     }
 
-    /// The same for a room that is being played, in which the pickups `gone` are gone now.
+    /// The record of a room that is being played, in which the pickups `gone` are gone now.
     pub fn record_in_play(&self, gone: &[NodeId]) -> LevelRecord {
         let mut record = self.room.record.clone();
         if self.progress.worlds.scope == Scope::Game {
@@ -133,6 +133,7 @@ impl<'a> FoundRoom<'a> {
     }
 }
 
+/// Whether both have the same place in a save. A save holds at most one game of rooms.
 fn is_of_same_level(first: &Progress, second: &Progress) -> bool {
     match (first.worlds.scope, second.worlds.scope) {
         (Scope::Game, Scope::Game) => true,

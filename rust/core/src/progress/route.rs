@@ -32,7 +32,7 @@ pub struct Route {
 }
 
 impl Route {
-    /// The reached checkpoints, oldest first.
+    /// The reached checkpoints, oldest first, without those that the level no longer has.
     pub fn reached(&self) -> impl DoubleEndedIterator<Item = &Reached> {
         self.reached.iter().filter(|reached| !reached.missing)
     }
@@ -59,10 +59,15 @@ impl Route {
 
     /// The checkpoints that are shown lit.
     pub fn lit(&self, mode: LitMode) -> BTreeSet<Id> {
-        let count = if mode == LitMode::ActiveOnly { 1 } else { usize::MAX };
-        self.reached().rev().take(count).map(|reached| reached.id.clone()).collect()
+        let mut lit = BTreeSet::new();
+        match mode {
+            LitMode::ActiveOnly => lit.extend(self.active().cloned()),
+            LitMode::Reached => lit.extend(self.reached().map(|reached| reached.id.clone())),
+        }
+        lit
     }
 
+    /// Whether a touch of a checkpoint in the room with the index `room` reaches it.
     pub(crate) fn accepts(&self, touch: &Touch, room: usize, ordering: Ordering) -> bool {
         let in_room = self.reached().filter(|reached| reached.room == room);
         let furthest = in_room.map(|reached| reached.order).max().unwrap_or(0);
@@ -72,10 +77,12 @@ impl Route {
             _ if self.has_reached(&touch.id) => false,
             _ if touch.order == 0 || self.reopened.contains(&touch.id) => true,
             Ordering::Forward => furthest < touch.order,
+            // No numbered checkpoint may lie between the furthest one and this one.
             Ordering::Strict => (touch.previous_order..touch.order).contains(&furthest),
         }
     }
 
+    /// Makes `checkpoint` the active one.
     pub(crate) fn reach(&mut self, checkpoint: Reached) {
         self.reopened.remove(&checkpoint.id);
         self.reached.retain(|reached| reached.id != checkpoint.id);
@@ -99,6 +106,7 @@ impl Route {
         }
     }
 
+    /// Has a checkpoint count as not reached, and be usable whatever its order.
     pub(crate) fn reopen(&mut self, id: Id) {
         self.reached.retain(|reached| reached.id != id);
         self.reopened.insert(id);
@@ -109,12 +117,13 @@ impl Route {
         for reached in self.reached.iter_mut().filter(|reached| reached.room == room) {
             let order = order_of(&reached.id);
             reached.order = order.unwrap_or(reached.order);
+            // One with a spawn position was added in play, so no level starts with it.
             reached.missing = order.is_none() && reached.spawn.is_none();
         }
     }
 
     /// A checkpoint was added to the level. Tells whether it was missing.
-    pub(crate) fn find(&mut self, id: &str) -> bool {
+    pub(crate) fn mark_present(&mut self, id: &str) -> bool {
         let found = self.reached.iter_mut().find(|reached| reached.missing && &*reached.id == id);
         let Some(reached) = found else { return false };
         reached.missing = false;
@@ -123,6 +132,7 @@ impl Route {
 }
 
 impl Touch {
+    /// What the route keeps of this touch, which was made in the room with the index `room`.
     pub(crate) fn reached(&self, room: usize) -> Reached {
         Reached {
             id: self.id.clone(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::level_record::LevelRecord;
+use super::level_record::{LevelRecord, Records};
 use super::room::{Place, Room};
 use crate::jobs::Outcome;
 use crate::world::ownership::{self, Surroundings};
@@ -23,7 +23,7 @@ pub struct Capture {
     pub held_at_start: Vec<Id>,
 }
 
-/// The same, of what is never set back.
+/// The tracked values that are never set back, at one moment.
 #[derive(Clone, Debug, Default)]
 pub struct PermanentCapture {
     /// The nodes inside the current room.
@@ -50,7 +50,7 @@ pub struct Worlds {
     pub(crate) starts: Vec<Point>,
     /// The scene files of the spawns that were captured, whose UIDs a save needs.
     pub(crate) spawn_scenes: BTreeSet<Id>,
-    /// The same of the other files that were captured in rooms.
+    /// The other files that the captures of rooms name. A save needs their UIDs too.
     pub(crate) named_files: BTreeSet<Id>,
 }
 
@@ -75,32 +75,42 @@ impl Worlds {
         None
     }
 
+    /// The room that the players are in. Progress that has entered none gets a nameless one.
     pub(crate) fn room_mut(&mut self) -> Option<&mut Room> {
-        self.rooms.resize_with(self.rooms.len().max(1), Arc::default);
+        if self.rooms.is_empty() {
+            self.rooms.push(Arc::default());
+        }
         self.rooms.get_mut(self.current).map(Arc::make_mut)
     }
 
     /// How the nodes in the current room should stand. None means as at its start.
     pub fn wanted(&self) -> Option<Arc<Snapshot>> {
         let room = self.room().and_then(|room| room.world.wanted());
-        let globals = self.globals.wanted().filter(|_| self.scope == Scope::Game);
-        let Some(globals) = globals else { return room };
+        if self.scope == Scope::Level {
+            return room;
+        }
+
+        // In a game of rooms the players are kept among the globals, but are restored with the room.
+        let Some(globals) = self.globals.wanted() else { return room };
+        let players = Arc::unwrap_or_clone(globals).take_players();
         let mut all = Arc::unwrap_or_clone(room.unwrap_or_default());
-        all.combine(&Arc::unwrap_or_clone(globals).take_players());
+        all.combine(&players);
         Some(Arc::new(all))
     }
 
-    /// How the nodes outside it should stand.
+    /// How the nodes outside the current room should stand.
     pub fn wanted_globals(&self) -> Option<Arc<Snapshot>> {
         self.over_entry(self.globals.wanted())
     }
 
     /// What a restore of this `extent` does with objects.
     pub fn wanted_objects(&self, extent: Extent) -> WantedObjects {
-        let objects_of = |snapshot: Option<Arc<Snapshot>>| {
-            snapshot.map(|snapshot| snapshot.objects.clone()).unwrap_or_default()
+        let of_game = match self.wanted_globals() {
+            Some(globals) => globals.objects.clone(),
+            None => ObjectTable::default(),
         };
-        let of_game = objects_of(self.wanted_globals());
+
+        // Later tables win, so each object has the values that its longest-lived holder has for it.
         let mut all = ObjectTable::default();
         if let Some(room) = self.room() {
             all.update(&room.world.newest().objects());
@@ -110,6 +120,7 @@ impl Worlds {
         } else {
             all.update(&of_game);
         }
+
         let mut recorded = all.clone();
         match extent {
             Extent::Whole | Extent::Only(_) => {}
@@ -149,6 +160,7 @@ impl Worlds {
         keys
     }
 
+    /// Who else may hold the objects of the room with the index `own`.
     fn surroundings_of(&self, own: usize) -> Surroundings<'_> {
         let mut other_rooms = Vec::new();
         for (index, room) in self.rooms.iter().enumerate() {
@@ -164,12 +176,13 @@ impl Worlds {
         self.over_entry(self.globals.saved())
     }
 
+    /// The globals as they were when play began, with the `newer` values laid over them.
     fn over_entry(&self, newer: Option<Arc<Snapshot>>) -> Option<Arc<Snapshot>> {
-        let (Some(mut all), Some(newer)) = (self.globals_on_entry.clone(), &newer) else {
-            return newer.or_else(|| self.globals_on_entry.clone());
-        };
+        let Some(newer) = newer else { return self.globals_on_entry.clone() };
+        let Some(mut all) = self.globals_on_entry.clone() else { return Some(newer) };
+
         let merged = Arc::make_mut(&mut all);
-        merged.update(newer);
+        merged.update(&newer);
         merged.drop_unheld_objects(newer.objects.keys().cloned());
         Some(all)
     }
@@ -191,10 +204,16 @@ impl Worlds {
 
     /// Makes `place` the current room.
     pub(crate) fn enter(&mut self, place: Place) {
-        let is_same_room =
-            |room: &Arc<Room>| self.scope == Scope::Level || room.place.id == place.id;
-        self.current = self.rooms.iter().position(is_same_room).unwrap_or(self.rooms.len());
-        self.rooms.resize_with(self.rooms.len().max(self.current + 1), Arc::default);
+        let known = match self.scope {
+            // A level has one room, whatever it is called by now.
+            Scope::Level if !self.rooms.is_empty() => Some(0),
+            _ => self.rooms.iter().position(|room| room.place.id == place.id),
+        };
+        self.current = known.unwrap_or(self.rooms.len());
+        if known.is_none() {
+            self.rooms.push(Arc::default());
+        }
+
         if let Some(room) = self.room_mut() {
             room.place = place;
             room.is_unvisited = false;
@@ -222,8 +241,11 @@ impl Worlds {
         for layer in [&room.checkpoint, &room.until_rest].into_iter().flatten() {
             self.spawn_scenes.extend(layer.scenes().cloned());
         }
+
+        // This room may track fewer globals than the last one did.
         let mut all = self.globals.newest().clone();
         all.update(&globals);
+
         // An object that does not exist at present, as in a section that is away, keeps its record.
         let mut table = self.room().map(|own| own.world.newest().objects()).unwrap_or_default();
         table.update(&all.objects());
@@ -235,6 +257,7 @@ impl Worlds {
             &mut all,
             &self.surroundings_of(self.current),
         );
+
         for layer in [&room.checkpoint, &room.until_rest].into_iter().flatten() {
             layer.collect_files(&mut self.named_files);
         }
@@ -250,6 +273,7 @@ impl Worlds {
         if self.scope == Scope::Game {
             globals.combine(&room.take_players());
         }
+
         let before = self.room().map(|own| own.world.clone()).unwrap_or_default();
         let is_room_empty = room.is_empty();
         let mut of_room = before.permanent_with(room);
@@ -259,6 +283,7 @@ impl Worlds {
             Arc::make_mut(layer).nodes.retain(|state| !state.id.is_in_spawn());
         }
         let mut of_game = self.globals.permanent_with(globals);
+
         let mut table = before.permanent_objects();
         table.update(&self.globals.permanent_objects());
         table.update(&objects);
@@ -292,11 +317,10 @@ impl Worlds {
         let mut table = of_room.objects();
         table.update(&of_game.objects());
         outcome.apply_to_objects(&mut table);
-        let held_at_start: Vec<Id> = [&of_room.until_rest, &of_game.until_rest]
-            .into_iter()
-            .flatten()
-            .flat_map(|layer| layer.objects.keys().cloned())
-            .collect();
+        let mut held_at_start = Vec::new();
+        for layer in [&of_room.until_rest, &of_game.until_rest].into_iter().flatten() {
+            held_at_start.extend(layer.objects.keys().cloned());
+        }
         ownership::assign(
             &table,
             &held_at_start,
@@ -314,10 +338,9 @@ impl Worlds {
         }
     }
 
-    /// Makes all that was captured since the last commit the commit. If it `sets_records`, the
-    /// pickups that are gone count as taken in the records of their rooms.
-    pub(crate) fn commit(&mut self, sets_records: bool) {
-        if sets_records {
+    /// Makes all that was captured since the last commit the commit.
+    pub(crate) fn commit(&mut self, records: Records) {
+        if records == Records::Update {
             for room in &mut self.rooms {
                 if let Some(left) = &room.world.left {
                     let record = room.record_with(left);
@@ -329,19 +352,27 @@ impl Worlds {
         self.change(|world| world.left.is_some(), WorldState::commit);
     }
 
+    /// Drops all that was captured since the last commit.
     pub(crate) fn roll_back(&mut self) {
         self.change(|world| world.left.is_some(), |world| world.left = None);
     }
 
+    /// Returns what lasts until a rest to its start, in every room and in the globals.
     pub(crate) fn rest(&mut self) {
-        let has_any =
-            |world: &WorldState| world.committed.until_rest.is_some() || world.left.is_some();
-        self.change(has_any, WorldState::rest);
+        self.change(
+            |world| world.committed.until_rest.is_some() || world.left.is_some(),
+            WorldState::rest,
+        );
     }
 
     /// Forgets all but what is never set back.
     pub(crate) fn forget(&mut self) {
         self.change(|_| true, WorldState::forget);
+    }
+
+    /// Forgets what is never set back.
+    pub(crate) fn forget_permanent(&mut self) {
+        self.change(|_| true, |world| world.permanent = None);
     }
 
     /// Has no room but the first count as visited.
@@ -361,7 +392,8 @@ impl Worlds {
 
     /// Forgets the globals, whose values are out of date after play in another level.
     pub(crate) fn forget_globals(&mut self) {
-        (self.globals, self.globals_on_entry) = Default::default();
+        self.globals = WorldState::default();
+        self.globals_on_entry = None;
     }
 
     /// Has everything stand as it did `before`, until the next commit or rollback. A room that
@@ -382,15 +414,14 @@ impl Worlds {
         }
     }
 
-    /// Rooms are shared with the save, so only those for which `applies` holds are copied.
-    pub(crate) fn change(
-        &mut self,
-        applies: impl Fn(&WorldState) -> bool,
-        change: impl Fn(&mut WorldState),
-    ) {
-        let rooms = self.rooms.iter_mut().filter(|room| applies(&room.world));
-        for world in rooms.map(|room| &mut Arc::make_mut(room).world).chain([&mut self.globals]) {
-            change(world);
+    /// Makes a `change` to the globals, and to each room for which `applies` holds. Rooms are shared with
+    /// the save and the commits, so one that is changed must be copied.
+    fn change(&mut self, applies: impl Fn(&WorldState) -> bool, change: impl Fn(&mut WorldState)) {
+        for room in &mut self.rooms {
+            if applies(&room.world) {
+                change(&mut Arc::make_mut(room).world);
+            }
         }
+        change(&mut self.globals);
     }
 }
