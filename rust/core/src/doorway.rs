@@ -56,6 +56,8 @@ impl Crossing {
             let room = (along.of(arrival.half_size) - along.of(self.player.half_size)).max(0.0);
             offset = offset.max(-room).min(room);
         }
+
+        // A player's position is often at its feet, and not at its middle.
         let origin_from_center = along.of(origin) - along.of(self.player.center);
         along.with(spawn, along.of(arrival.center) + offset + origin_from_center)
     }
@@ -68,6 +70,7 @@ impl Crossing {
         if speed == 0.0 || speed.is_nan() {
             return None;
         }
+
         let inward = speed.signum();
         let depth_on_arrival = (across.of(center) - across.of(arrival.center)) * inward;
         // A player who is put down beyond the door's outer edge is not on its way out yet.

@@ -1,8 +1,8 @@
 //! The rules, progress and save format of Checkpoints. No engine, no clock.
 //!
 //! The [`Game`] owns all progress, as a [`Run`] for each level that is being played. The caller
-//! reports what happened, calls [`Run::tick`] once
-//! per physics tick, and carries out the [`Effect`]s it gets back, in order.
+//! reports what happened, calls [`Run::tick`] once per physics tick, and carries out the [`Effect`]s
+//! it gets back, in order.
 //!
 //! ```
 //! use checkpoints_core::{Effect, Run, State, Touch};

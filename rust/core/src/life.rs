@@ -49,12 +49,10 @@ impl Countdown {
 pub(crate) enum LifeState {
     #[default]
     Alive,
+    /// Alive, and hits are ignored.
     Grace(Countdown),
     /// `forgiven` marks a debug-mode fall, which shows no death menu and so must end by itself.
-    Down {
-        wait: Countdown,
-        forgiven: bool,
-    },
+    Down { wait: Countdown, forgiven: bool },
 }
 
 /// What the passing of time has ended.
@@ -66,6 +64,7 @@ pub(crate) enum Ended {
     Wait { forgiven: bool },
 }
 
+/// What a run knows of one player.
 #[derive(Clone, Debug)]
 pub(crate) struct Life {
     pub rules: LifeRules,
@@ -104,10 +103,12 @@ impl Life {
         matches!(self.state, LifeState::Down { .. })
     }
 
+    /// Whether hits are ignored, for the grace time or because the game has asked for that.
     pub fn in_grace(&self) -> bool {
         matches!(self.state, LifeState::Grace(_)) || self.protection > 0.0
     }
 
+    /// Whether the player has stood on something since the last respawn.
     pub fn has_found_ground(&self) -> bool {
         self.ground_needed <= 0.0
     }
@@ -117,6 +118,7 @@ impl Life {
         self.protection = 0.0;
     }
 
+    /// Puts the player down after a fall in debug mode, which is no death.
     pub fn fall_forgiven(&mut self) {
         self.state = LifeState::Down { wait: self.wait(), forgiven: true };
         self.protection = 0.0;
@@ -126,6 +128,7 @@ impl Life {
         Countdown(self.rules.respawn_delay.max(LifeRules::MIN_RESPAWN_DELAY))
     }
 
+    /// Makes it alive, with the grace time.
     pub fn respawn(&mut self) {
         let grace = self.rules.grace_time;
         self.state =
@@ -173,7 +176,7 @@ impl Life {
     pub fn advance(&mut self, delta: f64) -> Option<Ended> {
         if let LifeState::Down { wait, forgiven } = &mut self.state {
             let is_over = wait.advance(delta) && (self.rules.auto_respawn || *forgiven);
-            return is_over.then_some(Ended::Wait { forgiven: *forgiven });
+            return if is_over { Some(Ended::Wait { forgiven: *forgiven }) } else { None };
         }
         if self.supported {
             self.ground_needed = (self.ground_needed - delta).max(0.0);
@@ -187,9 +190,10 @@ impl Life {
         }
         let mut protection = Countdown(self.protection);
         self.protection = if protection.advance(delta) { 0.0 } else { protection.0 };
-        (was_protected && !self.in_grace()).then_some(Ended::Grace)
+        if was_protected && !self.in_grace() { Some(Ended::Grace) } else { None }
     }
 
+    /// Seconds until the respawn if it is down, or else until hits kill again.
     pub fn time_left(&self) -> f64 {
         match self.state {
             LifeState::Alive => self.protection,

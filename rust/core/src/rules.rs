@@ -100,12 +100,14 @@ impl LifeRules {
     /// These settings under a checkpoint's overrides, of which a negative one is unset.
     #[must_use]
     pub fn overridden(self, respawn_delay: f64, grace_time: f64) -> Self {
-        let pick = |own: f64, other: f64| if other >= 0.0 { other } else { own };
-        Self {
-            respawn_delay: pick(self.respawn_delay, respawn_delay),
-            grace_time: pick(self.grace_time, grace_time),
-            ..self
+        let mut rules = self;
+        if respawn_delay >= 0.0 {
+            rules.respawn_delay = respawn_delay;
         }
+        if grace_time >= 0.0 {
+            rules.grace_time = grace_time;
+        }
+        rules
     }
 }
 

@@ -1,8 +1,9 @@
 //! What a game orders. A command takes effect at once, without waiting for the tick.
 
+use super::reports::PendingReports;
 use super::{Door, ReloadReason, Run, Travel, pickups_changed};
 use crate::life::Life;
-use crate::progress::{HERE, LevelClock};
+use crate::progress::{HERE, LevelClock, Permanent};
 use crate::{
     Capture, DeathRule, Destination, Effect, Id, PlayerId, Point, Progress, RespawnMethod, Scope,
     Touch,
@@ -25,11 +26,17 @@ impl Run {
 
     /// Commits, with `spawn` as the place to return to. Returns none if the player cannot.
     pub fn checkpoint_at(&mut self, player: PlayerId, spawn: Point) -> Option<Vec<Effect>> {
-        let touch =
-            Touch { id: self.progress.checkpoint_id(HERE), spawn: Some(spawn), ..Touch::default() };
-        let mut effects = self.may_act(player).then(Vec::new)?;
-        self.settle_gains(vec![touch], &mut effects);
+        if !self.may_act(player) {
+            return None;
+        }
+        let mut effects = Vec::new();
+        self.settle_gains(vec![self.touch_at(spawn)], &mut effects);
         Some(effects)
+    }
+
+    /// A touch of a checkpoint that has no node, and is only the place `spawn`.
+    fn touch_at(&self, spawn: Point) -> Touch {
+        Touch { id: self.progress.checkpoint_id(HERE), spawn: Some(spawn), ..Touch::default() }
     }
 
     /// Whether a manual save can be made of this moment.
@@ -42,11 +49,10 @@ impl Run {
         let mut progress = self.progress.clone();
         progress.bank();
         progress.completed = false;
-        let id = progress.checkpoint_id(HERE);
-        let touch = Touch { id, spawn: Some(spawn), ..Touch::default() };
+        let touch = self.touch_at(spawn);
         progress.route.reach(touch.reached(progress.worlds.current));
         progress.worlds.note_capture(capture);
-        progress.worlds.commit(self.may_save());
+        progress.worlds.commit(self.records());
         progress
     }
 
@@ -60,14 +66,14 @@ impl Run {
         let waiting = self.holds.release()?;
         let mut effects = Vec::new();
         for touch in waiting {
+            // This is asked for each, since the one before may have begun a teleport.
+            if self.is_lost() || self.is_reloading() || self.is_teleporting() {
+                break;
+            }
             // A place that the game has asked for has no order to be accepted in.
             let is_place = touch.id == self.progress.checkpoint_id(HERE);
             let accepted = if is_place { vec![touch] } else { self.acceptable(vec![touch]) };
-            if !accepted.is_empty()
-                && !self.is_lost()
-                && !self.is_reloading()
-                && !self.is_teleporting()
-            {
+            if !accepted.is_empty() {
                 self.settle_gains(accepted, &mut effects);
             }
         }
@@ -81,15 +87,20 @@ impl Run {
 
     /// Takes the players through a door. From now on they cannot die.
     pub fn enter_door(&mut self, player: PlayerId, door: Door) -> Vec<Effect> {
-        if !self.is_playing(player)
-            || self.is_held()
-            || (self.travel.is_some() && door.scene.is_empty())
-        {
+        // A door with no target does not hold the players, so they could enter it again and again.
+        let is_second_exit = self.travel.is_some() && door.scene.is_empty();
+        if !self.is_playing(player) || self.is_held() || is_second_exit {
             return Vec::new();
         }
+
+        // The door wins over a hazard that was touched on the same tick.
         self.reports.deaths.clear();
         self.reports.recoveries.clear();
-        let mut effects = Vec::from_iter(door.token.map(Effect::DoorEntered));
+
+        let mut effects = Vec::new();
+        if let Some(token) = door.token {
+            effects.push(Effect::DoorEntered(token));
+        }
         if door.completes_level {
             effects.extend(self.complete());
         }
@@ -108,7 +119,7 @@ impl Run {
         for life in &mut self.lives {
             life.destination = Destination::Point(place);
         }
-        self.present().map(Effect::Place).collect()
+        self.place_all()
     }
 
     /// Ignores hits on a player for at least this long, which may be infinite. 0 ends that, and leaves
@@ -117,10 +128,10 @@ impl Run {
         let Some(life) = self.lives.get_mut(player) else { return Vec::new() };
         if seconds > 0.0 {
             life.protect(seconds);
-        } else if life.end_protection() {
-            return vec![Effect::GraceEnded(player)];
+            return Vec::new();
         }
-        Vec::new()
+        let hits_kill_again = life.end_protection();
+        if hits_kill_again { vec![Effect::GraceEnded(player)] } else { Vec::new() }
     }
 
     /// Gives every player a grace time of at least this long.
@@ -143,8 +154,9 @@ impl Run {
         if amount == 0 {
             return Some(Vec::new());
         }
-        self.debug_touched |= self.rules.debug;
+        self.note_debug_play();
         self.progress.counts.spend(&kind, amount);
+        // If a job has spent them, that may yet count at the checkpoint.
         self.reports.asked_for.push((kind.clone(), -amount));
         Some(vec![Effect::PickupsChanged(kind)])
     }
@@ -161,7 +173,7 @@ impl Run {
         if !self.progress.route.reach_again(&id) {
             return Vec::new();
         }
-        self.debug_touched |= self.rules.debug;
+        self.note_debug_play();
         self.progress.completed = false;
 
         let mut effects = vec![Effect::Relight];
@@ -179,7 +191,8 @@ impl Run {
         }
         self.commits.pop_back();
         self.progress.rewind(self.commits.back()?.progress.clone());
-        self.debug_touched |= self.rules.debug;
+        self.note_debug_play();
+
         let mut effects = vec![Effect::Relight, Effect::Save];
         effects.extend(pickups_changed(self.progress.kinds()));
         // A rewind sets the world back even where a death does not.
@@ -187,6 +200,7 @@ impl Run {
         Some(effects)
     }
 
+    /// Whether this player is alive, free to move, and not about to die on this tick.
     fn may_act(&self, player: PlayerId) -> bool {
         self.is_playing(player) && !self.is_held() && self.reports.death(player).is_none()
     }
@@ -210,6 +224,7 @@ impl Run {
         self.respawn_by(player, self.rules.death)
     }
 
+    /// Respawns a player now. `death` says what becomes of the world if that leaves nobody playing.
     fn respawn_by(&mut self, player: PlayerId, death: DeathRule) -> Vec<Effect> {
         let mut effects = Vec::new();
         if self.reloading.is_some() || player >= self.lives.len() {
@@ -217,9 +232,11 @@ impl Run {
         }
         self.travel = None;
         if let Some(finished) = self.cancel_teleport() {
-            effects.extend(self.present().map(Effect::Place));
+            effects.extend(self.place_all());
             effects.push(finished);
         }
+
+        // The player is down for no time at all, so that the world goes back if nobody else is up.
         self.change_life(player, Life::die);
         self.note_all_down();
         self.finish_respawn(player, self.rules.respawn_method, death, &mut effects);
@@ -238,8 +255,9 @@ impl Run {
         effects
     }
 
+    /// Counts a death that the game has carried out itself, and returns its announcement.
     pub(super) fn count_death_by_game(&mut self, player: PlayerId) -> Effect {
-        self.debug_touched |= self.rules.debug;
+        self.note_debug_play();
         self.count_death(player);
         Effect::Died(player, "game".into())
     }
@@ -272,9 +290,9 @@ impl Run {
 
     /// Forgets everything, permanent flags and deaths too, because its save was deleted.
     pub(crate) fn abandon(&mut self) -> Vec<Effect> {
-        self.progress.permanent = Default::default();
-        self.progress.permanent_on_entry = Default::default();
-        self.progress.worlds.change(|_| true, |world| world.permanent = None);
+        self.progress.permanent = Permanent::default();
+        self.progress.permanent_on_entry = Permanent::default();
+        self.progress.worlds.forget_permanent();
         self.progress.worlds.forget_globals();
         self.progress.worlds.forget_records();
         self.progress.clock = LevelClock::default();
@@ -284,7 +302,7 @@ impl Run {
 
     /// Returns everything to how it was on first entry.
     pub fn restart(&mut self) -> Vec<Effect> {
-        let mut effects: Vec<_> = self.present().map(Effect::Place).collect();
+        let mut effects = self.place_all();
         self.start_over();
         effects.push(Effect::Relight);
         effects.extend(self.cancel_teleport());
@@ -295,21 +313,29 @@ impl Run {
 
     /// Banks, then forgets the checkpoints and the world, so that a replay starts fresh.
     pub fn complete(&mut self) -> Vec<Effect> {
-        let mut effects = Vec::from_iter((!self.progress.completed).then_some(Effect::Completed));
-        self.debug_touched |= self.rules.debug;
-        if !self.progress.completed && self.may_save() {
-            self.record_completion();
+        self.note_debug_play();
+        let mut effects = Vec::new();
+        // A door and the game's own call may both complete the level. That counts once.
+        if !self.progress.completed {
+            effects.push(Effect::Completed);
+            if self.may_save() {
+                self.record_completion();
+            }
         }
+
         let mut kinds = self.settle_pickups(&mut effects);
+        kinds.append(&mut self.progress.bank());
+        // A checkpoint that was touched on this tick would take the completion back.
         self.reports.touches.clear();
-        let progress = &mut self.progress;
-        kinds.append(&mut progress.bank());
-        if progress.worlds.scope == Scope::Level {
+
+        // A game of rooms goes on after its end, so only a level is made ready for a replay.
+        if self.progress.worlds.scope == Scope::Level {
             self.shown_on_entry = None;
-            progress.forget_checkpoints();
-            progress.permanent_on_entry = progress.permanent.clone();
+            self.progress.forget_checkpoints();
+            self.progress.permanent_on_entry = self.progress.permanent.clone();
         }
-        progress.completed = true;
+        self.progress.completed = true;
+
         effects.push(Effect::Relight);
         effects.extend(pickups_changed(kinds));
         effects.extend(self.cancel_teleport());
@@ -321,6 +347,7 @@ impl Run {
         effects
     }
 
+    /// Adds a completion, with its time, to the level's record.
     fn record_completion(&mut self) {
         let time = self.progress.clock.time_for_record();
         if let Some(record) = self.progress.level_record_mut() {
@@ -330,7 +357,8 @@ impl Run {
 
     /// Ends it for good, while its level may still be in the tree.
     pub(crate) fn discard(&mut self) {
-        (self.reloading, self.travel) = (Some(ReloadReason::Replaced), None);
+        self.reloading = Some(ReloadReason::Replaced);
+        self.travel = None;
     }
 
     /// Whether another run has taken over, as after a new game or a load.
@@ -338,6 +366,7 @@ impl Run {
         self.reloading == Some(ReloadReason::Replaced)
     }
 
+    /// Returns the progress and the lives to how they were on first entry. The records stay.
     pub(super) fn start_over(&mut self) {
         self.commits.clear();
         self.progress.forget();
@@ -349,18 +378,21 @@ impl Run {
 
     /// Everyone is alive, unprotected, and has nothing queued.
     pub(super) fn revive(&mut self) {
-        self.reports = Default::default();
-        (self.all_were_down, self.travel) = (false, None);
+        self.reports = PendingReports::default();
+        self.all_were_down = false;
+        self.travel = None;
         for life in &mut self.lives {
             life.revive();
         }
     }
 
+    /// Orders a save that leaves no backup of the progress which was just given up.
     pub(super) fn erase(&mut self) -> Effect {
-        self.debug_touched |= self.rules.debug;
+        self.note_debug_play();
         Effect::Erase
     }
 
+    /// Forgets checkpoints, pickups, flags and the world, and returns the announcements of that.
     fn forget_attempt(&mut self) -> Vec<Effect> {
         self.reports.touches.clear();
         self.reports.pickups.clear();

@@ -1,7 +1,7 @@
 //! A commit that a respawn or a rewind can return to.
 
 use crate::Progress;
-use crate::jobs::{Baseline, JobId, Tally};
+use crate::jobs::{Baseline, JobId, Jobs, Outcome, Tally, Verdict};
 
 /// The progress at one commit, and the jobs that were running then.
 #[derive(Debug)]
@@ -28,8 +28,25 @@ impl Commit {
         }
     }
 
+    /// Decides about the jobs that have ended, and adds those that count to its progress.
+    pub fn settle(&mut self, jobs: &Jobs, is_last_chance: bool) -> Vec<Verdict> {
+        let verdicts = self.tally.settle(jobs, is_last_chance);
+        for gain in verdicts.iter().filter_map(gain_of) {
+            self.progress.add_to_commit(self.room(), gain);
+        }
+        verdicts
+    }
+
     /// The index of the room in which it was made.
     pub fn room(&self) -> usize {
         self.progress.worlds.current
+    }
+}
+
+/// What a commit gains from a job. None if the job was left out, or has done nothing.
+pub(super) fn gain_of(verdict: &Verdict) -> Option<&Outcome> {
+    match verdict {
+        Verdict::Counts { whole, .. } if !whole.is_empty() => Some(whole),
+        _ => None,
     }
 }

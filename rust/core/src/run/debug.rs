@@ -26,12 +26,21 @@ impl Run {
             return Vec::new();
         }
         self.revive();
-        let (room, own) = (self.progress.worlds.current, &mut self.progress.route);
+
+        let room = self.progress.worlds.current;
+        let own = &mut self.progress.route;
         own.reopened.clear();
-        // The level's start lies before every checkpoint, in whichever room.
-        own.reached.retain(|reached| reached.room != room && !route.is_empty());
-        own.reached.extend(route.into_iter().map(|reached| Reached { room, ..reached }));
-        let mut effects: Vec<_> = self.present().map(Effect::Place).collect();
+        if route.is_empty() {
+            // The level's start lies before every checkpoint, in whichever room.
+            own.reached.clear();
+        } else {
+            own.reached.retain(|reached| reached.room != room);
+        }
+        for reached in route {
+            own.reached.push(Reached { room, ..reached });
+        }
+
+        let mut effects = self.place_all();
         effects.extend(self.cancel_teleport());
         self.commit_warp(&mut effects);
         effects.extend(self.present().map(Effect::Respawned));
@@ -56,38 +65,48 @@ impl Run {
     /// Rebuilds a level that was edited. What is gone stays gone; the rest is as the edit has it.
     /// The players who are alive stay at their `positions`.
     pub fn reload_edited(&mut self, positions: &[Option<Point>]) -> Vec<Effect> {
-        let mut effects = Vec::new();
-        if self.begin_debug_command() {
-            for (life, position) in self.lives.iter_mut().zip(positions) {
-                let position = position.filter(|_| !life.is_down());
-                life.destination = position.map_or(Destination::Spawn, Destination::Point);
-            }
-            let room = self.progress.worlds.room_mut();
-            for world in room.into_iter().flat_map(|room| room.world.snapshots_mut()) {
-                *world = Arc::new(Snapshot { gone: world.gone.clone(), ..Snapshot::default() });
-            }
-            effects.extend(self.cancel_teleport());
-            self.reload(ReloadReason::Edit, &mut effects);
+        if !self.begin_debug_command() {
+            return Vec::new();
         }
+
+        for (life, position) in self.lives.iter_mut().zip(positions) {
+            life.destination = match position {
+                Some(position) if !life.is_down() => Destination::Point(*position),
+                _ => Destination::Spawn,
+            };
+        }
+        // The captured values would be written over the edited ones.
+        if let Some(room) = self.progress.worlds.room_mut() {
+            for snapshot in room.world.snapshots_mut() {
+                *snapshot =
+                    Arc::new(Snapshot { gone: snapshot.gone.clone(), ..Snapshot::default() });
+            }
+        }
+
+        let mut effects = Vec::from_iter(self.cancel_teleport());
+        self.reload(ReloadReason::Edit, &mut effects);
         effects
     }
 
     /// Changes what the current room's snapshots hold of a node that was edited while the game runs.
     pub fn edit_node(&mut self, id: &NodeId, edit: impl Fn(&mut NodeState)) {
-        let room = self.progress.worlds.room_mut();
-        for snapshot in room.into_iter().flat_map(|room| room.world.snapshots_mut()) {
-            let nodes = Arc::make_mut(snapshot).nodes.iter_mut();
-            for state in nodes.filter(|state| state.id == *id) {
-                edit(state);
+        let Some(room) = self.progress.worlds.room_mut() else { return };
+        for snapshot in room.world.snapshots_mut() {
+            for state in &mut Arc::make_mut(snapshot).nodes {
+                if state.id == *id {
+                    edit(state);
+                }
             }
         }
     }
 
+    /// Tells whether a debug command may run now. In debug mode, even trying one ends all saving.
     fn begin_debug_command(&mut self) -> bool {
-        self.debug_touched |= self.rules.debug;
+        self.note_debug_play();
         self.rules.debug && self.reloading.is_none()
     }
 
+    /// Commits at the checkpoint that a debug command has made the active one, if there is any.
     fn commit_warp(&mut self, effects: &mut Vec<Effect>) {
         effects.push(Effect::Relight);
         if let Some(active) = self.progress.route.active().cloned() {

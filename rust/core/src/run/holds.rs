@@ -23,16 +23,19 @@ impl Holds {
     /// Ends one hold, and returns the checkpoints that are due. None if there was no hold to end.
     pub fn release(&mut self) -> Option<Vec<Touch>> {
         if self.count == 0 {
+            // A dialogue that a respawn has cut short may still release its hold. That is no mistake.
             self.ended = self.ended.checked_sub(1)?;
             return Some(Vec::new());
         }
         self.count -= 1;
-        Some(if self.count == 0 { std::mem::take(&mut self.waiting) } else { Vec::new() })
+        if self.is_holding() { Some(Vec::new()) } else { Some(std::mem::take(&mut self.waiting)) }
     }
 
     /// Keeps checkpoints for the release. One that comes again replaces its earlier touch.
     pub fn keep(&mut self, touches: Vec<Touch>) {
-        self.waiting.retain(|waiting| touches.iter().all(|touch| touch.id != waiting.id));
+        for touch in &touches {
+            self.waiting.retain(|waiting| waiting.id != touch.id);
+        }
         self.waiting.extend(touches);
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::commit::Commit;
+use super::commit::{Commit, gain_of};
 use super::reports::PendingReports;
 use crate::jobs::{
     Baseline, Change, Holder, JobId, Jobs, LeftOut, Need, Outcome, Part, SetBack, Side, Slot, Step,
@@ -17,12 +17,19 @@ use crate::{Id, Progress, Value, save};
 pub(super) struct JobState {
     /// The first job that began after the run did.
     first_job: Option<JobId>,
-    /// The jobs of this instance of the level's start, and what they have done.
-    start: Option<(Tally, Outcome)>,
+    start: Option<StartJobs>,
     set_back: SetBack,
     timeouts: Timeouts,
     /// The manual saves whose jobs may yet count, by their slots.
     copies: BTreeMap<save::Slot, Commit>,
+}
+
+/// The jobs that were running as this instance of the level started.
+#[derive(Debug)]
+struct StartJobs {
+    tally: Tally,
+    /// What those that have counted have done.
+    done: Outcome,
 }
 
 /// The parts of a run that jobs have a say in.
@@ -37,9 +44,10 @@ pub struct RunJobs<'a> {
 /// How a run's own counts and flags stood before a step.
 #[derive(Debug)]
 pub struct StepMark {
+    /// How many pickups were queued.
     pickups: usize,
+    /// How many calls of `collect()` and `spend()` had been noted.
     asked_for: usize,
-
     loose_flags: Flags,
 }
 
@@ -74,7 +82,7 @@ impl RunJobs<'_> {
                 flags: self.progress.flags.clone(),
             };
             let tally = Tally::new(baseline, self.jobs, |job| self.state.set_back.contains(job));
-            self.state.start = Some((tally, Outcome::default()));
+            self.state.start = Some(StartJobs { tally, done: Outcome::default() });
         }
     }
 
@@ -114,22 +122,27 @@ impl RunJobs<'_> {
 
     /// The world has just been set back to the checkpoint.
     pub fn note_restore(&mut self) {
-        let first =
-            self.commits.back().and_then(|commit| commit.first_later_job).or(self.state.first_job);
-        let mut tallies = Vec::from_iter(self.commits.back().map(|commit| &commit.tally));
-        tallies.extend(self.state.start.as_ref().map(|(tally, _)| tally));
-        if let Some(first) = first {
-            let may_count = |job| tallies.iter().any(|tally| tally.may_count(job));
-            self.state.set_back.add_since(first, self.jobs, may_count);
+        // The jobs that began after the checkpoint run on, but what they do is set back from now on.
+        let commit = self.commits.back();
+        let first_later_job = commit.and_then(|commit| commit.first_later_job);
+        if let Some(first) = first_later_job.or(self.state.first_job) {
+            let mut tallies = Vec::new();
+            if let Some(commit) = commit {
+                tallies.push(&commit.tally);
+            }
+            if let Some(start) = &self.state.start {
+                tallies.push(&start.tally);
+            }
+            self.state.set_back.add_since(first, self.jobs, |job| may_count_in(&tallies, job));
         }
-        let is_at_start = self.respawns_at_start();
+
         if let Some(commit) = self.commits.back_mut() {
             commit.tally.note_restore();
         }
-        if let Some((tally, _)) = self.state.start.as_mut()
-            && is_at_start
+        if self.respawns_at_start()
+            && let Some(start) = &mut self.state.start
         {
-            tally.note_restore();
+            start.tally.note_restore();
         }
     }
 
@@ -149,15 +162,15 @@ impl RunJobs<'_> {
 
     /// Takes more as done by the level's start.
     pub fn add_to_start(&mut self, outcome: Outcome) {
-        if let Some((_, done)) = &mut self.state.start {
-            done.append(outcome);
+        if let Some(start) = &mut self.state.start {
+            start.done.append(outcome);
         }
     }
 
     /// What the jobs of the level's start have done, if that is where a respawn returns to.
     pub fn done_at_start(&self) -> Option<&Outcome> {
-        let (_, done) = self.state.start.as_ref()?;
-        (self.respawns_at_start() && !done.is_empty()).then_some(done)
+        let done = &self.state.start.as_ref()?.done;
+        if self.respawns_at_start() && !done.is_empty() { Some(done) } else { None }
     }
 
     /// The jobs whose steps may have to be read.
@@ -169,7 +182,7 @@ impl RunJobs<'_> {
         jobs
     }
 
-    /// Those of them whose tweens are read in every frame.
+    /// The followed jobs whose tweens are read in every frame.
     pub fn read_in_every_frame(&self) -> Vec<JobId> {
         let mut jobs: Vec<_> = self.state.set_back.jobs().collect();
         for tally in self.tallies() {
@@ -178,13 +191,16 @@ impl RunJobs<'_> {
         jobs
     }
 
-    /// How much it needs a job's next step to be read.
+    /// How much the run needs a job's next step to be read.
     pub fn need(&self, job: JobId) -> Need {
-        let needs = self.tallies().map(|tally| tally.need(job));
-        needs.fold(self.state.set_back.need(job), Need::max)
+        let mut need = self.state.set_back.need(job);
+        for tally in self.tallies() {
+            need = need.max(tally.need(job));
+        }
+        need
     }
 
-    /// Whether it has any job to decide about.
+    /// Whether the run has no job to decide about.
     pub fn is_idle(&self) -> bool {
         self.state.set_back.jobs().next().is_none()
             && self.tallies().all(|tally| tally.jobs().next().is_none())
@@ -200,12 +216,11 @@ impl RunJobs<'_> {
         self.commits.back().is_some_and(|commit| commit.tally.is_due(job, self.jobs))
     }
 
-    /// Call it before a step that is read.
+    /// Notes how the counts and flags stand, before a step that is read.
     pub fn begin_step(&self) -> StepMark {
         StepMark {
             pickups: self.reports.pickups.len(),
             asked_for: self.reports.asked_for.len(),
-
             loose_flags: self.progress.loose_flags.clone(),
         }
     }
@@ -218,31 +233,41 @@ impl RunJobs<'_> {
         mut changes: StepChanges,
     ) -> Option<Outcome> {
         if self.is_set_back(step.job) {
+            // The run takes back its own part here, and the level does the rest.
             self.reports.pickups.truncate(mark.pickups);
             self.progress.loose_flags = mark.loose_flags;
             self.pass_on(step, Some(&changes));
-            return (!changes.is_empty()).then(|| Outcome::undoing(changes));
+            return if changes.is_empty() { None } else { Some(Outcome::undoing(changes)) };
         }
+
+        // The level has read the nodes. Counts and flags are the run's own.
         changes.pickups.extend(self.reports.asked_for.iter().skip(mark.asked_for).cloned());
+        self.add_changed_flags(&mark, &mut changes);
+        self.pass_on(step, Some(&changes));
+        None
+    }
+
+    /// Adds the flags that have changed since `mark` to `changes`.
+    fn add_changed_flags(&self, mark: &StepMark, changes: &mut StepChanges) {
         for (name, new) in &self.progress.loose_flags {
             let old =
                 mark.loose_flags.get(name).or(self.progress.flags.get(name)).unwrap_or(&Value::Nil);
-            if old != new {
-                changes.values.push(Change {
-                    slot: Slot {
-                        holder: Holder::Flags,
-                        part: Part::Property(name.clone()),
-                        moment: Moment::Checkpoint,
-                    },
-                    kind: ValueKind::Variable,
-                    old: old.clone(),
-                    new: new.clone(),
-                    start: Some(Value::Nil),
-                });
+            if old == new {
+                continue;
             }
+            let slot = Slot {
+                holder: Holder::Flags,
+                part: Part::Property(name.clone()),
+                moment: Moment::Checkpoint,
+            };
+            changes.values.push(Change {
+                slot,
+                kind: ValueKind::Variable,
+                old: old.clone(),
+                new: new.clone(),
+                start: Some(Value::Nil),
+            });
         }
-        self.pass_on(step, Some(&changes));
-        None
     }
 
     /// Takes in a step that was not read.
@@ -260,18 +285,17 @@ impl RunJobs<'_> {
     /// The level ends before `job`, which would have freed `nodes`. If it was running at the checkpoint,
     /// they are gone there. Returns what the checkpoint gains.
     pub fn count_frees(&mut self, job: JobId, nodes: Vec<(Side, Moment, NodeId)>) -> Outcome {
-        let outcome = Outcome { gone: nodes, ..Outcome::default() };
-        if !self.may_count(job)
-            || self
-                .commits
-                .back()
-                .is_none_or(|commit| commit.room() != self.progress.worlds.current)
-        {
+        if !self.may_count(job) {
             return Outcome::default();
         }
-        if let Some(commit) = self.commits.back_mut() {
-            commit.tally.remove(job);
+        let Some(commit) = self.commits.back_mut() else { return Outcome::default() };
+        // The nodes are this room's, and mean nothing to a checkpoint in another.
+        if commit.room() != self.progress.worlds.current {
+            return Outcome::default();
         }
+
+        commit.tally.remove(job);
+        let outcome = Outcome { gone: nodes, ..Outcome::default() };
         self.add_to_checkpoint(&outcome);
         outcome
     }
@@ -283,22 +307,26 @@ impl RunJobs<'_> {
             Settlement { left_out: self.state.set_back.settle(self.jobs), ..Settlement::default() };
         self.settle_start(is_last_chance, &mut settlement);
         self.settle_copies(is_last_chance, &mut settlement);
+        self.settle_commits(is_last_chance, &mut settlement);
 
-        let last = self.commits.len().saturating_sub(1);
-        let mut of_checkpoint = Vec::new();
-        for (index, commit) in self.commits.iter_mut().enumerate() {
-            for verdict in commit.tally.settle(self.jobs, is_last_chance) {
-                if let Verdict::Counts { whole, .. } = &verdict
-                    && !whole.is_empty()
-                {
-                    commit.progress.add_to_commit(commit.room(), whole);
-                }
-                if index == last {
-                    of_checkpoint.push((commit.room(), verdict));
-                }
-            }
+        let timers = self.state.timeouts.settle(self.jobs);
+        if !timers.is_empty() {
+            self.add_to_checkpoint(&timers);
+            settlement.at_checkpoint.append(timers);
         }
-        for (room, verdict) in of_checkpoint {
+        settlement
+    }
+
+    /// Adds the jobs that count to each commit, and those of the last commit to the progress too.
+    fn settle_commits(&mut self, is_last_chance: bool, settlement: &mut Settlement) {
+        // The earlier commits are kept up to date for a rewind.
+        let mut last_verdicts = Vec::new();
+        for commit in self.commits.iter_mut() {
+            last_verdicts = commit.settle(self.jobs, is_last_chance);
+        }
+        let Some(room) = self.commits.back().map(Commit::room) else { return };
+
+        for verdict in last_verdicts {
             match verdict {
                 Verdict::Counts { whole, .. } if whole.is_empty() => {}
                 Verdict::Counts { whole, lacking } => {
@@ -313,36 +341,24 @@ impl RunJobs<'_> {
                 Verdict::LeftOut(job) => settlement.left_out.push(job),
             }
         }
-
-        let timers = self.state.timeouts.settle(self.jobs);
-        if !timers.is_empty() {
-            self.add_to_checkpoint(&timers);
-            settlement.at_checkpoint.append(timers);
-        }
-        settlement
     }
 
+    /// Adds the jobs that count to the manual saves.
     fn settle_copies(&mut self, is_last_chance: bool, settlement: &mut Settlement) {
         for (slot, copy) in &mut self.state.copies {
-            let mut has_gained = false;
-            for verdict in copy.tally.settle(self.jobs, is_last_chance) {
-                if let Verdict::Counts { whole, .. } = verdict
-                    && !whole.is_empty()
-                {
-                    copy.progress.add_to_commit(copy.room(), &whole);
-                    has_gained = true;
-                }
-            }
-            if has_gained {
+            let verdicts = copy.settle(self.jobs, is_last_chance);
+            if verdicts.iter().any(|verdict| gain_of(verdict).is_some()) {
                 settlement.copies.push((slot.clone(), copy.progress.clone()));
             }
         }
+        // A copy with no job left can never change again.
         self.state.copies.retain(|_, copy| copy.tally.jobs().next().is_some());
     }
 
+    /// Adds the jobs that count to what the level's start has done.
     fn settle_start(&mut self, is_last_chance: bool, settlement: &mut Settlement) {
         let is_at_start = self.respawns_at_start();
-        let Some((tally, done)) = &mut self.state.start else { return };
+        let Some(StartJobs { tally, done }) = &mut self.state.start else { return };
         // Pickups are banked for good, and a reload would run the start and pay them again.
         tally.remove_collectors();
         for verdict in tally.settle(self.jobs, is_last_chance) {
@@ -367,6 +383,7 @@ impl RunJobs<'_> {
         self.progress.respawns_here() && (self.progress.route.active().is_none() || !has_snapshot)
     }
 
+    /// Adds `outcome` to the last commit, and to the progress, which has its own copy of that.
     fn add_to_checkpoint(&mut self, outcome: &Outcome) {
         if let Some(commit) = self.commits.back_mut() {
             let room = commit.room();
@@ -398,6 +415,7 @@ impl RunJobs<'_> {
         }
     }
 
+    /// Tells a step to everything that follows jobs. `changes` is none if the step was not read.
     fn pass_on(&mut self, step: &Step, changes: Option<&StepChanges>) {
         let has_changed_something = changes.is_some_and(|changes| !changes.is_empty());
         self.state.set_back.add_step(step, has_changed_something, self.jobs);
@@ -406,7 +424,7 @@ impl RunJobs<'_> {
             let is_in_room = commit.room() == self.progress.worlds.current;
             commit.tally.add_step(step, changes, is_in_room, self.jobs);
         }
-        if let Some((tally, _)) = &mut self.state.start {
+        if let Some(StartJobs { tally, .. }) = &mut self.state.start {
             tally.add_step(step, changes, true, self.jobs);
             // A `_ready` often awaits a frame before it begins its work.
             if self.jobs.is_level_starting() {
@@ -415,15 +433,20 @@ impl RunJobs<'_> {
         }
     }
 
+    /// The tallies of the commits, of the manual saves and of the level's start.
     fn tallies(&self) -> impl Iterator<Item = &Tally> {
-        let start = self.state.start.as_ref().map(|(tally, _)| tally);
+        let start = self.state.start.as_ref().map(|start| &start.tally);
         let commits = self.commits.iter().chain(self.state.copies.values());
         commits.map(|commit| &commit.tally).chain(start)
     }
 
     fn tallies_mut(&mut self) -> impl Iterator<Item = &mut Tally> {
-        let start = self.state.start.as_mut().map(|(tally, _)| tally);
+        let start = self.state.start.as_mut().map(|start| &mut start.tally);
         let commits = self.commits.iter_mut().chain(self.state.copies.values_mut());
         commits.map(|commit| &mut commit.tally).chain(start)
     }
+}
+
+fn may_count_in(tallies: &[&Tally], job: JobId) -> bool {
+    tallies.iter().any(|tally| tally.may_count(job))
 }

@@ -23,10 +23,11 @@ use travel::Travel;
 
 use crate::jobs::{JobId, Jobs};
 use crate::life::{Countdown, Life};
+use crate::progress::Records;
 use crate::world::{NodeId, Section, Snapshot, Step};
 use crate::{
     Capture, Contacts, DeathRule, Destination, Effect, FlagKind, Id, LifeRules, PermanentCapture,
-    PlacedPickups, PlayerId, Point, Progress, Rules, Scope, State, Teleport, Value,
+    PlacedPickups, PlayerId, Point, Progress, Rules, Scope, State, Value,
 };
 
 /// How many commits back a rewind can go.
@@ -43,7 +44,7 @@ pub struct Run {
     progress: Progress,
     lives: Vec<Life>,
     reports: PendingReports,
-    teleport: Option<(Countdown, Teleport)>,
+    teleport: Option<Teleporting>,
     travel: Option<Travel>,
     /// The progress at the last few commits, oldest first.
     commits: VecDeque<Commit>,
@@ -55,17 +56,36 @@ pub struct Run {
     all_were_down: bool,
     /// Why the level is being rebuilt. Nothing counts until it is.
     reloading: Option<ReloadReason>,
+    /// The progress was changed in debug mode, and so must never be saved.
     debug_touched: bool,
     /// The flags that were set while the level starts. They belong to it whichever progress it
     /// turns out to have. None once it has started.
-    early_flags: Option<Vec<(Id, Value, FlagKind)>>,
+    early_flags: Option<Vec<EarlyFlag>>,
 }
 
+/// A teleport for which the players are held.
+#[derive(Clone, Copy, Debug)]
+struct Teleporting {
+    time_left: Countdown,
+    /// Whether it ends by rebuilding the level.
+    reloads: bool,
+}
+
+/// A flag that was set while the level starts.
+#[derive(Clone, Debug)]
+struct EarlyFlag {
+    name: Id,
+    value: Value,
+    kind: FlagKind,
+}
+
+/// Why a level is being rebuilt or replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum ReloadReason {
     Respawn,
     Teleport,
     Restart,
+    /// The scene was edited while the game runs.
     Edit,
     /// Another run takes over: the game was begun anew, or is continued from a save.
     Replaced,
@@ -134,21 +154,35 @@ impl Run {
 
     /// Seconds until all players are taken elsewhere. Infinite unless that will happen by itself.
     pub fn time_to_move(&self) -> f64 {
-        let lives = || self.lives.iter().filter(|life| life.present);
-        let waits = lives().filter(|life| life.rules.auto_respawn && lives().all(Life::is_down));
-        match (&self.travel, self.teleport) {
-            _ if self.is_reloading() => 0.0,
-            (Some(travel), _) if travel.holds_players() => travel.wait.map_or(0.0, |wait| wait.0),
-            (_, Some((left, _))) => left.0,
-            _ => waits.map(Life::time_left).fold(f64::INFINITY, f64::min),
+        if self.is_reloading() {
+            return 0.0;
         }
+        if let Some(travel) = &self.travel
+            && travel.holds_players()
+        {
+            return travel.time_left();
+        }
+        if let Some(teleport) = self.teleport {
+            return teleport.time_left.0;
+        }
+
+        // The first respawn moves everything, but only if nobody is still playing.
+        let mut soonest = f64::INFINITY;
+        for life in self.lives.iter().filter(|life| life.present) {
+            if !life.is_down() {
+                return f64::INFINITY;
+            }
+            if life.rules.auto_respawn {
+                soonest = soonest.min(life.time_left());
+            }
+        }
+        soonest
     }
 
     /// Whether every player is down, or will be on this tick.
     pub fn is_lost(&self) -> bool {
         self.all_were_down
-            || (self.present().next().is_some()
-                && self.present().all(|player| self.is_dying(player)))
+            || (self.has_players() && self.present().all(|player| self.is_dying(player)))
     }
 
     /// Whether this player is down, or will be on this tick.
@@ -168,14 +202,16 @@ impl Run {
 
     /// The last step of a section's id. See [`Sections`](crate::world::Sections).
     pub fn identify_section(&mut self, section: &Section) -> Step {
-        let room = self.progress.worlds.room_mut();
-        room.map_or_else(|| section.step.clone(), |room| room.sections.identify(section))
+        match self.progress.worlds.room_mut() {
+            Some(room) => room.sections.identify(section),
+            None => section.step.clone(),
+        }
     }
 
     /// Seconds left of the teleport, the wait or the grace time, whichever is running.
     pub fn time_left(&self, player: PlayerId) -> f64 {
         match self.teleport {
-            Some((left, _)) => left.0,
+            Some(teleport) => teleport.time_left.0,
             None => self.lives.get(player).map_or(0.0, Life::time_left),
         }
     }
@@ -183,14 +219,17 @@ impl Run {
     /// Sets a flag. A respawn takes it back unless it is permanent.
     pub fn set_flag(&mut self, name: Id, value: Value, kind: FlagKind) {
         if let Some(flags) = &mut self.early_flags {
-            flags.push((name.clone(), value.clone(), kind));
+            flags.push(EarlyFlag { name: name.clone(), value: value.clone(), kind });
         }
         self.progress.set_flag(name, value, kind);
     }
 
     /// Where [`Effect::Place`] takes this player.
     pub fn destination(&self, player: PlayerId) -> Destination {
-        self.lives.get(player).map(|life| life.destination).unwrap_or_default()
+        match self.lives.get(player) {
+            Some(life) => life.destination,
+            None => Destination::Spawn,
+        }
     }
 
     /// Answers [`Effect::Place`]: the player has been moved.
@@ -204,20 +243,25 @@ impl Run {
     /// Answers [`Effect::Capture`]: commits every room and the globals. Tells whether a
     /// respawn now returns there.
     pub fn captured(&mut self, capture: Capture) -> bool {
-        let progress = &mut self.progress;
-        progress.commit_flags();
+        self.progress.commit_flags();
         if self.is_finished() {
             // What the player won is what a replay begins with.
             self.progress.worlds.globals_on_entry = capture.globals.checkpoint;
             self.commits.clear();
-        } else if self.progress.route.active().is_some() || self.progress.completed {
-            self.progress.worlds.note_capture(capture);
-            self.progress.worlds.commit(self.may_save());
-            self.commits.drain(..self.commits.len().saturating_sub(MAX_REWINDS));
-            self.commits.push_back(Commit::new(self.progress.clone()));
-            return true;
+            return false;
         }
-        false
+        // A handler may have reset the checkpoint between its announcement and this capture.
+        if self.progress.route.active().is_none() && !self.progress.completed {
+            return false;
+        }
+
+        self.progress.worlds.note_capture(capture);
+        self.progress.worlds.commit(self.records());
+        while self.commits.len() > MAX_REWINDS {
+            self.commits.pop_front();
+        }
+        self.commits.push_back(Commit::new(self.progress.clone()));
+        true
     }
 
     /// Whether a death would keep the world as it stands. A finished level starts afresh all the same.
@@ -232,10 +276,12 @@ impl Run {
         self.keep_what_was_left();
     }
 
-    /// The same, of the rooms as they were last captured.
+    /// Commits the rooms as they were last captured, but for what a rest sets back.
     pub(crate) fn keep_what_was_left(&mut self) {
-        self.progress.commit_as_left(self.may_save());
+        self.progress.commit_as_left(self.records());
         self.progress.worlds.rest();
+
+        // This is no new checkpoint, so it takes the place of the last commit.
         self.commits.pop_back();
         self.commits.push_back(Commit::new(self.progress.clone()));
     }
@@ -313,7 +359,7 @@ impl Run {
         if let Some(travel) = &mut self.travel {
             awaited = travel.worth_waiting_for(jobs);
         } else if self.all_were_down || self.teleport.is_some() {
-            // All else goes with the level.
+            // A reload ends every job, so only those that can still count are worth the wait.
             awaited = jobs.worth_waiting_for(Door::DEFAULT_WAIT_TIME, jobs.next_id());
             awaited.retain(|&job| self.jobs(jobs).may_count(job));
         }
@@ -331,10 +377,11 @@ impl Run {
 
     /// Makes the state in which a level was left its last commit.
     pub(crate) fn commit_as_left(&mut self) {
-        self.progress.commit_as_left(self.may_save());
+        self.progress.commit_as_left(self.records());
     }
 
-    /// Notes the tracked values that are never set back, inside and outside the level.
+    /// Notes the tracked values that are never set back, inside and outside the level. Tells whether
+    /// they have changed.
     pub(crate) fn remember(&mut self, capture: PermanentCapture) -> bool {
         let has_changed = self.progress.worlds.remember(capture);
         // A pickup that no death returns is taken from the moment that it is gone.
@@ -347,14 +394,45 @@ impl Run {
         has_changed
     }
 
+    /// Whether a commit made now may set records. Debug play sets none.
+    fn records(&self) -> Records {
+        if self.may_save() { Records::Update } else { Records::Keep }
+    }
+
+    /// Call it with each change to the progress. One that is made in debug mode ends all saving.
+    fn note_debug_play(&mut self) {
+        if self.rules.debug {
+            self.debug_touched = true;
+        }
+    }
+
+    /// The players who have not left the level.
     fn present(&self) -> impl Iterator<Item = PlayerId> + use<'_> {
-        (0..).zip(&self.lives).filter(|(_, life)| life.present).map(|(player, _)| player)
+        (0..self.lives.len()).filter(|&player| self.is_present(player))
+    }
+
+    fn is_present(&self, player: PlayerId) -> bool {
+        self.lives.get(player).is_some_and(|life| life.present)
+    }
+
+    fn has_players(&self) -> bool {
+        self.present().next().is_some()
+    }
+
+    fn players_down(&self) -> Vec<PlayerId> {
+        self.present().filter(|&player| self.is_down(player)).collect()
+    }
+
+    /// Has every player moved to its destination.
+    fn place_all(&self) -> Vec<Effect> {
+        self.present().map(Effect::Place).collect()
     }
 
     fn is_down(&self, player: PlayerId) -> bool {
         self.lives.get(player).is_some_and(Life::is_down)
     }
 
+    /// Adds a death to the player's count, and to the level's record.
     fn count_death(&mut self, player: PlayerId) {
         self.progress.add_death(player);
         if self.may_save()
@@ -372,11 +450,11 @@ impl Run {
 
     /// Whether anything that happens to this player counts.
     fn is_playing(&self, player: PlayerId) -> bool {
-        self.reloading.is_none()
-            && self.lives.get(player).is_some_and(|life| life.present && !life.is_down())
+        !self.is_reloading() && self.is_present(player) && !self.is_down(player)
     }
 }
 
+/// Announces the counts of each of `kinds`.
 fn pickups_changed(kinds: impl IntoIterator<Item = Id>) -> impl Iterator<Item = Effect> {
     kinds.into_iter().map(Effect::PickupsChanged)
 }

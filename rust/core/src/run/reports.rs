@@ -44,7 +44,7 @@ impl Pickup {
     pub const DEFAULT_KIND: &str = "pickup";
 }
 
-/// Of several on one tick the greatest counts, so the order of the reports does not matter.
+/// How a player has died. Of several on one tick the greatest counts, so the order of the reports does not matter.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum DeathReport {
     Fall,
@@ -52,6 +52,7 @@ pub(super) enum DeathReport {
     Kill(Id),
 }
 
+/// What waits for the next tick, each with the player that it has happened to.
 #[derive(Clone, Debug, Default)]
 pub(super) struct PendingReports {
     pub deaths: Vec<(PlayerId, DeathReport)>,
@@ -65,15 +66,28 @@ pub(super) struct PendingReports {
 }
 
 impl PendingReports {
+    /// The death that counts for this player, if any was reported.
     pub fn death(&self, player: PlayerId) -> Option<&DeathReport> {
-        self.deaths.iter().filter(|(whose, _)| *whose == player).map(|(_, death)| death).max()
+        let mut greatest = None;
+        for (whose, death) in &self.deaths {
+            if *whose == player {
+                greatest = greatest.max(Some(death));
+            }
+        }
+        greatest
     }
 
+    /// Drops all that was reported of this player.
     pub fn discard(&mut self, player: PlayerId) {
         self.deaths.retain(|(whose, _)| *whose != player);
         self.pickups.retain(|(whose, _)| *whose != player);
         self.recoveries.retain(|(whose, _)| *whose != player);
         self.touches.retain(|(whose, _)| *whose != player);
+    }
+
+    /// Whether the thing with this token is among the pickups already.
+    fn has_pickup(&self, token: u64) -> bool {
+        self.pickups.iter().any(|(_, pickup)| pickup.token == Some(token))
     }
 }
 
@@ -83,7 +97,7 @@ impl Run {
         self.report_hit_by(player, "hit".into())
     }
 
-    /// The same, with a cause of its own.
+    /// Reports a hit with a cause of its own, and tells whether it will kill.
     pub fn report_hit_by(&mut self, player: PlayerId, cause: Id) -> bool {
         !self.in_grace(player) && self.report_death(player, DeathReport::Hit(cause))
     }
@@ -112,12 +126,12 @@ impl Run {
 
     /// Reports a pickup.
     pub fn collect(&mut self, player: PlayerId, pickup: Pickup) {
-        if pickup.token.is_none() {
-            self.reports.asked_for.push((pickup.kind.clone(), pickup.amount));
+        match pickup.token {
+            Some(token) if self.reports.has_pickup(token) => return,
+            Some(_) => {}
+            None => self.reports.asked_for.push((pickup.kind.clone(), pickup.amount)),
         }
-        let known = |(_, queued): &(PlayerId, Pickup)| queued.token == pickup.token;
-        let repeated = pickup.token.is_some() && self.reports.pickups.iter().any(known);
-        if self.is_playing(player) && !repeated {
+        if self.is_playing(player) {
             self.reports.pickups.push((player, pickup));
         }
     }
@@ -132,10 +146,11 @@ impl Run {
     /// Reports that the player overlaps an enabled checkpoint on this tick, which is a touch if it
     /// has just come there. Being moved into one that was reached is none.
     pub fn overlap(&mut self, player: PlayerId, area: u64, touch: Touch) {
-        match self.lives.get_mut(player).map(|life| life.contacts.add(area)) {
-            Some(Contact::Placed) if self.progress.route.has_reached(&touch.id) => {}
-            Some(Contact::Placed | Contact::Entered) => self.touch(player, touch),
-            Some(Contact::Stayed) | None => {}
+        let Some(life) = self.lives.get_mut(player) else { return };
+        match life.contacts.add(area) {
+            Contact::Placed if self.progress.route.has_reached(&touch.id) => {}
+            Contact::Placed | Contact::Entered => self.touch(player, touch),
+            Contact::Stayed => {}
         }
     }
 
@@ -146,6 +161,7 @@ impl Run {
         }
     }
 
+    /// Queues a death, unless the player cannot die now. Tells whether it was queued.
     fn report_death(&mut self, player: PlayerId, death: DeathReport) -> bool {
         let counts = self.is_playing(player) && !self.is_held() && self.travel.is_none();
         if counts {

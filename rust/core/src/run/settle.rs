@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::mem::take;
 
-use super::reports::DeathReport;
-use super::{Pickup, ReloadReason, Run, pickups_changed};
+use super::reports::{DeathReport, PendingReports};
+use super::{Pickup, ReloadReason, Run, Teleporting, pickups_changed};
 use crate::life::{Countdown, Ended, Life};
 use crate::{DeathRule, Destination, Effect, Id, PlayerId, RespawnMethod, Scope, Split, Touch};
 
@@ -29,65 +29,68 @@ impl Run {
 
         let died = self.settle_deaths(&mut effects);
         self.settle_recoveries(&mut effects);
-        let touches = take(&mut self.reports.touches).into_iter().map(|(_, touch)| touch).collect();
+        let mut touches = Vec::new();
+        for (_player, touch) in take(&mut self.reports.touches) {
+            touches.push(touch);
+        }
         let accepted = self.acceptable(touches);
         self.settle_gains(accepted, &mut effects);
 
-        for player in (0..self.lives.len()).filter(|player| !died.contains(player)) {
-            self.advance_life(player, delta, &mut effects);
+        for player in 0..self.lives.len() {
+            if !died.contains(&player) {
+                self.advance_life(player, delta, &mut effects);
+            }
         }
-        if was_teleporting
-            && let Some((left, teleport)) = &mut self.teleport
-            && left.advance(delta)
-            && !(teleport.reloads && self.awaits_jobs)
-        {
-            self.finish_teleport(&mut effects);
+        if was_teleporting {
+            self.advance_teleport(delta, &mut effects);
         }
-        if let Some(travel) = &mut self.travel
-            && travel.advance(delta, self.awaits_jobs)
-        {
-            effects.extend(
-                travel.holds_players().then(|| Effect::ChangeScene(travel.door.scene.clone())),
-            );
-            self.travel.take_if(|travel| !travel.holds_players());
-        }
+        self.advance_travel(delta, &mut effects);
         effects
     }
 
-    /// Returns the players who died or fell.
+    /// Puts down the players whose deaths were reported. Returns the players who died or fell.
     fn settle_deaths(&mut self, effects: &mut Vec<Effect>) -> Vec<PlayerId> {
-        let reported = |player| Some((player, self.reports.death(player)?.clone()));
-        let deaths: Vec<_> = (0..self.lives.len()).filter_map(reported).collect();
+        let mut died = Vec::new();
         let mut back_at_once = Vec::new();
-        for (player, death) in &deaths {
-            let Some(life) = self.lives.get_mut(*player) else { continue };
-            self.reports.discard(*player);
-            self.debug_touched |= self.rules.debug;
-            if self.rules.debug && *death == DeathReport::Fall {
+        for player in 0..self.lives.len() {
+            let Some(death) = self.reports.death(player).cloned() else { continue };
+            died.push(player);
+            // A death comes first: nothing else that the player did on this tick counts.
+            self.reports.discard(player);
+            self.note_debug_play();
+
+            let Some(life) = self.lives.get_mut(player) else { continue };
+            if self.rules.debug && death == DeathReport::Fall {
                 life.fall_forgiven();
-                effects.push(Effect::Forgiven(*player));
-                back_at_once.extend(life.has_found_ground().then_some(*player));
+                effects.push(Effect::Forgiven(player));
+                // With no wait, a spawn over a pit would make the player fall on every tick.
+                if life.has_found_ground() {
+                    back_at_once.push(player);
+                }
                 continue;
             }
+
             life.die();
-            self.count_death(*player);
+            self.count_death(player);
             let cause = match death {
                 DeathReport::Fall => "fall".into(),
-                DeathReport::Hit(cause) | DeathReport::Kill(cause) => cause.clone(),
+                DeathReport::Hit(cause) | DeathReport::Kill(cause) => cause,
             };
-            effects.push(Effect::Died(*player, cause));
+            effects.push(Effect::Died(player, cause));
         }
+
         self.note_all_down();
         // The death is saved at once, so that quitting does not undo what it has cost.
-        if !deaths.is_empty() && self.all_were_down && self.death_keeps_world() {
+        if !died.is_empty() && self.all_were_down && self.death_keeps_world() {
             self.keep_world(effects);
         }
         for player in back_at_once {
             self.finish_respawn(player, RespawnMethod::InPlace, self.rules.death, effects);
         }
-        deaths.into_iter().map(|(player, _)| player).collect()
+        died
     }
 
+    /// Returns players to safe ground, each once however often it was reported.
     fn settle_recoveries(&mut self, effects: &mut Vec<Effect>) {
         let mut seen = BTreeSet::new();
         for (player, cause) in take(&mut self.reports.recoveries) {
@@ -101,9 +104,11 @@ impl Run {
         }
     }
 
+    /// If every player is down now, the next respawn sets the world back.
     pub(super) fn note_all_down(&mut self) {
-        let down = |player| self.is_down(player);
-        self.all_were_down |= self.present().next().is_some() && self.present().all(down);
+        if self.has_players() && self.present().all(|player| self.is_down(player)) {
+            self.all_were_down = true;
+        }
     }
 
     /// Those of `touches` that are accepted, each once, with the one to become active last.
@@ -121,15 +126,18 @@ impl Run {
     pub(super) fn settle_pickups(&mut self, effects: &mut Vec<Effect>) -> BTreeSet<Id> {
         let mut kinds = BTreeSet::new();
         for (player, Pickup { kind, amount, token, is_kept }) in take(&mut self.reports.pickups) {
-            if self.reports.death(player).is_none() {
-                if is_kept {
-                    self.progress.counts.add_banked(kind.clone(), amount);
-                } else {
-                    self.progress.counts.add_loose(kind.clone(), amount);
-                }
-                self.debug_touched |= self.rules.debug;
-                kinds.insert(kind);
-                effects.extend(token.map(Effect::Collected));
+            if self.reports.death(player).is_some() {
+                continue;
+            }
+            self.note_debug_play();
+            if is_kept {
+                self.progress.counts.add_banked(kind.clone(), amount);
+            } else {
+                self.progress.counts.add_loose(kind.clone(), amount);
+            }
+            kinds.insert(kind);
+            if let Some(token) = token {
+                effects.push(Effect::Collected(token));
             }
         }
         kinds
@@ -145,33 +153,45 @@ impl Run {
             effects.extend(pickups_changed(kinds));
             return;
         };
-        self.debug_touched |= self.rules.debug;
+        self.note_debug_play();
         self.progress.completed = false;
-        let rests = accepted.iter().filter(|touch| touch.is_rest_point);
-        let rests: Vec<_> = rests.map(|touch| Effect::Rested(touch.id.clone())).collect();
+
+        let mut rests = Vec::new();
+        for touch in &accepted {
+            if touch.is_rest_point {
+                rests.push(Effect::Rested(touch.id.clone()));
+            }
+        }
         if !rests.is_empty() {
             self.progress.worlds.rest();
             effects.push(Effect::Rest);
         }
+
         let mut split = None;
         for touch in &accepted {
             // Only the last is announced, since that becomes the active one.
             split = self.take_split(&touch.id);
             self.progress.route.reach(touch.reached(self.progress.worlds.current));
+            // A checkpoint can be reached again and again, and pays only once.
             if touch.reward != 0 && self.progress.rewarded.insert(touch.id.clone()) {
                 self.progress.counts.add_loose(Pickup::DEFAULT_KIND.into(), touch.reward);
             }
             effects.push(Effect::Ignite(touch.id.clone()));
         }
         kinds.append(&mut self.progress.bank());
+
         effects.push(Effect::Relight);
         effects.extend(pickups_changed(kinds));
         effects.push(Effect::Reached(active.id.clone()));
         effects.extend(split.map(Effect::SplitReached));
         effects.extend(rests);
         effects.extend([Effect::Capture, Effect::Save]);
+
         if let Some(teleport) = active.teleport {
-            self.teleport = Some((Countdown(teleport.freeze_time), teleport));
+            self.teleport = Some(Teleporting {
+                time_left: Countdown(teleport.freeze_time),
+                reloads: teleport.reloads,
+            });
             self.reports.deaths.clear();
             self.reports.touches.clear();
             effects.push(Effect::TeleportStarted);
@@ -195,6 +215,7 @@ impl Run {
         Some(Split { time: clock.seconds, best_time })
     }
 
+    /// Lets time pass for a player's grace time, or for its wait to respawn.
     fn advance_life(&mut self, player: PlayerId, delta: f64, effects: &mut Vec<Effect>) {
         let Some(life) = self.lives.get_mut(player) else { return };
         // An earlier player's respawn may have begun a reload on this very tick.
@@ -208,6 +229,7 @@ impl Run {
                     if forgiven { RespawnMethod::InPlace } else { self.rules.respawn_method };
                 let reloads =
                     method == RespawnMethod::ReloadScene || !self.progress.respawns_here();
+                // If it waits, the next tick finds the time up again.
                 if !(reloads && self.awaits_jobs) {
                     self.finish_respawn(player, method, self.rules.death, effects);
                 }
@@ -216,10 +238,44 @@ impl Run {
         }
     }
 
+    /// Lets time pass for a teleport, and ends it once that is up.
+    fn advance_teleport(&mut self, delta: f64, effects: &mut Vec<Effect>) {
+        let Some(teleport) = &mut self.teleport else { return };
+        let is_due = teleport.time_left.advance(delta);
+        let reloads = teleport.reloads;
+        if !is_due || (reloads && self.awaits_jobs) {
+            return;
+        }
+
+        self.teleport = None;
+        if reloads {
+            self.reload(ReloadReason::Teleport, effects);
+        } else {
+            effects.extend(self.place_all());
+            effects.push(Effect::TeleportFinished);
+        }
+    }
+
+    /// Lets time pass in a door, and asks for the other scene once that is up.
+    fn advance_travel(&mut self, delta: f64, effects: &mut Vec<Effect>) {
+        let Some(travel) = &mut self.travel else { return };
+        let has_wait_ended = travel.advance(delta, self.awaits_jobs);
+        if !has_wait_ended {
+            return;
+        }
+
+        if travel.holds_players() {
+            effects.push(Effect::ChangeScene(travel.door.scene.clone()));
+        } else {
+            // The game was to change the scene itself, and has not. Play goes on here.
+            self.travel = None;
+        }
+    }
+
     /// Commits what the players have gained, and asks for the current room to be committed too. The
     /// rollback that follows then has nothing to take but what a rest sets back.
     fn keep_world(&mut self, effects: &mut Vec<Effect>) {
-        let kinds = self.progress.commit_as_left(self.may_save());
+        let kinds = self.progress.commit_as_left(self.records());
         effects.extend([Effect::KeepWorld, Effect::Save]);
         effects.extend(pickups_changed(kinds));
     }
@@ -235,15 +291,20 @@ impl Run {
         self.reports.discard(player);
         self.change_life(player, Life::respawn);
         if !take(&mut self.all_were_down) {
-            return effects.extend([Effect::Place(player), Effect::Respawned(player)]);
+            effects.extend([Effect::Place(player), Effect::Respawned(player)]);
+            return;
         }
+
         self.holds.end_all();
         if death == DeathRule::KeepsWorld && !self.is_finished() {
             self.keep_world(effects);
         }
         self.progress.worlds.rest();
         let kinds = self.progress.roll_back();
-        effects.extend(self.progress.respawns_here().then_some(Effect::Place(player)));
+
+        if self.progress.respawns_here() {
+            effects.push(Effect::Place(player));
+        }
         if method == RespawnMethod::ReloadScene || !self.progress.respawns_here() {
             self.reload(ReloadReason::Respawn, effects);
         } else {
@@ -253,31 +314,33 @@ impl Run {
         }
     }
 
-    fn finish_teleport(&mut self, effects: &mut Vec<Effect>) {
-        if self.teleport.take().is_some_and(|(_, teleport)| teleport.reloads) {
-            self.reload(ReloadReason::Teleport, effects);
-        } else {
-            effects.extend(self.present().map(Effect::Place));
-            effects.push(Effect::TeleportFinished);
-        }
-    }
-
+    /// Asks for the level to be rebuilt, or for the room of the respawn if that is another.
     pub(super) fn reload(&mut self, reason: ReloadReason, effects: &mut Vec<Effect>) {
-        self.reports = Default::default();
-        if self.reloading.replace(reason).is_none() {
-            let stays = reason == ReloadReason::Edit || self.progress.worlds.scope == Scope::Level;
-            effects.push(self.way_to_respawn_room().filter(|_| !stays).unwrap_or(Effect::Reload));
+        self.reports = PendingReports::default();
+        let is_asked_for_already = self.is_reloading();
+        self.reloading = Some(reason);
+        if is_asked_for_already {
+            return;
+        }
+
+        let stays = reason == ReloadReason::Edit || self.progress.worlds.scope == Scope::Level;
+        match self.way_to_respawn_room() {
+            Some(change_scene) if !stays => effects.push(change_scene),
+            _ => effects.push(Effect::Reload),
         }
     }
 
     /// The change of scene that leads to the room of the respawn, unless the players are in it.
     pub(crate) fn way_to_respawn_room(&self) -> Option<Effect> {
-        let room = self.progress.respawn_room().filter(|_| !self.progress.respawns_here())?;
-        Some(Effect::ChangeScene(room.scene.clone()))
+        if self.progress.respawns_here() {
+            return None;
+        }
+        Some(Effect::ChangeScene(self.progress.respawn_room()?.scene.clone()))
     }
 
-    /// Ends a teleport that a command has overtaken.
+    /// Ends a teleport that a command has overtaken. Returns the announcement, if there was one to end.
     pub(super) fn cancel_teleport(&mut self) -> Option<Effect> {
-        self.teleport.take().map(|_| Effect::TeleportFinished)
+        self.teleport.take()?;
+        Some(Effect::TeleportFinished)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::commit::Commit;
-use super::{ReloadReason, Run, pickups_changed};
+use super::{EarlyFlag, ReloadReason, Run, pickups_changed};
 use crate::life::Life;
 use crate::world::old_rooms::take_room;
 use crate::world::{NodeId, Snapshot};
@@ -30,19 +30,24 @@ impl Run {
         {
             room.add_pickups(PlacedPickups::clone(&open.pickups));
         }
+        // A kind that the save does not have falls to zero, and that must be announced too.
         for kind in replaced.kinds() {
             self.progress.counts.add_loose(kind, 0);
         }
+
         self.revive();
         self.commits = [Commit::new(self.progress.clone())].into();
         let mut effects = vec![Effect::MatchLevel];
         effects.extend(self.arrive());
-        for (name, value, kind) in self.early_flags.clone().unwrap_or_default() {
+        // They are set again after the rollback, which would drop them.
+        for EarlyFlag { name, value, kind } in self.early_flags.clone().unwrap_or_default() {
             self.progress.set_flag(name, value, kind);
         }
         effects.extend(self.cancel_teleport());
         // In a game of rooms, entering one is no commit.
-        effects.extend((self.progress.worlds.scope == Scope::Level).then_some(Effect::Save));
+        if self.progress.worlds.scope == Scope::Level {
+            effects.push(Effect::Save);
+        }
         effects.extend([Effect::Audit, Effect::Loaded]);
         effects
     }
@@ -63,7 +68,9 @@ impl Run {
             effects.push(Effect::AuditRoom);
             return effects;
         }
-        let down: Vec<_> = self.present().filter(|&player| self.is_down(player)).collect();
+
+        // A player who is down comes along with the partner who has taken the door.
+        let down = self.players_down();
         for &player in &down {
             self.change_life(player, Life::respawn);
         }
@@ -78,6 +85,7 @@ impl Run {
 
     /// Counts the death and rolls back, in a level that is left while every player is down.
     pub(crate) fn take_death(&mut self) {
+        // A death that was reported on this tick has not been counted yet.
         self.tick(0.0);
         self.progress.worlds.rest();
         self.progress.roll_back();
@@ -91,10 +99,15 @@ impl Run {
     /// The game has reloaded the level itself. That may be its way of dying.
     pub(crate) fn count_own_reload(&mut self) -> Option<Effect> {
         let is_explained = self.is_reloading()
-            || self.is_protected_by_move()
+            || self.is_teleporting()
+            || self.travel.is_some()
             || self.is_finished()
             || self.lives.iter().any(Life::is_down);
-        let player = self.present().next().filter(|_| self.rules.detect_deaths && !is_explained)?;
+        if is_explained || !self.rules.detect_deaths {
+            return None;
+        }
+
+        let player = self.present().next()?;
         self.change_life(player, Life::die);
         Some(self.count_death_by_game(player))
     }
@@ -113,10 +126,6 @@ impl Run {
         {
             record.clone_from(&room.record);
         }
-    }
-
-    fn is_protected_by_move(&self) -> bool {
-        self.is_teleporting() || self.travel.is_some()
     }
 
     /// Continues after the game has reloaded a room. A respawn may lead on to another.
@@ -140,29 +149,29 @@ impl Run {
     pub(super) fn return_here(&mut self) -> Vec<Effect> {
         let mut effects = self.reloaded(OwnReload::Respawns);
         if !self.progress.respawns_here() {
-            effects.splice(..0, self.present().map(Effect::Place));
+            // Those effects place nobody in a room that is not the respawn's.
+            effects.splice(..0, self.place_all());
         }
         effects
     }
 
     /// Continues in a rebuilt level, whether [`Effect::Reload`] asked for it or the game did.
     pub fn reloaded(&mut self, own_reload: OwnReload) -> Vec<Effect> {
-        let teleporting = self.teleport.take().is_some();
-        let interrupted = self.progress.route.active().is_some()
-            || self.lives.iter().any(Life::is_down)
-            || !self.reports.deaths.is_empty();
+        let was_teleporting = self.teleport.take().is_some();
         let reason = match self.reloading.take() {
+            Some(asked_for) => Some(asked_for),
             None if own_reload == OwnReload::Restarts && !self.is_finished() => {
                 self.start_over();
                 let mut effects = self.arrive();
                 effects.push(self.erase());
                 return effects;
             }
-            None if teleporting => Some(ReloadReason::Teleport),
-            None => (interrupted && !self.is_finished()).then_some(ReloadReason::Respawn),
-            asked => asked,
+            None if was_teleporting => Some(ReloadReason::Teleport),
+            None if self.is_own_reload_a_respawn() => Some(ReloadReason::Respawn),
+            None => None,
         };
-        let down: Vec<_> = self.present().filter(|&player| self.is_down(player)).collect();
+
+        let down = self.players_down();
         self.revive();
         let mut effects = self.arrive();
         match reason {
@@ -186,6 +195,12 @@ impl Run {
         effects
     }
 
+    /// Whether a reload that the game has made by itself is announced as a respawn.
+    fn is_own_reload_a_respawn(&self) -> bool {
+        let has_death = self.lives.iter().any(Life::is_down) || !self.reports.deaths.is_empty();
+        (has_death || self.progress.route.active().is_some()) && !self.is_finished()
+    }
+
     /// Marks checkpoints that the level starts with as reached, with no reward and no snapshot.
     pub fn preset(&mut self, touches: Vec<Touch>) {
         for touch in self.acceptable(touches) {
@@ -196,8 +211,8 @@ impl Run {
         }
     }
 
-    /// The same for a level that was reloaded. After a restart, the players begin where they first
-    /// did, and not at such a checkpoint.
+    /// [`Run::preset`] for a level that was reloaded. After a restart, the players begin where they
+    /// first did, and not at such a checkpoint.
     pub fn preset_after_reload(&mut self, touches: Vec<Touch>) {
         let restarted = self.progress.route.active().is_none();
         self.preset(touches);
@@ -210,13 +225,14 @@ impl Run {
         }
     }
 
-    /// Begins a level's start, with what was done to the run that it had until now.
+    /// Begins a level's start. The level has had the run `earlier` until now, and the flags, pickups and
+    /// holds that its `_ready` has put there move here.
     pub(crate) fn take_over(&mut self, earlier: &mut Self) {
         self.early_flags = Some(Vec::new());
         for life in &mut self.lives {
             life.contacts = Contacts::after_move();
         }
-        for (name, value, kind) in earlier.early_flags.take().unwrap_or_default() {
+        for EarlyFlag { name, value, kind } in earlier.early_flags.take().unwrap_or_default() {
             self.set_flag(name, value, kind);
         }
         self.reports.pickups.append(&mut earlier.reports.pickups);
@@ -226,18 +242,20 @@ impl Run {
     /// Takes the level's set-up as done: the flags it set, the globals as they stand, and where the
     /// players start.
     pub(crate) fn opened(&mut self, globals: Snapshot, starts: Vec<Point>) {
-        let early = self.early_flags.take().unwrap_or_default();
         let progress = &mut self.progress;
-        let set_up: Vec<_> =
-            early.iter().filter_map(|(name, ..)| progress.loose_flags.remove_entry(name)).collect();
-        // A set-up script runs again after a reload, and must not undo the checkpoint's flags.
-        for (name, value) in set_up {
-            progress.flags.entry(name).or_insert(value);
+        for flag in self.early_flags.take().unwrap_or_default() {
+            // A set-up script runs again after a reload, and must not undo the checkpoint's flags.
+            if let Some(value) = progress.loose_flags.remove(&flag.name) {
+                progress.flags.entry(flag.name).or_insert(value);
+            }
         }
+
         progress.worlds.note_entry(globals);
         if progress.worlds.scope == Scope::Game && progress.worlds.starts.is_empty() {
             progress.worlds.starts = starts;
         }
+
+        // A rewind from the first checkpoint leads here.
         if self.commits.is_empty() {
             self.commits.push_back(Commit::new(progress.clone()));
         }
@@ -287,22 +305,34 @@ impl Run {
         let route = &mut self.progress.route;
         let active = route.active().cloned();
         route.match_level(self.progress.worlds.current, order_of);
-        active.filter(|id| route.active() != Some(id))
+        if route.active() == active.as_ref() { None } else { active }
     }
 
     /// A checkpoint was added in play. If it is the saved one that was missing, play resumes there.
     pub fn checkpoint_added(&mut self, id: &Id) -> Vec<Effect> {
         let route = &mut self.progress.route;
-        let resumes = route.find(id) && route.active() == Some(id);
-        let relight = route.has_reached(id).then_some(Effect::Relight);
-        self.present().filter(|_| resumes).map(Effect::Place).chain(relight).collect()
+        let was_missing = route.mark_present(id);
+
+        let mut effects = Vec::new();
+        if was_missing && route.active() == Some(id) {
+            effects = self.place_all();
+        }
+        if self.progress.route.has_reached(id) {
+            effects.push(Effect::Relight);
+        }
+        effects
     }
 
+    /// Rolls back, and has a level that was just built show the last commit.
     fn arrive(&mut self) -> Vec<Effect> {
         self.progress.roll_back();
-        let placed = self.present().filter(|_| self.progress.respawns_here());
-        let mut effects: Vec<_> = placed.map(Effect::Place).collect();
+
+        let mut effects = Vec::new();
+        if self.progress.respawns_here() {
+            effects = self.place_all();
+        }
         effects.extend([Effect::RestoreWorld, Effect::Relight]);
+        // A new level's HUD knows no count yet, so all are announced.
         effects.extend(pickups_changed(self.progress.kinds()));
         effects.push(Effect::WorldRestored);
         effects

@@ -12,7 +12,7 @@ const EXIT_TIME: f64 = 10.0;
 pub(super) struct Travel {
     pub door: Door,
     /// None once the other scene has been asked for.
-    pub wait: Option<Countdown>,
+    wait: Option<Countdown>,
     /// How much longer it may wait for jobs.
     patience: Countdown,
     /// The first job that began after the door was entered. In a fight there is always another.
@@ -35,6 +35,11 @@ impl Travel {
         !self.door.scene.is_empty()
     }
 
+    /// Seconds until the other scene is asked for, unless a job delays that.
+    pub fn time_left(&self) -> f64 {
+        self.wait.map_or(0.0, |wait| wait.0)
+    }
+
     /// The jobs that should end before the scene changes.
     pub fn worth_waiting_for(&mut self, jobs: &Jobs) -> Vec<JobId> {
         let before = *self.first_later_job.get_or_insert(jobs.next_id());
@@ -47,6 +52,7 @@ impl Travel {
 
     /// Lets time pass, and tells whether that has ended the wait.
     pub fn advance(&mut self, delta: f64, awaits_jobs: bool) -> bool {
+        // Both run from the start, so that the fade is part of the wait for jobs.
         let is_out_of_patience = self.patience.advance(delta);
         let is_due = self.wait.as_mut().is_some_and(|wait| wait.advance(delta));
         let has_ended = is_due && (is_out_of_patience || !awaits_jobs);
