@@ -57,7 +57,7 @@ impl OpenedSave {
         None
     }
 
-    /// The record of the object with this key.
+    /// The saved state of the object with this key.
     pub fn object(&self, key: &str) -> Option<&ObjectState> {
         self.0.snapshots().find_map(|snapshot| snapshot.objects.get(key)).map(Arc::as_ref)
     }
@@ -81,31 +81,27 @@ impl OpenedSave {
     /// Gives a variable the name `to`. Tells whether the save had it.
     pub fn rename_variable(&mut self, path: VariablePath, to: &str) -> bool {
         let Some(id) = self.node_id(path) else { return false };
+        // Renaming drops the variable that has the new name, which here would be the variable itself.
         if path.variable == to {
             return self.value(path).is_some();
         }
+
         let to = Id::from(to);
         let mut is_renamed = false;
-        let mut rename_in_node = |snapshot: &mut Snapshot| {
-            for state in &mut snapshot.nodes {
-                if state.id == id || path.node == Self::ANY_NODE {
-                    is_renamed |= rename_property(state, path.variable, &to);
-                }
-            }
-        };
         if self.is_global(path, &id) {
-            self.0.for_each_global_snapshot_mut(rename_in_node);
+            self.0.for_each_global_snapshot_mut(|snapshot| {
+                is_renamed |= rename_in_nodes(snapshot, path, &id, &to);
+            });
         } else if let Some(room) = self.room_mut(path.scene) {
-            room.world.snapshots_mut().map(Arc::make_mut).for_each(&mut rename_in_node);
+            for snapshot in room.world.snapshots_mut() {
+                is_renamed |= rename_in_nodes(Arc::make_mut(snapshot), path, &id, &to);
+            }
         }
 
+        // With no scene, the path may name a resource file or a class, whose objects any room can hold.
         if path.scene.is_empty() {
             self.0.for_each_snapshot_mut(|snapshot| {
-                for (key, state) in snapshot.objects.iter_mut() {
-                    if **key == *path.node || *state.class == *path.node {
-                        is_renamed |= rename_object_variable(state, path.variable, &to);
-                    }
-                }
+                is_renamed |= rename_in_objects(snapshot, path, &to);
             });
         }
         is_renamed
@@ -114,7 +110,7 @@ impl OpenedSave {
     /// Gives a node another path, with all under it. With no `scene` it is an autoload. Tells whether
     /// the save has such a level.
     pub fn rename_node(&mut self, scene: &str, from: &NodeId, to: &NodeId) -> bool {
-        let mut rename = |id: &NodeId| id.moved(from, to).unwrap_or_else(|| id.clone());
+        let mut rename = |id: &NodeId| after_move(id, from, to);
         if scene.is_empty() {
             self.0.for_each_global_snapshot_mut(|snapshot| snapshot.rename_nodes(&mut rename));
             return true;
@@ -204,31 +200,37 @@ impl OpenedSave {
         Some(id)
     }
 
-    /// In a game of rooms the players are among the globals.
+    /// Whether the save keeps the node `id` among the globals, and not in a room.
     fn is_global(&self, path: VariablePath, id: &NodeId) -> bool {
-        let is_of_game = self.progress_of(path.scene).map(|progress| progress.worlds.scope);
-        path.scene.is_empty() || (id.is_in_player() && is_of_game == Some(Scope::Game))
+        if path.scene.is_empty() {
+            return true;
+        }
+        // In a game of rooms the players are among the globals.
+        let scope = self.progress_of(path.scene).map(|progress| progress.worlds.scope);
+        id.is_in_player() && scope == Some(Scope::Game)
     }
 
+    /// Sets a property in the save's globals, and in the copies of them that a load would use.
     fn set_global(&mut self, id: &NodeId, name: &Id, value: &Value) {
         let old = property(&self.0.globals, id, name).cloned();
         set_property(Arc::make_mut(&mut self.0.globals), id, name, value);
         for (key, level) in &mut self.0.levels {
             let worlds = &mut Arc::make_mut(level).progress.worlds;
+            // See `Save::progress_for`: the copies of the other levels are never read.
             if *key != self.0.last_level && worlds.scope == Scope::Level {
                 continue;
             }
             // A restart returns to the value on entry. That is left alone if play has gone on from it.
-            let is_as_on_entry =
-                worlds.globals_on_entry.as_ref().and_then(|entry| property(entry, id, name))
-                    == old.as_ref();
-            if is_as_on_entry && let Some(entry) = &mut worlds.globals_on_entry {
+            if let Some(entry) = &mut worlds.globals_on_entry
+                && property(entry, id, name) == old.as_ref()
+            {
                 set_property(Arc::make_mut(entry), id, name, value);
             }
             set_in_world(&mut worlds.globals, id, name, value);
         }
     }
 
+    /// Sets a variable of a resource file. Tells whether the save has that file.
     fn set_in_file(&mut self, file: &str, name: &Id, value: &Value) -> bool {
         let mut is_set = false;
         self.0.for_each_snapshot_mut(|snapshot| {
@@ -242,10 +244,16 @@ impl OpenedSave {
     }
 }
 
+/// The id of a node once `from` has moved to `to`. It is the same unless it is, or is under, `from`.
+fn after_move(id: &NodeId, from: &NodeId, to: &NodeId) -> NodeId {
+    id.moved(from, to).unwrap_or_else(|| id.clone())
+}
+
 fn property<'a>(snapshot: &'a Snapshot, id: &NodeId, name: &Id) -> Option<&'a Value> {
     snapshot.nodes.iter().find(|state| state.id == *id)?.value(name, 0)
 }
 
+/// Sets a property, and marks it as changed by play, so that an update does not replace it.
 fn set_property(snapshot: &mut Snapshot, id: &NodeId, name: &Id, value: &Value) {
     let state = snapshot.node_mut(id);
     state.set(name, value.clone());
@@ -267,6 +275,29 @@ fn set_in_world(world: &mut WorldState, id: &NodeId, name: &Id, value: &Value) {
     }
 }
 
+/// Renames the variable at `path` in the node `id`, or in every node. Tells whether any had it.
+fn rename_in_nodes(snapshot: &mut Snapshot, path: VariablePath, id: &NodeId, to: &Id) -> bool {
+    let mut is_renamed = false;
+    for state in &mut snapshot.nodes {
+        if state.id == *id || path.node == OpenedSave::ANY_NODE {
+            is_renamed |= rename_property(state, path.variable, to);
+        }
+    }
+    is_renamed
+}
+
+/// Renames the variable at `path` in the objects of that file or class. Tells whether any had it.
+fn rename_in_objects(snapshot: &mut Snapshot, path: VariablePath, to: &Id) -> bool {
+    let mut is_renamed = false;
+    for (key, state) in snapshot.objects.iter_mut() {
+        if **key == *path.node || *state.class == *path.node {
+            is_renamed |= rename_object_variable(state, path.variable, to);
+        }
+    }
+    is_renamed
+}
+
+/// Renames a property of a node, in place of any that is called `to`. Tells whether it had `from`.
 fn rename_property(state: &mut NodeState, from: &str, to: &Id) -> bool {
     if !state.names.iter().any(|name| &**name == from) {
         return false;
@@ -283,6 +314,7 @@ fn rename_property(state: &mut NodeState, from: &str, to: &Id) -> bool {
     true
 }
 
+/// Renames a variable of an object, in place of any that is called `to`. Tells whether it had `from`.
 fn rename_object_variable(state: &mut ObjectState, from: &str, to: &Id) -> bool {
     if state.value(from).is_none() {
         return false;
@@ -297,6 +329,7 @@ fn rename_object_variable(state: &mut ObjectState, from: &str, to: &Id) -> bool 
     true
 }
 
+/// Has the room with this index start afresh, and forgets its checkpoints.
 fn forget_room(progress: &mut Progress, index: usize) {
     if progress.worlds.scope == Scope::Level {
         // Its pickups return, so their counts must go. What the autoloads have stays.
@@ -306,6 +339,7 @@ fn forget_room(progress: &mut Progress, index: usize) {
         progress.clock = Default::default();
     } else {
         progress.route.reached.retain(|reached| reached.room != index);
+        // The players' starting positions are those in the first room.
         if index == 0 {
             progress.worlds.starts.clear();
         }

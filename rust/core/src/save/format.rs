@@ -32,6 +32,7 @@ impl Save {
             level.share_with(&self.globals);
             levels.insert(id.clone(), level);
         }
+
         let file = File {
             version: Whole(VERSION),
             game_version: self.game.version.clone(),
@@ -46,6 +47,7 @@ impl Save {
             scenes: self.scenes.clone(),
             thumbnail: self.thumbnail.clone(),
         };
+
         let mut bytes = Vec::new();
         let mut json = serde_json::Serializer::with_formatter(&mut bytes, Outline::default());
         file.serialize(&mut json).map_err(FormatError::Invalid)?;
@@ -63,11 +65,13 @@ impl Save {
         if bytes.len() > MAX_BYTES {
             return Err(FormatError::TooLarge);
         }
+        // A text editor may have saved it as UTF-16, or with a byte order mark. This reads both.
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         if malformed {
             return Err(FormatError::NotText);
         }
         let file = parse(&text)?;
+
         let mut save = Self {
             game: GameVersion { version: file.game_version, files: file.game_files },
             saved_at: file.saved_at.0,
@@ -90,17 +94,21 @@ impl Save {
     }
 }
 
+/// Reads a file of any known version, or says as exactly as it can why `text` is none.
 fn parse(text: &str) -> Result<File, FormatError> {
     #[derive(Deserialize)]
     struct AnyVersion {
         version: Whole,
     }
+
     // An older file that holds no object reads as it is.
     let error = match serde_json::from_str(text) {
         Ok(file) => return Ok(file),
         Err(error) => error,
     };
-    match serde_json::from_str(text).map(|file: AnyVersion| file.version.0) {
+
+    let version = serde_json::from_str::<AnyVersion>(text).map(|file| file.version.0);
+    match version {
         Ok(version) if version > VERSION => Err(FormatError::Newer(version)),
         Ok(1 | 2) => {
             let mut json = serde_json::from_str(text).map_err(FormatError::Invalid)?;
@@ -109,12 +117,14 @@ fn parse(text: &str) -> Result<File, FormatError> {
             }
             serde_json::from_value(json).map_err(FormatError::Invalid)
         }
+        // A power cut can leave a file of the right length that has only zeros.
         _ if text.chars().all(|c| c == '\0' || c.is_whitespace()) => Err(FormatError::Empty),
         _ if error.is_eof() => Err(FormatError::CutOff(error)),
         _ => Err(FormatError::Invalid(error)),
     }
 }
 
+/// Reads the format version, and refuses one that this build does not know.
 fn known_version<'de, D: Deserializer<'de>>(from: D) -> Result<Whole, D::Error> {
     match Whole::deserialize(from)? {
         Whole(known @ 1..=VERSION) => Ok(Whole(known)),
@@ -122,6 +132,7 @@ fn known_version<'de, D: Deserializer<'de>>(from: D) -> Result<Whole, D::Error> 
     }
 }
 
+/// The outermost object of a save file.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {

@@ -18,6 +18,7 @@ use crate::{Id, LevelRecord, Place, Point, Progress, Reached, Room, Route, Scope
 
 type Layer = Option<Arc<Snapshot>>;
 
+/// One entry of a save's `levels`. The field names are the keys in the file.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Level {
@@ -41,7 +42,7 @@ pub(super) struct Level {
     autoloads: Layer,
     #[serde(default, skip_serializing_if = "is_default")]
     autoloads_extra: ExtraLayers,
-    /// What those leave to the save's `globals`, under their names.
+    /// What each copy of the globals above leaves out because the save's `globals` has it, by the copy's name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     in_globals: BTreeMap<Id, Shared>,
     world: Layer,
@@ -81,6 +82,7 @@ struct SavedRoom {
     unvisited: bool,
 }
 
+/// The snapshots of what does not return to the checkpoint.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ExtraLayers {
@@ -133,10 +135,10 @@ impl Level {
         }
         let (autoloads, autoloads_extra) = split(&worlds.globals);
         Self {
-            scene: shipped(&level.place.scene),
-            main_scene: shipped(&level.place.main_scene),
+            scene: scene_to_write(&level.place.scene),
+            main_scene: scene_to_write(&level.place.main_scene),
             completed,
-            clock: SavedClock::unless(clock, implied_clock(!reached.is_empty())),
+            clock: SavedClock::unless_implied(clock, implied_clock(!reached.is_empty())),
             reached,
             reopened: route.reopened,
             rewarded,
@@ -182,6 +184,7 @@ impl Level {
         }
     }
 
+    /// Its copies of the globals, each with its name in `in_globals`.
     fn global_layers(&mut self) -> [(&'static str, &mut Layer); 4] {
         [
             ("autoloads_on_entry", &mut self.autoloads_on_entry),
@@ -191,6 +194,7 @@ impl Level {
         ]
     }
 
+    /// The level `id` as the rules keep it. `globals` are the save's.
     pub fn into_saved(mut self, id: Id, globals: &Snapshot) -> SavedLevel {
         let mut in_globals = std::mem::take(&mut self.in_globals);
         for (name, layer) in self.global_layers() {
@@ -268,13 +272,13 @@ impl SavedRoom {
         let (world, world_extra) = split(&room.world);
         Self {
             id: room.place.id.clone(),
-            scene: shipped(&room.place.scene),
-            main_scene: shipped(&room.place.main_scene),
+            scene: scene_to_write(&room.place.scene),
+            main_scene: scene_to_write(&room.place.main_scene),
             world,
             world_extra,
             sections: room.sections.clone(),
             players: room.players.clone(),
-            record: SavedRecord::unless(&room.record, implied),
+            record: SavedRecord::unless_implied(&room.record, implied),
             unvisited: room.is_unvisited,
         }
     }
@@ -311,7 +315,7 @@ impl Checkpoint {
         }
     }
 
-    /// In an edited save it may name a room that is not there. Then it is passed over.
+    /// An edited save may name a room that is not there. The checkpoint then counts as missing.
     fn into_reached(self, room_count: usize) -> Reached {
         let room = usize::try_from(self.room.unwrap_or_default().0).unwrap_or(usize::MAX);
         let missing = room >= room_count;
@@ -343,16 +347,19 @@ fn record_of_rooms_without_one(
     }
 }
 
+/// The snapshots of `world` as a file has them: the checkpoint's, and the others.
 fn split(world: &WorldState) -> (Layer, ExtraLayers) {
     let Layers { checkpoint, until_rest } = world.committed.clone();
     (checkpoint, ExtraLayers { until_rest, permanent: world.permanent.clone() })
 }
 
+/// The reverse of [`split`].
 fn join(checkpoint: Layer, ExtraLayers { until_rest, permanent }: ExtraLayers) -> WorldState {
     WorldState { committed: Layers { checkpoint, until_rest }, left: None, permanent }
 }
 
-fn shipped(scene: &Id) -> Id {
+/// A scene outside the project is written as none, since reading would refuse the whole save for it.
+fn scene_to_write(scene: &Id) -> Id {
     if is_project_scene(scene) { scene.clone() } else { Id::default() }
 }
 

@@ -89,23 +89,31 @@ pub struct SavedLevel {
 impl Save {
     /// Stores a level's progress and globals, as of its last commit.
     pub fn put(&mut self, key: &LevelKey, mut progress: Progress, files: &dyn SceneFiles) {
+        // A script may have changed the level's id since it was entered.
         if key.scope == Scope::Level {
             progress.worlds.enter(key.place.clone());
         }
         progress.worlds.roll_back();
+
         if let Some(globals) = progress.worlds.saved_globals() {
             Arc::make_mut(&mut self.globals).update(&globals);
         }
         update::note_uids(&mut self.uids, &progress, files);
         let place = progress.respawn_room().unwrap_or(&key.place).clone();
         self.levels.insert(key.progress_id(), Arc::new(SavedLevel { place, progress }));
-        if !self.globals.objects.is_empty() {
-            let mut held_by_rooms = Vec::new();
-            for level in self.levels.values() {
-                held_by_rooms.extend(level.progress.worlds.mentioned_by_rooms());
-            }
-            Arc::make_mut(&mut self.globals).drop_unheld_objects(held_by_rooms);
+        self.drop_unheld_objects();
+    }
+
+    /// Drops the objects that neither a global nor any room holds. They would pile up for ever.
+    fn drop_unheld_objects(&mut self) {
+        if self.globals.objects.is_empty() {
+            return;
         }
+        let mut held_by_rooms = Vec::new();
+        for level in self.levels.values() {
+            held_by_rooms.extend(level.progress.worlds.mentioned_by_rooms());
+        }
+        Arc::make_mut(&mut self.globals).drop_unheld_objects(held_by_rooms);
     }
 
     /// Whether it holds progress for a level.
@@ -120,8 +128,13 @@ impl Save {
 
     /// The deaths of all players in all levels.
     pub fn deaths(&self) -> i64 {
-        let counts = self.levels.values().flat_map(|level| &level.progress.permanent.deaths);
-        counts.fold(0, |sum, &deaths| sum.saturating_add(deaths))
+        let mut sum: i64 = 0;
+        for level in self.levels.values() {
+            for &of_player in &level.progress.permanent.deaths {
+                sum = sum.saturating_add(of_player);
+            }
+        }
+        sum
     }
 
     /// The progress to enter `level` with. Its own copy of the globals is kept only when the game

@@ -18,7 +18,7 @@ struct Container {
 }
 
 impl Outline {
-    /// File, levels, level, world, nodes.
+    /// How many containers deep the indenting goes: the file, its levels, a level, its world, its nodes.
     const DEPTH: usize = 5;
 
     fn open<W: ?Sized + Write>(&mut self, to: &mut W, bracket: &[u8]) -> Result<()> {
@@ -30,6 +30,7 @@ impl Outline {
         to.write_all(bracket)
     }
 
+    /// Begins an item of an array, or a key of an object.
     fn member<W: ?Sized + Write>(&mut self, to: &mut W, first: bool) -> Result<()> {
         if let Some(container) = self.open.last_mut() {
             container.has_members = true;
@@ -47,6 +48,7 @@ impl Outline {
         to.write_all(bracket)
     }
 
+    /// Whether the innermost open container has a line for each member.
     fn is_indented(&self) -> bool {
         self.open.last().is_none_or(|container| container.is_indented)
     }

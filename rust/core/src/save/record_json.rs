@@ -28,8 +28,8 @@ pub(super) struct SavedClock {
 }
 
 impl SavedRecord {
-    /// None if `record` is the one that a level without any is read with.
-    pub fn unless(record: &LevelRecord, implied: &LevelRecord) -> Option<Self> {
+    /// What to write for `record`. Nothing, if reading a save with no record gives the same: `implied`.
+    pub fn unless_implied(record: &LevelRecord, implied: &LevelRecord) -> Option<Self> {
         if record == implied {
             return None;
         }
@@ -65,8 +65,8 @@ pub(super) fn implied_record(completed: bool, deaths: &[i64]) -> LevelRecord {
 }
 
 impl SavedClock {
-    /// None if `clock` is the one that a level without any is read with.
-    pub fn unless(clock: LevelClock, implied: LevelClock) -> Option<Self> {
+    /// What to write for `clock`. Nothing, if reading a save with no clock gives the same: `implied`.
+    pub fn unless_implied(clock: LevelClock, implied: LevelClock) -> Option<Self> {
         if clock == implied {
             return None;
         }

@@ -36,12 +36,13 @@ pub struct Summary {
 /// A summary, with what tells whether it is still that of the file.
 #[derive(Serialize, Deserialize)]
 pub(super) struct CachedSummary {
+    /// The [`CachedSummary::stamp`] of the save file that it was made from.
     pub file: u64,
     pub summary: Summary,
 }
 
 impl Summary {
-    /// That of `save`.
+    /// The summary of `save`.
     pub fn of(save: &Save) -> Self {
         let mut summary = Self {
             saved_at: save.saved_at,
@@ -63,10 +64,11 @@ impl Summary {
         summary
     }
 
-    /// Names its scene by the path that this has now.
+    /// Names its scene by the path that the scene has now.
     pub fn follow_moved_scene(&mut self, files: &dyn SceneFiles) {
         let Some(uid) = &self.scene_uid else { return };
         if let Some(path) = files.moved_to(&self.scene, uid) {
+            // A level with no id of its own goes by its scene file.
             if self.level_id == self.scene {
                 self.level_id = path.clone();
             }
@@ -79,7 +81,7 @@ impl CachedSummary {
     /// How much of a file's start is compared. A quick edit may leave its size and time as they were.
     pub const HEAD_BYTES: u64 = 16 << 10;
 
-    /// What stands for a file with this size and time, which begins with `head`.
+    /// A hash that stands for a file with this size and time, which begins with `head`.
     pub fn stamp(fingerprint: Fingerprint, head: &[u8]) -> u64 {
         let mut hasher = DefaultHasher::new();
         (VERSION, fingerprint, head).hash(&mut hasher);
