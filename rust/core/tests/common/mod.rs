@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use checkpoints_core::save::Save;
 use checkpoints_core::world::{Layers, NodeId, Snapshot};
-use checkpoints_core::{Capture, Effect, Id, LevelKey, Pickup, Place, Run, SceneFiles, Touch};
+use checkpoints_core::{
+    Capture, Effect, Id, LevelKey, LevelRecord, Pickup, Place, Run, SceneFiles, Touch,
+};
 use proptest::test_runner::{Config, RngSeed};
 
 pub const TICK: f64 = 1.0 / 60.0;
@@ -27,6 +29,7 @@ pub fn id(text: &str) -> NodeId {
     NodeId::parse(text).unwrap_or_default()
 }
 
+/// A checkpoint whose id is its order.
 pub fn torch(order: i64) -> Touch {
     Touch::new(&order.to_string(), order)
 }
@@ -35,6 +38,7 @@ pub fn coins(amount: i64) -> Pickup {
     Pickup { kind: Pickup::DEFAULT_KIND.into(), amount, token: None, is_kept: false }
 }
 
+/// Touches a [`torch`], and returns the effects of that tick.
 pub fn reach(run: &mut Run, order: i64) -> Vec<Effect> {
     run.touch(0, torch(order));
     run.tick(TICK)
@@ -56,8 +60,26 @@ pub fn active(run: &Run) -> Option<&str> {
     run.progress().route().active().map(|id| &**id)
 }
 
+/// The banked and the loose coins.
 pub fn counts(run: &Run) -> (i64, i64) {
     (run.progress().banked(Pickup::DEFAULT_KIND), run.progress().loose(Pickup::DEFAULT_KIND))
+}
+
+/// Fails if anything in `record` is worse than in the `earlier` one.
+pub fn assert_no_worse(record: &LevelRecord, earlier: &LevelRecord) {
+    let both = format!("{earlier:?} has become {record:?}");
+    assert!(record.times_completed >= earlier.times_completed, "{both}");
+    assert!(record.deaths >= earlier.deaths, "{both}");
+    // A best time of 0 stands for none.
+    if earlier.best_time > 0.0 {
+        assert!(0.0 < record.best_time && record.best_time <= earlier.best_time, "{both}");
+    }
+    for (checkpoint, best) in &earlier.best_splits {
+        assert!(record.best_splits.get(checkpoint).is_some_and(|time| time <= best), "{both}");
+    }
+    for (kind, most) in &earlier.taken {
+        assert!(record.taken.get(kind).unwrap_or(&0) >= most, "{both}");
+    }
 }
 
 /// A project in which every scene exists, and none has a UID.
