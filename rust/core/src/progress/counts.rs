@@ -18,11 +18,18 @@ struct CountChanges {
     loose: BTreeMap<Id, i64>,
     /// The banked ones that were spent.
     spent: BTreeMap<Id, i64>,
+    /// The loose ones that were spent. They may yet turn out to belong to the checkpoint.
+    spent_loose: BTreeMap<Id, i64>,
 }
 
 impl Counts {
     pub fn from_banked(banked: BTreeMap<Id, i64>) -> Self {
         Self { at_checkpoint: banked, since_checkpoint: CountChanges::default() }
+    }
+
+    /// What a respawn would leave of `kind`.
+    pub fn at_checkpoint(&self, kind: &str) -> i64 {
+        count(&self.at_checkpoint, kind)
     }
 
     pub fn banked(&self, kind: &str) -> i64 {
@@ -42,8 +49,8 @@ impl Counts {
         add(&mut self.since_checkpoint.loose, kind, amount);
     }
 
-    /// A negative `amount` was spent by a job that counts at the checkpoint. That job may have
-    /// paid with loose ones, which the checkpoint never had.
+    /// Adds to the checkpoint's count, which stays at zero or above. A negative `amount` was spent by a
+    /// job that counts at the checkpoint. That job may have paid with loose ones, which this never had.
     pub fn add_banked(&mut self, kind: Id, amount: i64) {
         let lowest = count(&self.at_checkpoint, &kind).max(0).saturating_neg();
         add(&mut self.at_checkpoint, kind, amount.max(lowest));
@@ -57,6 +64,7 @@ impl Counts {
     pub fn spend(&mut self, kind: &Id, amount: i64) {
         let from_loose = amount.min(self.loose(kind));
         add(&mut self.since_checkpoint.loose, kind.clone(), -from_loose);
+        add(&mut self.since_checkpoint.spent_loose, kind.clone(), from_loose);
         add(&mut self.since_checkpoint.spent, kind.clone(), amount - from_loose);
     }
 
@@ -67,8 +75,33 @@ impl Counts {
         add(&mut self.since_checkpoint.loose, kind.clone(), amount - to_banked);
     }
 
+    /// Takes away `amount` loose ones, because the checkpoint's count has them now.
+    pub fn remove_loose(&mut self, kind: &Id, amount: i64) {
+        let CountChanges { loose, spent, spent_loose } = &mut self.since_checkpoint;
+        let still_loose = amount.min(count(loose, kind));
+        add(loose, kind.clone(), -still_loose);
+
+        // Those that play has spent meanwhile must not come back as banked ones.
+        let already_spent = (amount - still_loose).min(count(spent_loose, kind));
+        add(spent_loose, kind.clone(), -already_spent);
+        add(spent, kind.clone(), already_spent);
+    }
+
+    /// Brings a banked count that has fallen below zero back to zero. The loose ones make up for as much
+    /// as they can.
+    pub fn clear_debt(&mut self, kind: &Id) {
+        let debt =
+            self.banked(kind).saturating_neg().min(count(&self.since_checkpoint.spent, kind));
+        if debt > 0 {
+            let from_loose = debt.min(self.loose(kind));
+            add(&mut self.since_checkpoint.spent, kind.clone(), -debt);
+            add(&mut self.since_checkpoint.loose, kind.clone(), -from_loose);
+        }
+    }
+
     /// Makes the counts as they are now those of the checkpoint. Returns the kinds that had loose ones.
     pub fn bank(&mut self) -> BTreeSet<Id> {
+        self.since_checkpoint.spent_loose.clear();
         for (kind, spent) in std::mem::take(&mut self.since_checkpoint.spent) {
             add(&mut self.at_checkpoint, kind, -spent);
         }
@@ -82,6 +115,7 @@ impl Counts {
 
     /// Returns to the checkpoint's counts. Returns the kinds that have changed.
     pub fn roll_back(&mut self) -> BTreeSet<Id> {
+        self.since_checkpoint.spent_loose.clear();
         let mut changed = zero(&mut self.since_checkpoint.loose);
         changed.append(&mut zero(&mut self.since_checkpoint.spent));
         changed

@@ -330,8 +330,7 @@ impl RunJobs<'_> {
             match verdict {
                 Verdict::Counts { whole, .. } if whole.is_empty() => {}
                 Verdict::Counts { whole, lacking } => {
-                    self.progress.add_to_commit(room, &whole);
-                    self.move_out_of_loose(&whole, &lacking);
+                    self.add_to_progress(room, &whole, &lacking);
                     settlement.kinds.extend(whole.pickups.keys().cloned());
                     settlement.at_checkpoint.append(whole);
                     if room == self.progress.worlds.current {
@@ -393,26 +392,40 @@ impl RunJobs<'_> {
         }
     }
 
-    /// A job's pickups have been banked. Those that no respawn has taken were loose until now.
-    fn move_out_of_loose(&mut self, whole: &Outcome, lacking: &Outcome) {
-        for (kind, amount) in &whole.pickups {
-            let mut to_remove = amount - lacking.pickups.get(kind).copied().unwrap_or(0);
-            // What the job has spent is now paid by the checkpoint, and must not be paid twice.
-            if to_remove < 0 {
-                self.progress.counts.refund(kind, -to_remove);
-                continue;
+    /// Adds a job that counts to the run's own progress. `lacking` is the part of the `whole` that a
+    /// respawn has taken back.
+    fn add_to_progress(&mut self, room: usize, whole: &Outcome, lacking: &Outcome) {
+        let before = self.progress.counts.clone();
+        self.progress.add_to_commit(room, whole);
+
+        // The players have had all but `lacking` since the job did it, and must not get or pay that twice.
+        for kind in whole.pickups.keys() {
+            // Not the job's own amount: the checkpoint pays no more than it has.
+            let banked =
+                self.progress.counts.at_checkpoint(kind).saturating_sub(before.at_checkpoint(kind));
+            let counted_twice =
+                banked.saturating_sub(lacking.pickups.get(kind).copied().unwrap_or(0));
+            if counted_twice < 0 {
+                self.progress.counts.refund(kind, counted_twice.saturating_neg());
+            } else {
+                self.remove_loose(kind, counted_twice);
             }
-            // They may not have been counted yet.
-            for (_, pickup) in &mut self.reports.pickups {
-                if pickup.kind == *kind && pickup.token.is_none() {
-                    let part = pickup.amount.min(to_remove);
-                    pickup.amount -= part;
-                    to_remove -= part;
-                }
-            }
-            let loose = self.progress.loose(kind);
-            self.progress.counts.add_loose(kind.clone(), -to_remove.min(loose));
+            // After a respawn, play may have spent the same ones as the job.
+            self.progress.counts.clear_debt(kind);
         }
+    }
+
+    /// Takes away `amount` pickups that a job has collected, and that the checkpoint has now.
+    fn remove_loose(&mut self, kind: &Id, mut amount: i64) {
+        // They may not have been counted yet.
+        for (_, pickup) in &mut self.reports.pickups {
+            if pickup.kind == *kind && pickup.token.is_none() {
+                let part = pickup.amount.min(amount);
+                pickup.amount -= part;
+                amount -= part;
+            }
+        }
+        self.progress.counts.remove_loose(kind, amount);
     }
 
     /// Tells a step to everything that follows jobs. `changes` is none if the step was not read.
