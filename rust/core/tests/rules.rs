@@ -3,7 +3,7 @@
 mod common;
 
 use checkpoints_core::{
-    Effect, LifeRules, OwnReload, RespawnMethod, Rules, Run, State, Teleport, Touch,
+    Effect, LifeRules, OwnReload, RespawnMethod, Rules, Run, Split, State, Teleport, Touch,
 };
 use common::*;
 
@@ -13,7 +13,13 @@ fn a_touched_checkpoint_becomes_active() {
     assert_eq!(run.state(0), State::Fresh);
     let effects = reach(&mut run, 2);
     assert_eq!((active(&run), run.state(0)), (Some("2"), State::Saved));
-    assert!(effects.ends_with(&[Effect::Reached("2".into()), Effect::Capture, Effect::Save]));
+    let split = Effect::SplitReached(Split { time: TICK, best_time: 0.0 });
+    assert!(effects.ends_with(&[
+        Effect::Reached("2".into()),
+        split,
+        Effect::Capture,
+        Effect::Save
+    ]));
 }
 
 #[test]
@@ -22,8 +28,12 @@ fn a_fall_is_one_respawn_after_the_delay() {
     reach(&mut run, 2);
     run.report_fall(0);
     assert_eq!(run.tick(TICK), [Effect::Died(0, "fall".into())]);
-    let respawns: Vec<_> =
-        (1..200).filter(|_| run.tick(TICK).contains(&Effect::Respawned(0))).collect();
+    let mut respawns = Vec::new();
+    for tick in 1..200 {
+        if run.tick(TICK).contains(&Effect::Respawned(0)) {
+            respawns.push(tick);
+        }
+    }
     assert_eq!((respawns, active(&run)), (vec![72], Some("2")));
 }
 
@@ -118,7 +128,9 @@ fn death_comes_first_in_any_order() {
     ];
     for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
         let mut run = solo();
-        order.into_iter().for_each(|index| reports[index](&mut run));
+        for index in order {
+            reports[index](&mut run);
+        }
         run.tick(TICK);
         assert_eq!((run.state(0), active(&run), counts(&run)), (State::Respawning, None, (0, 0)));
     }
