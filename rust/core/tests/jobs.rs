@@ -250,9 +250,12 @@ fn a_rewind_returns_to_a_checkpoint_with_its_jobs() {
     assert_eq!(level.at_checkpoint(), [5, 0, 0, 0]);
 }
 
+fn frees(source: &str) -> bool {
+    ScriptTokens::from_source(source).can_call_on_itself("queue_free")
+}
+
 #[test]
 fn a_script_frees_its_own_node_only_where_it_says_so() {
-    let frees = |source| ScriptTokens::from_source(source).can_call_on_itself("queue_free");
     for source in [
         "queue_free()",
         "self.queue_free()",

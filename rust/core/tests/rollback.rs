@@ -62,9 +62,11 @@ impl Node {
 impl Level {
     /// Loads the nodes of a section, and gives them the state that waits for them.
     fn load(&mut self, section: &str) {
-        let new = PLACED.iter().filter(|path| path.starts_with(section)).map(|path| id(path));
-        let new: Vec<_> = new.filter(|id| self.index_of(id).is_none()).collect();
-        self.nodes.extend(new.into_iter().map(Node::new));
+        for path in PLACED {
+            if path.starts_with(section) && self.index_of(&id(path)).is_none() {
+                self.nodes.push(Node::new(id(path)));
+            }
+        }
         self.restore(&self.pending.clone(), Extent::Listed);
     }
 
@@ -147,20 +149,27 @@ proptest! {
     fn a_restore_returns_to_the_capture_and_a_second_does_nothing(steps in vec((0..10u8, any::<prop::sample::Index>()), 0..60)) {
         let mut level = Level::default();
         level.load("A");
-        let (mut snapshot, mut expected) = (Snapshot::default(), level.seen());
+        let mut snapshot = Snapshot::default();
+        let mut expected = level.seen();
         for (step, which) in steps {
             let node = which.get_mut(&mut level.nodes);
             match step {
                 0 => node.status = NodeStatus::Collected,
                 1 => node.presence = Presence::Freed,
                 2 => node.presence = node.presence.max(Presence::Leaving),
-                3 => (node.parent, node.status) = (id("Cart"), node.status.after_exit(false)),
+                3 => {
+                    node.parent = id("Cart");
+                    node.status = node.status.after_exit(false);
+                }
                 4 => {
                     level.spawns += 1;
                     level.nodes.push(Node::new(Step::Spawn(level.spawns).into()));
                 }
                 5 => level.load("Late"),
-                6 => (snapshot, expected) = (level.capture(), level.seen()),
+                6 => {
+                    snapshot = level.capture();
+                    expected = level.seen();
+                }
                 _ => {
                     if step == 7 {
                         snapshot = through_a_save(snapshot)?;
@@ -183,7 +192,8 @@ proptest! {
 
     #[test]
     fn a_section_is_one_seen_before_only_with_the_same_name_and_place(seen in vec((0..3usize, 0..4), 1..30)) {
-        let (mut sections, mut ids) = (Sections::default(), BTreeMap::new());
+        let mut sections = Sections::default();
+        let mut ids = BTreeMap::new();
         for (name, x) in seen {
             let step = sections.identify(&section(["", "Chunk", "Other"][name], x, Added::InPlay));
             prop_assert_eq!(id(&step.to_string()), NodeId::from(step.clone()));

@@ -25,7 +25,8 @@ fn a_slot_is_a_plain_file_name_everywhere() {
 
 #[test]
 fn a_damaged_save_and_a_damaged_backup_are_both_kept() -> Outcome {
-    let (scratch, slot) = (tempfile::tempdir()?, Slot::new("a")?);
+    let scratch = tempfile::tempdir()?;
+    let slot = Slot::new("a")?;
     for file in ["a.json", "a.json.bak"] {
         fs::write(scratch.path().join(file), file)?;
     }
@@ -37,7 +38,8 @@ fn a_damaged_save_and_a_damaged_backup_are_both_kept() -> Outcome {
 
 #[test]
 fn queued_writes_end_with_the_newest_and_an_erasure_among_them_holds() -> Outcome {
-    let (scratch, slot) = (tempfile::tempdir()?, Slot::new("a")?);
+    let scratch = tempfile::tempdir()?;
+    let slot = Slot::new("a")?;
     let folder = Folder::new(scratch.path().join("saves"));
     folder.write(&slot, &at(0), Backup::Keep)?;
     let mut slots = Slots::new(folder.clone());
@@ -54,9 +56,11 @@ fn queued_writes_end_with_the_newest_and_an_erasure_among_them_holds() -> Outcom
 
 #[test]
 fn a_second_copy_of_the_game_is_told_and_writes_nothing() -> Outcome {
-    let (scratch, slot) = (tempfile::tempdir()?, Slot::new("a")?);
+    let scratch = tempfile::tempdir()?;
+    let slot = Slot::new("a")?;
     let folder = Folder::new(scratch.path().join("saves"));
-    let [mut first, mut second] = [(); 2].map(|()| Slots::new(folder.clone()));
+    let mut first = Slots::new(folder.clone());
+    let mut second = Slots::new(folder.clone());
     first.update(&slot, Backup::Keep, |save| *save = at(1))?;
     let refusal = second.update(&slot, Backup::Keep, |save| *save = at(2));
     assert!(matches!(refusal, Err(SaveError::InUse(_))), "{refusal:?}");
@@ -72,10 +76,12 @@ fn a_second_copy_of_the_game_is_told_and_writes_nothing() -> Outcome {
 
 #[test]
 fn a_second_copy_of_the_game_deletes_nothing() -> Outcome {
-    let (scratch, slot) = (tempfile::tempdir()?, Slot::new("a")?);
+    let scratch = tempfile::tempdir()?;
+    let slot = Slot::new("a")?;
     let folder = Folder::new(scratch.path().join("saves"));
     folder.write(&slot, &at(1), Backup::Keep)?;
-    let (first_copy, mut second) = (folder.lock(&slot)?, Slots::new(folder.clone()));
+    let first_copy = folder.lock(&slot)?;
+    let mut second = Slots::new(folder.clone());
     let refusal = second.delete(&slot);
     assert!(matches!(refusal, Err(SaveError::InUse(_))), "{refusal:?}");
     assert_eq!(folder.peek(&slot), Some(at(1)));
@@ -87,7 +93,9 @@ fn a_second_copy_of_the_game_deletes_nothing() -> Outcome {
 
 #[test]
 fn a_slot_that_differs_from_another_only_in_case_is_refused() -> Outcome {
-    let (scratch, lower, upper) = (tempfile::tempdir()?, Slot::new("alice")?, Slot::new("Alice")?);
+    let scratch = tempfile::tempdir()?;
+    let lower = Slot::new("alice")?;
+    let upper = Slot::new("Alice")?;
     let mut slots = Slots::new(Folder::new(scratch.path().join("saves")));
     slots.update(&lower, Backup::Keep, |save| *save = at(1))?;
     let refusal = slots.update(&upper, Backup::Keep, |save| *save = at(2));

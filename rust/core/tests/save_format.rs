@@ -51,19 +51,28 @@ fn round_trip(save: &Save) -> Result<Save, FormatError> {
     Save::decode(save.encode()?.as_bytes())
 }
 
-fn of_type(kind: Type) -> BoxedStrategy<Value> {
-    let len = |count| match count {
+fn length(count: Count) -> usize {
+    match count {
         Count::Exactly(count) => count,
         Count::GroupsOf(size) => size * 3,
-    };
-    let double = || prop::num::f64::ANY.prop_map(Exact);
-    let text = || any::<String>().prop_map(Box::from);
+    }
+}
+
+fn double() -> impl Strategy<Value = Exact<f64>> {
+    prop::num::f64::ANY.prop_map(Exact)
+}
+
+fn text() -> impl Strategy<Value = Box<str>> {
+    any::<String>().prop_map(Box::from)
+}
+
+fn of_type(kind: Type) -> BoxedStrategy<Value> {
     if let Some(count) = kind.reals() {
-        let numbers = vec(prop::num::f32::ANY.prop_map(Exact), len(count));
+        let numbers = vec(prop::num::f32::ANY.prop_map(Exact), length(count));
         return numbers.prop_map(move |it| Value::Reals(kind, it.into())).boxed();
     }
     if let Some(count) = kind.ints() {
-        return vec(any::<i32>(), len(count))
+        return vec(any::<i32>(), length(count))
             .prop_map(move |it| Value::Ints(kind, it.into()))
             .boxed();
     }
@@ -109,9 +118,11 @@ proptest! {
     #[test]
     fn every_plain_value_returns_with_its_type(value in values()) {
         let save = save_with(&value);
-        let (back, flag) = (round_trip(&save)?, Some(&value));
-let [before, after] = [&save, &back].map(|save| &save.last().unwrap().progress);
-prop_assert_eq!((after.flag("flag"), after.worlds().wanted()), (flag, before.worlds().wanted()));
+        let loaded = round_trip(&save)?;
+        let before = &save.last().unwrap().progress;
+        let after = &loaded.last().unwrap().progress;
+        prop_assert_eq!(after.flag("flag"), Some(&value));
+        prop_assert_eq!(after.worlds().wanted(), before.worlds().wanted());
     }
 
     #[test]
@@ -168,19 +179,22 @@ fn the_later_fixtures_open_whole() -> Result<(), FormatError> {
 fn assert_nothing_is_lost(text: &str) -> Result<(), FormatError> {
     let save = Save::decode(text.as_bytes())?;
     let written = save.encode()?;
-    let [before, after] = [text, &written].map(|text| {
-        let mut levels = serde_json::from_str::<serde_json::Value>(text).ok()?["levels"].take();
-        for level in levels.as_object_mut()?.values_mut() {
-            let fields = level.as_object_mut()?;
-            fields.retain(|name, _| !name.starts_with("autoloads") && name != "in_globals");
-        }
-        Some(levels)
-    });
+    let before = levels_without_globals(text);
+    let after = levels_without_globals(&written);
     assert!(before.is_some());
     assert_eq!(after, before);
     assert_eq!(global_values(&Save::decode(written.as_bytes())?), global_values(&save));
     assert!(!global_values(&save).is_empty());
     Ok(())
+}
+
+fn levels_without_globals(text: &str) -> Option<serde_json::Value> {
+    let mut levels = serde_json::from_str::<serde_json::Value>(text).ok()?["levels"].take();
+    for level in levels.as_object_mut()?.values_mut() {
+        let fields = level.as_object_mut()?;
+        fields.retain(|name, _| !name.starts_with("autoloads") && name != "in_globals");
+    }
+    Some(levels)
 }
 
 fn global_values(save: &Save) -> BTreeSet<String> {
@@ -218,15 +232,18 @@ fn a_thumbnail_returns_and_anything_else_in_its_place_costs_nothing() -> Result<
     Ok(())
 }
 
+fn nested_dictionaries(depth: usize) -> Value {
+    let mut value = Value::Nil;
+    for _ in 0..depth {
+        value = Value::Dictionary(None, None, [(Value::Nil, value)].into());
+    }
+    value
+}
+
 #[test]
 fn nesting_is_allowed_up_to_the_limit() {
-    let nested = |depth| {
-        (0..depth).fold(Value::Nil, |inner, _| {
-            Value::Dictionary(None, None, [(Value::Nil, inner)].into())
-        })
-    };
-    assert!(round_trip(&save_with(&nested(MAX_NESTING))).is_ok());
-    let refusal = round_trip(&save_with(&nested(MAX_NESTING + 1))).unwrap_err();
+    assert!(round_trip(&save_with(&nested_dictionaries(MAX_NESTING))).is_ok());
+    let refusal = round_trip(&save_with(&nested_dictionaries(MAX_NESTING + 1))).unwrap_err();
     assert!(refusal.to_string().contains("deeper than the limit"), "{refusal}");
 }
 

@@ -31,10 +31,16 @@ enum Defect {
     EarlyRemoval,
 }
 
+struct File {
+    contents: Vec<u8>,
+    /// What a power cut leaves of it.
+    synced: Vec<u8>,
+}
+
 #[derive(Default)]
 struct State {
-    /// Each file's contents, and those that are synced.
-    files: Vec<(Vec<u8>, Vec<u8>)>,
+    files: Vec<File>,
+    /// Each name's index in `files`.
     names: BTreeMap<String, usize>,
     synced_names: BTreeMap<String, usize>,
     steps: usize,
@@ -51,20 +57,30 @@ impl Simulated {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Counts one call to the disk. It fails if a fault is due, or the process has stopped.
     fn step(&self) -> Result<MutexGuard<'_, State>> {
         let mut state = self.state();
-        state.steps += usize::from(state.stopped.is_none());
-        let fault =
-            state.faults.iter().find(|(step, _)| *step == state.steps).map(|(_, fault)| *fault);
-        state.stopped = state.stopped.or(fault.filter(|fault| *fault != Fault::Fails));
-        if fault.or(state.stopped).is_some() { Err(Error::other("a fault")) } else { Ok(state) }
+        if state.stopped.is_some() {
+            return Err(Error::other("a fault"));
+        }
+
+        state.steps += 1;
+        let due = state.faults.iter().find(|(step, _)| *step == state.steps);
+        let Some(&(_, fault)) = due else { return Ok(state) };
+        if fault != Fault::Fails {
+            state.stopped = Some(fault);
+        }
+        Err(Error::other("a fault"))
     }
 
+    /// Starts the process again. After a power cut, what was not synced is lost.
     fn restart(&self) {
         let mut state = self.state();
         let fault = state.stopped.take();
         if matches!(fault, Some(Fault::PowerCut | Fault::PowerCutAfterNames)) {
-            state.files.iter_mut().for_each(|(contents, synced)| contents.clone_from(synced));
+            for file in &mut state.files {
+                file.contents.clone_from(&file.synced);
+            }
             if fault == Some(Fault::PowerCut) {
                 state.names = state.synced_names.clone();
             }
@@ -74,7 +90,7 @@ impl Simulated {
 }
 
 impl State {
-    fn file(&mut self, name: &str) -> Result<&mut (Vec<u8>, Vec<u8>)> {
+    fn file(&mut self, name: &str) -> Result<&mut File> {
         Ok(&mut self.files[*self.names.get(name).ok_or(ErrorKind::NotFound)?])
     }
 }
@@ -89,27 +105,28 @@ impl Storage for Simulated {
     }
 
     fn fingerprint(&self, name: &str) -> Result<Option<Fingerprint>> {
-        Ok(self.step()?.file(name).ok().map(|(contents, _)| (contents.len() as u64, None)))
+        Ok(self.step()?.file(name).ok().map(|file| (file.contents.len() as u64, None)))
     }
 
     fn read(&self, name: &str, _limit: u64) -> Result<Vec<u8>> {
-        Ok(self.step()?.file(name)?.0.clone())
+        Ok(self.step()?.file(name)?.contents.clone())
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let mut state = self.step()?;
         let file = state.files.len();
-        state.files.push((bytes[..bytes.len() / 2].into(), Vec::new()));
+        // A write takes two steps, so that a fault can leave half of it.
+        state.files.push(File { contents: bytes[..bytes.len() / 2].into(), synced: Vec::new() });
         state.names.insert(name.into(), file);
         drop(state);
-        self.step()?.files[file].0 = bytes.into();
+        self.step()?.files[file].contents = bytes.into();
         Ok(())
     }
 
     fn sync_file(&self, name: &str) -> Result<()> {
         let mut state = self.step()?;
         if state.defect != Some(Defect::NoFileSync) {
-            let (contents, synced) = state.file(name)?;
+            let File { contents, synced } = state.file(name)?;
             synced.clone_from(contents);
         }
         Ok(())
@@ -170,8 +187,8 @@ fn simulate(
     faults: &[(usize, Fault)],
     defect: Option<Defect>,
 ) -> std::result::Result<usize, String> {
-    let (disk, slot) =
-        (Arc::new(Simulated::default()), Slot::new("a").map_err(|error| error.to_string())?);
+    let disk = Arc::new(Simulated::default());
+    let slot = Slot::new("a").map_err(|error| error.to_string())?;
     let folder = Folder::in_storage(disk.clone());
     for time in [1, 2] {
         folder.write(&slot, &at(time), Backup::Keep).map_err(|error| error.to_string())?;
@@ -180,9 +197,12 @@ fn simulate(
     let mut allowed = vec![Some(2)];
     let mut state = disk.state();
     if let (Work::Recover, Ok(file)) = (work, state.file("a.json")) {
-        (*file, allowed) = ((b"{".into(), b"{".into()), vec![Some(1)]);
+        *file = File { contents: b"{".into(), synced: b"{".into() };
+        allowed = vec![Some(1)];
     }
-    (state.steps, state.faults, state.defect) = (0, faults.into(), defect);
+    state.steps = 0;
+    state.faults = faults.into();
+    state.defect = defect;
     drop(state);
     for time in [3, 4] {
         let (result, outcome) = match work {
@@ -192,7 +212,9 @@ fn simulate(
             Work::Copy => (Slots::new(folder.clone()).write_copy(&slot, &at(time)), Some(time)),
             Work::Migrate => (migrate(&folder, &slot, time), Some(time)),
         };
-        allowed.retain(|_| result.is_err());
+        if result.is_ok() {
+            allowed.clear();
+        }
         allowed.push(outcome);
         disk.restart();
     }
@@ -247,12 +269,15 @@ fn the_simulation_notices_a_missing_sync_and_a_wrong_order() {
 
 #[test]
 fn a_failed_write_is_told_once_and_stays_due_until_it_lands() {
-    let (disk, slot) = (Arc::new(Simulated::default()), Slot::new("a").unwrap());
+    let disk = Arc::new(Simulated::default());
+    let slot = Slot::new("a").unwrap();
     let mut slots = Slots::new(Folder::in_storage(disk.clone()));
     slots.open(&slot);
     disk.state().stopped = Some(Fault::Killed);
     slots.update(&slot, Backup::Keep, |save| *save = at(1)).unwrap();
-    (0..3).for_each(|_| slots.flush());
+    for _ in 0..3 {
+        slots.flush();
+    }
     let told: Vec<_> =
         slots.poll(Duration::ZERO).iter().map(|written| written.result.is_ok()).collect();
     assert_eq!((told, slots.is_written(&slot)), (vec![false], false));

@@ -34,12 +34,19 @@ proptest! {
     #[test]
     fn exactly_the_cells_that_differ_are_changed(strokes in [(); 3].map(|()| vec((-9..9i16, -1..3i16), 0..30))) {
         let start = paint(Vec::new(), &strokes[0]);
-        let (now, wanted) = (paint(start.clone(), &strokes[1]), paint(start, &strokes[2]));
+        let now = paint(start.clone(), &strokes[1]);
+        let wanted = paint(start, &strokes[2]);
         let changes = changed_cells(&data(&now), &data(&wanted));
         let found: Vec<_> = changes.iter().map(|change| (change.cell, change.wanted.map(|tile| tile.source))).collect();
-        let [now, wanted] = [now, wanted].map(BTreeMap::from_iter);
-        let differing = (-9..9i16).filter(|x| now.get(x) != wanted.get(x));
-        let expected: Vec<_> = differing.map(|x| ([x.into(), -7], wanted.get(&x).map(|&source| source.into()))).collect();
+
+        let now = BTreeMap::from_iter(now);
+        let wanted = BTreeMap::from_iter(wanted);
+        let mut expected = Vec::new();
+        for x in -9..9i16 {
+            if now.get(&x) != wanted.get(&x) {
+                expected.push(([x.into(), -7], wanted.get(&x).map(|&source| source.into())));
+            }
+        }
         prop_assert_eq!(found, expected);
     }
 }
