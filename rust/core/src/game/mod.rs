@@ -454,7 +454,7 @@ impl Game {
             return Err(NotSaved::DebugPlay);
         }
 
-        // Before the write: one that is refused would otherwise be tried again on every frame.
+        // Before the write: one that is refused would otherwise be tried again and again.
         played.last_save.note_saved(played.run.progress());
         self.saves.write(&key, played.run.progress(), backup, now)?;
         played.key = Some(key);
