@@ -91,7 +91,10 @@ impl Marks {
 impl Serialize for Marks {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let marks = self.0.as_deref().unwrap_or_default();
-        to.collect_map(marks.iter().map(|(name, changed)| (name, changed)))
+        // Sorted, as they are read, so that a save is written again as it was.
+        let by_name: BTreeMap<&Id, &Changed> =
+            marks.iter().map(|(name, changed)| (name, changed)).collect();
+        by_name.serialize(to)
     }
 }
 
