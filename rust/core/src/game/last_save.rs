@@ -14,6 +14,8 @@ pub(super) struct LastSave {
     level_time: f64,
     /// Whether something else has changed since, such as a tracked value that is never set back.
     is_outdated: bool,
+    /// Whether a room has joined the map since, or the level's clock has gone on notably.
+    has_minor_news: bool,
 }
 
 impl LastSave {
@@ -31,6 +33,7 @@ impl LastSave {
         self.permanent = Some(progress.permanent.clone());
         self.level_time = progress.level_time();
         self.is_outdated = false;
+        self.has_minor_news = false;
     }
 
     /// The save was deleted. Closing the level must not write it again.
@@ -43,10 +46,15 @@ impl LastSave {
         self.is_outdated = true;
     }
 
-    /// Marks it as outdated if the clock has gone on by more than it takes to reach a menu.
+    /// A room was entered for the first time.
+    pub fn note_new_room(&mut self) {
+        self.has_minor_news = true;
+    }
+
+    /// Has it written again if the clock has gone on by more than it takes to reach a menu.
     pub fn note_level_time(&mut self, level_time: f64) {
         if level_time - self.level_time >= NOTABLE_LEVEL_TIME {
-            self.mark_outdated();
+            self.has_minor_news = true;
         }
     }
 
@@ -58,8 +66,15 @@ impl LastSave {
     /// Whether `progress` must be written again.
     pub fn is_behind(&self, progress: &Progress) -> bool {
         match &self.permanent {
-            Some(saved) => self.is_outdated || *saved != progress.permanent,
+            Some(saved) => self.is_outdated || self.has_minor_news || *saved != progress.permanent,
             None => false,
         }
+    }
+
+    /// Whether it lacks a room of the map or some of the clock, and nothing else of `progress`.
+    pub fn lacks_only_minor_news(&self, progress: &Progress) -> bool {
+        self.has_minor_news
+            && !self.is_outdated
+            && self.permanent.as_ref() == Some(&progress.permanent)
     }
 }

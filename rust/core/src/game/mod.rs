@@ -454,9 +454,19 @@ impl Game {
             return Err(NotSaved::DebugPlay);
         }
 
+        // A slot menu's play time goes on with the progress, or by several seconds at once. It does not
+        // creep on whenever a player walks into a room.
+        let is_minor = backup == Backup::Unchanged
+            && played.last_save.lacks_only_minor_news(played.run.progress());
+        let play_time = if is_minor && !self.saves.has_unsaved_play_time() {
+            self.saves.saved_play_time
+        } else {
+            self.saves.extras.play_time
+        };
+
         // Before the write: one that is refused would otherwise be tried again and again.
         played.last_save.note_saved(played.run.progress());
-        self.saves.write(&key, played.run.progress(), backup, now)?;
+        self.saves.write(&key, played.run.progress(), backup, now, play_time)?;
         played.key = Some(key);
         Ok(())
     }

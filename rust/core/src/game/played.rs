@@ -145,7 +145,7 @@ impl Played {
         // A room that is entered for the first time stays on the map, whatever comes next.
         let worlds = self.run.progress().worlds();
         if key.scope == Scope::Game && worlds.find_room(&key.place.id).is_none() {
-            self.last_save.mark_outdated();
+            self.last_save.note_new_room();
         }
 
         effects.extend(match key.scope {

@@ -34,7 +34,8 @@ pub(super) struct Saves {
     /// What a manager's slot `default` stands for.
     pub default_slot: String,
     in_play: InPlay,
-    saved_play_time: f64,
+    /// The play time that the last write had.
+    pub saved_play_time: f64,
 }
 
 impl Saves {
@@ -208,6 +209,7 @@ impl Saves {
         progress: &Progress,
         backup: Backup,
         now: i64,
+        play_time: f64,
     ) -> Result<(), NotSaved> {
         let name = key.slot.as_deref().ok_or(NotSaved::MemoryOnly)?;
         if key.place.id.is_empty() {
@@ -218,11 +220,12 @@ impl Saves {
 
         let update = self.slots.update(&slot, backup, |save| {
             self.extras.add_to(save, key, progress, &*self.files, now);
+            save.play_time = play_time;
         });
         match update.map_err(failed)? {
             Update::Skipped => Err(NotSaved::DebugPlay),
             Update::Queued => {
-                self.saved_play_time = self.extras.play_time;
+                self.saved_play_time = play_time;
                 Ok(())
             }
         }
