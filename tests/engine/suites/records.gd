@@ -31,6 +31,17 @@ func test_the_clock_goes_on_after_a_relaunch(in_rooms):
 	await relaunch("goes_on_from", [slot, str(time)])
 
 
+func test_completing_a_game_of_rooms_stops_its_clock_until_the_next_checkpoint():
+	await _play("stopped", {"progress_scope": GAME})
+	await seconds(1)
+	m.complete_level()
+	await seconds(1)
+	eq(m.get_level_time(), _record().best_time)
+	torch(1).activate()
+	await seconds(1)
+	near(m.get_level_time(), _record().best_time + 1.0, 0.05)
+
+
 func test_a_replay_never_worsens_the_record(is_saved):
 	await _play("best%d" % is_saved, {"persistence": is_saved})
 	await visit(inside("Gem0"))

@@ -19,7 +19,8 @@ impl Run {
         }
         let delta = if delta.is_finite() { delta.max(0.0) } else { 0.0 };
         self.reports.asked_for.clear();
-        if !self.is_finished() {
+        // In a game of rooms, the next checkpoint ends `completed`, and the clock goes on.
+        if !self.progress.completed {
             self.progress.clock.seconds += delta;
         }
         let was_teleporting = self.teleport.is_some();
