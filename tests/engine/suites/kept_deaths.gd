@@ -105,6 +105,29 @@ func test_a_respawn_and_a_reload_on_the_next_line_keep_it():
 	await has_kept_all()
 
 
+func test_a_death_during_a_hold_keeps_the_world_as_the_hold_found_it(method):
+	for ending in ["respawn", "reload", "quit"]:
+		await _play("kepthold%d%s" % [method, ending], {"respawn_method": method})
+		await reach(2)
+		await _gain()
+		m.hold_checkpoints()
+		Score.points += 100
+		m.set_flag(&"q", 8)
+		m.kill()
+		await ticks(2)
+		if ending == "quit":
+			await open(TITLE)
+			CheckpointManager.continue_game(slot)
+		elif ending == "reload":
+			tree.reload_current_scene()
+		await seconds(0.5)
+		await has_kept_all()
+		Score.points = 5
+		await die()
+		eq(Score.points, 5, ending)
+		await clean_up()
+
+
 func test_a_rewind_and_a_restart_still_set_the_world_back():
 	await _play("keptrewind")
 	await reach(1)

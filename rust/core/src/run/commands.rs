@@ -82,6 +82,7 @@ impl Run {
 
     /// Ends all holds, because the level has left the tree.
     pub(crate) fn end_holds(&mut self) {
+        self.holds.was_left_holding = self.holds.is_holding();
         self.holds.end_all();
     }
 

@@ -9,6 +9,8 @@ pub(super) struct Holds {
     /// Holds that a respawn or a new level has ended. The game may still release them.
     ended: u32,
     waiting: Vec<Touch>,
+    /// The level was left during a hold, and no other has opened yet.
+    pub was_left_holding: bool,
 }
 
 impl Holds {

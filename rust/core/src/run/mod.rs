@@ -264,9 +264,22 @@ impl Run {
         true
     }
 
-    /// Whether a death would keep the world as it stands. A finished level starts afresh all the same.
+    /// Whether a death would keep the world as it stands. A finished level starts afresh all the same. And
+    /// while checkpoints are held the world is in no state to be kept, so a death returns to the commit.
     pub fn death_keeps_world(&self) -> bool {
-        self.rules.death == DeathRule::KeepsWorld && !self.is_finished()
+        let is_holding = self.holds.is_holding() || self.holds.was_left_holding;
+        self.rules.death == DeathRule::KeepsWorld && !self.is_finished() && !is_holding
+    }
+
+    /// Commits before a hold begins, in a game whose deaths keep the world. A death during the hold then
+    /// takes only what has happened since. With no `capture`, the level has not been played yet.
+    pub fn commit_before_hold(&mut self, capture: Option<Capture>) -> Vec<Effect> {
+        if let Some(capture) = capture {
+            self.progress.worlds.note_capture(capture);
+        }
+        let kinds = self.progress.commit_as_left(self.records());
+        self.replace_last_commit();
+        pickups_changed(kinds).into_iter().collect()
     }
 
     /// Answers [`Effect::KeepWorld`]: commits all but what a rest sets back. The active checkpoint
@@ -281,7 +294,11 @@ impl Run {
         self.progress.commit_as_left(self.records());
         self.progress.worlds.rest();
 
-        // This is no new checkpoint, so it takes the place of the last commit.
+        self.replace_last_commit();
+    }
+
+    /// Makes the progress as it is the last commit. That is no new checkpoint, so a rewind passes over it.
+    fn replace_last_commit(&mut self) {
         self.commits.pop_back();
         self.commits.push_back(Commit::new(self.progress.clone()));
     }

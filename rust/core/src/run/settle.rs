@@ -296,10 +296,10 @@ impl Run {
             return;
         }
 
-        self.holds.end_all();
-        if death == DeathRule::KeepsWorld && !self.is_finished() {
+        if death == DeathRule::KeepsWorld && self.death_keeps_world() {
             self.keep_world(effects);
         }
+        self.holds.end_all();
         self.progress.worlds.rest();
         let kinds = self.progress.roll_back();
 

@@ -242,6 +242,7 @@ impl Run {
     /// Takes the level's set-up as done: the flags it set, the globals as they stand, and where the
     /// players start.
     pub(crate) fn opened(&mut self, globals: Snapshot, starts: Vec<Point>) {
+        self.holds.was_left_holding = false;
         let progress = &mut self.progress;
         for flag in self.early_flags.take().unwrap_or_default() {
             // A set-up script runs again after a reload, and must not undo the checkpoint's flags.

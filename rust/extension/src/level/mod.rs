@@ -476,6 +476,21 @@ impl Level {
         }));
     }
 
+    /// Begins a hold on checkpoints.
+    pub fn hold_checkpoints(&self) {
+        let must_commit =
+            self.run.read(|run| run.death_keeps_world() && !run.is_lost() && !run.is_reloading());
+        let is_respawning = self.phase.is_running() && self.queue.has_restore();
+        if must_commit && !is_respawning && !self.phase.is_closed() {
+            self.saver().capture_if_due();
+            self.enqueue(self.worlds.commit_before_hold());
+            if self.phase.is_running() {
+                self.work().after_capture();
+            }
+        }
+        self.run.change(Run::hold_checkpoints);
+    }
+
     /// Ends one hold on checkpoints, and tells whether there was one. Those that have waited are captured
     /// at the end of the frame, by when the game has finished whatever it held them for.
     pub fn release_checkpoints(&self) -> bool {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use checkpoints_core::jobs::{Outcome, Side};
 use checkpoints_core::world::{Extent, History, Layers, Moment, NodeId, Snapshot, is_file_key};
-use checkpoints_core::{Capture, GlobalChanges, Id, LevelStart, PlayerId, Point, Scope};
+use checkpoints_core::{Capture, Effect, GlobalChanges, Id, LevelStart, PlayerId, Point, Scope};
 use godot::prelude::*;
 
 use super::first_frame::{FirstFrame, Frame};
@@ -520,6 +520,28 @@ impl Worlds {
             self.run.change(|run| run.kept_world(capture));
             self.run.with_jobs(|jobs| jobs.note_kept_world());
         }
+    }
+
+    /// Commits the level as it stands, before a hold. See [`checkpoints_core::Run::commit_before_hold`].
+    pub(super) fn commit_before_hold(&self) -> Vec<Effect> {
+        self.run.services.waits.find_all();
+        let capture = self.with(|state| {
+            // The nodes of a level that is still loading are not yet as its progress has them.
+            if state.is_loading {
+                return None;
+            }
+            state.note_play();
+            Some(self.capture(state, CapturePurpose::Restore))
+        });
+        let Some(capture) = capture else { return Vec::new() };
+
+        let is_captured = capture.is_some();
+        let effects = self.run.change(|run| run.commit_before_hold(capture));
+        if is_captured {
+            self.run.with_jobs(|jobs| jobs.note_kept_world());
+        }
+        self.run.with_game(|game, id| game.note_changed_commit(id));
+        effects
     }
 
     /// Makes `capture` fit for another instance of the level, in which the `unfinished` work does not go on.

@@ -101,7 +101,7 @@ impl CheckpointManager {
     /// new level ends them all.
     #[func(gd_self)]
     fn hold_checkpoints(this: Gd<Self>) {
-        Self::command(&this, |level, _| level.run.change(Run::hold_checkpoints));
+        Self::command(&this, |level, _| level.hold_checkpoints());
     }
 
     /// Ends one [method hold_checkpoints]. After the last, the checkpoints that have waited are reached,
