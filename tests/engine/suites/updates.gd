@@ -245,6 +245,22 @@ func test_a_removed_bench_leads_to_the_one_before_it_in_another_room():
 	)
 
 
+func test_a_removed_bench_is_not_offered_for_travel(has_id):
+	if lacks("project"):
+		return
+	scope = GAME
+	var bench = '[node name="Torch1" type="Checkpoint" parent="."]\nposition = Vector2(300, 0)\n'
+	if has_id:
+		bench += 'checkpoint_id = &"q"\n'
+	put_level(bench)
+	var other = put_level(bench, [], "", "other.tscn")
+	await relaunch("lights_both", [other])
+	put_level("")
+	var scenes = "t.eq(t.m.get_reached_checkpoints().map(func(c): return c.scene), ['%s'])" % other
+	await after_continue(scenes + "; t.m.flush_save()")
+	await after_continue(scenes)
+
+
 func picks_in_a_menu():
 	await ticks(3)
 	Stash.n = 7

@@ -91,7 +91,10 @@ impl<'a> FoundRoom<'a> {
     pub fn reached_checkpoints(&self) -> Vec<ReachedCheckpoint> {
         let mut in_room = Vec::new();
         for reached in self.progress.route.reached() {
-            if reached.room == self.index && !self.progress.is_bare_position(&reached.id) {
+            if reached.room == self.index
+                && !reached.is_removed
+                && !self.progress.is_bare_position(&reached.id)
+            {
                 in_room.push(reached);
             }
         }

@@ -19,6 +19,8 @@ pub struct Reached {
     pub(crate) position: Option<Point>,
     /// Whether it is a rest point.
     pub(crate) is_rest_point: bool,
+    /// An update has taken it out of its scene file. A map leaves it out until its room has it again.
+    pub(crate) is_removed: bool,
     /// A save has it and the level does not. It is passed over, and kept in case it comes back.
     pub(crate) missing: bool,
 }
@@ -103,6 +105,7 @@ impl Route {
         if let Some(reached) = self.reached.iter_mut().find(|reached| &*reached.id == id) {
             reached.position = Some(position);
             reached.is_rest_point = is_rest_point;
+            reached.is_removed = false;
         }
     }
 
@@ -141,6 +144,7 @@ impl Touch {
             spawn: self.spawn,
             position: None,
             is_rest_point: self.is_rest_point,
+            is_removed: false,
             missing: false,
         }
     }

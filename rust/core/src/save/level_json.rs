@@ -103,6 +103,8 @@ struct Checkpoint {
     position: Option<Point>,
     #[serde(default, skip_serializing_if = "is_default")]
     rest_point: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    removed: bool,
 }
 
 impl Level {
@@ -312,6 +314,7 @@ impl Checkpoint {
             spawn: reached.spawn,
             position: reached.position,
             rest_point: reached.is_rest_point,
+            removed: reached.is_removed,
         }
     }
 
@@ -326,6 +329,7 @@ impl Checkpoint {
             spawn: self.spawn,
             position: self.position,
             is_rest_point: self.rest_point,
+            is_removed: self.removed,
             missing,
         }
     }

@@ -181,6 +181,7 @@ fn match_level(level: &Level) {
     level.worlds.take_room_from_globals();
     let orders = level.checkpoints.orders();
     if let Some(lost) = level.run.change(|run| run.match_level(|id| orders.get(id).copied())) {
+        let lost = level.run.read(|run| run.progress().checkpoint_name(&lost).to_owned());
         level.players.warn_once(format_args!(
             "The saved checkpoint \"{lost}\" is no longer in the level, so the one reached \
             before it is used. Set Checkpoint Id to keep a checkpoint's saves when it is renamed."

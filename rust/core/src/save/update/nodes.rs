@@ -62,6 +62,7 @@ pub fn follow_edited_scenes(
         let newer = edited.get(file).unwrap_or(earlier);
         matches.0.insert(file.clone(), earlier.match_to(newer));
     }
+    let earlier_scenes = save.scenes.clone();
     save.scenes.extend(edited);
     let checkpoint_ids = save.checkpoint_ids();
 
@@ -77,6 +78,12 @@ pub fn follow_edited_scenes(
                 {
                     unmatched.insert(Unmatched { scene: room.place.scene.clone(), node });
                 }
+            }
+            let scene = &room.place.scene;
+            if let (Some(earlier), Some(newer)) =
+                (earlier_scenes.get(scene), save.scenes.get(scene))
+            {
+                mark_removed_checkpoints(&mut level.progress, index, &follower, earlier, newer);
             }
             rename_in_room(&mut level.progress, index, &checkpoint_ids, &mut |id| {
                 follower.follow(id).id
@@ -122,6 +129,27 @@ pub fn rename_in_room(
     for (name, time) in splits {
         room.record.best_splits.insert(checkpoints.new_id(&name), time);
     }
+}
+
+/// Marks the reached checkpoints of one room that the `earlier` version of its scene had, and the `newer`
+/// has not. Fast travel must not offer them, and cannot wait for the room to be entered.
+fn mark_removed_checkpoints(
+    progress: &mut Progress,
+    index: usize,
+    follower: &RoomFollower,
+    earlier: &SceneNodes,
+    newer: &SceneNodes,
+) {
+    let mut all = std::mem::take(&mut progress.route.reached);
+    for reached in all.iter_mut().filter(|reached| reached.room == index) {
+        let name = progress.checkpoint_name(&reached.id);
+        if earlier.checkpoint_ids.contains(name) {
+            reached.is_removed = !newer.checkpoint_ids.contains(name);
+        } else if let Some(path) = NodeId::parse(name) {
+            reached.is_removed |= follower.follow(&path).lost.is_some();
+        }
+    }
+    progress.route.reached = all;
 }
 
 /// Renames the checkpoints of one room that go by their nodes' paths.
