@@ -42,6 +42,7 @@ impl AuditReport<'_> {
         let Unknown { holder, name_in_save, is_in_level, variable, others } = unknown;
         let (node, more) = match others {
             0 => (name_in_save.as_str(), String::new()),
+            1 => ("*", " So it is with one more node.".to_owned()),
             _ => ("*", format!(" So it is with {others} more nodes.")),
         };
         let scene = if *is_in_level { format!(", \"{}\"", self.scene) } else { String::new() };

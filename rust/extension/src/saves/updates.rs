@@ -27,7 +27,7 @@ pub struct Updates {
 /// A save that fits the running game.
 pub struct Updated {
     pub save: Save,
-    /// Whether the file as it was may yet be wanted: it was migrated, or something in it found no match.
+    /// Whether the file as it was may yet be wanted: it is of another version, or something in it found no match.
     must_keep_file: bool,
 }
 
@@ -58,17 +58,16 @@ impl Updates {
         }
         follow_moved_files(&mut save, &ProjectFiles);
 
-        let mut must_keep_file = false;
-        if save.game.version != version.version
-            && let Some(script) = migration::script_path()
-        {
+        // Even with no migration yet, since one that was forgotten can only be run on the old file.
+        let is_other_version = save.game.version != version.version;
+        let mut must_keep_file = is_other_version;
+        if is_other_version && let Some(script) = migration::script_path() {
             if self.is_migrating.replace(true) {
                 return Err(format!("the migration {script} must not load a save"));
             }
             let migrated = migration::run(&script, save);
             self.is_migrating.set(false);
             save = migrated?;
-            must_keep_file = true;
         }
 
         // The game's files may have changed with no new version number.
