@@ -102,7 +102,9 @@ impl CanvasTools {
         match *tool {
             Tool::AddTorch => {
                 let site = self.preview.take()?;
-                torch::add(scan, &site, history)?;
+                if !torch::add(scan, &site, history) {
+                    return None;
+                }
             }
             Tool::PlayFromClick => {
                 *tool = Tool::None;

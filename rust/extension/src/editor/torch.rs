@@ -141,10 +141,10 @@ fn order_at(scan: &SceneScan, player: Option<Gd<Node2D>>, place: Vector2) -> i64
     }
 }
 
-/// Adds a torch at `site`. Those that follow it in the route move up by one. None if the click was
-/// not used, because no scene is open.
-pub fn add(scan: &SceneScan, site: &Site, history: &Gd<EditorUndoRedoManager>) -> Option<()> {
-    let root = scan.root.in_tree()?;
+/// Adds a torch at `site`. Those that follow it in the route move up by one. Tells whether the click
+/// was used, which it is not if no scene is open.
+pub fn add(scan: &SceneScan, site: &Site, history: &Gd<EditorUndoRedoManager>) -> bool {
+    let Some(root) = scan.root.in_tree() else { return false };
     match site.kind.instantiate() {
         Ok(torch) => insert(torch, &root, scan, site, history),
         Err(error) => {
@@ -153,7 +153,7 @@ pub fn add(scan: &SceneScan, site: &Site, history: &Gd<EditorUndoRedoManager>) -
             ));
         }
     }
-    Some(())
+    true
 }
 
 /// Puts `torch` into the scene of `root`, as one step that can be undone.

@@ -28,18 +28,8 @@ const BUILTINS: &[Builtin] = &[
     Builtin { name: PROCESSING, class: "Node", get: processing::get, set: processing::set },
     Builtin { name: "@groups", class: "Node", get: groups, set: set_groups },
     Builtin { name: timer::NAME, class: "Timer", get: timer::get, set: timer::set },
-    Builtin {
-        name: "@animation",
-        class: "AnimationPlayer",
-        get: animation,
-        set: |node, state| _ = set_animation(node, state),
-    },
-    Builtin {
-        name: "@frames",
-        class: "AnimatedSprite2D",
-        get: frames,
-        set: |node, state| _ = set_frames(node, state),
-    },
+    Builtin { name: "@animation", class: "AnimationPlayer", get: animation, set: set_animation },
+    Builtin { name: "@frames", class: "AnimatedSprite2D", get: frames, set: set_frames },
     Builtin {
         name: "@parameters",
         class: "AnimationTree",

@@ -39,14 +39,16 @@ fn own_speed(is_playing: bool, speed: f64, scale: f64) -> Value {
     float((speed / scale) as f32)
 }
 
-/// Gives an `AnimationPlayer` the state that [`animation`] has read. None if it is left as it is.
-pub fn set_animation(node: &Gd<Node>, state: &Variant) -> Option<()> {
-    let mut player = cast::<AnimationPlayer>(node)?;
-    let name = StringName::from(&item::<GString>(state, 0)?);
-    let position: f64 = item(state, 1)?;
-    let speed: f32 = item(state, 2)?;
+/// Gives an `AnimationPlayer` the state that [`animation`] has read.
+pub fn set_animation(node: &Gd<Node>, state: &Variant) {
+    let Some(mut player) = cast::<AnimationPlayer>(node) else { return };
+    // An edited save may hold anything.
+    let Some(name) = item::<GString>(state, 0) else { return };
+    let Some(position) = item::<f64>(state, 1) else { return };
+    let Some(speed) = item::<f32>(state, 2) else { return };
+    let name = StringName::from(&name);
     if is_playing_on_interface(node) || (player.is_playing() && runs_in_this_pause(node)) {
-        return None;
+        return;
     }
 
     player.stop_ex().keep_state(true).done();
@@ -58,7 +60,6 @@ pub fn set_animation(node: &Gd<Node>, state: &Variant) -> Option<()> {
             player.play_ex().name(&name).custom_blend(0.0).custom_speed(speed).done();
         }
     }
-    Some(())
 }
 
 /// The animation, its frame, the progress within that, and its speed, which is 0 while it does not play.
@@ -82,22 +83,23 @@ pub fn frames(node: &Gd<Node>) -> Option<Value> {
     Some(list([name, frame, progress, speed]))
 }
 
-/// Gives an `AnimatedSprite2D` the state that [`frames`] has read. None if it is left as it is.
-pub fn set_frames(node: &Gd<Node>, state: &Variant) -> Option<()> {
-    let mut sprite = cast::<AnimatedSprite2D>(node)?;
-    let name: StringName = item(state, 0)?;
-    let speed: f32 = item(state, 3)?;
-    if !sprite.get_sprite_frames()?.has_animation(&name) {
-        return None;
+/// Gives an `AnimatedSprite2D` the state that [`frames`] has read.
+pub fn set_frames(node: &Gd<Node>, state: &Variant) {
+    let Some(mut sprite) = cast::<AnimatedSprite2D>(node) else { return };
+    let Some(name) = item::<StringName>(state, 0) else { return };
+    let Some(frame) = item(state, 1) else { return };
+    let Some(progress) = item(state, 2) else { return };
+    let Some(speed) = item::<f32>(state, 3) else { return };
+    if !sprite.get_sprite_frames().is_some_and(|frames| frames.has_animation(&name)) {
+        return;
     }
 
     let is_playing = speed != 0.0;
     sprite.play_ex().name(&name).custom_speed(if is_playing { speed } else { 1.0 }).done();
     // `play` emits signals, whose handlers may have freed the sprite.
-    let mut sprite = cast::<AnimatedSprite2D>(node)?;
+    let Some(mut sprite) = cast::<AnimatedSprite2D>(node) else { return };
     if !is_playing {
         sprite.pause();
     }
-    sprite.set_frame_and_progress(item(state, 1)?, item(state, 2)?);
-    Some(())
+    sprite.set_frame_and_progress(frame, progress);
 }
