@@ -21,6 +21,7 @@ mod neighbours;
 mod observer;
 mod own_death;
 mod phase;
+mod picture;
 mod placed_pickups;
 mod player_guard;
 mod player_search;
@@ -67,6 +68,7 @@ use lifecycle::Lifecycle;
 use neighbours::Neighbours;
 use observer::LazyObserver;
 use phase::Phase;
+use picture::Picture;
 pub use player_search::{appointed_player, find_player};
 use players::Players;
 use prompts::Prompts;
@@ -100,6 +102,7 @@ pub struct Level {
     pub checkpoints: Rc<Checkpoints>,
     worlds: Worlds,
     prompts: Prompts,
+    picture: Picture,
     arrival: ArrivalState,
     work: WorkState,
     queue: EffectQueue,
@@ -136,6 +139,7 @@ impl Level {
             worlds: Worlds::new(root, run.clone(), paths),
             run,
             prompts: Prompts::default(),
+            picture: Picture::default(),
             arrival: ArrivalState::default(),
             work: WorkState::default(),
             queue: EffectQueue::default(),
@@ -346,6 +350,7 @@ impl Level {
         for player in self.players.all() {
             player.before_draw();
         }
+        self.picture.before_draw(&self.run);
     }
 
     /// Passes on a report that would cost a life. What a setter does during a restore is never one,
@@ -530,8 +535,8 @@ impl Level {
 
     /// What captures and saves it.
     pub fn saver(&self) -> Saver<'_> {
-        let Self { root, run, phase, identity, players, worlds, queue, .. } = self;
-        Saver { root, run, phase, identity, players, worlds, queue, work: self.work() }
+        let Self { root, run, phase, identity, players, worlds, queue, picture, .. } = self;
+        Saver { root, run, phase, identity, players, worlds, queue, picture, work: self.work() }
     }
 
     fn neighbours(&self) -> Neighbours<'_> {

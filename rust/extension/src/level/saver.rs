@@ -12,12 +12,13 @@ use godot::prelude::*;
 use super::RunHandle;
 use super::identity::Identity;
 use super::phase::Phase;
+use super::picture::Picture;
 use super::players::Players;
 use super::queue::EffectQueue;
 use super::work::Work;
 use super::worlds::Worlds;
 use crate::engine::{Held, tree};
-use crate::saves::thumbnail;
+
 use crate::tracking::Paths;
 
 /// The parts of a level that are needed to capture and save it.
@@ -29,6 +30,7 @@ pub struct Saver<'a> {
     pub(super) players: &'a Players,
     pub(super) worlds: &'a Worlds,
     pub(super) queue: &'a EffectQueue,
+    pub(super) picture: &'a Picture,
     pub(super) work: Work<'a>,
 }
 
@@ -83,6 +85,12 @@ impl Saver<'_> {
         }
         if self.identity.settings().persisted {
             self.read_scenes(self.spawn_scenes());
+            // A new game is saved as it starts, long before its first checkpoint.
+            if self.run.read(|run| {
+                run.progress().route().active().is_none() && run.progress().respawns_here()
+            }) {
+                self.take_thumbnail();
+            }
         }
     }
 
@@ -106,9 +114,7 @@ impl Saver<'_> {
 
     /// Takes the picture for the next save.
     pub(super) fn take_thumbnail(&self) {
-        if let Some(picture) = thumbnail::take() {
-            self.run.with_game(|game, _| game.extras().thumbnail = Some(Arc::new(picture)));
-        }
+        self.picture.take(self.run);
     }
 
     /// The progress as of this moment, with the players at `spawn`. None while the level is being restored.

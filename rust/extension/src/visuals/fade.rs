@@ -36,6 +36,11 @@ impl Fade {
         if self.seconds_since_request.get() < MAX_GAP { self.requested_time.get() } else { 0.0 }
     }
 
+    /// Whether it covers nothing of the screen.
+    pub fn is_clear(&self) -> bool {
+        self.darkness.get() == 0.0
+    }
+
     /// `time_to_move` is the seconds until the players are taken elsewhere. None if no level runs.
     pub fn update(&self, delta: f64, time_to_move: Option<f64>) {
         self.seconds_since_request.update(|seconds| seconds + delta);
