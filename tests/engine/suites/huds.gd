@@ -38,6 +38,26 @@ func test_a_row_that_draws_itself_is_right_after_deaths_doors_and_loads(method):
 	eq([Stash.n, inside("Hud/Row").get_child_count()], [2, 2])
 
 
+func test_a_row_that_draws_itself_returns_at_a_death_after_a_load():
+	await _start({}, {}, func(root): put(_add_hud(root), code(ROW).new(), "Row"))
+	Stash.n = 3
+	await go("East")
+	await reach(1)
+	await _continue()
+	for _twice in 2:
+		_lose_one()
+		await die()
+		eq([Stash.n, inside("Hud/Row").get_child_count()], [3, 3])
+		Stash.n += 1
+		put(inside("Hud/Row"), TextureRect.new(), "")
+		await die()
+		eq([Stash.n, inside("Hud/Row").get_child_count()], [3, 3])
+	_lose_one()
+	await reach(2)
+	await die()
+	eq([Stash.n, inside("Hud/Row").get_child_count()], [2, 2])
+
+
 func test_a_menu_and_a_fade_in_progress_are_left_alone():
 	var add = func(root):
 		var hud = _add_hud(root)

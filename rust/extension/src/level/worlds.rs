@@ -335,7 +335,10 @@ impl Worlds {
 
     /// Notes that progress is about to be applied to the nodes.
     pub(super) fn expect_load(&self) {
-        self.change(|state| state.is_loading = true);
+        self.change(|state| {
+            state.is_loading = true;
+            state.tracked.level.forget_hud_items();
+        });
     }
 
     /// Gives the run the values that are never set back, as they stand.
@@ -617,6 +620,11 @@ impl Worlds {
                 extent,
                 history: state.history,
             });
+            if extent == Extent::Whole {
+                state.tracked.restore_hud_items(|| {
+                    self.run.with_game(|game, id| game.wanted_objects(id, Extent::Listed))
+                });
+            }
             state.is_loading = false;
         });
     }

@@ -38,6 +38,10 @@ pub struct World {
     inherited: SpawnRecipes,
     /// Whether the checkpoint was captured in another instance of the level.
     has_foreign_checkpoint: bool,
+    /// Whether the level has opened at that checkpoint, and was not walked into.
+    opened_at_checkpoint: bool,
+    /// What code had added to the HUDs by the end of such a level's first frame.
+    hud_at_checkpoint: Option<Vec<NodeState>>,
 }
 
 /// A `CheckpointPickup`, or a game's own coin.
@@ -65,6 +69,8 @@ impl World {
             pending: Snapshot::default(),
             inherited: SpawnRecipes::default(),
             has_foreign_checkpoint: false,
+            opened_at_checkpoint: false,
+            hud_at_checkpoint: None,
         }
     }
 
@@ -106,6 +112,12 @@ impl World {
             self.sync();
             self.registry.paths.phase.set(phase);
             self.adopter.has_new_nodes |= phase == LoadPhase::Playing;
+            if phase == LoadPhase::Playing
+                && self.has_foreign_checkpoint
+                && self.opened_at_checkpoint
+            {
+                self.hud_at_checkpoint = Some(hud::capture_items(&mut self.registry));
+            }
         }
     }
 
@@ -126,6 +138,7 @@ impl World {
             // A manual save leaves the checkpoint as it is. Any other capture replaces it.
             if purpose != CapturePurpose::Copy {
                 self.has_foreign_checkpoint = false;
+                self.hud_at_checkpoint = None;
             }
             // A section keeps its state until it is loaded.
             snapshot.nodes.extend_from_slice(&self.pending.nodes);
@@ -256,6 +269,9 @@ impl World {
         if extent != Extent::Listed {
             self.has_foreign_checkpoint |=
                 history == History::Fresh && self.registry.paths.is_level;
+            if history == History::Fresh {
+                self.opened_at_checkpoint = extent == Extent::Whole;
+            }
             if self.has_foreign_checkpoint {
                 hud::leave_to_game(&self.registry, &mut target);
             }
@@ -304,8 +320,24 @@ impl World {
         registry.paths.forget_freed();
     }
 
+    /// What returns the HUDs' items to the checkpoint, if that is from another instance of the level and
+    /// they are known all the same.
+    pub(super) fn hud_items_at_checkpoint(&mut self) -> Option<Snapshot> {
+        if self.hud_at_checkpoint.is_some() {
+            self.sync();
+        }
+        let snapshot = hud::only_items(&self.registry, self.hud_at_checkpoint.as_ref()?);
+        if snapshot.is_empty() { None } else { Some(snapshot) }
+    }
+
+    /// Forgets the HUDs' items of a checkpoint that a load has replaced.
+    pub fn forget_hud_items(&mut self) {
+        self.hud_at_checkpoint = None;
+    }
+
     /// Forgets the states that wait, because their checkpoint was forgotten.
     pub fn clear_pending(&mut self) {
+        self.hud_at_checkpoint = None;
         self.pending = Snapshot::default();
     }
 

@@ -325,6 +325,19 @@ impl TrackedWorlds {
         done.apply_to_objects(&mut wanted.recorded);
     }
 
+    /// Ends a respawn in place at a checkpoint from another instance of the level. See `restore::hud`.
+    pub fn restore_hud_items(&mut self, objects: impl FnOnce() -> WantedObjects) {
+        if let Some(items) = self.level.hud_items_at_checkpoint() {
+            self.restore(Goal {
+                level: &items,
+                globals: None,
+                objects: objects(),
+                extent: Extent::Listed,
+                history: History::Fresh,
+            });
+        }
+    }
+
     /// Gives the nodes that have come since the last restore the state that it had for them.
     pub fn restore_pending(&mut self, objects: impl FnOnce() -> WantedObjects) {
         if let Some(pending) = self.level.take_due() {

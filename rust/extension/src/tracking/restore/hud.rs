@@ -2,12 +2,15 @@
 //!
 //! After a reload or a load, the HUD has drawn itself from the values that were set before its
 //! `_ready`. Its third heart is then not the snapshot's third, and to apply the snapshot would add
-//! or take one twice.
+//! or take one twice. So the snapshot's items are left out. If the level opened at the checkpoint,
+//! the items that were drawn then stand in for them at each later respawn.
 
 use checkpoints_core::save::is_project_scene;
-use checkpoints_core::world::{NodeState, RestoreTarget, Wanted};
+use checkpoints_core::world::{Moment, NodeState, RestoreTarget, Snapshot, Wanted};
+use rustc_hash::FxHashSet;
 
 use crate::engine::tree;
+use crate::tracking::capture;
 use crate::tracking::coverage::rule::{Detail, Partial};
 use crate::tracking::registry::node::TrackedNode;
 use crate::tracking::registry::nodes::Registry;
@@ -72,4 +75,41 @@ fn can_be_made(tracked: &TrackedNode, state: Option<&NodeState>) -> bool {
 fn has_drawn_itself(holder: &TrackedNode) -> bool {
     let Some(node) = holder.node() else { return false };
     tree::children(&node).iter().any(|child| child.get_owner().is_none())
+}
+
+/// The nodes that code has added to HUDs, as they stand. A restore can make each again from now on.
+pub fn capture_items(registry: &mut Registry) -> Vec<NodeState> {
+    let mut states = Vec::new();
+    for index in existing_items(registry) {
+        states.extend(capture::capture_spawn(registry, index));
+    }
+    states
+}
+
+/// What a restore needs to give the HUDs exactly the items `drawn`.
+pub fn only_items(registry: &Registry, drawn: &[NodeState]) -> Snapshot {
+    let mut snapshot = Snapshot::of_nodes(drawn.to_vec());
+    let wanted: FxHashSet<_> = drawn.iter().map(|state| &state.id).collect();
+    for index in existing_items(registry) {
+        if let Some(tracked) = registry.nodes.get(index)
+            && !wanted.contains(&tracked.id)
+        {
+            snapshot.gone.push(tracked.id.clone());
+        }
+    }
+    snapshot
+}
+
+/// The indices of the items that are there, and that return to the checkpoint.
+fn existing_items(registry: &Registry) -> Vec<usize> {
+    let mut indices = Vec::new();
+    for (index, tracked) in &registry.nodes {
+        if tracked.is_hud_item
+            && tracked.plan.moment == Moment::Checkpoint
+            && tracked.is_standing(&registry.paths.root)
+        {
+            indices.push(index);
+        }
+    }
+    indices
 }
