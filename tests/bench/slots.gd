@@ -24,7 +24,8 @@ func measure() -> void:
 		CheckpointManager.delete_save(slot)
 
 
-## Run in a process of its own: prints the most memory that the process has had after entering a room.
+## Run in a process of its own: prints the most memory that the process has had after entering a
+## room.
 func print_peak_with(scene: PackedScene, slot: String) -> void:
 	_enter_room(scene, slot, 0)
 	await _ticks(3)

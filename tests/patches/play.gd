@@ -1,6 +1,6 @@
 extends Node
-## `-- write 1|2` writes the games' files, before or after their patches. `-- save WHERE` plays them, and
-## `-- load WHERE` checks the patched games' saves.
+## `-- write 1|2` writes the games' files, before or after their patches. `-- save WHERE` plays
+## them, and `-- load WHERE` checks the patched games' saves.
 
 const Game = preload("res://game.gd")
 const SEEDS = 12

@@ -1,6 +1,6 @@
 extends "res://support/game_suite.gd"
-## Doors that keep motion, and grace on arrival. Room 0 has a door in its ceiling, which leads to one
-## in the floor of room 1.
+## Doors that keep motion, and grace on arrival. Room 0 has a door in its ceiling, which leads to
+## one in the floor of room 1.
 
 const UP = Vector2(0, -2000)
 const DOWN = Vector2(3000, 2000)

@@ -69,7 +69,8 @@ func test_a_forgotten_level_starts_afresh_and_the_autoloads_stay(in_rooms):
 	scope = in_rooms
 	put_level(scripted("A", "var q = 0"), ["A.gd"])
 	await save_after("t.node('A').q = 3; Stash.n = 4; t.p.position.x = 90")
-	var fresh = "t.eq([t.node('A').q, Stash.n, t.p.position.x, t.m.has_checkpoint], [0, 4, 0.0, false])"
+	var found = "[t.node('A').q, Stash.n, t.p.position.x, t.m.has_checkpoint]"
+	var fresh = "t.eq(%s, [0, 4, 0.0, false])" % found
 	await after_continue(fresh, "2", MIGRATE + "\tsave.forget_level('%s')" % LEVEL_FILE)
 
 

@@ -1,6 +1,6 @@
 extends "res://support/game_suite.gd"
-## For tests of updates. A game's files are written as text, and each launch is a process of its own,
-## since this one would keep the files that it has loaded.
+## For tests of updates. A game's files are written as text, and each launch is a process of its
+## own, since this one would keep the files that it has loaded.
 
 const HEAD = """[gd_scene format=3]
 %s
@@ -43,7 +43,8 @@ func path_of(name):
 	return "res://generated/update/" + name
 
 
-## `body` is the text of the level's own nodes. It may name each of `files` as `ExtResource("name")`.
+## `body` is the text of the level's own nodes. It may name each of `files` as
+## `ExtResource("name")`.
 func put_level(body, files = [], player = "", name = "level.tscn"):
 	var lines = []
 	for each in files:

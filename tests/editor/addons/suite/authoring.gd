@@ -2,6 +2,7 @@
 extends "res://addons/suite/editor_suite.gd"
 ## Set Up, Add Torch, and a tracker's picker.
 
+const SECOND = "res://second.tscn"
 const TRACKED = "checkpoints/autoloads/tracked"
 
 
@@ -87,13 +88,13 @@ func test_set_up_writes_the_projects_answers_and_shows_them_again():
 func test_set_up_does_the_other_levels_of_the_folder_and_undoes_them():
 	var before = FileAccess.get_file_as_string(PLAIN)
 	before = RegEx.create_from_string(' uid="[^"]*"').sub(before, "")
-	FileAccess.open("res://second.tscn", FileAccess.WRITE).store_string(before)
+	FileAccess.open(SECOND, FileAccess.WRITE).store_string(before)
 	await _open(PLAIN)
 	_menu("Set Up This Level...")
 	_tick("Set up the other levels of this folder too")
 	_find("CheckpointsSetUp").get_ok_button().pressed.emit()
 	await pause(0.5)
-	var second = load("res://second.tscn").instantiate()
+	var second = load(SECOND).instantiate()
 	var manager = second.get_node("CheckpointManager")
 	eq(
 		[manager.player, manager.own_spawn_point],
@@ -102,8 +103,8 @@ func test_set_up_does_the_other_levels_of_the_folder_and_undoes_them():
 	eq([manager.fall_limit_y, second.get_node("LevelTracker").scope], [441.0, 2])
 	second.free()
 	_history().undo()
-	eq(FileAccess.get_file_as_string("res://second.tscn"), before)
-	DirAccess.remove_absolute("res://second.tscn")
+	eq(FileAccess.get_file_as_string(SECOND), before)
+	DirAccess.remove_absolute(SECOND)
 	await _open(LEVEL)
 
 
@@ -113,7 +114,7 @@ func test_set_up_offers_a_death_that_is_a_rest_and_suggests_what_that_refills():
 	var other = RegEx.create_from_string(' uid="[^"]*"').sub(
 		FileAccess.get_file_as_string(PLAIN), ""
 	)
-	FileAccess.open("res://second.tscn", FileAccess.WRITE).store_string(other)
+	FileAccess.open(SECOND, FileAccess.WRITE).store_string(other)
 	await _open(PLAIN)
 	_node("Player").set_script(load("res://hero.gd"))
 	_menu("Set Up This Level...")
@@ -130,7 +131,7 @@ func test_set_up_offers_a_death_that_is_a_rest_and_suggests_what_that_refills():
 	dialog.get_ok_button().pressed.emit()
 	await pause(0.5)
 
-	var second = load("res://second.tscn").instantiate()
+	var second = load(SECOND).instantiate()
 	for root in [_node("."), second]:
 		var rest = root.get_node("RestTracker")
 		eq([rest.target, Array(rest.properties)], [^"../Player", ["hp", "isDead", "q"]])
@@ -144,7 +145,7 @@ func test_set_up_offers_a_death_that_is_a_rest_and_suggests_what_that_refills():
 	_history().undo()
 	check("[checkpoints]" not in FileAccess.get_file_as_string("res://project.godot"), "it stays")
 	_node("Player").set_script(null)
-	for file in ["res://second.tscn", "res://hero.gd"]:
+	for file in [SECOND, "res://hero.gd"]:
 		DirAccess.remove_absolute(file)
 	await _open(LEVEL)
 
