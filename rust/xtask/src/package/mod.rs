@@ -14,7 +14,7 @@ use crate::platform::Platform;
 use crate::{cross, files};
 
 /// The addon's classes. A game's script can no longer have one of these names.
-const CLASSES: [&str; 7] = [
+const CLASSES: [&str; 8] = [
     "Checkpoint",
     "CheckpointDoor",
     "CheckpointManager",
@@ -22,6 +22,7 @@ const CLASSES: [&str; 7] = [
     "CheckpointHazard",
     "CheckpointPickup",
     "CheckpointIndicator",
+    "CheckpointSave",
 ];
 
 /// The size under which the zip stays with every platform in it.
