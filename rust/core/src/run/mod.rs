@@ -279,7 +279,7 @@ impl Run {
         }
         let kinds = self.progress.commit_as_left(self.records());
         self.replace_last_commit();
-        pickups_changed(kinds).into_iter().collect()
+        pickups_changed(kinds).collect()
     }
 
     /// Answers [`Effect::KeepWorld`]: commits all but what a rest sets back. The active checkpoint
