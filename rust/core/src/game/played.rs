@@ -20,6 +20,17 @@ pub(super) enum Presence {
     Over,
 }
 
+/// The scenes that have been shown since a run's level left the tree.
+#[derive(Debug, Default)]
+enum ShownSince {
+    #[default]
+    Nothing,
+    /// Only the scene with this file.
+    One(Id),
+    /// Several, or one whose file is not known.
+    Unknown,
+}
+
 /// A run that is or was played.
 #[derive(Debug, Default)]
 pub(super) struct Played {
@@ -27,10 +38,9 @@ pub(super) struct Played {
     /// None until a level has attached to it.
     pub key: Option<LevelKey>,
     pub presence: Presence,
-    /// What the level said a reload means, as it left.
+    /// What it means if the game itself reloads the level, as that had it set when it left.
     pub own_reload: OwnReload,
-    /// The one scene that has been shown since its level left, if any. Empty if there were more.
-    left_for: Option<Id>,
+    shown_since: ShownSince,
     pub last_save: LastSave,
 }
 
@@ -62,7 +72,11 @@ impl Played {
         }
         let was_sent = self.run.door().is_some_and(|door| door.scene == key.place.scene);
         // With no door, a menu in between may have chosen another slot.
-        let is_next_scene = self.left_for.as_ref().is_none_or(|scene| *scene == key.place.scene);
+        let is_next_scene = match &self.shown_since {
+            ShownSince::Nothing => true,
+            ShownSince::One(scene) => *scene == key.place.scene,
+            ShownSince::Unknown => false,
+        };
         was_sent || (is_next_scene && key.scope == Scope::Game)
     }
 
@@ -97,8 +111,8 @@ impl Played {
             Presence::Waiting { host: host.clone() }
         };
         self.own_reload = own_reload;
-        self.left_for = None;
-        self.run.end_holds();
+        self.shown_since = ShownSince::Nothing;
+        self.run.end_checkpoint_holds();
         true
     }
 
@@ -166,9 +180,9 @@ impl Played {
     /// The current scene is now `file`.
     pub fn scene_changed(&mut self, file: &str) {
         match &self.presence {
-            Presence::Away => self.left_for = Some(Id::default()),
+            Presence::Away => self.shown_since = ShownSince::Unknown,
             Presence::Waiting { host } if **host != *file => {
-                self.left_for = Some(file.into());
+                self.shown_since = ShownSince::One(file.into());
                 self.stop_expecting_reload();
             }
             Presence::Waiting { .. } | Presence::InTree | Presence::Over => {}
@@ -177,7 +191,9 @@ impl Played {
 
     /// Another scene has been shown in place of its level, under the same current scene.
     pub fn level_replaced(&mut self) {
-        self.left_for.get_or_insert_default();
+        if matches!(self.shown_since, ShownSince::Nothing) {
+            self.shown_since = ShownSince::Unknown;
+        }
         self.stop_expecting_reload();
     }
 

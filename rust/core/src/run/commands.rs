@@ -81,7 +81,7 @@ impl Run {
     }
 
     /// Ends all holds, because the level has left the tree.
-    pub(crate) fn end_holds(&mut self) {
+    pub(crate) fn end_checkpoint_holds(&mut self) {
         self.holds.was_left_holding = self.holds.is_holding();
         self.holds.end_all();
     }
@@ -90,7 +90,7 @@ impl Run {
     pub fn enter_door(&mut self, player: PlayerId, door: Door) -> Vec<Effect> {
         // A door with no target does not hold the players, so they could enter it again and again.
         let is_second_exit = self.travel.is_some() && door.scene.is_empty();
-        if !self.is_playing(player) || self.is_held() || is_second_exit {
+        if !self.is_playing(player) || self.holds_players() || is_second_exit {
             return Vec::new();
         }
 
@@ -203,7 +203,7 @@ impl Run {
 
     /// Whether this player is alive, free to move, and not about to die on this tick.
     fn may_act(&self, player: PlayerId) -> bool {
-        self.is_playing(player) && !self.is_held() && self.reports.death(player).is_none()
+        self.is_playing(player) && !self.holds_players() && self.reports.death(player).is_none()
     }
 
     /// Makes a checkpoint usable again, whatever its order. What it banked and captured stays.

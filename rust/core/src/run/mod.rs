@@ -143,7 +143,7 @@ impl Run {
     }
 
     /// Whether the players stand still for a teleport or a change of room.
-    pub fn is_held(&self) -> bool {
+    pub fn holds_players(&self) -> bool {
         self.is_teleporting() || self.travel.as_ref().is_some_and(Travel::holds_players)
     }
 

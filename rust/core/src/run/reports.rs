@@ -114,7 +114,7 @@ impl Run {
 
     /// Reports something that returns the player to safe ground. It is no death.
     pub fn report_recovery(&mut self, player: PlayerId, cause: Id) {
-        if self.is_playing(player) && !self.is_held() {
+        if self.is_playing(player) && !self.holds_players() {
             self.reports.recoveries.push((player, cause));
         }
     }
@@ -138,7 +138,7 @@ impl Run {
 
     /// Reports that the player has come to a checkpoint that is enabled.
     pub fn touch(&mut self, player: PlayerId, touch: Touch) {
-        if self.is_playing(player) && !self.is_held() {
+        if self.is_playing(player) && !self.holds_players() {
             self.reports.touches.push((player, touch));
         }
     }
@@ -163,7 +163,7 @@ impl Run {
 
     /// Queues a death, unless the player cannot die now. Tells whether it was queued.
     fn report_death(&mut self, player: PlayerId, death: DeathReport) -> bool {
-        let counts = self.is_playing(player) && !self.is_held() && self.travel.is_none();
+        let counts = self.is_playing(player) && !self.holds_players() && self.travel.is_none();
         if counts {
             self.reports.deaths.push((player, death));
         }

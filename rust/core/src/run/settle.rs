@@ -282,6 +282,7 @@ impl Run {
     }
 
     /// Respawns one player. The world goes back too, unless another player has kept it going.
+    /// `death` is the level's own rule, except in a rewind, which always rolls back.
     pub(super) fn finish_respawn(
         &mut self,
         player: PlayerId,
@@ -291,22 +292,29 @@ impl Run {
     ) {
         self.reports.discard(player);
         self.change_life(player, Life::respawn);
-        if !take(&mut self.all_were_down) {
+        // Only the first player to come back deals with the world.
+        let all_were_down = take(&mut self.all_were_down);
+        if !all_were_down {
             effects.extend([Effect::Place(player), Effect::Respawned(player)]);
             return;
         }
 
+        // A hold on checkpoints, or a finished level, overrules the rule. The world was kept at the death
+        // already, and this adds what the game has done during the wait.
         if death == DeathRule::KeepsWorld && self.death_keeps_world() {
             self.keep_world(effects);
         }
         self.holds.end_all();
+        // Every respawn is a rest too: what has Restore To: On Rest returns to the level's start.
         self.progress.worlds.rest();
         let kinds = self.progress.roll_back();
 
+        // Also before a reload, since a player in a main scene outlives that.
         if self.progress.respawns_here() {
             effects.push(Effect::Place(player));
         }
         if method == RespawnMethod::ReloadScene || !self.progress.respawns_here() {
+            // The new instance of the level announces the counts and the respawn.
             self.reload(ReloadReason::Respawn, effects);
         } else {
             effects.push(Effect::RestoreWorld);

@@ -286,6 +286,8 @@ fn with_entries(model: &Value, entries: Box<[(Value, Value)]>) -> Value {
         return Value::Dictionary(key_type, item_type, entries);
     }
 
+    // A dictionary that is typed to hold a class is an untyped one in a wrapper that names the types.
+    // The core knows no classes, so whether the entries fit is seen only as they are set.
     let contents = Value::Dictionary(None, None, entries);
     if let Value::Object(object) = model
         && let Object::Typed(TypedContainer { keys, items, .. }) = &**object

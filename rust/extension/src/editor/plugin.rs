@@ -20,7 +20,7 @@ use super::warnings::SceneCheck;
 use crate::debug::PlayFrom;
 use crate::engine::settings::PROGRESS_SCOPE;
 use crate::engine::{Held, tree};
-use crate::nodes::warnings::{GROUP, WarningTable};
+use crate::nodes::warnings::{TABLE_GROUP, WarningTable};
 
 /// Registers itself when the editor loads the extension.
 #[derive(GodotClass)]
@@ -52,12 +52,14 @@ struct Controls {
 #[godot_api]
 impl IEditorPlugin for Plugin {
     fn enter_tree(&mut self) {
+        // An editor always has one.
         let Some(history) = self.base().get_undo_redo() else { return };
         let toolbar = Toolbar::new(history.clone());
         let rollback = RollbackPanel::new(history);
         let playtest = PlaytestPanel::new(&self.debugger);
         let mut warnings = WarningTable::new_alloc();
-        warnings.add_to_group(GROUP);
+        // The nodes' `_get_configuration_warnings` finds the table by this group.
+        warnings.add_to_group(TABLE_GROUP);
 
         // An editor that crashed during Play From Here has left its request behind.
         PlayFrom::remove();
@@ -79,7 +81,8 @@ impl IEditorPlugin for Plugin {
     }
 
     fn exit_tree(&mut self) {
-        let Some(Controls { toolbar, playtest, rollback, .. }) = self.controls.take() else {
+        let Some(Controls { toolbar, playtest, rollback, mut warnings, .. }) = self.controls.take()
+        else {
             return;
         };
         let debugger = self.debugger.clone();
@@ -91,6 +94,7 @@ impl IEditorPlugin for Plugin {
 
         // A control that is removed has no parent left to free it.
         toolbar.free();
+        warnings.queue_free();
         for panel in [playtest.upcast::<Control>(), rollback.upcast()] {
             base.remove_control_from_bottom_panel(&panel);
             panel.free();

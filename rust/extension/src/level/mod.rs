@@ -322,10 +322,10 @@ impl Level {
         self.run.services.waits.note_move();
         self.run.services.waits.find_all();
 
-        let was_held = self.run.read(Run::is_held);
+        let was_held = self.run.read(Run::holds_players);
         let effects = self.run.change(|run| run.enter_door(player, door));
         // Their motion must be read now, since holding the players stops them.
-        if !was_held && self.run.read(Run::is_held) {
+        if !was_held && self.run.read(Run::holds_players) {
             let leader = self.players.slot(player).and_then(|slot| slot.node());
             let players = self.players.nodes();
             let departure = leader.map(|leader| Departure::new(&leader, contact, &players));
@@ -481,19 +481,29 @@ impl Level {
         }));
     }
 
-    /// Begins a hold on checkpoints.
+    /// Keeps checkpoints from being taken until they are released, as during a dialogue.
+    ///
+    /// A death that keeps the world must not keep half a dialogue, so during a hold it returns to the last
+    /// commit. To have it lose nothing else, such a game commits here.
     pub fn hold_checkpoints(&self) {
-        let must_commit =
-            self.run.read(|run| run.death_keeps_world() && !run.is_lost() && !run.is_reloading());
-        let is_respawning = self.phase.is_running() && self.queue.has_restore();
-        if must_commit && !is_respawning && !self.phase.is_closed() {
+        if self.run.read(Run::death_keeps_world) && !self.is_about_to_be_set_back() {
+            // A checkpoint that has just been reached comes first, or it would capture the dialogue.
             self.saver().capture_if_due();
             self.enqueue(self.worlds.commit_before_hold());
+            // A level that is still opening starts to follow its jobs by itself.
             if self.phase.is_running() {
                 self.work().after_capture();
             }
         }
         self.run.change(Run::hold_checkpoints);
+    }
+
+    /// Whether the world as it stands is about to be thrown away: by a respawn, a reload or the level's end.
+    fn is_about_to_be_set_back(&self) -> bool {
+        // While a level opens, the restore in its queue is the one that loads it.
+        let is_respawning = self.phase.is_running() && self.queue.has_restore();
+        let are_all_down = self.run.read(Run::is_lost);
+        is_respawning || are_all_down || self.run.read(Run::is_reloading) || self.phase.is_closed()
     }
 
     /// Ends one hold on checkpoints, and tells whether there was one. Those that have waited are captured

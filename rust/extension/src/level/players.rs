@@ -411,15 +411,17 @@ impl Players {
         self.slots().iter().filter(|slot| slot.id != id).filter_map(|slot| slot.node()).collect()
     }
 
-    /// Holds, resumes and blinks the players as their lives stand.
+    /// Has each player stand still or move, and blink or not, to match the run's state.
     pub(super) fn sync(&self, context: Context) {
         for slot in self.slots() {
             let Some(player) = slot.player() else { continue };
             let settings = slot.settings.get();
+            // Once its manager is gone, nothing would ever let a player go again.
             let has_manager = slot.manager().is_some();
 
-            let is_frozen = settings.freeze_player && self.is_down(slot.id);
-            let is_held = has_manager && (is_frozen || self.run.read(Run::is_held));
+            let is_held_while_down = settings.freeze_player && self.is_down(slot.id);
+            let is_held_for_door_or_teleport = self.run.read(Run::holds_players);
+            let is_held = has_manager && (is_held_while_down || is_held_for_door_or_teleport);
             let blinks = has_manager
                 && settings.blink_during_grace
                 && self.run.read(|run| run.in_grace(slot.id));

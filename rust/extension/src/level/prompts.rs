@@ -8,7 +8,7 @@ use godot::prelude::*;
 use super::{Activation, RunHandle};
 use crate::engine::{Held, same};
 
-/// The prompts of those that a player is in range of.
+/// The prompts of the checkpoints and doors that a player is in range of.
 #[derive(Default)]
 pub struct Prompts {
     shown: RefCell<Vec<Gd<CanvasItem>>>,
@@ -24,7 +24,8 @@ pub enum Press {
 }
 
 impl Prompts {
-    /// A player is in range of `area`. Has its prompt shown, and looks at its action.
+    /// A player is in range of `area`. Queues its prompt for [`Prompts::update`], and tells whether its
+    /// action was pressed.
     pub fn offer(
         &self,
         run: &RunHandle,
@@ -43,7 +44,9 @@ impl Prompts {
             return Press::NotNeeded;
         }
 
-        self.in_range.borrow_mut().extend(prompt);
+        if let Some(prompt) = prompt {
+            self.in_range.borrow_mut().push(prompt);
+        }
         if Input::singleton().is_action_just_pressed(&action) {
             Press::Pressed
         } else {

@@ -112,7 +112,11 @@ impl CheckpointDoor {
     /// The ids of the doors in a scene file, or none if there is no such scene.
     pub(crate) fn ids_in(scene: &str) -> Option<Vec<Id>> {
         let doors = doors_in(&*load_scene(scene)?.get_state()?);
-        Some(doors.into_iter().map(|door| door.id.unwrap_or(door.name)).collect())
+        let mut ids = Vec::new();
+        for door in doors {
+            ids.push(if door.id.is_empty() { door.name } else { door.id });
+        }
+        Some(ids)
     }
 }
 
@@ -209,9 +213,11 @@ impl IArea2D for CheckpointDoor {
 
 /// A door as a scene file lists it.
 struct ListedDoor {
+    /// As the file has it: `.` for the root, and `./A/B` for any other node.
     path: String,
     name: Id,
-    id: Option<Id>,
+    /// Its `door_id`. Empty if it goes by its name.
+    id: Id,
 }
 
 /// The doors of a scene. It reads the file, since an instance would run the scripts of its tool nodes.
@@ -221,7 +227,7 @@ fn doors_in(scene: &SceneState) -> Vec<ListedDoor> {
         let path = scene.get_node_path(row).to_string();
         let name = Id::from(scene.get_node_name(row).to_string());
         if scene.get_node_type(row) == "CheckpointDoor" {
-            doors.push(ListedDoor { path: path.clone(), name: name.clone(), id: None });
+            doors.push(ListedDoor { path: path.clone(), name: name.clone(), id: Id::default() });
         }
 
         if let Some(instance) = scene.get_node_instance(row)
@@ -240,7 +246,7 @@ fn doors_in(scene: &SceneState) -> Vec<ListedDoor> {
         if let Some(door) = doors.iter_mut().find(|door| door.path == path)
             && let Some(id) = door_id_in(scene, row)
         {
-            door.id = Some(id);
+            door.id = id;
         }
     }
     doors

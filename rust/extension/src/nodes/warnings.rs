@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::engine::{Held, cast};
 
 /// The group in which the plugin puts its [`WarningTable`].
-pub const GROUP: &str = "_checkpoint_warnings";
+pub const TABLE_GROUP: &str = "_checkpoint_warnings";
 
 /// The warnings of each node in the edited scene.
 #[derive(GodotClass)]
@@ -26,5 +26,5 @@ pub fn of(node: &Gd<Node>) -> PackedStringArray {
 
 /// None outside the editor, and for a node that is not in the tree.
 fn table_for(node: &Gd<Node>) -> Option<Gd<WarningTable>> {
-    cast(&node.in_tree()?.get_tree().get_first_node_in_group(GROUP)?)
+    cast(&node.in_tree()?.get_tree().get_first_node_in_group(TABLE_GROUP)?)
 }

@@ -138,9 +138,12 @@ impl File<'_> {
     /// Reads what stands between two brackets, which follow the tokens `before`.
     fn read_group(&mut self, group: &TokenTree, before: &[TokenTree], outer: &Mention) {
         let tokens = inside(group);
+        // What is known of each string in here. The class holds for nested brackets too. That a name must
+        // exist, and the hash of a method's signature, hold only for one call's own arguments.
         let mut context = Mention { hash: None, must_exist: false, ..outer.clone() };
 
-        // A direct call and a table's row name their class first, and a function may do so in a constant.
+        // The class comes first in `Getter::new("Timer", "is_paused")`, in a tuple such as
+        // `("Timer", "paused")`, and in a function that begins with `const CLASS: &str = "Timer"`.
         if let Some(first) = tokens.iter().find_map(string)
             && self.references.has_class(&first)
         {
@@ -157,9 +160,10 @@ impl File<'_> {
                     _ => None,
                 };
             }
-            // The getters of `tracking/state/native.rs`.
+            // `Read::Bool("is_paused")` in `tracking/state/native.rs` names a getter that returns a bool.
             [.., "Read", variant] => context.hash = self.hash_of_variant(variant),
             [method] if BY_NAME.contains(&method) => {
+                // It is read again below as a string that need not exist, which does no harm.
                 if let Some(name) = tokens.first() {
                     self.read_literal(name, &Mention { must_exist: true, ..context.clone() });
                 }

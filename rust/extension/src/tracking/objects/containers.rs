@@ -33,25 +33,29 @@ impl Types {
         self.keys.is_some() || self.items.is_some()
     }
 
-    /// An empty array or dictionary of these types. None if one of them no longer exists.
+    /// An empty array or dictionary of these types. None if one of them no longer exists, and for a
+    /// dictionary before Godot 4.4.
     pub fn make(&self, kind: VariantType, classes: &Classes) -> Option<Variant> {
         // The bindings make typed containers only for the types that are known when compiling, so
-        // the engine's own constructor is called. `a` to `c` describe the items, and `d` to `f` the
-        // keys.
+        // the engine's own constructor is called.
         let mut inputs = arguments(self.items.as_deref(), classes)?;
-        let mut code = "Array([], a, b, c)";
+        let mut code = "Array([], item_type, item_class, item_script)";
         if kind == VariantType::DICTIONARY {
             if !version::is_at_least(4, 4) {
                 return None;
             }
             inputs.extend_array(&arguments(self.keys.as_deref(), classes)?);
-            code = "Dictionary({}, d, e, f, a, b, c)";
+            code = "Dictionary({}, key_type, key_class, key_script, item_type, item_class, item_script)";
         }
 
-        let names = ["a", "b", "c", "d", "e", "f"].map(GString::from);
+        // An array has no inputs for the last three names, and its code does not use them.
+        let names =
+            ["item_type", "item_class", "item_script", "key_type", "key_class", "key_script"];
+        let names = names.map(GString::from);
         let mut expression = Expression::new_gd();
         expression.parse_ex(code).input_names(&names.into()).done();
-        Some(expression.execute_ex().inputs(&inputs).done())
+        let container = expression.execute_ex().inputs(&inputs).done();
+        if expression.has_execute_failed() { None } else { Some(container) }
     }
 }
 
