@@ -82,8 +82,13 @@ impl Run {
 
         self.note_all_down();
         // The death is saved at once, so that quitting does not undo what it has cost.
-        if !died.is_empty() && self.all_were_down && self.death_keeps_world() {
-            self.keep_world(effects);
+        if !died.is_empty() && self.all_were_down && self.rules.death == DeathRule::KeepsWorld {
+            if self.death_keeps_world() {
+                self.keep_world(effects);
+            } else {
+                // During a hold nothing new is kept, but the death is a rest all the same.
+                self.progress.worlds.rest();
+            }
         }
         for player in back_at_once {
             self.finish_respawn(player, RespawnMethod::InPlace, self.rules.death, effects);
