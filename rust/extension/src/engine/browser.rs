@@ -151,7 +151,8 @@ fn quoted(path: &Path) -> GString {
 }
 
 fn eval<T: FromGodot>(code: &str) -> Option<T> {
-    bridge()?.call("eval", &[code.to_variant()]).try_to().ok()
+    // The engine gives a JavaScript boolean as an int.
+    bridge()?.call("eval", &[code.to_variant()]).try_to_relaxed().ok()
 }
 
 /// The engine's `JavaScriptBridge`, on the web. The bindings have no class for it when they are
