@@ -25,6 +25,7 @@ mod contacts;
 pub mod doorway;
 mod effect;
 mod game;
+pub mod items;
 pub mod jobs;
 mod level_key;
 mod life;

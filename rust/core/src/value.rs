@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use strum::{EnumIter, EnumString, IntoStaticStr};
 
 use crate::Id;
+use crate::items::Items;
 use crate::node_id::NodeId;
 
 /// How deep arrays and dictionaries may be nested.
@@ -152,9 +153,9 @@ pub enum Value {
     /// A `PackedStringArray`.
     Texts(Box<[Box<str>]>),
     /// An `Array`, with its element type if it is typed.
-    Array(Option<Type>, Box<[Value]>),
+    Array(Option<Type>, Items<Value>),
     /// A `Dictionary` in its own order, with its key and value types if it is typed.
-    Dictionary(Option<Type>, Option<Type>, Box<[(Value, Value)]>),
+    Dictionary(Option<Type>, Option<Type>, Items<(Value, Value)>),
     /// An object. Only a tracked property holds one.
     Object(Box<Object>),
 }
@@ -309,12 +310,12 @@ impl Value {
                 }
             }
             Self::Array(None, items) => {
-                for item in items {
+                for item in items.make_mut() {
                     item.for_each_object_mut(visit);
                 }
             }
             Self::Dictionary(_, _, pairs) => {
-                for (key, item) in pairs {
+                for (key, item) in pairs.make_mut() {
                     key.for_each_object_mut(visit);
                     item.for_each_object_mut(visit);
                 }

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::cells::{changed_cells, with_cells_of};
+use crate::items::Items;
 use crate::value::{Changed, Object, Outdated, Type, TypedContainer};
 use crate::{Id, Value};
 
@@ -232,7 +233,7 @@ fn merge(first: &Value, saved: &Value, changed: &Changed) -> Value {
 }
 
 /// The layers of a `TileMap` as `first` has them, with the `changed` cells taken from `saved`.
-fn merge_layers(first: &[Value], saved: &[Value], changed: &[(Value, Changed)]) -> Box<[Value]> {
+fn merge_layers(first: &[Value], saved: &[Value], changed: &[(Value, Changed)]) -> Items<Value> {
     let mut layers = first.to_vec();
     for (key, changed) in changed {
         if let Value::Int(index) = key
@@ -251,7 +252,7 @@ fn merge_entries(
     first: &[(Value, Value)],
     saved: &[(Value, Value)],
     changed: &[(Value, Changed)],
-) -> Box<[(Value, Value)]> {
+) -> Items<(Value, Value)> {
     let changed = by_key(changed);
     let mut unseen = by_key(first);
     let mut entries = Vec::new();
@@ -277,7 +278,7 @@ fn merge_entries(
 }
 
 /// A dictionary of the same types as `model`, as far as `entries` fit them.
-fn with_entries(model: &Value, entries: Box<[(Value, Value)]>) -> Value {
+fn with_entries(model: &Value, entries: Items<(Value, Value)>) -> Value {
     if let Value::Dictionary(key_type, item_type, _) = model {
         // The update may have added an entry of another type, which a typed dictionary would
         // refuse.
