@@ -124,6 +124,9 @@ impl Build {
         cargo
             .env("CARGO_PROFILE_RELEASE_LTO", "off")
             .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1");
+        // At full optimisation, the libraries of all platforms do not fit the zip's size limit.
+        cargo.args(["--config", "profile.release.package.checkpoints.opt-level='s'"]);
+        cargo.args(["--config", "profile.release.package.checkpoints-core.opt-level='s'"]);
 
         // Panic messages name source files, and would ship this machine's paths with them.
         let mut flags = Vec::new();
