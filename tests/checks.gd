@@ -8,6 +8,7 @@ const NEEDS = {
 	"processes": [["Web"], "a web game cannot watch or kill another process"],
 	"project": [["Web", "Windows"], "it edits the game's files, which an export has in its pack"],
 	"shell": [["Web", "Windows"], "it sets a limit with a Unix shell"],
+	"editor": [["Web", "Windows"], "it packs an instance as the editor does, which no export can"],
 }
 
 var tree: SceneTree = Engine.get_main_loop()

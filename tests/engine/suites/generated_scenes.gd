@@ -18,6 +18,8 @@ var _scenes = []
 
 
 func test_a_rebuilt_node_equals_the_engines_instance():
+	if lacks("editor"):
+		return
 	for number in 40:
 		_random.seed = number
 		_scenes = []
