@@ -82,7 +82,8 @@ func test_one_thing_that_no_property_of_a_node_holds():
 func _furnish(root):
 	var all = put(root, Node2D.new(), "All2", {"position": Vector2(0, 2000)})
 	for type in CLASSES:
-		put(all, ClassDB.instantiate(type), type)
+		# The templates that are built from source have no 3D.
+		put(all, ClassDB.instantiate(type if ClassDB.class_exists(type) else "Node2D"), type)
 	shaped(all.get_node("Area2D"))
 	all.get_node("Sprite2D").material = CanvasItemMaterial.new()
 	all.get_node("Label").label_settings = LabelSettings.new()
