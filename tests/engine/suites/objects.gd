@@ -138,6 +138,8 @@ func test_a_pool_outside_the_tree_is_not_drained_by_deaths():
 func test_the_fixtures_with_objects_open_whole():
 	for version in ["version_2_objects", "version_3"]:
 		await _start({}, {}, func(_root): pass, "objects_fixture")
+		# The new game's own save must not land on top of the fixture.
+		m.flush_save()
 		await open(TITLE)
 		write(file(), read("res://saves/%s.json" % version))
 		await _continue()
