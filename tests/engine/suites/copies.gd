@@ -113,7 +113,9 @@ func test_a_file_that_cannot_be_loaded_is_told_apart_and_outlives_a_new_game():
 			[CheckpointManager.get_save_status(slot), CheckpointManager.has_save(slot)],
 			[case[2], false]
 		)
-		expect("Could not continue: " + ProjectSettings.globalize_path(file()))
+		var folder = ProjectSettings.globalize_path(FOLDER)
+		var separator = "\\" if OS.get_name() == "Windows" else "/"
+		expect("Could not continue: " + folder + separator + file().get_file())
 		eq(CheckpointManager.continue_game(slot), ERR_DOES_NOT_EXIST)
 		expect("it was kept as")
 		eq(CheckpointManager.new_game(rooms[0], slot), OK)
