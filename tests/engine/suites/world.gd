@@ -157,7 +157,11 @@ func test_a_sound_that_is_added_in_play_plays_on():
 
 
 func test_a_3d_node_returns(method):
-	var add = func(root): put(put(root, Node3D.new(), "One"), code(HOLDER).new(), "Two")
+	if not ClassDB.class_exists("Node3D"):
+		skip("this build has no 3D")
+		return
+	var add = func(root):
+		put(put(root, ClassDB.instantiate("Node3D"), "One"), code(HOLDER).new(), "Two")
 	await _start({}, {"respawn_method": method}, add)
 	inside("One").position.z = 3.0
 	await reach(1)
