@@ -14,6 +14,9 @@ func _ready():
 		return
 	var suite = script.new()
 	await get_tree().physics_frame
+	# A page runs its first frame before its audio code has loaded, and throws if it quits then.
+	if OS.has_feature("web"):
+		await get_tree().physics_frame
 	if arguments.size() > 2:
 		await suite.callv(arguments[2], arguments.slice(3))
 		get_tree().quit()
