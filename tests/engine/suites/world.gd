@@ -53,6 +53,7 @@ func test_a_save_cannot_connect_a_method_of_the_engine():
 	await _start({"One": WAKER})
 	inside("One").s.connect(inside("One").b.bind(1, null))
 	await reach(1)
+	m.flush_save()
 	await open(TITLE)
 	var text = FileAccess.get_file_as_string(file())
 	check('"b"' in text, "the connection was not saved")
