@@ -43,10 +43,9 @@ impl CheckpointManager {
     /// missing, and `ERR_SCRIPT_FAILED` if its migration has failed.
     #[func]
     fn continue_game(#[opt(default = "default")] slot: GString) -> Error {
-        let slot = match Slot::new(&slot.to_string()) {
-            Ok(_) if !may_change_scene() => return Error::ERR_UNAVAILABLE,
+        let slot = match slot_to_open(&slot) {
             Ok(slot) => slot,
-            Err(error) => return error_code(&error),
+            Err(code) => return code,
         };
         let session = session::with_saves();
         session.flush();
@@ -63,10 +62,9 @@ impl CheckpointManager {
     /// autosaves go on to the slot in play. Returns what [method continue_game] does.
     #[func]
     fn load_copy(slot: GString) -> Error {
-        let slot = match Slot::new(&slot.to_string()) {
-            Ok(_) if !may_change_scene() => return Error::ERR_UNAVAILABLE,
+        let slot = match slot_to_open(&slot) {
             Ok(slot) => slot,
-            Err(error) => return error_code(&error),
+            Err(code) => return code,
         };
         let session = session::with_saves();
         session.flush();
@@ -122,6 +120,15 @@ pub(super) fn start_from_requested_save() {
 fn resume_copy(services: &Services, slot: &Slot) -> Result<Id, SaveError> {
     let save = saves::read_copy(services, slot)?;
     services.game.borrow_mut().load_copy(save, slot)
+}
+
+/// The slot with this name, or the code that says why no save can be opened from it now.
+fn slot_to_open(name: &GString) -> Result<Slot, Error> {
+    match Slot::new(&name.to_string()) {
+        Ok(slot) if may_change_scene() => Ok(slot),
+        Ok(_) => Err(Error::ERR_UNAVAILABLE),
+        Err(error) => Err(error_code(&error)),
+    }
 }
 
 fn may_change_scene() -> bool {
