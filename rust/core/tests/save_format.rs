@@ -11,6 +11,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::Union;
+use serde_json::json;
 use std::collections::BTreeSet;
 use strum::IntoEnumIterator;
 
@@ -265,4 +266,62 @@ fn a_value_that_does_not_fit_its_type_is_refused() {
         let text = VERSION_1.replace(r#""intro""#, misfit);
         assert!(matches!(Save::decode(text.as_bytes()), Err(FormatError::Invalid(_))), "{misfit}");
     }
+}
+
+/// A game of two rooms in format 2. Each has its own copy of one resource file, and the active
+/// checkpoint is in the second.
+fn two_copies_of_a_file() -> serde_json::Value {
+    let text = include_str!("../../../tests/saves/version_2_objects.json");
+    let mut file: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
+    let mut rooms = Vec::new();
+    for (scene, number) in [("res://a.tscn", 11), ("res://b.tscn", 22)] {
+        let variables = json!([["q", number], ["é\"", {"float": 0.1}]]);
+        let object =
+            json!({"key": "", "class": "Z", "file": "res://ü.tres", "variables": variables});
+        let node = json!({"id": "N", "properties": {"p": [{"Reference": {"instance": object}}]}});
+        rooms.push(json!({"id": scene, "scene": scene, "world": {"gone": [], "nodes": [node]}}));
+    }
+    file["levels"]["<game>"]["rooms"] = rooms.into();
+    file["levels"]["<game>"]["reached"][0]["room"] = 1.into();
+    file
+}
+
+#[test]
+fn of_old_copies_of_a_file_the_active_room_s_is_kept() -> Result<(), FormatError> {
+    let save = Save::decode(two_copies_of_a_file().to_string().as_bytes())?;
+    let file = save.globals.objects.get("res://ü.tres").unwrap();
+    assert_eq!(file.value("q"), Some(&Value::Int(22)));
+    assert_eq!(file.value("é\""), Some(&Value::Float(Exact(0.1))));
+    Ok(())
+}
+
+#[test]
+fn an_old_save_with_objects_opens_alike_after_another_tool_wrote_it() -> Result<(), FormatError> {
+    let file = two_copies_of_a_file();
+    let clean = Save::decode(file.to_string().as_bytes())?.encode()?;
+    let indented = format!("{file:#}");
+    let variants = [
+        indented.replace('\n', "\r\n"),
+        indented.replace('ü', "\\u00fc").replace('/', "\\/"),
+        indented.replace("\"room\": 1", "\"room\": 1.0"),
+    ];
+    for variant in variants {
+        assert_ne!(variant, indented);
+        assert_eq!(Save::decode(variant.as_bytes())?.encode()?, clean);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_fault_in_an_old_save_with_objects_is_named_without_a_false_position() {
+    let text = two_copies_of_a_file().to_string();
+    let misfit = text.replace(r#"{"float":0.1}"#, r#"{"Vector2i":[1]}"#);
+    assert_eq!(
+        Save::decode(misfit.as_bytes()).unwrap_err().to_string(),
+        "it is not a valid save (1 numbers do not make a Vector2i)"
+    );
+
+    let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    let too_deep = text.replace(r#"{"float":0.1}"#, &deep);
+    assert!(matches!(Save::decode(too_deep.as_bytes()), Err(FormatError::Invalid(_))));
 }

@@ -115,13 +115,22 @@ fn parse(text: &str) -> Result<File, FormatError> {
             if !migration::move_objects_to_tables(&mut json) {
                 return Err(FormatError::Invalid(error));
             }
-            serde_json::from_value(json).map_err(FormatError::Invalid)
+            let converted = serde_json::to_string(&json).map_err(FormatError::Invalid)?;
+            // The tree and the save are never in memory together.
+            drop(json);
+            serde_json::from_str(&converted).map_err(without_position)
         }
         // A power cut can leave a file of the right length that has only zeros.
         _ if text.chars().all(|c| c == '\0' || c.is_whitespace()) => Err(FormatError::Empty),
         _ if error.is_eof() => Err(FormatError::CutOff(error)),
         _ => Err(FormatError::Invalid(error)),
     }
+}
+
+/// The error of a converted text, less its line and column, which are not those of the file.
+fn without_position(error: serde_json::Error) -> FormatError {
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    FormatError::Invalid(de::Error::custom(error.to_string().trim_end_matches(&position)))
 }
 
 /// Reads the format version, and refuses one that this build does not know.

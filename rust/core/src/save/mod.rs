@@ -2,6 +2,7 @@
 //!
 //! `docs/saves.md` describes the format.
 
+mod compact_json;
 mod editing;
 mod error;
 mod folder;
