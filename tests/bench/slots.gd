@@ -3,10 +3,6 @@ extends "res://meter.gd"
 
 const FOLDER: String = "user://checkpoints/"
 const ROOMS: int = 300
-## An object as format 2 has it. A file with one is converted as it is loaded.
-const OLD_OBJECT: Dictionary = {
-	"Reference": {"instance": {"key": "1", "class": "Resource", "file": "", "variables": []}}
-}
 
 
 func measure() -> void:
@@ -16,11 +12,13 @@ func measure() -> void:
 	await _asking()
 
 	_report_memory("loading 300 rooms: memory / file", scene, "large")
-	_write_as_format_2("large", "old")
+	_write_as_format_2("large", "old", 1)
 	_report_memory("  as format 2, with an object", scene, "old")
+	_write_as_format_2("small", "objects", 50000)
+	_report_memory("  50,000 objects in format 2", scene, "objects")
 	_write_with_numbers("small", "numbers")
 	_report_memory("  one array of 5 million digits", scene, "numbers")
-	for slot: String in ["large", "small", "old", "numbers"]:
+	for slot: String in ["large", "small", "old", "objects", "numbers"]:
 		CheckpointManager.delete_save(slot)
 
 
@@ -97,10 +95,16 @@ func _report_memory(what: String, scene: PackedScene, slot: String) -> void:
 		report(what, [[(peaks[0] - peaks[1]) / 1e6], [size / 1e6]], "at most 15", false, "MB")
 
 
-func _write_as_format_2(from: String, to: String) -> void:
+## A file of format 2 is converted as it is loaded, if it holds any object.
+func _write_as_format_2(from: String, to: String, object_count: int) -> void:
+	var bag: Array[Dictionary] = []
+	for number: int in object_count:
+		var object: Dictionary = {"key": "%016x" % number, "class": "Item", "file": ""}
+		object.variables = [["count", 3], ["weight", {"float": 0.5}]]
+		bag.append({"Reference": {"instance": object}})
 	var save: Dictionary = _read(from)
 	save.version = 2
-	save.globals.nodes.append({"id": "Absent", "properties": {"item": OLD_OBJECT}})
+	save.globals.nodes.append({"id": "Absent", "properties": {"bag": bag}})
 	_write(to, JSON.stringify(save))
 
 
