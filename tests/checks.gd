@@ -74,6 +74,14 @@ func lacks(need):
 	return is_lacking
 
 
+## The same for a class, which an export template can be built without.
+func lacks_class(name):
+	var is_lacking = not ClassDB.class_exists(name)
+	if is_lacking:
+		skip("this build has no " + name)
+	return is_lacking
+
+
 func fail(why):
 	var callers = get_stack().filter(func(frame): return frame.source != "res://checks.gd")
 	var places = callers.map(func(frame): return "%s:%d" % [frame.source.get_file(), frame.line])

@@ -176,8 +176,7 @@ func test_none_of_thousands_of_areas_on_one_spot_is_missed():
 
 
 func test_a_3d_player_is_one_message():
-	if not ClassDB.class_exists("Node3D"):
-		skip("this build has no 3D")
+	if lacks_class("Node3D"):
 		return
 	for name in ["Player", "Hero"]:
 		var root = level()

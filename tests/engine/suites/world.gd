@@ -158,8 +158,7 @@ func test_a_sound_that_is_added_in_play_plays_on():
 
 
 func test_a_3d_node_returns(method):
-	if not ClassDB.class_exists("Node3D"):
-		skip("this build has no 3D")
+	if lacks_class("Node3D"):
 		return
 	var add = func(root):
 		put(put(root, ClassDB.instantiate("Node3D"), "One"), code(HOLDER).new(), "Two")
