@@ -125,8 +125,11 @@ impl Build {
             .env("CARGO_PROFILE_RELEASE_LTO", "off")
             .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1");
         // At full optimisation, the libraries of all platforms do not fit the zip's size limit.
-        cargo.args(["--config", "profile.release.package.checkpoints.opt-level='s'"]);
-        cargo.args(["--config", "profile.release.package.checkpoints-core.opt-level='s'"]);
+        for package in ["checkpoints", "checkpoints-core", "godot-ffi"] {
+            cargo.arg("--config").arg(format!("profile.release.package.{package}.opt-level='s'"));
+        }
+        // A package with a setting of its own does not inherit this one.
+        cargo.args(["--config", "profile.release.package.checkpoints.strip=true"]);
 
         // Panic messages name source files, and would ship this machine's paths with them.
         let mut flags = Vec::new();
