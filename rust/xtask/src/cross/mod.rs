@@ -125,7 +125,8 @@ impl Build {
             .env("CARGO_PROFILE_RELEASE_LTO", "off")
             .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1");
         // At full optimisation, the libraries of all platforms do not fit the zip's size limit.
-        for package in ["checkpoints", "checkpoints-core", "godot-ffi"] {
+        // The core is small, and keeps it.
+        for package in ["checkpoints", "godot-ffi"] {
             cargo.arg("--config").arg(format!("profile.release.package.{package}.opt-level='s'"));
         }
         // A package with a setting of its own does not inherit this one.
