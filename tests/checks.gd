@@ -6,6 +6,7 @@ extends RefCounted
 const NEEDS = {
 	"threads": [["Web"], "a web export has no threads"],
 	"processes": [["Web"], "a web game cannot watch or kill another process"],
+	"mixing": [["Web"], "a browser does not mix a page's streams before the first click"],
 	"project": [["Web", "Windows"], "it edits the game's files, which an export has in its pack"],
 	"shell": [["Web", "Windows"], "it sets a limit with a Unix shell"],
 	"editor": [["Web", "Windows"], "it packs an instance as the editor does, which no export can"],

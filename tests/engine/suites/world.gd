@@ -130,23 +130,14 @@ func test_a_cameras_limits_return_and_stay_in_their_room(method):
 
 
 func test_a_loop_returns_and_one_that_plays_on_is_not_touched():
-	await _start({}, {}, func(root): put(root, AudioStreamPlayer.new(), "One"))
-	var player = inside("One")
-	put(null, player, "", {"stream": loop("a"), "playing": true})
-	await die()
-	eq(player.playing, false)
-	player.play()
-	await reach(1)
-	var playback = player.get_stream_playback().get_instance_id()
-	player.volume_db = -3.0
-	await die()
-	eq([player.get_stream_playback().get_instance_id(), player.volume_db], [playback, -3.0])
-	put(null, player, "", {"stream": loop("b"), "playing": true})
-	await die()
-	eq([player.stream, player.playing], [loop("a"), true])
-	put(null, player, "", {"volume_db": -80.0, "playing": false})
-	await die()
-	eq([player.playing, player.volume_db], [true, 0.0])
+	await _play_and_die(as_file(looping_wav(), "a"), as_file(looping_wav(), "b"))
+
+
+func test_so_does_a_stream_with_no_end():
+	if lacks("mixing"):
+		return
+	var first = as_file(AudioStreamGenerator.new(), "c")
+	await _play_and_die(first, as_file(AudioStreamGenerator.new(), "d"))
 
 
 func test_a_sound_that_is_added_in_play_plays_on():
@@ -253,3 +244,23 @@ func _set_ice(values):
 	inside("Ice/Shape").shape.size = values[0]
 	inside("Ice").physics_material_override.friction = values[1]
 	inside("Ice").material.set_shader_parameter("x", values[2])
+
+
+func _play_and_die(first, second):
+	await _start({}, {}, func(root): put(root, AudioStreamPlayer.new(), "One"))
+	var player = inside("One")
+	put(null, player, "", {"stream": first, "playing": true})
+	await die()
+	eq(player.playing, false)
+	player.play()
+	await reach(1)
+	var playback = player.get_stream_playback().get_instance_id()
+	player.volume_db = -3.0
+	await die()
+	eq([player.get_stream_playback().get_instance_id(), player.volume_db], [playback, -3.0])
+	put(null, player, "", {"stream": second, "playing": true})
+	await die()
+	eq([player.stream, player.playing], [first, true])
+	put(null, player, "", {"volume_db": -80.0, "playing": false})
+	await die()
+	eq([player.playing, player.volume_db], [true, 0.0])

@@ -4,12 +4,19 @@ extends "res://support/objects_suite.gd"
 const DEBUG = {"debug_mode": true, "debug_overlay": false}
 
 
-## A stream that never ends, as a file.
-func loop(name):
+## A second of silence that loops, as music does. A browser plays it by itself, as a sample.
+func looping_wav():
+	var silence = PackedByteArray()
+	silence.resize(44100)
+	var looping = {"data": silence, "loop_mode": AudioStreamWAV.LOOP_FORWARD, "loop_end": 44100}
+	return put(null, AudioStreamWAV.new(), "", looping)
+
+
+## The stream as a file.
+func as_file(stream, name):
 	var path = "res://generated/%s_%d.tres" % [name, OS.get_process_id()]
 	code(HOLDER)
-	if not ResourceLoader.exists(path):
-		ResourceSaver.save(AudioStreamGenerator.new(), path)
+	ResourceSaver.save(stream, path)
 	return load(path)
 
 
